@@ -1,0 +1,88 @@
+//! The avatar's materials, apart from how each VRM version spells them.
+
+use glam::{Vec3, Vec4, vec3, vec4};
+use serde_json::{Value, json};
+
+use super::palette::{Palette, blush_texture};
+use crate::model::gltf::{Gltf, matt_material, unlit_material};
+
+/// In linear colour, as are all factors here.
+pub const BLUSH_AT_REST: Vec4 = vec4(1.0, 0.22, 0.28, 0.45);
+pub const BLUSH_IN_FULL: Vec4 = vec4(1.0, 0.12, 0.2, 1.0);
+
+const GLOW: f32 = 0.4;
+
+/// In the file's order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Material {
+    Skin,
+    Hair,
+    Outfit,
+    Features,
+    Iris,
+    Blush,
+}
+
+impl Material {
+    pub const ALL: [Self; 6] = [Self::Skin, Self::Hair, Self::Outfit, Self::Features, Self::Iris, Self::Blush];
+
+    /// Adds the textures in the order that `texture` counts them.
+    pub fn add_textures(gltf: &mut Gltf, palette: &Palette) {
+        gltf.texture("swatches", &palette.swatches());
+        gltf.texture("iris", &palette.iris());
+        gltf.texture("blush", &blush_texture());
+    }
+
+    pub fn name(self) -> String {
+        format!("{self:?}")
+    }
+
+    pub fn texture(self) -> usize {
+        match self {
+            Self::Iris => 1,
+            Self::Blush => 2,
+            _ => 0,
+        }
+    }
+
+    /// The drawn parts of the face take no light, so that they read from any angle.
+    pub fn is_lit(self) -> bool {
+        matches!(self, Self::Skin | Self::Hair | Self::Outfit)
+    }
+
+    pub fn is_double_sided(self) -> bool {
+        matches!(self, Self::Hair | Self::Outfit)
+    }
+
+    pub fn glow(self) -> f32 {
+        if self.is_lit() { GLOW } else { 0.0 }
+    }
+
+    pub fn base_color(self) -> Vec4 {
+        if self == Self::Blush { BLUSH_AT_REST } else { Vec3::splat(1.0 - self.glow()).extend(1.0) }
+    }
+
+    /// MToon's colour on the side away from the light.
+    pub fn shade_color(self) -> Vec3 {
+        let tint = match self {
+            Self::Skin => vec3(0.85, 0.55, 0.55),
+            Self::Hair | Self::Outfit => vec3(0.5, 0.42, 0.65),
+            _ => Vec3::ONE,
+        };
+        self.base_color().truncate() * tint
+    }
+
+    pub fn to_gltf(self) -> Value {
+        let mut material = if self.is_lit() {
+            matt_material(&self.name(), self.texture(), self.glow())
+        } else {
+            unlit_material(&self.name(), self.texture())
+        };
+        material["pbrMetallicRoughness"]["baseColorFactor"] = json!(self.base_color().to_array());
+        material["doubleSided"] = self.is_double_sided().into();
+        if self == Self::Blush {
+            material["alphaMode"] = "BLEND".into();
+        }
+        material
+    }
+}

@@ -1,0 +1,107 @@
+//! Puts the figure into a glTF file, which `v0` or `v1` then makes a VRM.
+
+mod v0;
+mod v1;
+
+use serde_json::{Value, json};
+
+use super::expressions::morph_targets;
+use super::figure::face::Face;
+use super::figure::{self, Part};
+use super::materials::Material;
+use super::palette::Palette;
+use super::rig::Rig;
+use super::{AvatarSpec, VrmVersion};
+use crate::model::gltf::Gltf;
+use crate::model::mesh::Mesh;
+
+const AUTHOR: &str = "Odori";
+const FACE_MESH: usize = 1;
+/// The gaze angle at which the eyes stop, and how far the eye bones have then turned.
+const GAZE_INPUT_DEGREES: f32 = 30.0;
+const GAZE_BONE_DEGREES: f32 = 10.0;
+
+pub fn write(spec: &AvatarSpec) -> Vec<u8> {
+    let rig = Rig::new(spec);
+    let mut gltf = Gltf::new();
+    Material::add_textures(&mut gltf, Palette::numbered(spec.palette));
+    gltf.json["materials"] = Material::ALL.map(Material::to_gltf).into();
+    add_skeleton(&mut gltf, &rig);
+    let body = add_body(&mut gltf, &rig);
+    let face = add_face(&mut gltf, &rig);
+    match spec.version {
+        VrmVersion::V0 => v0::extend(&mut gltf.json, &rig),
+        VrmVersion::V1 => v1::extend(&mut gltf.json, &rig, face),
+    }
+    gltf.into_glb(&[0, body, face])
+}
+
+fn add_skeleton(gltf: &mut Gltf, rig: &Rig) {
+    let all: Vec<usize> = (0..rig.joints.len()).collect();
+    for (index, joint) in rig.joints.iter().enumerate() {
+        let (translation, rotation) = (joint.translation.to_array(), joint.rotation.to_array());
+        let mut node = json!({ "name": joint.name, "translation": translation, "rotation": rotation });
+        let children: Vec<_> = all.iter().filter(|&&child| rig.joints[child].parent == Some(index)).collect();
+        if !children.is_empty() {
+            node["children"] = json!(children);
+        }
+        gltf.push("nodes", node);
+    }
+    let inverse_binds = gltf.matrices(&rig.inverse_binds());
+    gltf.push("skins", json!({ "joints": all, "skeleton": 0, "inverseBindMatrices": inverse_binds }));
+}
+
+fn add_body(gltf: &mut Gltf, rig: &Rig) -> usize {
+    let surfaces = fit(figure::body(&rig.bones), rig);
+    let primitives: Vec<_> = surfaces.iter().map(|(material, mesh)| gltf.primitive(mesh, *material)).collect();
+    add_skinned(gltf, json!({ "name": "karada", "primitives": primitives }))
+}
+
+fn add_face(gltf: &mut Gltf, rig: &Rig) -> usize {
+    let surfaces = |face: &Face| fit(face.parts(&rig.bones), rig);
+    let (names, shapes): (Vec<_>, Vec<_>) = morph_targets().iter().map(|(name, face)| (*name, surfaces(face))).unzip();
+    let extras = json!({ "targetNames": names });
+    let mut primitives = Vec::new();
+    for (at, (material, neutral)) in surfaces(&Face::NEUTRAL).iter().enumerate() {
+        let mut primitive = gltf.primitive(neutral, *material);
+        primitive["targets"] = shapes.iter().map(|shape| gltf.morph_target(neutral, &shape[at].1)).collect();
+        primitive["extras"] = extras.clone();
+        primitives.push(primitive);
+    }
+    add_skinned(gltf, json!({ "name": "kao", "primitives": primitives, "extras": extras }))
+}
+
+fn add_skinned(gltf: &mut Gltf, mesh: Value) -> usize {
+    let name = mesh["name"].clone();
+    let mesh = gltf.push("meshes", mesh);
+    gltf.push("nodes", json!({ "name": name, "mesh": mesh, "skin": 0 }))
+}
+
+/// Takes parts out of design space, and joins them into one mesh for each material.
+fn fit(parts: Vec<Part>, rig: &Rig) -> Vec<(usize, Mesh)> {
+    let mut surfaces = vec![Mesh::default(); Material::ALL.len()];
+    for Part { material, region, mesh } in parts {
+        surfaces[material as usize].append(mesh.edited(|vertex| {
+            vertex.normal = rig.spec.fit_normal(vertex.normal, vertex.position, region);
+            vertex.position = rig.spec.fit_point(vertex.position, region);
+            vertex.influences = joint_influences(&vertex.influences, rig);
+        }));
+    }
+    surfaces.into_iter().enumerate().filter(|(_, mesh)| !mesh.vertices.is_empty()).collect()
+}
+
+/// glTF wants at most four joints, each once, with weights that sum to 1.
+fn joint_influences(bone_influences: &[(usize, f32)], rig: &Rig) -> Vec<(usize, f32)> {
+    let mut influences: Vec<(usize, f32)> = Vec::new();
+    for &(bone, weight) in bone_influences.iter().filter(|influence| influence.1 > 1e-3) {
+        let joint = rig.joint_of_bone[bone];
+        match influences.iter_mut().find(|influence| influence.0 == joint) {
+            Some(influence) => influence.1 += weight,
+            None => influences.push((joint, weight)),
+        }
+    }
+    influences.sort_by(|a, b| b.1.total_cmp(&a.1));
+    influences.truncate(4);
+    let total: f32 = influences.iter().map(|influence| influence.1).sum();
+    influences.iter().map(|&(joint, weight)| (joint, weight / total)).collect()
+}

@@ -1,0 +1,63 @@
+//! Colours and textures. A model's colours are columns of one small texture, so it needs few materials.
+
+use glam::{Vec2, Vec3, Vec4};
+
+use super::mesh::Mesh;
+
+/// A colour ramp: ascending positions from 0 to 1, each with an sRGB colour.
+pub type Gradient = Vec<(f32, Vec3)>;
+
+const SWATCH_COLUMNS: usize = 32;
+
+pub fn rgb(hex: u32) -> Vec3 {
+    let [_, red, green, blue] = hex.to_be_bytes().map(f32::from);
+    Vec3::new(red, green, blue) / 255.0
+}
+
+pub fn fade(from: Vec3, to: Vec3) -> Gradient {
+    vec![(0.0, from), (1.0, to)]
+}
+
+/// Flat colours, each from its position to the next one's.
+pub fn bands(starts: &[(f32, Vec3)]) -> Gradient {
+    let ends = starts.iter().skip(1).map(|&(start, _)| start).chain([1.0]);
+    starts.iter().zip(ends).flat_map(|(&(start, color), end)| [(start, color), (end, color)]).collect()
+}
+
+/// A PNG with one column for each gradient.
+pub fn swatch_texture(gradients: &[Gradient]) -> Vec<u8> {
+    png(256, |uv| {
+        let gradient = &gradients[((uv.x * SWATCH_COLUMNS as f32) as usize).min(gradients.len() - 1)];
+        let next = gradient.partition_point(|&(position, _)| position < uv.y).clamp(1, gradient.len() - 1);
+        let ((start, from), (end, to)) = (gradient[next - 1], gradient[next]);
+        from.lerp(to, ((uv.y - start) / (end - start)).clamp(0.0, 1.0)).extend(1.0)
+    })
+}
+
+/// A square PNG, from a function of UV to sRGB and alpha.
+pub fn png(size: u32, color: impl Fn(Vec2) -> Vec4) -> Vec<u8> {
+    let pixels: Vec<u8> = (0..size * size)
+        .map(|at| (Vec2::new((at % size) as f32, (at / size) as f32) + 0.5) / size as f32)
+        .flat_map(|uv| color(uv).to_array().map(|channel| (channel * 255.0).round() as u8))
+        .collect();
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, size, size);
+    encoder.set_color(png::ColorType::Rgba);
+    let mut writer = encoder.write_header().expect("the size is not zero");
+    writer.write_image_data(&pixels).expect("there are size² pixels");
+    writer.finish().expect("writing to memory cannot fail");
+    bytes
+}
+
+impl Mesh {
+    /// Lays a column of the swatch texture along the mesh's V coordinate.
+    pub fn painted(self, column: impl Into<usize>) -> Self {
+        let u = (column.into() as f32 + 0.5) / SWATCH_COLUMNS as f32;
+        self.edited(|vertex| vertex.uv.x = u)
+    }
+
+    /// Makes V run from the height `top` down to `bottom`.
+    pub fn graded(self, top: f32, bottom: f32) -> Self {
+        self.edited(|vertex| vertex.uv.y = ((vertex.position.y - top) / (bottom - top)).clamp(0.0, 1.0))
+    }
+}
