@@ -24,12 +24,12 @@ pub fn morph_targets() -> Vec<(&'static str, Face)> {
     let mouth = |half_width, opening, smile| Face { mouth: Mouth { half_width, opening, smile }, ..Face::NEUTRAL };
     let gaze = |direction: Vec2| Face { gaze: direction * vec2(0.012, 0.009), ..Face::NEUTRAL };
     vec![
-        ("Fcl_MTH_A", mouth(0.023, 0.032, 0.005)),
+        ("Fcl_MTH_A", mouth(0.024, 0.028, 0.003)),
         ("Fcl_MTH_I", mouth(0.028, 0.011, 0.006)),
         ("Fcl_MTH_U", mouth(0.009, 0.015, -0.005)),
         ("Fcl_MTH_E", mouth(0.026, 0.02, 0.004)),
-        ("Fcl_MTH_O", mouth(0.015, 0.029, -0.009)),
-        ("Fcl_MTH_Joy", mouth(0.028, 0.025, 0.01)),
+        ("Fcl_MTH_O", mouth(0.016, 0.026, -0.009)),
+        ("Fcl_MTH_Joy", mouth(0.029, 0.023, 0.006)),
         ("Fcl_MTH_Fun", mouth(0.026, 0.0, 0.01)),
         ("Fcl_MTH_Angry", mouth(0.013, 0.0, -0.007)),
         ("Fcl_MTH_Sorrow", mouth(0.017, 0.006, -0.008)),

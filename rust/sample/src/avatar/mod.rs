@@ -82,6 +82,11 @@ impl AvatarSpec {
         vrm::write(self)
     }
 
+    /// The name in the file's meta, which goes with the palette.
+    pub fn character_name(&self) -> &'static str {
+        palette::Palette::numbered(self.palette).character
+    }
+
     /// The file's first nodes, in order. Builds no mesh.
     pub fn joints(&self) -> Vec<Joint> {
         rig::Rig::new(self).joints

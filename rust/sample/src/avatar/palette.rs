@@ -18,7 +18,7 @@ const PALETTES: [Palette; 3] = [
     Palette {
         character: "Momo",
         hair: 0xF58FB0,
-        hair_tips: 0xFFD3B8,
+        hair_tips: 0xFFC9DC,
         eyes: 0x2FA8D8,
         outfit: 0x3F4C94,
         ribbon: 0xEE4466,
@@ -74,7 +74,7 @@ impl Palette {
 
     pub fn swatches(&self) -> Vec<u8> {
         let [hair, tips, outfit, ribbon] = [self.hair, self.hair_tips, self.outfit, self.ribbon].map(rgb);
-        let (skin, white, ink) = (rgb(0xFFE3D2), rgb(0xFCF8FA), rgb(0x3A1F33));
+        let (skin, white, ink) = (rgb(0xFFE0D2), rgb(0xFCF8FA), rgb(0x3A1F33));
         let (shine, roots) = (hair.lerp(white, 0.55), hair * rgb(0xEBDDEB));
         // In the order of `Swatch`.
         swatch_texture(&[

@@ -63,11 +63,11 @@ impl Face {
             let features = Mesh::from_iter([white.painted(Swatch::EyeWhite), lashes(lids), self.brows.mesh()]);
             // These two are placed, not mirrored, so that highlights and strokes lean the same way on both sides.
             let place = |spot: Vec2| spot * side.mirror().truncate();
-            let iris = oval(place(EYE - vec2(0.002, 0.0)) + self.gaze, vec2(0.029, 0.037) * self.iris_scale, IRIS, 3);
+            let iris = oval(place(EYE - vec2(0.002, 0.0)) + self.gaze, vec2(0.031, 0.038) * self.iris_scale, IRIS, 3);
             parts.extend([
                 on_head(Material::Skin, head::half(lids).painted(Swatch::Skin).scaled(side.mirror())),
                 on_head(Material::Features, features.scaled(side.mirror())),
-                on_head(Material::Blush, oval(place(vec2(0.1, -0.089)), vec2(0.036, 0.016), INK, 3)),
+                on_head(Material::Blush, oval(place(vec2(0.1, -0.089)), vec2(0.042, 0.018), INK, 3)),
                 Part::plain(Material::Iris, iris.bound_to(bones.index(&side.node("me")))),
             ]);
         }
@@ -90,10 +90,11 @@ impl Mouth {
             decal(12, 3, lift, |u, v| {
                 let (round, across) = ((u * PI).sin().max(0.0), -(u * PI).cos());
                 let arch = if self.smile > 0.0 { round * round } else { round };
-                let corners = -0.099 + self.smile * 0.5 - self.opening * 0.05;
+                let corners = -0.098 + self.smile * 0.5 + self.opening * 0.1;
                 let upper = corners - self.smile * arch + self.opening * 0.08 * round;
                 let y = upper - self.opening * round * v + margin * round.sqrt() * (1.0 - 2.0 * v);
-                vec2(across * (self.half_width + margin), y)
+                // The head narrows towards the chin, which would pinch an open mouth into a V.
+                vec2(across * (self.half_width + margin) * (1.0 + 10.0 * (corners - y).max(0.0)), y)
             })
         };
         Mesh::from_iter([shape(0.0014, INK).painted(Swatch::Lip), shape(0.0, INK + 0.0007).painted(Swatch::Mouth)])
@@ -102,7 +103,7 @@ impl Mouth {
 
 fn lashes(lids: &Lids) -> Mesh {
     let thickness =
-        |t: f32| (0.004 + 0.005 * ramp(0.1, 0.7, t)) * ramp(-0.1, 0.25, t) * 0.75.lerp(1.0, lids.openness());
+        |t: f32| (0.005 + 0.006 * ramp(0.1, 0.7, t)) * ramp(-0.1, 0.25, t) * 0.75.lerp(1.0, lids.openness());
     let upper = stroke(EYE_COLUMNS, |t| lids.upper_edge(t), |t| thickness(t) * ramp(1.06, 0.85, t));
     let flicks = [(0.72, vec2(0.016, 0.012)), (0.84, vec2(0.018, 0.005))].map(|(at, reach)| {
         let root = lids.upper_edge(at) + vec2(0.0, 0.001);

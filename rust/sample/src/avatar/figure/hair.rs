@@ -17,8 +17,8 @@ use crate::model::shapes::{around, spline, star, sweep};
 /// The joints of the left tail, which its mesh follows.
 pub const TAIL: [Vec3; 6] = [
     vec3(0.125, 1.365, -0.065),
-    vec3(0.215, 1.35, -0.105),
-    vec3(0.258, 1.235, -0.13),
+    vec3(0.212, 1.335, -0.105),
+    vec3(0.256, 1.225, -0.13),
     vec3(0.25, 1.1, -0.145),
     vec3(0.225, 0.97, -0.15),
     vec3(0.255, 0.85, -0.145),
@@ -45,11 +45,13 @@ pub fn hair(bones: &Bones) -> Vec<Part> {
     let head = bones.index("atama");
     let cap = Mesh::sheet(24, 9, |u, v| {
         let bearing = (u - 0.5) * TAU;
-        scalp(bearing, v * 58.0.lerp(128.0, ramp(0.8, 1.3, bearing.abs())).to_radians(), -0.004)
+        scalp(bearing, v * 58.0.lerp(128.0, ramp(0.8, 1.3, bearing.abs())).to_radians(), -0.007)
     });
-    let back = (0..10).map(|at| (81.0 + 22.0 * at as f32, 133.0 + 5.0 * (at % 2) as f32, 0.046));
-    let locks = FRINGE.into_iter().chain(back).map(lock);
-    let crown = Mesh::from_iter(locks.chain([cap])).graded(HEIGHT, 1.08).painted(Swatch::Hair);
+    let back = (0..10).map(|at| (81.0 + 22.0 * at as f32, 138.0 + 5.0 * (at % 2) as f32, 0.036));
+    // Sliding the gradient across each lock breaks the highlight into a zigzag.
+    let zigzag = |lock: Mesh| lock.edited(|vertex| vertex.uv.y += 0.04 * (vertex.uv.x * TAU).sin().abs());
+    let locks = FRINGE.into_iter().chain(back).map(|shape| zigzag(lock(shape).graded(HEIGHT, 1.06)));
+    let crown = Mesh::from_iter(locks.chain([cap.graded(HEIGHT, 1.06)])).painted(Swatch::Hair);
     let cowlick =
         sweep([5, 9], |_| Vec3::Z, |t| spline(&COWLICK, t), |t| vec2(0.011, 0.006) * spindle(0.15 + 0.85 * t));
     let cowlick = cowlick.bound_to_strand(head, &bones.strand("ahoge")[..3], 1.0 / 3.0);
@@ -84,17 +86,18 @@ fn lock((bearing, end, half_width): (f32, f32, f32)) -> Mesh {
         [6, 10],
         |point| point - CENTER,
         |t| scalp(bearing.to_radians(), from_crown(t), 0.002),
-        |t| vec2(1.0, 0.3) * if t < 1.0 { width(t) } else { 0.0 },
+        |t| vec2(1.0, 0.4) * if t < 1.0 { width(t) } else { 0.0 },
     )
 }
 
 /// A thick lock, and three thinner ones that twist round it and part from it at the end.
 fn tail() -> Mesh {
-    let fullness = |t: f32| spindle(0.03 + 0.97 * t.powf(0.95));
-    let core = sweep([10, 16], |_| Vec3::Z, |t| spline(&TAIL, t), |t| Vec2::splat(0.056 * fullness(t)));
+    let fullness = |t: f32| spindle(0.05 + 0.95 * t);
+    let core = sweep([10, 22], |_| Vec3::Z, |t| spline(&TAIL, t), |t| Vec2::splat(0.056 * fullness(t)));
     let strands = [(0.6, 0.86), (2.7, 0.93), (4.6, 0.8)].map(|(bearing, length): (f32, f32)| {
-        let path = |t: f32| spline(&TAIL, t * length) + around(bearing + t * 1.4) * 0.05 * t.sqrt() * ramp(0.0, 0.4, t);
-        sweep([6, 12], |_| Vec3::Z, path, |t| Vec2::splat(0.033 * fullness(t))).edited(|vertex| vertex.uv.y *= length)
+        let path =
+            |t: f32| spline(&TAIL, t * length) + around(bearing + t * 1.4) * 0.055 * t.sqrt() * ramp(0.0, 0.55, t);
+        sweep([6, 16], |_| Vec3::Z, path, |t| Vec2::splat(0.033 * fullness(t))).edited(|vertex| vertex.uv.y *= length)
     });
     [core].into_iter().chain(strands).collect()
 }

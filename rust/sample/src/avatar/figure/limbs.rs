@@ -1,4 +1,4 @@
-//! Arms with puffed sleeves and mitten-soft hands, and legs in long socks and boots.
+//! Arms with puffed sleeves and rounded hands, and legs in long socks and boots.
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
@@ -74,7 +74,7 @@ pub fn arm(bones: &Bones, side: Side) -> Vec<Part> {
     }
     let outfit = Mesh::from_iter([
         along_arm(&SLEEVE).painted(Swatch::Blouse),
-        along_arm(&SLEEVE_BAND).painted(Swatch::Trim),
+        along_arm(&SLEEVE_BAND).edited(|vertex| vertex.uv.y = 0.0).painted(Swatch::Trim),
         along_arm(&CUFF).painted(Swatch::Ribbon),
     ]);
     vec![

@@ -35,7 +35,13 @@ pub fn panel_joints(panel: usize) -> [Vec3; 3] {
 
 pub fn skirt(bones: &Bones) -> Part {
     let fold = |u: f32, count: usize| (u * count as f32 * TAU).cos();
-    let pleated = Mesh::sheet(PLEATS * 2, 8, |u, v| cloth(u, v, 1.0 + 0.05 * ramp(0.1, 0.7, v) * fold(u, PLEATS)));
+    // Each face of a pleat is a sheet of its own, for a crisp crease.
+    let pleat = |face: usize| {
+        let turns = |u: f32| (face as f32 + u) / (PLEATS * 2) as f32;
+        Mesh::sheet(1, 8, |u, v| cloth(turns(u), v, 1.0 + 0.045 * ramp(0.1, 0.5, v) * fold(turns(u), PLEATS)))
+            .edited(|vertex| vertex.uv.x = turns(vertex.uv.x))
+    };
+    let pleated = (0..PLEATS * 2).map(pleat).collect();
     let frill = Mesh::sheet(PLEATS * 4, 1, |u, v| {
         let wave = v * fold(u, PLEATS);
         cloth(u, 0.9 + 0.1 * v, 0.92 + 0.05 * v + 0.03 * wave) - Vec3::Y * (0.022 * v + 0.005 * wave)
@@ -58,8 +64,8 @@ fn skin(mesh: Mesh, bones: &Bones) -> Mesh {
     let [left, right] = Side::BOTH.map(|side| bones.index(&side.node("momo")));
     mesh.edited(|vertex| {
         let (round, down) = (vertex.uv.x * PANELS as f32, vertex.uv.y);
-        let legs = 0.3 * ramp(0.4, 0.9, down);
-        let leftward = ramp(-0.06, 0.06, vertex.position.x);
+        let legs = 0.5 * ramp(0.3, 0.8, down);
+        let leftward = ramp(-0.05, 0.05, vertex.position.x);
         vertex.influences = vec![(left, legs * leftward), (right, legs * (1.0 - leftward))];
         for (panel, share) in [(round as usize, 1.0 - round.fract()), (round as usize + 1, round.fract())] {
             let strand = &strands[panel % PANELS];

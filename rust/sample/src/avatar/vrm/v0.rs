@@ -7,7 +7,6 @@ use super::{AUTHOR, FACE_MESH, GAZE_BONE_DEGREES, GAZE_INPUT_DEGREES};
 use crate::avatar::expressions::{Expression, expressions};
 use crate::avatar::figure::head;
 use crate::avatar::materials::{BLUSH_IN_FULL, Material};
-use crate::avatar::palette::Palette;
 use crate::avatar::proportions::Region;
 use crate::avatar::rig::Rig;
 use crate::avatar::springs::{Collider, Spring, colliders, springs};
@@ -23,7 +22,7 @@ pub fn extend(gltf: &mut Value, rig: &Rig) {
         "exporterVersion": AUTHOR,
         "specVersion": "0.0",
         "meta": {
-            "title": Palette::numbered(rig.spec.palette).character,
+            "title": rig.spec.character_name(),
             "version": "1",
             "author": AUTHOR,
             "allowedUserName": "Everyone",

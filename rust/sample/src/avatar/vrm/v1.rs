@@ -6,7 +6,6 @@ use super::{AUTHOR, GAZE_BONE_DEGREES, GAZE_INPUT_DEGREES};
 use crate::avatar::expressions::expressions;
 use crate::avatar::figure::head;
 use crate::avatar::materials::{BLUSH_IN_FULL, Material};
-use crate::avatar::palette::Palette;
 use crate::avatar::proportions::Region;
 use crate::avatar::rig::Rig;
 use crate::avatar::springs::{Collider, Spring, colliders, springs};
@@ -22,7 +21,7 @@ pub fn extend(gltf: &mut Value, rig: &Rig, face_node: usize) {
     gltf["extensions"]["VRMC_vrm"] = json!({
         "specVersion": "1.0",
         "meta": {
-            "name": Palette::numbered(rig.spec.palette).character,
+            "name": rig.spec.character_name(),
             "version": "1",
             "authors": [AUTHOR],
             "licenseUrl": "https://vrm.dev/licenses/1.0/",
