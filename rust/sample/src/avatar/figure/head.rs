@@ -122,3 +122,17 @@ fn normal(spot: Vec2) -> Vec3 {
     let slope = |step: Vec2| surface(spot + step * 0.001) - surface(spot - step * 0.001);
     slope(Vec2::X).cross(slope(Vec2::Y)).normalize()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shut_lids_meet_along_the_whole_eye() {
+        for lids in [Lids::SHUT, Lids::SMILING] {
+            for fraction in (0..=EYE_COLUMNS).map(|column| column as f32 / EYE_COLUMNS as f32) {
+                assert_eq!(lids.upper_edge(fraction), lids.lower_edge(fraction));
+            }
+        }
+    }
+}

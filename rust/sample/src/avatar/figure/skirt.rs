@@ -44,9 +44,9 @@ pub fn skirt(bones: &Bones) -> Part {
     let pleated = (0..PLEATS * 2).map(pleat).collect();
     let frill = Mesh::sheet(PLEATS * 4, 1, |u, v| {
         let wave = v * fold(u, PLEATS);
-        cloth(u, 0.9 + 0.1 * v, 0.92 + 0.05 * v + 0.03 * wave) - Vec3::Y * (0.022 * v + 0.005 * wave)
+        cloth(u, 0.96 + 0.04 * v, 0.9 + 0.06 * v + 0.03 * wave) - Vec3::Y * (0.022 * v + 0.005 * wave)
     });
-    let frill = frill.edited(|vertex| vertex.uv.y = 0.9 + 0.1 * vertex.uv.y);
+    let frill = frill.edited(|vertex| vertex.uv.y = 0.96 + 0.04 * vertex.uv.y);
     let mesh =
         Mesh::from_iter([skin(pleated, bones).painted(Swatch::Skirt), skin(frill, bones).painted(Swatch::Blouse)]);
     Part::plain(Material::Outfit, mesh)
