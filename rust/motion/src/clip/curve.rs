@@ -1,0 +1,80 @@
+//! MMD's easing curves, evaluated four at a time.
+
+use glam::Vec4;
+
+/// A cubic Bézier from (0, 0) to (1, 1), as polynomials about its middle.
+///
+/// With s = t − ½, each coordinate less ½ is `s·(slope + 4·(1 − slope)·s²) + bend·(s² − ¼)`. The steepest curves
+/// are vertical at their middle, where the usual form about t = 0 loses most of its precision.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Curve {
+    slope: [f32; 2],
+    bend: [f32; 2],
+}
+
+impl Curve {
+    pub const LINEAR: Self = Self { slope: [1.0; 2], bend: [0.0; 2] };
+
+    /// From `[x1, y1, x2, y2]`, each 0 to 127.
+    pub fn new(points: [u8; 4]) -> Self {
+        let [x1, y1, x2, y2] = points.map(|value| f32::from(value.min(127)) / 127.0);
+        if x1 == y1 && x2 == y2 {
+            return Self::LINEAR;
+        }
+        let axes = [(x1, x2), (y1, y2)];
+        Self { slope: axes.map(|(a, b)| 0.75 * (1.0 + b - a)), bend: axes.map(|(a, b)| 1.5 * (1.0 - a - b)) }
+    }
+
+    /// How far the value has come when `progress` of the time has passed.
+    pub fn ease(self, progress: f32) -> f32 {
+        let mut lanes = CurveLanes::default();
+        lanes.set(0, self);
+        lanes.ease(Vec4::splat(progress)).x
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct CurveLanes {
+    slope: [Vec4; 2],
+    bend: [Vec4; 2],
+    /// A bit for each lane that is not linear.
+    curved: u8,
+}
+
+impl CurveLanes {
+    /// Halvings before the final interpolation, which then errs by under 1e-4 away from a vertical tangent.
+    const HALVINGS: usize = 8;
+
+    pub fn set(&mut self, lane: usize, curve: Curve) {
+        for axis in 0..2 {
+            self.slope[axis][lane] = curve.slope[axis];
+            self.bend[axis][lane] = curve.bend[axis];
+        }
+        self.curved = self.curved & !(1 << lane) | u8::from(curve != Curve::LINEAR) << lane;
+    }
+
+    #[inline]
+    pub fn ease(&self, progress: Vec4) -> Vec4 {
+        if self.curved == 0 {
+            return progress;
+        }
+        let [x, y] = [0, 1].map(|axis| {
+            let (slope, bend) = (self.slope[axis], self.bend[axis]);
+            let (cubic, constant) = (4.0 - 4.0 * slope, -0.25 * bend);
+            move |s: Vec4| (cubic * s + bend) * (s * s) + (slope * s + constant)
+        });
+        // Newton's method diverges at the vertical tangents that animators like, so bracket the answer first.
+        let wanted = progress - 0.5;
+        let (mut low, mut width) = (Vec4::splat(-0.5), 1.0);
+        for _ in 0..Self::HALVINGS {
+            width *= 0.5;
+            let middle = low + width;
+            low = Vec4::select(x(middle).cmple(wanted), middle, low);
+        }
+        let (start, end) = (x(low), x(low + width));
+        let share = ((wanted - start) / (end - start).max(Vec4::splat(1e-12))).clamp(Vec4::ZERO, Vec4::ONE);
+        // A linear lane must not depend on its neighbours, or a pose would depend on which tracks share a group.
+        let linear = self.slope[0].cmpeq(self.slope[1]) & self.bend[0].cmpeq(self.bend[1]);
+        Vec4::select(linear, progress, y(low + share * width) + 0.5)
+    }
+}

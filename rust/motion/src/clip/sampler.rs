@@ -1,0 +1,189 @@
+//! Reads a clip's bone tracks at a time.
+//!
+//! Each changing channel has a SIMD lane that holds the segment between two keys. A lane is refilled only when the
+//! time leaves its segment, and what it holds depends on the segment alone, so a seek gives what playing gives.
+
+use std::sync::Arc;
+
+use glam::{Quat, Vec3A, Vec4};
+
+use super::curve::CurveLanes;
+use super::{BoneTrack, Clip};
+use crate::math::quarter_sin_cos;
+use crate::mmd_bone::MmdBone;
+
+pub struct Sampler {
+    rotations: [Quat; MmdBone::COUNT],
+    offsets: [Vec3A; MmdBone::COUNT],
+    turning: Vec<TurnLanes>,
+    shifting: Vec<ShiftLanes>,
+}
+
+impl Sampler {
+    /// Samples the bones that `wanted` picks; the others stay at rest.
+    pub fn new(clip: &Clip, wanted: impl Fn(MmdBone) -> bool) -> Self {
+        let mut rotations = [Quat::IDENTITY; MmdBone::COUNT];
+        let mut offsets = [Vec3A::ZERO; MmdBone::COUNT];
+        let (mut turning, mut shifting) = (Vec::new(), Vec::new());
+        for bone in MmdBone::all().filter(|&bone| wanted(bone)) {
+            let Some(track) = clip.bone(bone) else { continue };
+            rotations[bone.index()] = Quat::from_array(track.turns[0].rotation);
+            offsets[bone.index()] = track.shifts[0].offset.into();
+            let cursor = Cursor { track: track.clone(), bone, next: 0 };
+            if track.shifts.len() > 1 {
+                shifting.push(ShiftLanes::new(cursor.clone()));
+            }
+            if track.turns.len() > 1 {
+                turning.push(cursor);
+            }
+        }
+        Self { rotations, offsets, turning: turning.chunks(4).map(TurnLanes::new).collect(), shifting }
+    }
+
+    /// `frame` must be finite.
+    pub fn seek(&mut self, frame: f32) {
+        for lanes in &mut self.turning {
+            lanes.sample(frame, &mut self.rotations);
+        }
+        for lanes in &mut self.shifting {
+            self.offsets[lanes.cursor.bone.index()] = lanes.sample(frame);
+        }
+    }
+
+    #[inline]
+    pub fn rotation(&self, bone: impl Into<MmdBone>) -> Quat {
+        self.rotations[bone.into().index()]
+    }
+
+    /// In MMD units.
+    #[inline]
+    pub fn offset(&self, bone: impl Into<MmdBone>) -> Vec3A {
+        self.offsets[bone.into().index()]
+    }
+}
+
+#[derive(Clone)]
+struct Cursor {
+    track: Arc<BoneTrack>,
+    bone: MmdBone,
+    /// The first key after the last frame asked for.
+    next: usize,
+}
+
+/// The frames from one key up to the next. Before the first key and after the last, both keys are the same.
+#[derive(Clone, Copy, Default)]
+struct Segment {
+    from: usize,
+    to: usize,
+    start: f32,
+    end: f32,
+    per_frame: f32,
+}
+
+impl Cursor {
+    fn segment_at(&mut self, frame: f32) -> Segment {
+        const FAR: f32 = 1e30;
+        let frames = &self.track.frames;
+        let is_following = matches!(frames.get(self.next..), Some([start, end, ..]) if (*start..*end).contains(&frame));
+        self.next = if is_following { self.next + 1 } else { frames.partition_point(|&key| key <= frame) };
+        let (from, to) = (self.next.saturating_sub(1), self.next.min(frames.len() - 1));
+        let start = if self.next == 0 { -FAR } else { frames[from] };
+        let end = if self.next == frames.len() { FAR } else { frames[to] };
+        Segment { from, to, start, end, per_frame: if from == to { 0.0 } else { 1.0 / (end - start) } }
+    }
+}
+
+/// The rotations of four bones.
+struct TurnLanes {
+    start: Vec4,
+    end: Vec4,
+    per_frame: Vec4,
+    arc: Vec4,
+    curves: CurveLanes,
+    /// The slerp is `from·cos + toward·sin`, with `toward` at a right angle to `from`.
+    from: [Vec4; 4],
+    toward: [Vec4; 4],
+    cursors: [Cursor; 4],
+}
+
+impl TurnLanes {
+    /// A last group of fewer than four repeats its bones.
+    fn new(cursors: &[Cursor]) -> Self {
+        Self {
+            start: Vec4::ZERO,
+            end: Vec4::ZERO,
+            per_frame: Vec4::ZERO,
+            arc: Vec4::ZERO,
+            curves: CurveLanes::default(),
+            from: [Vec4::W; 4],
+            toward: [Vec4::ZERO; 4],
+            cursors: std::array::from_fn(|lane| cursors[lane % cursors.len()].clone()),
+        }
+    }
+
+    #[inline]
+    fn sample(&mut self, frame: f32, rotations: &mut [Quat; MmdBone::COUNT]) {
+        let now = Vec4::splat(frame);
+        let mut left = (now.cmplt(self.start) | now.cmpge(self.end)).bitmask();
+        while left != 0 {
+            self.enter(left.trailing_zeros() as usize, frame);
+            left &= left - 1;
+        }
+        let (sin, cos) = quarter_sin_cos(self.arc * self.curves.ease((now - self.start) * self.per_frame));
+        for (lane, cursor) in self.cursors.iter().enumerate() {
+            rotations[cursor.bone.index()] =
+                Quat::from_vec4(self.from[lane] * cos[lane] + self.toward[lane] * sin[lane]);
+        }
+    }
+
+    fn enter(&mut self, lane: usize, frame: f32) {
+        let segment = self.cursors[lane].segment_at(frame);
+        let track = &self.cursors[lane].track;
+        let to = track.turns[segment.to];
+        let from = Vec4::from(track.turns[segment.from].rotation);
+        let chord = Vec4::from(to.rotation) - from;
+        self.start[lane] = segment.start;
+        self.end[lane] = segment.end;
+        self.per_frame[lane] = segment.per_frame;
+        self.arc[lane] = if segment.from == segment.to { 0.0 } else { to.arc };
+        self.curves.set(lane, track.curves[to.curve as usize]);
+        self.from[lane] = from;
+        self.toward[lane] = (chord - from * from.dot(chord)).normalize_or_zero();
+    }
+}
+
+/// The X, Y and Z of one bone's offset.
+struct ShiftLanes {
+    segment: Segment,
+    curves: CurveLanes,
+    from: Vec3A,
+    change: Vec3A,
+    cursor: Cursor,
+}
+
+impl ShiftLanes {
+    fn new(cursor: Cursor) -> Self {
+        let (segment, curves) = Default::default();
+        Self { segment, curves, from: Vec3A::ZERO, change: Vec3A::ZERO, cursor }
+    }
+
+    #[inline]
+    fn sample(&mut self, frame: f32) -> Vec3A {
+        if !(self.segment.start..self.segment.end).contains(&frame) {
+            self.enter(frame);
+        }
+        let progress = Vec4::splat((frame - self.segment.start) * self.segment.per_frame);
+        self.from + self.change * Vec3A::from_vec4(self.curves.ease(progress))
+    }
+
+    fn enter(&mut self, frame: f32) {
+        self.segment = self.cursor.segment_at(frame);
+        let track = &self.cursor.track;
+        let to = track.shifts[self.segment.to];
+        self.from = track.shifts[self.segment.from].offset.into();
+        self.change = Vec3A::from(to.offset) - self.from;
+        for (axis, curve) in to.curves.into_iter().enumerate() {
+            self.curves.set(axis, track.curves[curve as usize]);
+        }
+    }
+}

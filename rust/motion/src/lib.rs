@@ -1,0 +1,22 @@
+//! Bytes to clip to pose. This crate knows no engine and does no IO.
+//!
+//! Everything past the readers is in glTF's and Godot's axes: right-handed, +Y up, the dancer facing +Z with the
+//! left hand at +X. Clips keep MMD's unit of length; rigs and poses are in metres.
+
+pub mod body_adjust;
+pub mod clip;
+pub mod clock;
+pub mod crew;
+pub mod humanoid;
+pub mod mmd_bone;
+pub mod pose;
+pub mod problem;
+pub mod rig;
+pub mod text;
+pub mod vmd;
+
+mod math;
+
+pub const FRAMES_PER_SECOND: f64 = 30.0;
+/// MMD's unit of length, by convention.
+pub const METRES_PER_UNIT: f32 = 0.08;

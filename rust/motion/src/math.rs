@@ -1,0 +1,33 @@
+//! Rotations that stay finite on degenerate geometry.
+
+use glam::{Quat, Vec3A, Vec4};
+
+/// The shortest turn of one direction onto another, or none if either has no length.
+///
+/// `Quat::from_rotation_arc` rounds small turns to none, which would slide a foot by most of a millimetre.
+pub fn arc(from: Vec3A, to: Vec3A) -> Quat {
+    let lengths = (from.length_squared() * to.length_squared()).sqrt();
+    if lengths < 1e-12 {
+        return Quat::IDENTITY;
+    }
+    let turn = from.cross(to).extend(lengths + from.dot(to)) / lengths;
+    if turn.length_squared() < 1e-10 {
+        return Quat::from_vec4(from.normalize().any_orthonormal_vector().extend(0.0));
+    }
+    Quat::from_vec4(turn.normalize())
+}
+
+/// The angle between two vectors, 0 to π; 0 if either has no length.
+pub fn angle(a: Vec3A, b: Vec3A) -> f32 {
+    a.cross(b).length().atan2(a.dot(b))
+}
+
+/// Sine and cosine of four angles from 0 to π/2, to within 1e-6.
+#[inline]
+pub fn quarter_sin_cos(x: Vec4) -> (Vec4, Vec4) {
+    let square = x * x;
+    let series = |terms: [f32; 6]| terms.into_iter().rev().fold(Vec4::ZERO, |sum, term| sum * square + term);
+    let sin = series([1.0, -1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0, -1.0 / 39_916_800.0]);
+    let cos = series([1.0, -0.5, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40_320.0, -1.0 / 3_628_800.0]);
+    (x * sin, cos)
+}

@@ -1,0 +1,63 @@
+//! Two-bone IK that points the knee where MMD does.
+//!
+//! MMD runs 40 rounds of CCD, which is slow and stops up to centimetres short. Its first round decides where the
+//! knee points, so this does that round and then finishes in closed form.
+
+use std::f32::consts::PI;
+
+use glam::{Quat, Vec3A};
+
+use crate::math::{angle, arc};
+
+const LEAST_BEND: f32 = 0.5f32.to_radians();
+const MOST_BEND_PER_ROUND: f32 = 2.0;
+
+/// A leg whose knee is a hinge about X.
+pub struct Leg {
+    thigh: Vec3A,
+    shin: Vec3A,
+    /// The squared distance from hip to ankle is `mean + swing·cos(bend − straight)`.
+    mean: f32,
+    swing: f32,
+    straight: f32,
+    /// A leg that rests bent may straighten beyond its rest.
+    least_bend: f32,
+}
+
+impl Leg {
+    /// From the vectors hip to knee and knee to ankle, at rest.
+    pub fn new(thigh: Vec3A, shin: Vec3A) -> Self {
+        let (along, across) = (thigh.y * shin.y + thigh.z * shin.z, thigh.z * shin.y - thigh.y * shin.z);
+        let straight = across.atan2(along);
+        Self {
+            thigh,
+            shin,
+            mean: thigh.length_squared() + shin.length_squared() + 2.0 * thigh.x * shin.x,
+            swing: (2.0 * along.hypot(across)).max(1e-12),
+            straight,
+            least_bend: LEAST_BEND + straight.min(0.0),
+        }
+    }
+
+    /// From hip to ankle, in the thigh's frame.
+    #[inline]
+    pub fn span(&self, knee: Quat) -> Vec3A {
+        self.thigh + knee * self.shin
+    }
+
+    /// Takes the keyed thigh (in the dancer's space) and knee (relative to the thigh), and returns them with the
+    /// ankle on `target`, measured from the hip, or as near as the leg allows.
+    #[inline]
+    pub fn reach(&self, thigh: Quat, knee: Quat, target: Vec3A) -> (Quat, Quat) {
+        let hinge = |bend: f32| Quat::from_rotation_x(bend.clamp(self.least_bend, PI));
+        let target = thigh.conjugate() * target;
+
+        let keyed_bend = 2.0 * (knee.x * knee.w.signum()).atan2(knee.w.abs());
+        let first_knee = hinge(keyed_bend + angle(knee * self.shin, target - self.thigh).min(MOST_BEND_PER_ROUND));
+        let first_swing = arc(self.span(first_knee), target);
+
+        let knee = hinge(self.straight + ((target.length_squared() - self.mean) / self.swing).clamp(-1.0, 1.0).acos());
+        let swing = arc(first_swing * self.span(knee), target);
+        (thigh * (swing * first_swing), knee)
+    }
+}

@@ -1,0 +1,45 @@
+//! What the user may choose about a pose.
+
+use glam::Vec3;
+
+/// The numbers are AnimLite's, which scene files may use in place of the names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum FootIkMode {
+    /// Keyed rotations only.
+    Off = 0,
+    /// The ankle follows its target; the foot keeps its keyed rotation.
+    LegOnly = 1,
+    /// Keyed legs; the foot turns with its target.
+    FootOnly = 2,
+    /// Both, whatever the motion's switches say.
+    On = 3,
+    /// As the motion's switches say.
+    #[default]
+    Auto = 8,
+}
+
+impl FootIkMode {
+    pub const NAMED: [(&str, Self); 5] = [
+        ("off", Self::Off),
+        ("leg_only", Self::LegOnly),
+        ("foot_only", Self::FootOnly),
+        ("on", Self::On),
+        ("auto", Self::Auto),
+    ];
+
+    pub fn from_number(number: i64) -> Option<Self> {
+        Self::NAMED.into_iter().map(|(_, mode)| mode).find(|&mode| mode as i64 == number)
+    }
+}
+
+/// Each scale is per axis: 1 is MMD's own size, and 0 fits the avatar's legs.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct PoseOptions {
+    pub foot_ik: FootIkMode,
+    /// The body's rise and fall.
+    pub body_scale: Vec3,
+    /// The feet's movement relative to the body's travel.
+    pub foot_scale: Vec3,
+    /// Travel across the floor.
+    pub move_scale: Vec3,
+}

@@ -1,0 +1,65 @@
+//! From the virtual rig's rotations to the local poses of the avatar's own bones.
+
+use glam::{Affine3A, Quat, Vec3A};
+
+use super::Posed;
+use super::figure::Figure;
+use crate::humanoid::HumanBone::{self, Hips};
+use crate::rig::Rig;
+
+/// What to write to a skeleton. Every value is relative to the bone's parent.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pose {
+    /// The skeleton's index of each driven bone. The hips come first.
+    pub bones: Box<[usize]>,
+    pub rotations: Box<[Quat]>,
+    pub hips_position: Vec3A,
+}
+
+pub struct Retarget {
+    links: Box<[Link]>,
+    to_hips: Vec3A,
+    to_hips_parent: Affine3A,
+    pose: Pose,
+}
+
+/// A bone's rotation in the dancer's space is `turn · stance · rest`. Its parent's is the same with the carrier's
+/// turn and stance, so its local rotation is `before · carrier's turn⁻¹ · turn · after`.
+struct Link {
+    before: Quat,
+    after: Quat,
+    bone: HumanBone,
+    carrier: Option<HumanBone>,
+}
+
+impl Retarget {
+    pub fn new(rig: &Rig, figure: &Figure) -> Self {
+        let joints = || rig.joints.iter().filter_map(|(bone, joint)| Some((bone, (*joint)?)));
+        let links = joints().map(|(bone, joint)| {
+            let carrier_stance = joint.carrier.map_or(Quat::IDENTITY, |carrier| figure.stance[carrier]);
+            let before = (carrier_stance * joint.parent_rotation).conjugate();
+            Link { before, after: figure.stance[bone] * joint.rotation, bone, carrier: joint.carrier }
+        });
+        let pose = Pose {
+            bones: joints().map(|(_, joint)| joint.index).collect(),
+            rotations: joints().map(|_| Quat::IDENTITY).collect(),
+            hips_position: Vec3A::ZERO,
+        };
+        Self { links: links.collect(), to_hips: figure.to_hips, to_hips_parent: rig.to_hips_parent, pose }
+    }
+
+    pub fn apply(&mut self, posed: &Posed) -> &Pose {
+        for (link, local) in self.links.iter().zip(&mut self.pose.rotations) {
+            let carrier = link.carrier.map_or(Quat::IDENTITY, |carrier| posed.turns[carrier]);
+            let rotation = (link.before * carrier.conjugate()) * (posed.turns[link.bone] * link.after);
+            // One Newton step renormalises what is already within rounding of unit length.
+            *local = rotation * (1.5 - 0.5 * rotation.length_squared());
+        }
+        self.pose.hips_position = self.to_hips_parent.transform_point3a(posed.waist + posed.turns[Hips] * self.to_hips);
+        &self.pose
+    }
+
+    pub fn pose(&self) -> &Pose {
+        &self.pose
+    }
+}

@@ -1,0 +1,48 @@
+//! What went wrong with an input, returned beside whatever could still be used.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Severity {
+    /// Something that was asked for is missing from the result.
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Problem {
+    pub severity: Severity,
+    /// The file or node at fault.
+    pub path: String,
+    /// The place within it, and the cause.
+    pub message: String,
+}
+
+impl Problem {
+    pub fn error(path: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Error, path: path.into(), message: message.into() }
+    }
+
+    pub fn warning(path: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, path: path.into(), message: message.into() }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {}", self.path, self.message)
+    }
+}
+
+/// The advice for an MMD model, which people often bring in place of an avatar or a motion.
+pub fn mmd_model_advice(bytes: &[u8]) -> Option<String> {
+    let kind = match bytes {
+        [b'P', b'M', b'X', b' ', ..] => "PMX",
+        [b'P', b'm', b'd', ..] => "PMD",
+        _ => return None,
+    };
+    Some(format!(
+        "this is an MMD model ({kind}), which Odori does not load. Convert it to VRM, if its licence allows: \
+         import it into Blender with MMD Tools, then export it with the VRM Add-on for Blender"
+    ))
+}

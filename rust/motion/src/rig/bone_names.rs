@@ -1,0 +1,58 @@
+//! Finds the humanoid bones of a skeleton that comes with no map of them.
+
+use crate::humanoid::HumanBone::{self, *};
+use crate::humanoid::PerBone;
+
+/// The index of each humanoid bone, under the naming convention that explains the most of them.
+pub fn recognise(names: &[String]) -> PerBone<Option<usize>> {
+    let conventions: [fn(&str) -> Option<HumanBone>; 4] =
+        [vroid, mixamo, HumanBone::from_unity_name, HumanBone::from_name];
+    let maps = conventions.map(|role| {
+        let mut map = PerBone::default();
+        for (index, name) in names.iter().enumerate().rev() {
+            if let Some(bone) = role(name) {
+                map[bone] = Some(index);
+            }
+        }
+        map
+    });
+    // The last of equals wins, which is Godot's own.
+    maps.into_iter().max_by_key(|map| map.iter().filter(|(_, index)| index.is_some()).count()).unwrap_or_default()
+}
+
+/// `J_Bip_C_Hips`, `J_Bip_L_Index1`, `J_Adj_L_FaceEye`.
+fn vroid(name: &str) -> Option<HumanBone> {
+    let (side, part) = name.strip_prefix("J_Bip_").or(name.strip_prefix("J_Adj_"))?.split_once('_')?;
+    match side {
+        "L" => limb("Left", part),
+        "R" => limb("Right", part),
+        _ => HumanBone::from_name(part),
+    }
+}
+
+/// `mixamorig:Spine1`, `mixamorig_LeftForeArm`, `LeftHandIndex1`.
+fn mixamo(name: &str) -> Option<HumanBone> {
+    let name = if name.starts_with("mixamorig") { name.split_once([':', '_'])?.1 } else { name };
+    let Some((side, part)) = ["Left", "Right"].into_iter().find_map(|side| Some((side, name.strip_prefix(side)?)))
+    else {
+        return match name {
+            "Spine1" => Some(Chest),
+            "Spine2" => Some(UpperChest),
+            _ => HumanBone::from_name(name),
+        };
+    };
+    let part = match part {
+        "Arm" => "UpperArm",
+        "ForeArm" => "LowerArm",
+        "UpLeg" => "UpperLeg",
+        "Leg" => "LowerLeg",
+        _ => part.strip_prefix("Hand").filter(|finger| !finger.is_empty()).unwrap_or(part),
+    };
+    limb(side, part)
+}
+
+fn limb(side: &str, part: &str) -> Option<HumanBone> {
+    let part = part.replace("ToeBase", "Toes").replace("FaceEye", "Eye").replace("Pinky", "Little");
+    let part = part.replace('1', "Proximal").replace('2', "Intermediate").replace('3', "Distal");
+    HumanBone::from_unity_name(&format!("{side}{part}"))
+}

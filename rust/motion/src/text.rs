@@ -1,0 +1,50 @@
+//! Text files as people save them.
+
+use std::fmt;
+
+use encoding_rs::{Encoding, SHIFT_JIS, UTF_16BE, UTF_16LE};
+
+/// Decodes UTF-8, UTF-16 or UTF-32, with or without a byte order mark, and else Shift-JIS.
+pub fn decode(bytes: &[u8]) -> String {
+    let with = |encoding: &'static Encoding| encoding.decode_without_bom_handling(bytes).0.into_owned();
+    let zeros_from = |first: usize| bytes.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count();
+    let text = match bytes {
+        [0xFF, 0xFE, 0, 0, ..] | [1..=255, 0, 0, 0, ..] => utf32(bytes, u32::from_le_bytes),
+        [0, 0, 0xFE, 0xFF, ..] | [0, 0, 0, 1..=255, ..] => utf32(bytes, u32::from_be_bytes),
+        [0xFF, 0xFE, ..] => with(UTF_16LE),
+        [0xFE, 0xFF, ..] => with(UTF_16BE),
+        // Every format here has ASCII in it, whose high bytes give unmarked UTF-16 away.
+        _ if zeros_from(1) > zeros_from(0) + bytes.len() / 32 => with(UTF_16LE),
+        _ if zeros_from(0) > zeros_from(1) + bytes.len() / 32 => with(UTF_16BE),
+        _ => std::str::from_utf8(bytes).map_or_else(|_| with(SHIFT_JIS), str::to_owned),
+    };
+    // DOS tools end a file with Ctrl-Z.
+    text.trim_start_matches('\u{FEFF}').trim_end_matches(['\0', '\u{1A}']).to_owned()
+}
+
+fn utf32(bytes: &[u8], read: fn([u8; 4]) -> u32) -> String {
+    let units = bytes.as_chunks().0.iter();
+    units.map(|&unit| char::from_u32(read(unit)).unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+}
+
+/// A line and column as an editor shows them, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Place {
+    pub fn of(text: &str, offset: usize) -> Self {
+        let before = &text[..text.floor_char_boundary(offset)];
+        let breaks = before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
+        let column = before.chars().rev().take_while(|c| !matches!(c, '\n' | '\r')).count();
+        Self { line: breaks + 1, column: column + 1 }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "line {}, column {}", self.line, self.column)
+    }
+}
