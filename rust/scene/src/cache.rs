@@ -1,0 +1,132 @@
+//! Loaded assets by their resolved path, under a memory budget.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use odori_motion::crew::lock;
+
+use crate::cancel::{Cancel, Turns};
+
+pub trait Cached {
+    fn bytes(&self) -> u64;
+    /// Whether something made from it is alive. Holding its `Arc` also counts as use.
+    fn is_in_use(&self) -> bool;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Stats {
+    pub entries: usize,
+    pub bytes: u64,
+    pub hits: u64,
+    pub loads: u64,
+    pub evictions: u64,
+}
+
+pub struct Cache<T> {
+    shelf: Mutex<Shelf<T>>,
+    turns: Turns,
+}
+
+struct Shelf<T> {
+    entries: HashMap<String, Entry<T>>,
+    budget: u64,
+    uses: u64,
+    stats: Stats,
+}
+
+struct Entry<T> {
+    value: Arc<T>,
+    version: String,
+    last_use: u64,
+}
+
+impl<T: Cached> Cache<T> {
+    pub fn new(budget: u64) -> Self {
+        let shelf = Shelf { entries: HashMap::new(), budget, uses: 0, stats: Stats::default() };
+        Self { shelf: Mutex::new(shelf), turns: Turns::default() }
+    }
+
+    /// Loads once however many ask at the same time, and again when the version differs. Failures are not kept.
+    pub fn get_or_load(
+        &self,
+        key: &str,
+        version: &str,
+        cancel: &Cancel,
+        load: impl FnOnce() -> Result<T, String>,
+    ) -> Result<Arc<T>, String> {
+        self.turns.take(key, cancel, || {
+            if let Some(value) = self.find(key, Some(version)) {
+                lock(&self.shelf).stats.hits += 1;
+                return Ok(value);
+            }
+            let value = Arc::new(load()?);
+            let outdated = {
+                let mut shelf = lock(&self.shelf);
+                shelf.stats.loads += 1;
+                shelf.uses += 1;
+                let entry = Entry { value: value.clone(), version: version.into(), last_use: shelf.uses };
+                shelf.entries.insert(key.into(), entry)
+            };
+            drop(outdated);
+            Ok(value)
+        })?
+    }
+
+    /// Whichever version is there.
+    pub fn get(&self, key: &str) -> Option<Arc<T>> {
+        self.find(key, None)
+    }
+
+    fn find(&self, key: &str, version: Option<&str>) -> Option<Arc<T>> {
+        let shelf = &mut *lock(&self.shelf);
+        let entry =
+            shelf.entries.get_mut(key).filter(|entry| version.is_none_or(|version| version == entry.version))?;
+        shelf.uses += 1;
+        entry.last_use = shelf.uses;
+        Some(entry.value.clone())
+    }
+
+    pub fn set_budget(&self, budget: u64) {
+        lock(&self.shelf).budget = budget;
+    }
+
+    /// Evicts what is not in use, least recently used first, until the budget holds.
+    pub fn trim(&self) {
+        // Freeing an asset can wait for the engine, so that happens after the lock is released.
+        let mut evicted = Vec::new();
+        let mut shelf = lock(&self.shelf);
+        let mut total = shelf.bytes();
+        if total <= shelf.budget {
+            return;
+        }
+        let is_idle = |entry: &Entry<T>| Arc::strong_count(&entry.value) == 1 && !entry.value.is_in_use();
+        let mut idle: Vec<_> =
+            shelf.entries.iter().filter(|(_, e)| is_idle(e)).map(|(key, e)| (e.last_use, key.clone())).collect();
+        idle.sort_unstable_by(|a, b| b.cmp(a));
+        while total > shelf.budget
+            && let Some(entry) = idle.pop().and_then(|(_, key)| shelf.entries.remove(&key))
+        {
+            total -= entry.value.bytes();
+            shelf.stats.evictions += 1;
+            evicted.push(entry);
+        }
+        drop(shelf);
+    }
+
+    /// Forgets everything. What is in use lives on with its users.
+    pub fn clear(&self) {
+        let entries = std::mem::take(&mut lock(&self.shelf).entries);
+        drop(entries);
+    }
+
+    pub fn stats(&self) -> Stats {
+        let shelf = lock(&self.shelf);
+        Stats { entries: shelf.entries.len(), bytes: shelf.bytes(), ..shelf.stats }
+    }
+}
+
+impl<T: Cached> Shelf<T> {
+    fn bytes(&self) -> u64 {
+        self.entries.values().map(|entry| entry.value.bytes()).sum()
+    }
+}

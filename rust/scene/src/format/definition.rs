@@ -1,0 +1,182 @@
+//! A merged scene, with its defaults filled in and its placements in Godot's axes.
+
+use glam::{EulerRot, Quat, Vec3};
+use odori_motion::pose::{FootIkMode, PoseOptions};
+use serde_json::Value;
+
+use super::fields::{FOOT_IK_MODES, GROUND_FLAG, choice_number};
+use super::item::{self, Block, Item};
+use super::merge::DATA_KEY;
+
+#[derive(Clone, Debug, Default)]
+pub struct Definition {
+    pub audio: Audio,
+    pub camera: Camera,
+    pub backgrounds: Vec<(String, Model)>,
+    pub dancers: Vec<(String, Dancer)>,
+    /// The same scene as JSON, in the file's own axes, with only the keys that some layer set.
+    pub json: Value,
+}
+
+/// A path as written, with the layer that wrote it: what it may reach depends on where that layer came from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ScenePath {
+    pub text: String,
+    pub layer: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Audio {
+    pub path: Option<ScenePath>,
+    pub volume: f32,
+    pub delay: f64,
+    pub info: Info,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Camera {
+    pub path: Option<ScenePath>,
+    pub delay: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Dancer {
+    pub model: Model,
+    pub animation: Animation,
+    pub model_info: Info,
+    pub animation_info: Info,
+}
+
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub path: Option<ScenePath>,
+    pub position: Vec3,
+    pub rotation: Quat,
+    pub scale: f32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Animation {
+    pub paths: Vec<ScenePath>,
+    pub face_map: Option<ScenePath>,
+    pub body_adjust: Option<ScenePath>,
+    pub delay: f64,
+    pub pose: PoseOptions,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Info {
+    pub caption: String,
+    pub author: String,
+    pub url: String,
+    pub description: String,
+}
+
+impl Definition {
+    pub(super) fn new(block: &Block) -> Self {
+        let root = View(Some(block));
+        let (audio, camera) = (root.block("Audio"), root.block("Camera"));
+        Self {
+            audio: Audio {
+                path: audio.path("AudioFilePath"),
+                volume: audio.number("Volume").unwrap_or(1.0).max(0.0) as f32,
+                delay: audio.delay(),
+                info: root.block("AudioInformation").info(),
+            },
+            camera: Camera { path: camera.path("AnimationFilePath"), delay: camera.delay() },
+            backgrounds: root.block("BackGrounds").entries(View::model),
+            dancers: root.block("Motions").entries(|entry| Dancer {
+                model: entry.block("Model").model(),
+                animation: entry.block("Animation").animation(),
+                model_info: entry.block("ModelInformation").info(),
+                animation_info: entry.block("AnimationInformation").info(),
+            }),
+            json: item::to_json(block),
+        }
+    }
+}
+
+/// A block that may be absent.
+#[derive(Clone, Copy)]
+struct View<'a>(Option<&'a Block>);
+
+impl<'a> View<'a> {
+    fn model(self) -> Model {
+        // Unity's space is Godot's, mirrored in X.
+        let angles = self.vector("EulerAngles").map(f32::to_radians);
+        Model {
+            path: self.path("ModelFilePath"),
+            position: self.vector("Position") * Vec3::new(-1.0, 1.0, 1.0),
+            rotation: Quat::from_euler(EulerRot::YXZ, -angles.y, angles.x, -angles.z),
+            scale: self.number("Scale").filter(|scale| scale.abs() > 1e-6).unwrap_or(1.0) as f32,
+        }
+    }
+
+    fn animation(self) -> Animation {
+        let options = self.block("Options");
+        let foot_ik = options.plain("FootIkMode").and_then(|given| choice_number(FOOT_IK_MODES, given));
+        Animation {
+            paths: if let Some(Item::Paths(paths)) = self.get("AnimationFilePath") {
+                paths.clone()
+            } else {
+                Vec::new()
+            },
+            face_map: self.path("FaceMappingFilePath"),
+            body_adjust: self.path("BodyAdjustFilePath"),
+            delay: self.delay(),
+            pose: PoseOptions {
+                foot_ik: foot_ik.and_then(|number| FootIkMode::from_number(number & !GROUND_FLAG)).unwrap_or_default(),
+                body_scale: options.vector("BodyScaleFromHuman"),
+                foot_scale: options.vector("FootScaleFromHuman"),
+                move_scale: options.vector("MoveScaleFromHuman"),
+            },
+        }
+    }
+
+    fn info(self) -> Info {
+        let [caption, author, url, description] = ["Caption", "Author", "Url", "Description"].map(|key| self.text(key));
+        Info { caption, author, url, description }
+    }
+
+    fn entries<T>(self, read: impl Fn(Self) -> T) -> Vec<(String, T)> {
+        let names = self.0.into_iter().flat_map(Block::keys).filter(|name| *name != DATA_KEY);
+        names.map(|name| (name.clone(), read(self.block(name)))).collect()
+    }
+
+    fn get(self, key: &str) -> Option<&'a Item> {
+        self.0?.get(key)
+    }
+
+    fn block(self, key: &str) -> Self {
+        Self(if let Some(Item::Block(block)) = self.get(key) { Some(block) } else { None })
+    }
+
+    fn plain(self, key: &str) -> Option<&'a Value> {
+        if let Item::Plain(value) = self.get(key)? { Some(value) } else { None }
+    }
+
+    fn number(self, key: &str) -> Option<f64> {
+        self.plain(key)?.as_f64()
+    }
+
+    fn delay(self) -> f64 {
+        self.number("DelayTime").unwrap_or(0.0)
+    }
+
+    fn text(self, key: &str) -> String {
+        self.plain(key).and_then(Value::as_str).unwrap_or_default().into()
+    }
+
+    fn path(self, key: &str) -> Option<ScenePath> {
+        if let Item::Path(path) = self.get(key)? {
+            Some(path.clone()).filter(|path| !path.text.is_empty())
+        } else {
+            None
+        }
+    }
+
+    fn vector(self, key: &str) -> Vec3 {
+        let Some(Item::Vector(vector)) = self.get(key) else { return Vec3::ZERO };
+        vector.map(|component| component.unwrap_or(0.0) as f32).into()
+    }
+}

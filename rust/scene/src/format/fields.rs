@@ -1,0 +1,135 @@
+//! Every key of the format, in one table.
+
+/// Matched in any case, and written back as spelt here.
+pub struct Field {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub help: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Block(&'static [Field]),
+    /// Blocks by name, with bases and wildcards.
+    Entries(&'static [Field]),
+    /// These fields, beside any others that the application wants.
+    Options(&'static [Field]),
+    Path,
+    Paths,
+    Vector,
+    Number,
+    Bool,
+    /// `null` keeps the inherited text.
+    Text,
+    /// `null` blanks it.
+    Credit,
+    Texts,
+    /// A name in any case, or its number.
+    Choice(&'static [(&'static str, i64)]),
+}
+
+const fn field(name: &'static str, kind: Kind, help: &'static str) -> Field {
+    Field { name, kind, help }
+}
+
+/// Old names that real files still use.
+pub const ALIASES: [(&str, &str); 1] = [("MeshMaterialName", "MeshMaterialOnSingleMesh")];
+
+pub const GROUND_FLAG: i64 = 4;
+pub const FOOT_IK_MODES: &[(&str, i64)] = &[
+    ("off", 0),
+    ("leg_only", 1),
+    ("foot_only", 2),
+    ("on", 3),
+    ("auto", 8),
+    ("off_with_ground", 4),
+    ("leg_only_with_ground", 5),
+    ("foot_only_with_ground", 6),
+    ("on_with_ground", 7),
+    ("auto_with_ground", 12),
+];
+pub const COMBINE_MODES: &[(&str, i64)] =
+    &[("None", 0), ("IntoSingleMesh", 1), ("ByMaterial", 2), ("ByMaterialAndAtlasTextures", 3)];
+
+const FREE_OPTIONS: Field = field("Options", Kind::Options(&[]), "Free data for the application.");
+const DELAY: Field = field("DelayTime", Kind::Number, "Seconds until it starts. A negative delay starts part-way in.");
+
+pub const ROOT: &[Field] = &[
+    field("Audio", Kind::Block(AUDIO), "The music."),
+    field("Camera", Kind::Block(CAMERA), "The camera motion."),
+    field("BackGrounds", Kind::Entries(MODEL), "Scenery, by name."),
+    field("Motions", Kind::Entries(MOTION), "Dancers, by name."),
+    field("AudioInformation", Kind::Block(INFO), "The music's credit."),
+    field("AnimationInformation", Kind::Block(INFO), "Kept, and not used."),
+    field("DefaultAnimation", Kind::Block(ANIMATION), "Kept, and not used."),
+    FREE_OPTIONS,
+];
+
+const AUDIO: &[Field] = &[
+    field("AudioFilePath", Kind::Path, "An mp3, ogg or wav file. Empty for no music."),
+    field("Volume", Kind::Number, "Linear: 1 is unchanged and 0 is silent."),
+    DELAY,
+    FREE_OPTIONS,
+];
+
+const CAMERA: &[Field] = &[field("AnimationFilePath", Kind::Path, "A camera VMD."), DELAY, FREE_OPTIONS];
+
+const MOTION: &[Field] = &[
+    field("Model", Kind::Block(MODEL), "The avatar and where it stands."),
+    field("Animation", Kind::Block(ANIMATION), "What it dances."),
+    field("ModelInformation", Kind::Block(INFO), "The avatar's credit."),
+    field("AnimationInformation", Kind::Block(INFO), "The motion's credit."),
+    FREE_OPTIONS,
+];
+
+const MODEL: &[Field] = &[
+    field("ModelFilePath", Kind::Path, "A vrm or glb file. Empty shows nothing."),
+    field("Position", Kind::Vector, "Metres, in Unity's axes."),
+    field("EulerAngles", Kind::Vector, "Degrees, in Unity's axes."),
+    field("Scale", Kind::Number, "Multiplies the model's size and travel. 0 acts as 1."),
+    field("Options", Kind::Options(MODEL_OPTIONS), "Mesh options, and free data for the application."),
+];
+
+const MODEL_OPTIONS: &[Field] = &[
+    field("MeshCombineMode", Kind::Choice(COMBINE_MODES), "How meshes are combined."),
+    field("MeshMaterialOnSingleMesh", Kind::Text, "The material of the combined static mesh."),
+    field("SkinMaterialOnSingleMesh", Kind::Text, "The material of the combined skinned mesh."),
+    field("BlendShapeMaterialOnSingleMesh", Kind::Text, "The material of the combined mesh with blend shapes."),
+    field("TargetMeshList", Kind::Texts, "The mesh nodes to keep when combining. A leading ! excludes."),
+    field("TargetMaterialList", Kind::Texts, "The materials to keep when combining. A leading ! excludes."),
+];
+
+const ANIMATION: &[Field] = &[
+    field("AnimationFilePath", Kind::Paths, "One motion or several. A later one replaces tracks of the same name."),
+    field("FaceMappingFilePath", Kind::Path, "A face map. Empty for the default."),
+    field("BodyAdjustFilePath", Kind::Path, "A body-adjust file. Empty for MMD's stance."),
+    DELAY,
+    field("Options", Kind::Options(ANIMATION_OPTIONS), "Pose options, and free data for the application."),
+];
+
+const ANIMATION_OPTIONS: &[Field] = &[
+    field("BodyScaleFromHuman", Kind::Vector, "Scales the body's rise and fall. 0 fits the avatar."),
+    field("FootScaleFromHuman", Kind::Vector, "Scales the feet's steps. 0 fits the avatar."),
+    field("MoveScaleFromHuman", Kind::Vector, "Scales travel across the floor. 0 fits the avatar."),
+    field("FootIkMode", Kind::Choice(FOOT_IK_MODES), "Whether legs and feet follow their IK targets, and the ground."),
+    field("GroundHitDistance", Kind::Number, "How far below a foot the ground is sought, in metres."),
+    field("GroundHitOriginOffset", Kind::Number, "How far above a foot the ground is sought, in metres."),
+    field("UseStreamHandleAnimationJob", Kind::Bool, "A Unity setting, which has no effect."),
+];
+
+const INFO: &[Field] = &[
+    field("Caption", Kind::Credit, "The title."),
+    field("Author", Kind::Credit, "Who made it."),
+    field("Url", Kind::Credit, "Where it is published."),
+    field("Description", Kind::Credit, "Notes or terms."),
+];
+
+/// The number of a choice that is given by name or by number.
+pub fn choice_number(choices: &[(&str, i64)], given: &serde_json::Value) -> Option<i64> {
+    let text = given.as_str().map(str::trim);
+    let number = given.as_f64().or_else(|| text?.parse().ok());
+    let is_given = |&&(name, value): &&(&str, i64)| {
+        number == Some(value as f64) || text.is_some_and(|text| text.eq_ignore_ascii_case(name))
+    };
+    choices.iter().find(is_given).map(|choice| choice.1)
+}

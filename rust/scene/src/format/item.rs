@@ -1,0 +1,97 @@
+//! A checked part of a scene, and how a later layer's part applies onto it.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::ScenePath;
+
+pub type Block = IndexMap<String, Item>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Item {
+    Block(Block),
+    Path(ScenePath),
+    Paths(Vec<ScenePath>),
+    /// An absent component keeps the inherited one.
+    Vector([Option<f64>; 3]),
+    /// A scalar or an array.
+    Plain(Value),
+}
+
+/// What to do with an array that is already part of the one it would be added to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Repeats {
+    Add,
+    Skip,
+}
+
+pub fn apply(block: &mut Block, later: &Block, repeats: Repeats) {
+    for (key, later) in later {
+        match block.get_mut(key) {
+            Some(item) => item.apply(later, repeats),
+            None => _ = block.insert(key.clone(), later.clone()),
+        }
+    }
+}
+
+pub fn to_json(block: &Block) -> Value {
+    block.iter().map(|(key, item)| (key.clone(), item.to_json())).collect()
+}
+
+/// A rough count of the bytes that a copy takes.
+pub fn weight(block: &Block) -> usize {
+    const OVERHEAD: usize = 32;
+    fn of_value(value: &Value) -> usize {
+        OVERHEAD
+            + match value {
+                Value::String(text) => text.len(),
+                Value::Array(items) => items.iter().map(of_value).sum(),
+                Value::Object(members) => members.iter().map(|(key, value)| key.len() + of_value(value)).sum(),
+                _ => 0,
+            }
+    }
+    let of_item = |item: &Item| match item {
+        Item::Block(block) => weight(block),
+        Item::Path(path) => path.text.len(),
+        Item::Paths(paths) => paths.iter().map(|path| OVERHEAD + path.text.len()).sum(),
+        Item::Vector(_) => 0,
+        Item::Plain(value) => of_value(value),
+    };
+    block.iter().map(|(key, item)| OVERHEAD + key.len() + of_item(item)).sum()
+}
+
+impl Item {
+    /// Free data, whose objects merge like blocks.
+    pub fn free(value: Value) -> Self {
+        match value {
+            Value::Object(members) => {
+                Self::Block(members.into_iter().map(|(key, value)| (key, Self::free(value))).collect())
+            }
+            other => Self::Plain(other),
+        }
+    }
+
+    pub fn apply(&mut self, later: &Self, repeats: Repeats) {
+        match (self, later) {
+            (_, Self::Plain(Value::Null)) => {}
+            (Self::Block(block), Self::Block(later)) => apply(block, later, repeats),
+            (Self::Vector(vector), Self::Vector(later)) => *vector = [0, 1, 2].map(|axis| later[axis].or(vector[axis])),
+            (Self::Plain(Value::Array(items)), Self::Plain(Value::Array(later))) => {
+                if repeats == Repeats::Add || !(items.starts_with(later) || items.ends_with(later)) {
+                    items.extend_from_slice(later);
+                }
+            }
+            (item, later) => *item = later.clone(),
+        }
+    }
+
+    fn to_json(&self) -> Value {
+        match self {
+            Self::Block(block) => to_json(block),
+            Self::Path(path) => path.text.as_str().into(),
+            Self::Paths(paths) => paths.iter().map(|path| path.text.as_str()).collect(),
+            Self::Vector(vector) => vector.iter().map(|component| component.unwrap_or(0.0)).collect(),
+            Self::Plain(value) => value.clone(),
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! Checks one scene file against the table of fields. A bad value costs only itself.
+
+use odori_motion::problem::{Problem, Severity};
+use odori_motion::text::{self, Place};
+use serde_json::Value;
+
+use super::ScenePath;
+use super::fields::{self, Field, Kind};
+use super::item::{Block, Item, Repeats};
+use super::json::{self, Content, Member, Node};
+
+/// Finding a place means counting lines, and nobody reads more.
+const MOST_PROBLEMS: usize = 100;
+/// Keeps products of placements finite.
+const LARGEST_NUMBER: f64 = 1e9;
+
+#[derive(Clone, Debug, Default)]
+pub struct Layer {
+    pub(super) name: String,
+    pub(super) root: Block,
+}
+
+impl Layer {
+    /// `index` is the layer's place in its scene, which its paths remember.
+    pub fn read(bytes: &[u8], name: &str, index: usize, most_depth: usize) -> Result<(Self, Vec<Problem>), Problem> {
+        let text = text::decode(bytes);
+        let root = json::parse(&text, most_depth).map_err(|message| Problem::error(name, message))?;
+        let root = root.ok_or_else(|| Problem::error(name, "line 1, column 1: the file is empty"))?;
+        Ok(Self::check(&root, &text, name, index))
+    }
+
+    pub fn from_value(value: &Value, name: &str, index: usize) -> (Self, Vec<Problem>) {
+        Self::check(&Node::from_value(value), "", name, index)
+    }
+
+    fn check(root: &Node, text: &str, name: &str, index: usize) -> (Self, Vec<Problem>) {
+        let mut checker = Checker { text, name, index, trail: Vec::new(), problems: Vec::new() };
+        let root = match checker.item(root, Kind::Block(fields::ROOT)) {
+            Some(Item::Block(root)) => root,
+            _ => Block::new(),
+        };
+        (Self { name: name.into(), root }, checker.problems)
+    }
+}
+
+struct Checker<'a> {
+    text: &'a str,
+    name: &'a str,
+    index: usize,
+    /// The keys that lead to the value being checked.
+    trail: Vec<&'a str>,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Checker<'a> {
+    fn item(&mut self, node: &'a Node, kind: Kind) -> Option<Item> {
+        match (kind, &node.content) {
+            (Kind::Block(fields), Content::Object(members)) => Some(Item::Block(self.block(members, fields, false))),
+            (Kind::Options(fields), Content::Object(members)) => Some(Item::Block(self.block(members, fields, true))),
+            (Kind::Entries(fields), Content::Object(members)) => Some(Item::Block(self.entries(members, fields))),
+            (Kind::Entries(_), Content::Array(_)) => {
+                let message = "a list is ignored here. Give each entry a name: {\"name\": {…}}";
+                self.report(Severity::Warning, node.offset, || message.into());
+                None
+            }
+            (Kind::Block(_) | Kind::Entries(_), _) => self.reject(node, "an object, {…}"),
+            (Kind::Number, _) => self.number(node).map(|number| Item::Plain(number.into())),
+            (Kind::Credit, _) if node.is_null() => Some(Item::Plain("".into())),
+            _ if node.is_null() => None,
+            (Kind::Options(_), _) => self.reject(node, "an object, {…}"),
+            (Kind::Path, _) => self.path(node).map(Item::Path),
+            (Kind::Paths, _) => {
+                let paths = listed(node).filter_map(|node| self.path(node)).filter(|path| !path.text.is_empty());
+                Some(Item::Paths(paths.collect()))
+            }
+            (Kind::Vector, _) => Some(Item::Vector(self.vector(node))),
+            (Kind::Text | Kind::Credit, _) => self.text(node).map(|text| Item::Plain(text.into())),
+            (Kind::Texts, _) => Some(Item::Plain(listed(node).filter_map(|node| self.text(node)).collect())),
+            (Kind::Bool, Content::Scalar(truth @ Value::Bool(_))) => Some(Item::Plain(truth.clone())),
+            (Kind::Bool, Content::Scalar(Value::String(word))) if word.to_lowercase().parse::<bool>().is_ok() => {
+                Some(Item::Plain(word.eq_ignore_ascii_case("true").into()))
+            }
+            (Kind::Bool, _) => self.reject(node, "true or false"),
+            (Kind::Choice(choices), _) => {
+                match node.scalar().filter(|given| fields::choice_number(choices, given).is_some()) {
+                    Some(given) => Some(Item::Plain(given.clone())),
+                    None => {
+                        let names: Vec<_> = choices.iter().map(|choice| choice.0).collect();
+                        self.reject(node, &format!("one of {}", names.join(", ")))
+                    }
+                }
+            }
+        }
+    }
+
+    fn block(&mut self, members: &'a [Member], fields: &[Field], keeps_others: bool) -> Block {
+        let mut block = Block::new();
+        for member in members {
+            let alias = fields::ALIASES.iter().find(|(old, _)| old.eq_ignore_ascii_case(&member.key));
+            let key = alias.map_or(member.key.as_str(), |alias| alias.1);
+            match fields.iter().find(|field| field.name.eq_ignore_ascii_case(key)) {
+                Some(field) => self.add(&mut block, field.name, member, field.kind),
+                None if keeps_others => put(&mut block, &member.key, Item::free(member.value.to_value())),
+                None if key == "$schema" => {}
+                None => self.report(Severity::Warning, member.key_offset, || {
+                    format!("unknown key \"{key}\" is ignored. The nearest known one is \"{}\"", nearest(key, fields))
+                }),
+            }
+        }
+        block
+    }
+
+    fn entries(&mut self, members: &'a [Member], fields: &'static [Field]) -> Block {
+        let mut entries = Block::new();
+        for member in members {
+            let kind = if member.key == "Options" { Kind::Options(&[]) } else { Kind::Block(fields) };
+            self.add(&mut entries, &member.key, member, kind);
+        }
+        entries
+    }
+
+    fn add(&mut self, block: &mut Block, key: &str, member: &'a Member, kind: Kind) {
+        self.trail.push(&member.key);
+        if let Some(item) = self.item(&member.value, kind) {
+            put(block, key, item);
+        }
+        self.trail.pop();
+    }
+
+    fn vector(&mut self, node: &'a Node) -> [Option<f64>; 3] {
+        let mut vector = [None; 3];
+        match &node.content {
+            Content::Scalar(_) => vector = [self.number(node); 3],
+            Content::Array(items) => {
+                for (component, item) in vector.iter_mut().zip(items).filter(|(_, item)| !item.is_null()) {
+                    *component = self.number(item);
+                }
+            }
+            Content::Object(members) => {
+                for member in members.iter().filter(|member| !member.value.is_null()) {
+                    match ["x", "y", "z"].iter().position(|axis| axis.eq_ignore_ascii_case(&member.key)) {
+                        Some(axis) => vector[axis] = self.number(&member.value),
+                        None => self.report(Severity::Warning, member.key_offset, || {
+                            format!("unknown key \"{}\" is ignored. A vector has x, y and z", member.key)
+                        }),
+                    }
+                }
+            }
+        }
+        vector
+    }
+
+    fn number(&mut self, node: &Node) -> Option<f64> {
+        let number = node.scalar().and_then(|value| value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()));
+        number.filter(|number| number.abs() <= LARGEST_NUMBER).or_else(|| self.reject(node, "a number within ±1e9"))
+    }
+
+    fn text(&mut self, node: &Node) -> Option<String> {
+        match node.scalar() {
+            Some(Value::String(text)) => Some(text.clone()),
+            Some(Value::Number(number)) => Some(number.to_string()),
+            _ => self.reject(node, "text in quotes"),
+        }
+    }
+
+    fn path(&mut self, node: &Node) -> Option<ScenePath> {
+        let text = self.text(node)?.trim().replace(r"\&", "&");
+        // In "motions\new.vmd" JSON sees a line break. No file name has one, so the backslash was meant.
+        let escapes = [('\u{8}', r"\b"), ('\u{C}', r"\f"), ('\n', r"\n"), ('\r', r"\r"), ('\t', r"\t")];
+        let text = escapes.into_iter().fold(text, |text, (control, written)| text.replace(control, written));
+        Some(ScenePath { text, layer: self.index })
+    }
+
+    fn reject<T>(&mut self, node: &Node, expected: &str) -> Option<T> {
+        self.report(Severity::Error, node.offset, || {
+            let found = match &node.content {
+                Content::Scalar(value) => value.to_string().chars().take(40).collect(),
+                Content::Array(_) => "a list".to_owned(),
+                Content::Object(_) => "an object".to_owned(),
+            };
+            format!("expected {expected}, but found {found}. It is ignored")
+        });
+        None
+    }
+
+    fn report(&mut self, severity: Severity, offset: Option<usize>, cause: impl FnOnce() -> String) {
+        let message = match self.problems.len() {
+            ..MOST_PROBLEMS => {
+                let place = offset.map(|offset| Place::of(self.text, offset).to_string());
+                let trail = (!self.trail.is_empty()).then(|| self.trail.join("."));
+                [place, trail, Some(cause())].into_iter().flatten().collect::<Vec<_>>().join(": ")
+            }
+            MOST_PROBLEMS => "there are further problems, which are not listed".into(),
+            _ => return,
+        };
+        self.problems.push(Problem { severity, path: self.name.into(), message });
+    }
+}
+
+/// A key that is written twice applies onto itself, as in a later layer.
+fn put(block: &mut Block, key: &str, item: Item) {
+    match block.get_mut(key) {
+        Some(earlier) => earlier.apply(&item, Repeats::Add),
+        None => _ = block.insert(key.into(), item),
+    }
+}
+
+/// The items of a list, or a lone value as a list of one.
+fn listed(node: &Node) -> impl Iterator<Item = &Node> {
+    let items = if let Content::Array(items) = &node.content { items } else { std::slice::from_ref(node) };
+    items.iter().filter(|item| !item.is_null())
+}
+
+fn nearest(key: &str, fields: &[Field]) -> &'static str {
+    let key: String = key.chars().take(64).flat_map(char::to_lowercase).collect();
+    let likeness = |field: &&Field| strsim::jaro_winkler(&key, &field.name.to_lowercase());
+    fields.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).map_or("", |field| field.name)
+}

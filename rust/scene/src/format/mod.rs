@@ -1,0 +1,16 @@
+//! AnimLite's scene JSON: text to checked layers, layers to one definition.
+
+mod definition;
+mod fields;
+mod item;
+mod json;
+mod layer;
+mod merge;
+mod pattern;
+mod schema;
+
+pub use definition::{Animation, Audio, Camera, Dancer, Definition, Info, Model, ScenePath};
+pub use layer::Layer;
+pub use merge::Merger;
+pub use pattern::Pattern;
+pub use schema::json_schema;

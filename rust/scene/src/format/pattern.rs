@@ -1,0 +1,32 @@
+//! AnimLite's wildcards: `*` for any run, `?` for one character, `#` for one digit or itself.
+
+use regex::{Regex, RegexBuilder};
+
+/// Matches whole names, in linear time whatever the pattern.
+pub struct Pattern(Option<Regex>);
+
+impl Pattern {
+    pub fn is_wild(key: &str) -> bool {
+        key.contains(['*', '?', '#'])
+    }
+
+    /// An entry's key, which has no escapes.
+    pub fn of_key(key: &str) -> Self {
+        let expression: String = key.chars().map(expression_for).collect();
+        // Only a pattern of absurd size fails to compile, and that matches nothing.
+        Self(RegexBuilder::new(&format!("(?s)^{expression}$")).size_limit(1 << 18).build().ok())
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        self.0.as_ref().is_some_and(|regex| regex.is_match(name))
+    }
+}
+
+fn expression_for(character: char) -> String {
+    match character {
+        '*' => ".*".into(),
+        '?' => ".".into(),
+        '#' => r"[\d#]".into(),
+        literal => regex::escape(literal.encode_utf8(&mut [0; 4])),
+    }
+}

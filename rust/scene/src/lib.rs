@@ -1,0 +1,10 @@
+//! Dance scenes and the files that they name. This crate knows no engine.
+
+pub mod cache;
+pub mod cancel;
+pub mod format;
+pub mod limits;
+pub mod load;
+pub mod model;
+pub mod source;
+pub mod web;

@@ -1,0 +1,63 @@
+//! The GLB container: a JSON chunk and a binary one.
+
+use serde_json::{Value, json};
+
+const HEADER: usize = 12;
+const CHUNK_HEADER: usize = 8;
+
+pub struct Gltf {
+    /// Always an object.
+    pub json: Value,
+    pub binary: Vec<u8>,
+}
+
+impl Gltf {
+    /// From a GLB, or from the JSON of a `.gltf`.
+    pub fn read(bytes: &[u8]) -> Result<Self, String> {
+        let (text, binary) = match bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii_start() {
+            text @ [b'{', ..] => (text, &[][..]),
+            _ if bytes.starts_with(b"glTF") => {
+                let text = chunk(bytes, HEADER)?;
+                let next = HEADER + CHUNK_HEADER + text.len();
+                (text, if next + CHUNK_HEADER <= bytes.len() { chunk(bytes, next)? } else { &[] })
+            }
+            _ => return Err("byte 0: this is not a VRM or glTF model".into()),
+        };
+        let json: Value = serde_json::from_str(String::from_utf8_lossy(text).trim_end_matches('\0'))
+            .map_err(|error| format!("its glTF JSON is damaged: {error}"))?;
+        if !json["asset"]["version"].as_str().is_some_and(|version| version.starts_with('2')) {
+            return Err("asset.version: this is not a glTF 2 model".into());
+        }
+        Ok(Self { json, binary: binary.to_vec() })
+    }
+
+    /// Adds bytes to the binary chunk, and returns where they start.
+    pub fn append(&mut self, bytes: &[u8]) -> usize {
+        let start = self.binary.len().next_multiple_of(4);
+        self.binary.resize(start, 0);
+        self.binary.extend(bytes);
+        start
+    }
+
+    pub fn to_glb(&mut self) -> Vec<u8> {
+        // Never empty, which Godot would take for damage.
+        self.binary.resize(self.binary.len().max(4).next_multiple_of(4), 0);
+        self.json["buffers"] = json!([{ "byteLength": self.binary.len() }]);
+        let mut text = self.json.to_string().into_bytes();
+        text.resize(text.len().next_multiple_of(4), b' ');
+        let size = HEADER + 2 * CHUNK_HEADER + text.len() + self.binary.len();
+        let [version, size, text_size, binary_size] =
+            [2, size, text.len(), self.binary.len()].map(|n| (n as u32).to_le_bytes());
+        [b"glTF", &version, &size, &text_size, b"JSON", &text[..], &binary_size, b"BIN\0", &self.binary].concat()
+    }
+}
+
+fn chunk(bytes: &[u8], at: usize) -> Result<&[u8], String> {
+    let size = bytes.get(at..).and_then(<[u8]>::first_chunk).map(|&word| u32::from_le_bytes(word) as usize);
+    size.and_then(|size| bytes.get(at + CHUNK_HEADER..)?.get(..size)).ok_or_else(|| {
+        format!(
+            "byte {at}: the chunk that starts here runs past the end of the file, at byte {}; it is cut short",
+            bytes.len()
+        )
+    })
+}

@@ -1,0 +1,145 @@
+//! The faults that would make the engine's importer crash, hang or exhaust memory, caught with their place.
+
+use serde_json::Value;
+
+use super::container::Gltf;
+use super::{index, indices, items};
+use crate::limits::{Limits, too_large};
+
+/// The importer recurses once for each level, on a worker's stack.
+const MOST_DEPTH: usize = 256;
+
+/// Where one array names the items of another. `*` is every item or member.
+const REFERENCES: [(&str, &str); 22] = [
+    ("scene", "scenes"),
+    ("scenes.*.nodes.*", "nodes"),
+    ("nodes.*.children.*", "nodes"),
+    ("nodes.*.mesh", "meshes"),
+    ("nodes.*.skin", "skins"),
+    ("nodes.*.camera", "cameras"),
+    ("skins.*.joints.*", "nodes"),
+    ("skins.*.inverseBindMatrices", "accessors"),
+    ("meshes.*.primitives.*.attributes.*", "accessors"),
+    ("meshes.*.primitives.*.targets.*.*", "accessors"),
+    ("meshes.*.primitives.*.indices", "accessors"),
+    ("meshes.*.primitives.*.material", "materials"),
+    ("accessors.*.bufferView", "bufferViews"),
+    ("accessors.*.sparse.indices.bufferView", "bufferViews"),
+    ("accessors.*.sparse.values.bufferView", "bufferViews"),
+    ("materials.*.*.index", "textures"),
+    ("materials.*.pbrMetallicRoughness.*.index", "textures"),
+    ("textures.*.source", "images"),
+    ("textures.*.sampler", "samplers"),
+    ("animations.*.channels.*.target.node", "nodes"),
+    ("animations.*.samplers.*.input", "accessors"),
+    ("animations.*.samplers.*.output", "accessors"),
+];
+
+/// Returns the memory that the meshes will take.
+pub fn structure(gltf: &Gltf, limits: &Limits) -> Result<u64, String> {
+    let json = &gltf.json;
+    for (path, target) in REFERENCES {
+        let count = items(&json[target]).len();
+        // Old UniVRM writes -1 for "none" outside lists of nodes.
+        let may_be_none = !path.ends_with("s.*") && !path.ends_with("children.*") || path.contains("primitives");
+        let is_sound = |value: &Value| index(value).is_some_and(|index| index < count) || (may_be_none && value == -1);
+        if let Some(place) = find_fault(json, &path.split('.').collect::<Vec<_>>(), &is_sound) {
+            return Err(format!(
+                "{} names one of the {target} that the file does not have",
+                place.trim_start_matches('.')
+            ));
+        }
+    }
+    node_tree(items(&json["nodes"]))?;
+
+    let sizes = items(&json["accessors"]).iter().enumerate().map(|(number, accessor)| {
+        accessor_size(gltf, accessor).ok_or_else(|| format!("accessors[{number}] is damaged, or runs past its data"))
+    });
+    let sizes: Vec<u64> = sizes.collect::<Result<_, _>>()?;
+    let mut total: u64 = 0;
+    for (number, mesh) in items(&json["meshes"]).iter().enumerate() {
+        for primitive in items(&mesh["primitives"]) {
+            primitive_indices(gltf, primitive).map_err(|cause| format!("meshes[{number}]: {cause}"))?;
+            let sets = std::iter::once(&primitive["attributes"]).chain(items(&primitive["targets"]));
+            let used = sets.filter_map(Value::as_object).flat_map(|set| set.values()).chain([&primitive["indices"]]);
+            total = used.filter_map(index).fold(total, |total, accessor| total.saturating_add(sizes[accessor]));
+        }
+    }
+    let all_accessors = sizes.iter().fold(0, |sum: u64, &size| sum.saturating_add(size));
+    // Surfaces that share a vertex buffer each count it whole, and are trimmed to their own part on loading.
+    if all_accessors.max(total / 16) > limits.inflated_bytes {
+        return Err(format!("with its meshes unpacked {}", too_large(limits.inflated_bytes, "inflated_size_mb")));
+    }
+    Ok(all_accessors)
+}
+
+/// The place of the first value along a path that is not sound.
+fn find_fault(value: &Value, path: &[&str], is_sound: &dyn Fn(&Value) -> bool) -> Option<String> {
+    let Some((&step, rest)) = path.split_first() else { return (!is_sound(value)).then(String::new) };
+    let within = |(key, value): (&str, &Value)| find_fault(value, rest, is_sound).map(|place| format!(".{key}{place}"));
+    match (step, value) {
+        ("*", Value::Array(items)) => (items.iter().enumerate())
+            .find_map(|(n, item)| find_fault(item, rest, is_sound).map(|place| format!("[{n}]{place}"))),
+        ("*", Value::Object(members)) => members.iter().find_map(|(key, value)| within((key, value))),
+        _ => within((step, value.get(step)?)),
+    }
+}
+
+fn node_tree(nodes: &[Value]) -> Result<(), String> {
+    let mut parents = vec![None; nodes.len()];
+    for (parent, node) in nodes.iter().enumerate() {
+        if let Some(child) = indices(&node["children"]).find(|&child| parents[child].replace(parent).is_some()) {
+            return Err(format!("nodes[{child}] has two parents"));
+        }
+    }
+    let is_too_deep =
+        |&node: &usize| std::iter::successors(Some(node), |&node| parents[node]).nth(MOST_DEPTH).is_some();
+    match (0..nodes.len()).find(is_too_deep) {
+        Some(node) => Err(format!("nodes[{node}] is its own ancestor, or lies more than {MOST_DEPTH} deep")),
+        None => Ok(()),
+    }
+}
+
+fn component_size(accessor: &Value) -> Option<usize> {
+    match index(&accessor["componentType"])? {
+        5120 | 5121 => Some(1),
+        5122 | 5123 => Some(2),
+        5124..=5126 => Some(4),
+        _ => None,
+    }
+}
+
+/// Its size as floats, if its data is all there.
+fn accessor_size(gltf: &Gltf, accessor: &Value) -> Option<u64> {
+    let shapes = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT2", 4), ("MAT3", 9), ("MAT4", 16)];
+    let components = shapes.into_iter().find(|(name, _)| accessor["type"] == *name)?.1;
+    let (count, element) = (index(&accessor["count"])?, components * component_size(accessor)?);
+    if let Some(view) = index(&accessor["bufferView"]).filter(|_| count > 0) {
+        let stride = index(&gltf.json["bufferViews"][view]["byteStride"]).unwrap_or(0).max(element);
+        let start = index(&accessor["byteOffset"]).unwrap_or(0);
+        let end = (count - 1).checked_mul(stride)?.checked_add(element)?.checked_add(start)?;
+        gltf.view(view)?.get(..end)?;
+    }
+    (index(&accessor["sparse"]["count"]).unwrap_or(0) <= count)
+        .then(|| (count as u64).saturating_mul(4 * components as u64))
+}
+
+fn primitive_indices(gltf: &Gltf, primitive: &Value) -> Result<(), &'static str> {
+    let accessor = |number: &Value| index(number).map(|number| &gltf.json["accessors"][number]);
+    let count = |number: &Value| index(&accessor(number)?["count"]);
+    let vertices = count(&primitive["attributes"]["POSITION"]).unwrap_or(0);
+    let mut attributes = primitive["attributes"].as_object().into_iter().flat_map(|set| set.values());
+    if attributes.any(|attribute| count(attribute).is_some_and(|count| count < vertices)) {
+        return Err("an attribute has fewer values than there are vertices");
+    }
+    let highest = accessor(&primitive["indices"]).and_then(|list| {
+        let bytes = gltf.view(index(&list["bufferView"])?)?.get(index(&list["byteOffset"]).unwrap_or(0)..)?;
+        let values = bytes.chunks_exact(component_size(list)?).take(index(&list["count"])?);
+        values.map(|value| value.iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte))).max()
+    });
+    if highest.is_some_and(|highest| highest >= vertices) {
+        Err("a triangle names a vertex that is not there")
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,216 @@
+//! The grammar of paths. Nothing here touches a disk or the network.
+
+use std::fmt;
+use std::path::{Component, Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use super::kind::{Kind, has_extension};
+use crate::web::direct_link;
+
+/// A file or a folder, perhaps inside a zip.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub place: Place,
+    /// The path within the zip at `place`; empty for its root.
+    pub entry: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    Disk(PathBuf),
+    /// Under `res://`. It starts with `..` if it leads out of the project.
+    Project(String),
+    Web(Url),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Written {
+    /// `NAME as resource`.
+    Resource(String),
+    /// Its possible meanings, the likeliest first. Only a URL has more than one.
+    Absolute(Vec<Address>),
+    Relative(String),
+}
+
+impl Written {
+    pub fn parse(text: &str, user_folder: &Path) -> Result<Self, String> {
+        let text = text.trim().replace(r"\&", "&").replace('\\', "/");
+        let after = |prefix: &str| {
+            text.split_at_checked(prefix.len()).filter(|(own, _)| own.eq_ignore_ascii_case(prefix)).map(|parts| parts.1)
+        };
+        let lower = text.to_ascii_lowercase();
+        let under = |place, path| Ok(Self::Absolute(Address { place, entry: None }.join(path)));
+
+        if let Some(name) = lower.strip_suffix("as resource") {
+            Ok(Self::Resource(text[..name.len()].trim().into()))
+        } else if after("http://").or(after("https://")).is_some() {
+            web_meanings(&text).map(Self::Absolute)
+        } else if let Some(path) = after("res://") {
+            under(Place::Project(String::new()), path)
+        } else if let Some(path) = after("user://") {
+            under(Place::Disk(user_folder.into()), path)
+        } else if after("file://").is_some() {
+            let path =
+                Url::parse(&text).ok().and_then(|url| url.to_file_path().ok()).ok_or("this is not a valid file URL")?;
+            Ok(Self::on_disk(&path.to_string_lossy()))
+        } else if let Some((scheme, _)) =
+            text.split_once("://").filter(|(scheme, _)| scheme.len() > 1 && !scheme.contains('/'))
+        {
+            Err(format!("{scheme}:// is not supported; use http, https, res://, user:// or a file path"))
+        } else if text.starts_with('/') || text.chars().take(6).skip(1).any(|c| c == ':') {
+            Ok(Self::on_disk(&text))
+        } else {
+            Ok(Self::Relative(text))
+        }
+    }
+
+    fn on_disk(text: &str) -> Self {
+        let (path, entry) = split_zip(text);
+        Self::Absolute(vec![Address { place: Place::Disk(tidy_disk(Path::new(path))), entry: entry.map(tidy_entry) }])
+    }
+}
+
+fn split_zip(text: &str) -> (&str, Option<&str>) {
+    match text.to_ascii_lowercase().find(".zip/") {
+        Some(at) => (&text[..at + 4], Some(&text[at + 5..])),
+        None => (text, None),
+    }
+}
+
+/// A query ends at the next slash. What follows is a zip entry, or more of the path, or a slash in a signature.
+fn web_meanings(text: &str) -> Result<Vec<Address>, String> {
+    let address = |url: &str, entry: Option<&str>| {
+        let url = Url::parse(url).map_err(|error| format!("this is not a valid URL: {error}"))?;
+        let entry = entry.map(|entry| tidy_entry(&percent_decode_str(entry).decode_utf8_lossy()));
+        Ok(Address { place: Place::Web(direct_link(url)), entry })
+    };
+    let (path, rest) = text.split_at(text.find('?').unwrap_or(text.len()));
+    let (query, tail) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    let joined = format!("{path}{tail}");
+    // A host may end in .zip too.
+    let host_end = joined.match_indices('/').nth(2).map_or(joined.len(), |(at, _)| at);
+    if let (file, Some(entry)) = split_zip(&joined[host_end..]) {
+        let entry = address(&format!("{}{file}{query}", &joined[..host_end]), Some(entry));
+        let whole = (!tail.is_empty() && !names_a_file(tail)).then(|| address(text, None));
+        return [entry].into_iter().chain(whole).collect();
+    }
+    if !names_a_file(tail) {
+        return Ok(vec![address(text, None)?]);
+    }
+    [address(&format!("{path}{query}"), Some(tail)), address(&format!("{joined}{query}"), None), address(text, None)]
+        .into_iter()
+        .collect()
+}
+
+fn names_a_file(tail: &str) -> bool {
+    Kind::ALL.iter().any(|kind| has_extension(tail, kind.extensions()))
+}
+
+/// Resolves `.` and `..`, keeping any `..` that lead out.
+fn tidy(path: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        match parts.last() {
+            Some(&last) if part == ".." && last != ".." => _ = parts.pop(),
+            _ => parts.push(part),
+        }
+    }
+    parts
+}
+
+/// In a zip, `..` stops at the root.
+pub(super) fn tidy_entry(path: &str) -> String {
+    tidy(path).into_iter().skip_while(|part| *part == "..").collect::<Vec<_>>().join("/")
+}
+
+fn tidy_disk(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => _ = tidied.pop(),
+            Component::CurDir => {}
+            other => tidied.push(other),
+        }
+    }
+    tidied
+}
+
+impl Address {
+    /// Where a relative path leads from this folder, the likeliest first.
+    pub fn join(&self, relative: &str) -> Vec<Self> {
+        if let Some(folder) = &self.entry {
+            return vec![Self { place: self.place.clone(), entry: Some(tidy_entry(&format!("{folder}/{relative}"))) }];
+        }
+        let (path, entry) = split_zip(relative);
+        let places = match &self.place {
+            Place::Disk(folder) => vec![Place::Disk(tidy_disk(&folder.join(path.trim_start_matches('/'))))],
+            Place::Project(folder) => vec![Place::Project(tidy(&format!("{folder}/{path}")).join("/"))],
+            Place::Web(folder) => {
+                let mut url = folder.clone();
+                if let Ok(mut segments) = url.path_segments_mut() {
+                    segments.pop_if_empty();
+                    for part in tidy(path) {
+                        _ = if part == ".." { segments.pop() } else { segments.push(part) };
+                    }
+                }
+                // The query may be a key to the whole folder, or a signature of the scene file alone.
+                let mut bare = url.clone();
+                bare.set_query(None);
+                if bare == url { vec![Place::Web(url)] } else { vec![Place::Web(url), Place::Web(bare)] }
+            }
+        };
+        places.into_iter().map(|place| Self { place, entry: entry.map(tidy_entry) }).collect()
+    }
+
+    /// The folder that holds this file.
+    pub fn folder(&self) -> Self {
+        self.join("..").swap_remove(0)
+    }
+
+    /// Tells files apart, so it keeps a URL's secrets and must not be shown.
+    pub fn identity(&self) -> String {
+        let place = if let Place::Web(url) = &self.place { url.to_string() } else { self.place.to_string() };
+        format!("{place}\n{}", self.entry.as_deref().unwrap_or_default())
+    }
+
+    pub fn file_name(&self) -> String {
+        let path = match (&self.entry, &self.place) {
+            (Some(entry), _) => entry.clone(),
+            (None, Place::Web(url)) => percent_decode_str(url.path()).decode_utf8_lossy().into(),
+            (None, place) => place.to_string(),
+        };
+        path.rsplit(['/', '\\']).next().unwrap_or_default().into()
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Disk(path) => write!(f, "{}", path.display()),
+            Self::Project(path) => write!(f, "res://{path}"),
+            Self::Web(url) => f.write_str(&without_secrets(url.as_str())),
+        }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.place)?;
+        self.entry.iter().filter(|entry| !entry.is_empty()).try_for_each(|entry| write!(f, "/{entry}"))
+    }
+}
+
+/// A path fit for a log: without a URL's user, password and query, which often hold keys.
+pub fn without_secrets(text: &str) -> String {
+    let (path, query) = text.split_once('?').map_or((text, None), |(path, query)| (path, Some(query)));
+    let host = path.find("://").map_or(0, |at| at + 3);
+    let user = path[host..].split('/').next().and_then(|authority| authority.rfind('@')).filter(|_| host > 0);
+    let path = format!("{}{}", &path[..host], &path[host + user.map_or(0, |at| at + 1)..]);
+    match query.map(|query| query.rsplit_once('/')) {
+        Some(Some((_, file))) if names_a_file(file) && !file.contains(['&', '=']) => format!("{path}?…/{file}"),
+        Some(_) => format!("{path}?…"),
+        None => path,
+    }
+}

@@ -1,0 +1,47 @@
+//! A file that has been found, and not yet read.
+
+use std::io::Read;
+use std::sync::Arc;
+
+use super::archive::{Archive, Entry};
+use super::{Address, Blob, Trust};
+use crate::cancel::Cancel;
+
+#[derive(Clone, Debug)]
+pub struct Asset {
+    pub address: Address,
+    /// Differs when the content does.
+    pub version: String,
+    /// What the files that it names in turn may reach.
+    pub trust: Trust,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug)]
+pub enum Content {
+    Blob(Blob),
+    Entry(Arc<Archive>, Entry),
+    /// A plain file under `res://`, with its size.
+    Packed(String, u64),
+    /// For the engine's own loader, by its `res://` path.
+    Resource(String),
+    /// An engine object that the application registered, by its id.
+    Object(i64),
+}
+
+impl Asset {
+    /// For messages.
+    pub fn name(&self) -> String {
+        self.address.to_string()
+    }
+}
+
+/// Reads in pieces, so that cancelling is prompt and a false size reserves little.
+pub(super) fn read_all(mut reader: impl Read, expected: u64, cancel: &Cancel) -> Result<Vec<u8>, String> {
+    const PIECE: u64 = 4 << 20;
+    let mut bytes = Vec::with_capacity(expected.min(16 * PIECE) as usize + 1);
+    while reader.by_ref().take(PIECE).read_to_end(&mut bytes).map_err(|error| error.to_string())? as u64 == PIECE {
+        cancel.check()?;
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,85 @@
+//! Which local files a path may reach, by who wrote it.
+
+use std::path::{Path, PathBuf};
+
+use super::listing::fold;
+use super::{Address, Place};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Trust {
+    /// Anything.
+    Application,
+    /// The layers' folders, the parent path, the project and the web.
+    LocalScene,
+    /// The project and the web.
+    WebScene,
+}
+
+const OUTSIDE: &str = "it lies outside the scene's folders. To allow it, set parent_path to a folder that holds it";
+const FROM_WEB: &str = "a scene from the web may not open local files. To allow it, put the file under res://, or \
+                        name it in a local layer with parent_path set to its folder";
+
+#[derive(Default)]
+pub struct Confinement {
+    /// Each allowed folder or zip, as given and with its links followed.
+    roots: Vec<PathBuf>,
+    project: Option<PathBuf>,
+    /// Folders within the project, which may be links to elsewhere.
+    project_roots: Vec<PathBuf>,
+}
+
+impl Confinement {
+    pub fn new(project: Option<PathBuf>) -> Self {
+        let project_roots = project.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+        Self { roots: Vec::new(), project, project_roots }
+    }
+
+    pub fn allow(&mut self, root: &Address) {
+        let Some(path) = self.on_disk(&root.place) else { return };
+        let real = path.canonicalize().ok();
+        if matches!(root.place, Place::Project(_)) {
+            self.project_roots.extend(real.clone());
+        }
+        self.roots.extend(real.into_iter().chain([path]));
+    }
+
+    /// Judges a path by its text alone, so that nothing outside is touched or told apart by its existence.
+    pub fn check_written(&self, place: &Place, trust: Trust) -> Result<(), String> {
+        let folded = |path: &Path| PathBuf::from(fold(&path.to_string_lossy()));
+        let is_allowed = match (place, trust) {
+            (Place::Web(_), _) | (_, Trust::Application) => true,
+            (Place::Project(path), _) => !path.split('/').any(|part| part == ".." || part.contains(':')),
+            (Place::Disk(_), Trust::WebScene) => false,
+            (Place::Disk(path), Trust::LocalScene) => {
+                self.roots.iter().any(|root| folded(path).starts_with(folded(root)))
+            }
+        };
+        if is_allowed { Ok(()) } else { Err(refusal(trust).into()) }
+    }
+
+    /// Judges an existing file by where its links lead.
+    pub fn check_real(&self, place: &Place, trust: Trust) -> Result<(), String> {
+        let Some(real) = self.on_disk(place).and_then(|path| path.canonicalize().ok()) else { return Ok(()) };
+        let is_under = |roots: &[PathBuf]| roots.iter().any(|root| real.starts_with(root));
+        let is_allowed = match trust {
+            Trust::Application => true,
+            Trust::LocalScene => {
+                is_under(&self.roots) || (matches!(place, Place::Project(_)) && is_under(&self.project_roots))
+            }
+            Trust::WebScene => is_under(&self.project_roots),
+        };
+        if is_allowed { Ok(()) } else { Err(format!("through a link, {}", refusal(trust))) }
+    }
+
+    fn on_disk(&self, place: &Place) -> Option<PathBuf> {
+        match place {
+            Place::Disk(path) => Some(path.clone()),
+            Place::Project(path) => Some(self.project.as_ref()?.join(path)),
+            Place::Web(_) => None,
+        }
+    }
+}
+
+fn refusal(trust: Trust) -> &'static str {
+    if trust == Trust::WebScene { FROM_WEB } else { OUTSIDE }
+}

@@ -1,0 +1,29 @@
+//! What only the engine knows.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// Paths given to these are within the project, without the `res://`. They are called from worker threads.
+pub trait Host: Send + Sync {
+    /// Where `user://` is.
+    fn user_folder(&self) -> PathBuf;
+    /// Where `res://` is, unless it is packed.
+    fn project_folder(&self) -> Option<PathBuf>;
+    /// The names in a folder, or `None` if there is no such folder.
+    fn list(&self, folder: &str) -> Option<Vec<String>>;
+    /// A file's size and time of change, or `None` if there is no such file.
+    fn stat(&self, path: &str) -> Option<(u64, u64)>;
+    fn read(&self, path: &str) -> Result<Vec<u8>, String>;
+    /// Whether the engine's own loader takes it. An export holds imported files in that form only.
+    fn is_resource(&self, path: &str) -> bool;
+    /// What the application has put behind `NAME as resource`.
+    fn registered(&self, name: &str) -> Option<Registered>;
+}
+
+#[derive(Clone, Debug)]
+pub enum Registered {
+    Path(String),
+    Bytes(Arc<[u8]>),
+    /// An engine object, by its id.
+    Object(i64),
+}

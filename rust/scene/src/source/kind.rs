@@ -1,0 +1,93 @@
+//! The kinds of asset, and how to tell them by name or by content.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Scene,
+    Model,
+    Motion,
+    Audio,
+    FaceMap,
+    BodyAdjust,
+}
+
+impl Kind {
+    pub const ALL: [Self; 6] = [Self::Scene, Self::Model, Self::Motion, Self::Audio, Self::FaceMap, Self::BodyAdjust];
+
+    pub fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Scene => &["json"],
+            Self::Model => &["vrm", "glb", "gltf"],
+            Self::Motion => &["vmd"],
+            Self::Audio => &["mp3", "ogg", "wav"],
+            Self::FaceMap | Self::BodyAdjust => &["txt"],
+        }
+    }
+
+    /// The engine's own formats for it, which can carry scripts.
+    pub fn resource_extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Model => &["tscn", "scn", "fbx", "blend"],
+            Self::Motion => &["tres", "res", "anim"],
+            Self::Audio => &["tres", "res"],
+            Self::Scene | Self::FaceMap | Self::BodyAdjust => &[],
+        }
+    }
+
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Scene | Self::FaceMap | Self::BodyAdjust)
+    }
+
+    /// Whether an entry is what a bare zip stands for.
+    pub fn is_meant_by(self, entry: &str) -> bool {
+        match self {
+            Self::FaceMap => entry.eq_ignore_ascii_case("facemap.txt"),
+            Self::BodyAdjust => entry.eq_ignore_ascii_case("body_adjust.txt"),
+            _ => has_extension(entry, self.extensions()),
+        }
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Scene => "scene (.json)",
+            Self::Model => "model (.vrm or .glb)",
+            Self::Motion => "motion (.vmd)",
+            Self::Audio => "music (.mp3, .ogg or .wav)",
+            Self::FaceMap => "facemap.txt",
+            Self::BodyAdjust => "body_adjust.txt",
+        }
+    }
+}
+
+pub fn has_extension(name: &str, extensions: &[&str]) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, own)| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AudioFormat {
+    Mp3,
+    Vorbis,
+    Wav,
+}
+
+impl AudioFormat {
+    /// By content alone: downloads often have no extension, and renamed files the wrong one.
+    pub fn of(bytes: &[u8]) -> Result<Self, String> {
+        let unplayable =
+            |what: &str| Err(format!("this is {what}, which Godot cannot play. Convert it to MP3, Ogg Vorbis or WAV"));
+        let begins_with = |mark: &[u8]| bytes[..bytes.len().min(128)].windows(mark.len()).any(|window| window == mark);
+        match bytes {
+            [b'O', b'g', b'g', b'S', ..] if begins_with(b"\x01vorbis") => Ok(Self::Vorbis),
+            [b'O', b'g', b'g', b'S', ..] => unplayable("an Ogg file without Vorbis (Opus, perhaps)"),
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'A', b'V', b'E', ..] => Ok(Self::Wav),
+            [b'f', b'L', b'a', b'C', ..] => unplayable("FLAC"),
+            [_, _, _, _, b'f', b't', b'y', b'p', ..] => unplayable("AAC or MP4"),
+            [0xFF, second, ..] if second & 0xF6 == 0xF0 => unplayable("AAC"),
+            [b'I', b'D', b'3', ..] => Ok(Self::Mp3),
+            // Some encoders pad the start.
+            _ => match &bytes[bytes.iter().take_while(|&&byte| byte == 0).count()..] {
+                [0xFF, second, ..] if second & 0xE0 == 0xE0 => Ok(Self::Mp3),
+                _ => Err("byte 0: this is not MP3, Ogg Vorbis or WAV music".into()),
+            },
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Opens a scene's layers, each of which adds to the places where its files are sought.
+
+use odori_motion::problem::Problem;
+use serde_json::{Value, json};
+
+use super::{Address, Content, Finder, Kind, Miss, Place, Trust, Written, without_secrets};
+use crate::format::Layer;
+
+#[derive(Clone, Debug)]
+pub enum LayerSource {
+    Path(String),
+    /// Written by the application, and trusted as it is.
+    Inline(Value),
+}
+
+impl Finder {
+    /// The layer, or why there is none, with its problems.
+    pub fn open_layer(&mut self, source: &LayerSource) -> (Result<Layer, Miss>, Vec<Problem>) {
+        let index = self.trusts.len();
+        self.trusts.push(Trust::Application);
+        let opened = match source {
+            LayerSource::Inline(value) => Ok(Layer::from_value(value, "inline_layer", index)),
+            LayerSource::Path(path) => self.open_layer_file(path, index),
+        };
+        match opened {
+            Ok((layer, problems)) => (Ok(layer), problems),
+            Err((miss, problem)) => (Err(miss), vec![problem]),
+        }
+    }
+
+    fn open_layer_file(&mut self, path: &str, index: usize) -> Result<(Layer, Vec<Problem>), (Miss, Problem)> {
+        let parent = self.roots[..1].to_vec();
+        let given = match self.parse(path) {
+            Ok(Written::Absolute(meanings)) => meanings.into_iter().next(),
+            Ok(Written::Relative(path)) => parent[0].join(&path).into_iter().next(),
+            _ => None,
+        };
+        let asset = match self.find_from(&parent, path, Kind::Scene, Trust::Application) {
+            Ok(asset) => asset,
+            Err(miss) => {
+                let loose = given
+                    .filter(|_| matches!(miss, Miss::Absent(_)))
+                    .and_then(|_| self.loose_files(path, &parent, index));
+                let problem = Problem::error(without_secrets(path), miss.cause());
+                return loose.ok_or((miss, problem));
+            }
+        };
+
+        self.trusts[index] = trust_at(&asset.address);
+        if let Some(given) = given {
+            // A zip's paths start at the folder that was named, or at the one that holds the JSON.
+            self.add_root(asset.address.folder());
+            let named = given.entry.unwrap_or_default();
+            if matches!(&asset.content, Content::Entry(archive, _) if archive.entry(&named).is_none()) {
+                self.add_root(Address { place: asset.address.place.clone(), entry: Some(named) });
+            }
+        }
+        let read = self.read(&asset, Kind::Scene).map_err(|cause| Problem::error(asset.name(), cause));
+        read.and_then(|bytes| Layer::read(&bytes, &asset.name(), index, self.settings.limits.json_depth))
+            .map_err(|problem| (Miss::Failed(problem.message.clone()), problem))
+    }
+
+    /// A zip or folder with an avatar and no JSON is a scene of that avatar, the first motion and the first music.
+    fn loose_files(&mut self, path: &str, parent: &[Address], index: usize) -> Option<(Layer, Vec<Problem>)> {
+        let [model, motion, audio] = [Kind::Model, Kind::Motion, Kind::Audio]
+            .map(|kind| self.find_from(parent, path, kind, Trust::Application).ok());
+        let model = model?.address;
+        let root = if model.entry.is_some() {
+            Address { entry: Some(String::new()), ..model.clone() }
+        } else {
+            model.folder()
+        };
+        let relative = |address: Address| address.entry.clone().unwrap_or_else(|| address.file_name());
+        let [motion, audio] = [motion, audio].map(|asset| asset.map(|asset| relative(asset.address)));
+        self.trusts[index] = trust_at(&model);
+        self.add_root(root);
+        let dancer =
+            json!({ "Model": { "ModelFilePath": relative(model) }, "Animation": { "AnimationFilePath": motion } });
+        let scene = json!({ "Audio": { "AudioFilePath": audio }, "Motions": { "dancer": dancer } });
+        Some(Layer::from_value(&scene, &without_secrets(path), index))
+    }
+}
+
+fn trust_at(address: &Address) -> Trust {
+    if matches!(address.place, Place::Web(_)) { Trust::WebScene } else { Trust::LocalScene }
+}

@@ -1,0 +1,52 @@
+//! Finds names that differ only in letter case or Unicode form, as Windows and macOS do.
+
+use std::path::{Path, PathBuf};
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::{Host, Place};
+
+pub fn fold(name: &str) -> String {
+    name.nfc().flat_map(char::to_lowercase).collect()
+}
+
+/// The names in a local folder, sorted, or `None` if it is no folder.
+pub fn list(place: &Place, host: &dyn Host) -> Option<Vec<String>> {
+    let mut names = match place {
+        Place::Disk(folder) => list_disk(folder)?,
+        Place::Project(folder) => host.list(folder)?,
+        Place::Web(_) => return None,
+    };
+    names.retain(|name| !name.starts_with('.'));
+    names.sort_by_cached_key(|name| fold(name));
+    Some(names)
+}
+
+fn list_disk(folder: &Path) -> Option<Vec<String>> {
+    Some(folder.read_dir().ok()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect())
+}
+
+fn alike(names: Vec<String>, wanted: &str) -> Option<String> {
+    let folded = fold(wanted);
+    names.into_iter().filter(|name| fold(name) == folded).min_by_key(|name| (name != wanted, name.clone()))
+}
+
+/// The path as the disk spells it.
+pub fn spell_disk(path: &Path) -> Option<PathBuf> {
+    let existing = path.ancestors().find(|ancestor| ancestor.exists())?;
+    path.strip_prefix(existing)
+        .ok()?
+        .iter()
+        .try_fold(existing.to_owned(), |folder, name| Some(folder.join(alike(list_disk(&folder)?, name.to_str()?)?)))
+}
+
+/// The path as the project spells it.
+pub fn spell_project(path: &str, host: &dyn Host) -> Option<String> {
+    if path.is_empty() || host.stat(path).is_some() || host.is_resource(path) {
+        return Some(path.into());
+    }
+    path.split('/').try_fold(String::new(), |folder, name| {
+        let name = if name == ".." { name.into() } else { alike(host.list(&folder)?, name)? };
+        Some(if folder.is_empty() { name } else { format!("{folder}/{name}") })
+    })
+}

@@ -1,0 +1,144 @@
+//! Downloads, through a disk cache that is revalidated and stands in when the server cannot be reached.
+
+mod links;
+mod request;
+mod store;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use odori_motion::crew::lock;
+use url::Url;
+
+pub use links::direct_link;
+pub(crate) use store::digest;
+
+use crate::cancel::{Cancel, Turns};
+use crate::limits::MEGABYTE;
+use crate::source::{Blob, Miss, Settings};
+use request::{Failure, Request};
+use store::Store;
+
+#[derive(Clone, Debug)]
+pub struct WebSettings {
+    pub enabled: bool,
+    /// Names such as `example.com` or `*.example.com`. None means all.
+    pub allowed_hosts: Vec<String>,
+    /// For connecting, and for each wait for more data.
+    pub timeout: Duration,
+    pub cache_folder: PathBuf,
+    pub cache_bytes: u64,
+}
+
+impl Default for WebSettings {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            allowed_hosts: Vec::new(),
+            timeout: Duration::from_secs(20),
+            cache_folder: PathBuf::new(),
+            cache_bytes: 2048 * MEGABYTE,
+        }
+    }
+}
+
+impl WebSettings {
+    fn permit(&self, url: &Url) -> Result<(), String> {
+        let host = url.host_str().unwrap_or_default();
+        let covers = |allowed: &String| {
+            let allowed = allowed.trim().to_lowercase();
+            allowed
+                .strip_prefix("*.")
+                .map_or(host == allowed, |domain| host.strip_suffix(domain).is_some_and(|sub| sub.ends_with('.')))
+        };
+        if !self.enabled {
+            Err("the web is turned off by odori/web/enabled".into())
+        } else if !matches!(url.scheme(), "http" | "https") {
+            Err(format!("{}: is not a web address", url.scheme()))
+        } else if !self.allowed_hosts.is_empty() && !self.allowed_hosts.iter().any(covers) {
+            Err(format!("the host {host} is not listed in odori/web/allowed_hosts"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// The bytes of a load's running downloads, for its progress.
+#[derive(Debug, Default)]
+pub struct Meter {
+    /// The sum of each one's share done, in millionths.
+    done: AtomicU64,
+}
+
+impl Meter {
+    /// In files: two downloads that are half done make one.
+    pub fn files_done(&self) -> f32 {
+        self.done.load(Ordering::Relaxed) as f32 / 1e6
+    }
+
+    fn report(&self, reported: &mut u64, share: f64) {
+        let now = (share.clamp(0.0, 1.0) * 1e6) as u64;
+        self.done.fetch_add(now.wrapping_sub(std::mem::replace(reported, now)), Ordering::Relaxed);
+    }
+}
+
+pub struct Download {
+    pub blob: Blob,
+    pub version: String,
+    /// Why this is an old copy that could not be checked, if it is.
+    pub stale_because: Option<String>,
+}
+
+/// What all loads of a process share.
+#[derive(Default)]
+pub struct Web {
+    turns: Turns,
+    checked: Mutex<HashMap<String, Instant>>,
+}
+
+impl Web {
+    /// A copy that another load has checked since `since` is taken without asking the server again.
+    pub fn fetch(
+        &self,
+        url: &Url,
+        settings: &Settings,
+        since: Instant,
+        meter: &Meter,
+        cancel: &Cancel,
+    ) -> Result<Download, Miss> {
+        settings.web.permit(url).map_err(Miss::Refused)?;
+        let store = Store::new(&settings.web.cache_folder, url);
+        let fetched = self.turns.take(store.key(), cancel, || {
+            let kept = store.open();
+            let is_fresh = lock(&self.checked).get(store.key()).is_some_and(|&checked| checked >= since);
+            let request =
+                Request { url, settings, store: &store, kept: kept.as_ref().map(|kept| &kept.facts), meter, cancel };
+            let outcome = if is_fresh && kept.is_some() { Ok(None) } else { request.run() };
+            if outcome.is_ok() {
+                lock(&self.checked).insert(store.key().into(), Instant::now());
+            }
+            match (outcome, kept) {
+                (Ok(Some(copy)), _) | (Ok(None), Some(copy)) => Ok((copy, None)),
+                (Err(Failure::Passing(cause) | Failure::Silence(cause)), Some(copy)) => Ok((copy, Some(cause))),
+                (Err(Failure::Passing(cause) | Failure::Silence(cause)), None) => Err(Miss::Failed(cause)),
+                (Err(Failure::Final(miss)), _) => Err(miss),
+                (Ok(None), None) => Err(Miss::Failed("the server answered 304 to a plain request".into())),
+            }
+        });
+        let (copy, stale_because) = fetched.map_err(Miss::Failed)??;
+        Ok(Download { blob: copy.blob, version: copy.facts.digest, stale_because })
+    }
+
+    /// For a download that turned out to be damaged, so that the next load fetches it afresh.
+    pub fn forget(url: &Url, settings: &WebSettings) {
+        Store::new(&settings.cache_folder, url).forget();
+    }
+
+    /// Deletes every finished download. Loads that have one open keep reading it.
+    pub fn clear_cache(settings: &WebSettings) {
+        store::trim(&settings.cache_folder, 0);
+    }
+}

@@ -1,0 +1,137 @@
+//! The download cache on disk: for each URL, a body and the facts that revalidate it.
+//!
+//! Files are named by a hash, so that no key from a URL is written down. A body gets its name only when it is whole.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use ring::digest::{Context, Digest, SHA256};
+use serde_json::{Value, json};
+use tempfile::NamedTempFile;
+use url::Url;
+
+use crate::source::Blob;
+
+/// A part this old was left by a process that died.
+const ABANDONED: Duration = Duration::from_secs(24 * 60 * 60);
+
+pub struct Store {
+    folder: PathBuf,
+    key: String,
+}
+
+pub struct Kept {
+    pub blob: Blob,
+    pub facts: Facts,
+}
+
+#[derive(Default)]
+pub struct Facts {
+    pub etag: Option<String>,
+    pub last_modified: Option<String>,
+    pub digest: String,
+}
+
+/// A download under way. Dropping it deletes it.
+pub struct Part {
+    file: NamedTempFile,
+    hash: Context,
+}
+
+impl Part {
+    pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.hash.update(bytes);
+        self.file.as_file_mut().write_all(bytes)
+    }
+}
+
+impl Store {
+    pub fn new(folder: &Path, url: &Url) -> Self {
+        Self { folder: folder.into(), key: digest(url.as_str().as_bytes()) }
+    }
+
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    fn path(&self, extension: &str) -> PathBuf {
+        self.folder.join(&self.key).with_extension(extension)
+    }
+
+    pub fn open(&self) -> Option<Kept> {
+        let facts: Value = serde_json::from_slice(&fs::read(self.path("facts")).ok()?).ok()?;
+        let blob =
+            File::open(self.path("body")).and_then(Blob::of_file).ok().filter(|blob| facts["size"] == blob.size())?;
+        // A body's time of change is its time of last use.
+        _ = File::options().write(true).open(self.path("body")).and_then(|file| file.set_modified(SystemTime::now()));
+        let text = |key: &str| facts[key].as_str().map(str::to_owned);
+        Some(Kept {
+            blob,
+            facts: Facts { etag: text("etag"), last_modified: text("last_modified"), digest: text("digest")? },
+        })
+    }
+
+    pub fn forget(&self) {
+        remove(&self.path("body"));
+    }
+
+    pub fn begin(&self) -> io::Result<Part> {
+        fs::create_dir_all(&self.folder)?;
+        let file = tempfile::Builder::new().prefix(&self.key).suffix(".part").tempfile_in(&self.folder)?;
+        Ok(Part { file, hash: Context::new(&SHA256) })
+    }
+
+    /// Keeps the download, and makes room for it within `most_bytes`. One that is too large is used and not kept.
+    pub fn finish(&self, part: Part, mut facts: Facts, most_bytes: u64) -> io::Result<Kept> {
+        let blob = Blob::of_file(part.file.reopen()?)?;
+        facts.digest = hex(part.hash.finish());
+        self.forget();
+        if let Some(room) = most_bytes.checked_sub(blob.size()) {
+            trim(&self.folder, room);
+            let text = json!({ "etag": facts.etag, "last_modified": facts.last_modified, "digest": facts.digest, "size": blob.size() });
+            let kept = fs::write(self.path("facts"), text.to_string())
+                .and_then(|()| Ok(part.file.persist(self.path("body"))?));
+            kept.inspect_err(|_| self.forget())?;
+        }
+        Ok(Kept { blob, facts })
+    }
+}
+
+/// Deletes the least recently used downloads until the rest fit. Files of anyone else are left alone.
+pub fn trim(folder: &Path, most_bytes: u64) {
+    let mut bodies = Vec::new();
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let (path, Ok(facts)) = (entry.path(), entry.metadata()) else { continue };
+        let used = facts.modified().unwrap_or(SystemTime::UNIX_EPOCH);
+        let is_ours =
+            entry.file_name().as_encoded_bytes().get(..64).is_some_and(|key| key.iter().all(u8::is_ascii_hexdigit));
+        match path.extension().and_then(|extension| extension.to_str()).filter(|_| is_ours) {
+            Some("body") => bodies.push((used, facts.len(), path)),
+            Some("part") if used.elapsed().is_ok_and(|age| age > ABANDONED) => _ = fs::remove_file(path),
+            _ => {}
+        }
+    }
+    bodies.sort_unstable_by(|a, b| b.cmp(a));
+    let mut total = 0;
+    for (_, size, path) in bodies {
+        total += size;
+        if total > most_bytes || most_bytes == 0 {
+            remove(&path);
+        }
+    }
+}
+
+fn remove(body: &Path) {
+    _ = fs::remove_file(body.with_extension("facts"));
+    _ = fs::remove_file(body);
+}
+
+pub fn digest(bytes: &[u8]) -> String {
+    hex(ring::digest::digest(&SHA256, bytes))
+}
+
+fn hex(digest: Digest) -> String {
+    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,94 @@
+use std::sync::LazyLock;
+
+use odori_motion::humanoid::HumanBone;
+use odori_sample::avatar::{AvatarSpec, VrmVersion};
+use odori_scene::limits::Limits;
+use odori_scene::model::{PreparedModel, prepare};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use crate::support::{assert_fails, seeded};
+
+static SAMPLE: LazyLock<Vec<u8>> = LazyLock::new(|| AvatarSpec::default().to_vrm());
+
+fn split(glb: &[u8]) -> (Value, &[u8]) {
+    let end = 20 + u32::from_le_bytes(glb[12..16].try_into().unwrap()) as usize;
+    (serde_json::from_slice(&glb[20..end]).unwrap(), &glb[end + 8..])
+}
+
+/// The sample as a `.gltf` with its buffer beside it, after a change.
+fn changed(limits: &Limits, change: impl FnOnce(&mut Value)) -> Result<PreparedModel, String> {
+    let (mut json, binary) = split(&SAMPLE);
+    json["buffers"][0]["uri"] = "my%20data.bin".into();
+    change(&mut json);
+    prepare(json.to_string().as_bytes(), limits, &|path| {
+        if path == "my data.bin" { Ok(binary.into()) } else { Err("absent".into()) }
+    })
+}
+
+#[test]
+fn both_versions_give_the_same_humanoid_bones() {
+    let [old, new] = [VrmVersion::V0, VrmVersion::V1].map(|version| {
+        prepare(&AvatarSpec { version, ..AvatarSpec::default() }.to_vrm(), &Limits::default(), &|_| unreachable!())
+            .unwrap()
+            .vrm
+            .unwrap()
+    });
+    assert!(old.humanoid == new.humanoid && old.humanoid[HumanBone::LeftThumbMetacarpal].is_some());
+}
+
+#[test]
+fn the_result_names_no_outside_file() {
+    let model = changed(&Limits::default(), |json| json["images"][0] = json!({ "uri": "gone.png" })).unwrap();
+    assert!(!split(&model.glb).0.to_string().contains("\"uri\""));
+    assert_eq!(model.losses, ["images[0] is left blank: absent"]);
+}
+
+#[test]
+fn what_would_break_the_importer_is_refused_with_its_place() {
+    for (pointer, value, words) in [
+        ("/nodes/3/children/0", json!(9999), "nodes[3].children[0] names one of the nodes"),
+        ("/nodes/3/children/0", json!(0), "own ancestor"),
+        ("/skins/0/joints/2", json!(-1), "skins[0].joints[2]"),
+        ("/accessors/0/count", json!(4e9), "accessors[0]"),
+        ("/bufferViews/1/byteLength", json!(1e12), "bufferViews[1]"),
+        ("/asset/version", json!("1.0"), "not a glTF 2"),
+    ] {
+        assert_fails(
+            changed(&Limits::default(), |json| *json.pointer_mut(pointer).unwrap() = value).map(|_| ()),
+            words,
+        );
+    }
+    let hollow = json!({ "componentType": 5126, "type": "MAT4", "count": 2e9 });
+    assert_fails(
+        changed(&Limits::default(), |json| json["accessors"].as_array_mut().unwrap().push(hollow)).map(|_| ()),
+        "inflated_size_mb",
+    );
+    let small = Limits { texture_size: 4, ..Limits::default() };
+    assert!(changed(&small, |_| {}).unwrap().losses[0].contains("odori/limits/texture_size"));
+}
+
+fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
+    match value {
+        Value::Array(items) => {
+            items.iter().take(2).enumerate().for_each(|(index, item)| pointers(item, format!("{here}/{index}"), all))
+        }
+        Value::Object(members) => members.iter().for_each(|(key, item)| pointers(item, format!("{here}/{key}"), all)),
+        _ => {}
+    }
+    all.push(here);
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn any_value_anywhere_gives_a_model_or_a_cause(place: prop::sample::Index, value in prop::sample::select(vec![json!(null), json!(-1), json!(1e30), json!("x"), json!([7]), json!({})])) {
+        let result = changed(&Limits::default(), |json| {
+            let mut all = Vec::new();
+            pointers(json, String::new(), &mut all);
+            *json.pointer_mut(place.get::<String>(&all)).unwrap() = value;
+        });
+        prop_assert!(result.map_or_else(|cause| !cause.is_empty(), |model| split(&model.glb).0["buffers"][0]["uri"].is_null()));
+    }
+}

@@ -1,0 +1,197 @@
+pub mod server;
+
+use std::io::{Cursor, Write};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use odori_motion::problem::Problem;
+use odori_scene::cache::{Cache, Cached};
+use odori_scene::cancel::Cancel;
+use odori_scene::load::{Builder, Built, LoadedScene, Loader};
+use odori_scene::source::{Asset, Finder, Host, Kind, LayerSource, Registered, Settings, Trust};
+use odori_scene::web::Web;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::json;
+use zip::write::SimpleFileOptions;
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+/// A temporary folder that holds `project` (which is `res://`), `user`, `parent` and whatever a test writes.
+pub struct World {
+    folder: tempfile::TempDir,
+    pub settings: Settings,
+    pub cache: Cache<Built<Text>>,
+    pub web: Arc<Web>,
+}
+
+/// An asset here is the text of its file.
+pub struct Text(pub String);
+
+impl Cached for Text {
+    fn bytes(&self) -> u64 {
+        self.0.len() as u64
+    }
+
+    fn is_in_use(&self) -> bool {
+        self.0.starts_with("in use")
+    }
+}
+
+struct Texts;
+
+impl Builder for Texts {
+    type Item = Text;
+
+    fn build(&self, finder: &Finder, asset: &Asset, kind: Kind) -> Result<Built<Text>, String> {
+        let mut bytes = finder.read(asset, kind)?;
+        assert_ne!(bytes, b"panic");
+        if let Some(path) = bytes.strip_prefix(b"include ") {
+            bytes = finder.read_beside(asset, &String::from_utf8_lossy(path))?;
+        }
+        Ok(Built {
+            item: Text(String::from_utf8_lossy(&bytes).into()),
+            file_name: asset.address.file_name(),
+            problems: Vec::new(),
+        })
+    }
+
+    fn kind_of(&self, _: &Finder, _: &Asset) -> Kind {
+        Kind::Model
+    }
+}
+
+struct Folders(PathBuf);
+
+impl Host for Folders {
+    fn user_folder(&self) -> PathBuf {
+        self.0.join("user")
+    }
+
+    fn project_folder(&self) -> Option<PathBuf> {
+        Some(self.0.join("project"))
+    }
+
+    fn list(&self, folder: &str) -> Option<Vec<String>> {
+        let entries = self.project_folder()?.join(folder).read_dir().ok()?;
+        Some(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect())
+    }
+
+    fn stat(&self, path: &str) -> Option<(u64, u64)> {
+        self.read(path).ok().map(|bytes| (bytes.len() as u64, 0))
+    }
+
+    fn read(&self, path: &str) -> Result<Vec<u8>, String> {
+        std::fs::read(self.0.join("project").join(path)).map_err(|error| error.to_string())
+    }
+
+    fn is_resource(&self, _: &str) -> bool {
+        false
+    }
+
+    fn registered(&self, name: &str) -> Option<Registered> {
+        (name == "miku").then(|| Registered::Bytes(b"registered"[..].into()))
+    }
+}
+
+impl World {
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let mut settings = Settings { resource_folder: "res://resources".into(), ..Settings::default() };
+        settings.web.cache_folder = folder.path().join("downloads");
+        std::fs::create_dir(folder.path().join("project")).unwrap();
+        Self { folder, settings, cache: Cache::new(u64::MAX), web: Arc::default() }
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.folder.path().join(name).to_str().unwrap().into()
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> String {
+        let path = self.folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, bytes).unwrap();
+        self.path(name)
+    }
+
+    pub fn finder(&self, cancel: Cancel) -> Finder {
+        Finder::new(
+            Arc::new(Folders(self.folder.path().into())),
+            self.web.clone(),
+            self.settings.clone(),
+            &self.path("parent"),
+            cancel,
+        )
+    }
+
+    pub fn load(&self, layers: &[&str]) -> LoadedScene<Text> {
+        let layers: Vec<_> = layers.iter().map(|&path| LayerSource::Path(path.into())).collect();
+        Loader { builder: &Texts, cache: &self.cache }.scene(
+            &mut self.finder(Cancel::default()),
+            &layers,
+            &Mutex::default(),
+        )
+    }
+
+    /// What the first dancer's model holds, or else the problems.
+    pub fn model(&self, layers: &[&str]) -> Result<String, String> {
+        let loaded = self.load(layers);
+        let path = loaded.definition.dancers.first().and_then(|dancer| dancer.1.model.path.as_ref());
+        path.and_then(|path| loaded.asset(Kind::Model, path))
+            .map(|built| built.item.0.clone())
+            .ok_or_else(|| all(&loaded.problems))
+    }
+
+    /// The same for a scene in `stranger/` that names this path.
+    pub fn model_at(&self, path: &str) -> Result<String, String> {
+        self.model(&[&self.write("stranger/scene.json", scene_naming(path))])
+    }
+
+    pub fn fetch(&self, path: &str, cancel: Cancel) -> Result<Vec<u8>, String> {
+        let finder = self.finder(cancel);
+        finder.read(
+            &finder.find(path, Kind::Model, Trust::Application).map_err(|miss| miss.cause().to_owned())?,
+            Kind::Model,
+        )
+    }
+
+    pub fn downloads(&self) -> Vec<PathBuf> {
+        self.settings.web.cache_folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
+    }
+}
+
+pub fn all(problems: &[Problem]) -> String {
+    problems.iter().map(|problem| format!("{problem}\n")).collect()
+}
+
+pub fn scene_naming(model: &str) -> String {
+    json!({ "Motions": { "a": { "Model": { "ModelFilePath": model } } } }).to_string()
+}
+
+#[track_caller]
+pub fn assert_fails<T: std::fmt::Debug>(result: Result<T, String>, words: &str) {
+    let cause = result.unwrap_err();
+    assert!(cause.contains(words), "no \"{words}\" in: {cause}");
+}
+
+pub fn zip_with(options: zip::write::FileOptions<'_, '_, ()>, files: &[(&str, &str)]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in files {
+        zip.start_file(*name, options).unwrap();
+        zip.write_all(content.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+pub fn zip(files: &[(&str, &str)]) -> Vec<u8> {
+    zip_with(SimpleFileOptions::default(), files)
+}
+
+/// Replaces each run of bytes with another of the same length.
+pub fn patched(mut bytes: Vec<u8>, from: &[u8], to: &[u8]) -> Vec<u8> {
+    while let Some(at) = bytes.windows(from.len()).position(|window| window == from) {
+        bytes[at..at + from.len()].copy_from_slice(to);
+    }
+    bytes
+}

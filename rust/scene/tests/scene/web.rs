@@ -1,0 +1,128 @@
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use odori_scene::cancel::Cancel;
+use odori_scene::web::Web;
+
+use crate::support::server::{Server, response};
+use crate::support::{World, all, assert_fails, scene_naming, zip};
+
+#[test]
+fn a_zip_is_fetched_once_whatever_its_name() {
+    let world = World::new();
+    let entries = "a: {ModelFilePath: 'a.vrm'}, b: {ModelFilePath: 'b.vrm'}, c: {ModelFilePath: './a.vrm'}";
+    let pack = zip(&[("s.json", &format!("{{BackGrounds: {{{entries}}}}}")), ("a.vrm", "A"), ("b.vrm", "B")]);
+    let server = Server::new(move |path, _| {
+        if path == "/go" { response("301 Moved\r\nLocation: get?id=1", "") } else { response("200 OK", &pack) }
+    });
+    assert_eq!(all(&world.load(&[&server.url("/go")]).problems), "");
+    assert_eq!((server.requests(), world.cache.stats().loads), (vec!["/go".to_owned(), "/get?id=1".to_owned()], 2));
+    assert_eq!(world.model_at(&server.url("/get?id=1/b.vrm")).unwrap(), "B");
+}
+
+#[test]
+fn a_layers_query_is_kept_for_its_files_and_a_404_falls_back() {
+    let world = World::new();
+    let server = Server::new(|path, _| match path {
+        "/d/s.json?key=1" => response("200 OK", scene_naming("../ミク m.vrm")),
+        "/%E3%83%9F%E3%82%AF%20m.vrm?key=1" => response("200 OK", "keyed"),
+        "/e/f/over.json" => response("200 OK", "{}"),
+        _ => response("404 Not Found", ""),
+    });
+    assert_eq!(world.model(&[&server.url("/d/s.json?key=1"), &server.url("/e/f/over.json")]).unwrap(), "keyed");
+}
+
+#[test]
+fn a_copy_is_revalidated_and_stands_in_when_offline() {
+    for (validator, condition) in [("ETag", "if-none-match"), ("Last-Modified", "if-modified-since")] {
+        let (mut world, version, sent) = (World::new(), Arc::new(Mutex::new("v1")), Arc::new(AtomicUsize::new(0)));
+        let (current, count) = (version.clone(), sent.clone());
+        let server = Server::new(move |_, request| {
+            let current = *current.lock().unwrap();
+            if request.contains(&format!("{condition}: {current}")) {
+                return response("304 Not Modified", "");
+            }
+            count.fetch_add(1, Ordering::SeqCst);
+            response(&format!("200 OK\r\n{validator}: {current}"), current)
+        });
+        let url = server.url("/m.vrm?key=SECRET");
+        for (now, bodies) in [("v1", 1), ("v1", 1), ("v2", 2)] {
+            (*version.lock().unwrap(), world.web) = (now, Arc::default());
+            assert_eq!((world.model_at(&url).unwrap().as_str(), sent.load(Ordering::SeqCst)), (now, bodies));
+        }
+        drop(server);
+        assert_eq!(world.model_at(&url).unwrap(), "v2");
+        let warnings = all(&world.load(&[&world.path("stranger/scene.json")]).problems);
+        assert!(warnings.contains("earlier download") && !warnings.contains("SECRET"), "{warnings}");
+        assert!(world.downloads().iter().all(|file| !std::fs::read_to_string(file).unwrap().contains("SECRET")));
+        Web::clear_cache(&world.settings.web);
+        assert_fails(world.model_at(&url), "cannot be reached");
+    }
+}
+
+#[test]
+fn each_failure_is_named_is_retried_within_bounds_and_leaves_nothing() {
+    let mut world = World::new();
+    world.settings.web.timeout = Duration::from_secs(1);
+    world.settings.limits.download_bytes = 1 << 20;
+    let server = Server::new(|path, _| match path.split('?').next().unwrap() {
+        "/404" => response("404 Not Found", ""),
+        "/500" => response("500 Oops", ""),
+        "/cut" => response("200 OK", [0; 9000])[..5000].into(),
+        "/loop" => response("302 Found\r\nLocation: /loop?key=SECRET", ""),
+        "/page" => response("200 OK", "\n<!DOCTYPE html><title>Sign in</title>"),
+        "/big" => response("200 OK", vec![0; 2 << 20]),
+        "/endless" => [&b"HTTP/1.1 200 OK\r\n\r\n"[..], &vec![0; 2 << 20]].concat(),
+        _ => Vec::new(),
+    });
+    for (path, words, requests) in [
+        ("/404", "404 Not Found", 1),
+        ("/500", "500", 3),
+        ("/cut", "connection was cut", 3),
+        ("/loop", "loop", 11),
+        ("/page", "sign-in", 1),
+        ("/big", "odori/limits/download_size_mb", 1),
+        ("/endless", "odori/limits/download_size_mb", 1),
+        ("/stall", "timed out", 1),
+    ] {
+        let before = server.requests().len();
+        let cause = world.model_at(&server.url(&format!("{path}?key=SECRET"))).unwrap_err();
+        assert!(cause.contains(words) && cause.contains(path) && !cause.contains("SECRET"), "{cause}");
+        assert_eq!((server.requests().len() - before, world.downloads()), (requests, Vec::new()), "{path}");
+    }
+}
+
+#[test]
+fn a_passing_fault_is_got_over() {
+    let tries = AtomicUsize::new(0);
+    let server = Server::new(move |_, _| {
+        response(if tries.fetch_add(1, Ordering::SeqCst) < 2 { "503 Busy" } else { "200 OK" }, "third")
+    });
+    assert_eq!(World::new().model_at(&server.url("/m.vrm")).unwrap(), "third");
+}
+
+#[test]
+fn cancelling_ends_a_stalled_download() {
+    let (world, cancel) = (World::new(), Cancel::default());
+    let on_request = cancel.clone();
+    let server = Server::new(move |_, _| {
+        on_request.cancel();
+        Vec::new()
+    });
+    assert_fails(world.fetch(&server.url("/m.vrm"), cancel), "cancelled");
+}
+
+#[test]
+fn the_disk_cache_keeps_the_newest_within_its_cap() {
+    let mut world = World::new();
+    world.settings.web.cache_bytes = 250;
+    let server = Server::new(|path, _| response("200 OK", "x".repeat(path[1..].parse().unwrap())));
+    for size in [100, 101, 102, 999] {
+        assert_eq!(world.model_at(&server.url(&format!("/{size}"))).unwrap().len(), size);
+    }
+    let bodies = world.downloads().into_iter().filter(|file| file.extension().unwrap() == "body");
+    let mut sizes: Vec<_> = bodies.map(|file| file.metadata().unwrap().len()).collect();
+    sizes.sort_unstable();
+    assert_eq!((sizes, world.downloads().len()), (vec![101, 102], 4));
+}
