@@ -1,0 +1,131 @@
+//! The one node that runs every scene and player, after the rest of the frame's processing.
+//!
+//! Running late puts a player after its avatar's own AnimationPlayer, and running them together lets a crowd be
+//! solved as a batch. Skeletons update later still, so their modifiers see the pose in the same frame.
+
+use std::sync::{Arc, Mutex};
+
+use godot::classes::node::{InternalMode, ProcessMode};
+use godot::prelude::*;
+use odori_motion::crew::{Crew, lock};
+
+use crate::convert::alive;
+use crate::player::{PoseJob, VmdPlayer};
+use crate::scene::{self, DanceScene};
+
+const PROCESS_PRIORITY: i32 = 1000;
+/// Below this many players, waking another thread costs more than it saves.
+const LEAST_CROWD: usize = 24;
+const MOST_THREADS: usize = 3;
+
+static ROSTER: Mutex<Roster> = Mutex::new(Roster { driver: None, scenes: Vec::new(), players: Vec::new() });
+
+struct Roster {
+    driver: Option<InstanceId>,
+    scenes: Vec<InstanceId>,
+    players: Vec<InstanceId>,
+}
+
+/// For a scene or player that enters the tree.
+pub fn enrol(node: &Gd<Node>) {
+    let mut roster = lock(&ROSTER);
+    if node.is_class("DanceScene") { &mut roster.scenes } else { &mut roster.players }.push(node.instance_id());
+    if alive::<Node>(roster.driver).is_none()
+        && let Some(mut root) = node.get_tree().get_root()
+    {
+        let mut driver = OdoriDriver::new_alloc();
+        driver.set_name("OdoriDriver");
+        driver.set_process_mode(ProcessMode::ALWAYS);
+        driver.set_process_priority(PROCESS_PRIORITY);
+        roster.driver = Some(driver.instance_id());
+        // The root is busy while a scene enters the tree.
+        root.call_deferred("add_child", vslice![driver, false, InternalMode::BACK]);
+    }
+}
+
+pub fn withdraw(id: InstanceId) {
+    let roster = &mut *lock(&ROSTER);
+    for list in [&mut roster.scenes, &mut roster.players] {
+        list.retain(|&other| other != id);
+    }
+}
+
+/// Stops the music and frees the driver, and with it the threads, while the library is still whole.
+pub fn shut_down() {
+    let (driver, scenes) = {
+        let mut roster = lock(&ROSTER);
+        (roster.driver.take(), std::mem::take(&mut roster.scenes))
+    };
+    scenes.into_iter().filter_map(alive::<DanceScene>).for_each(|mut scene| scene.bind_mut().halt());
+    scene::wait_for_mixer();
+    alive::<Node>(driver).into_iter().for_each(Gd::free);
+}
+
+#[derive(GodotClass)]
+#[class(base = Node, init, tool, internal)]
+struct OdoriDriver {
+    crew: Option<Crew<PoseJob>>,
+    // Kept between frames for their capacity.
+    ids: Vec<InstanceId>,
+    due: Vec<(InstanceId, Arc<Mutex<PoseJob>>)>,
+    signalling: Vec<InstanceId>,
+}
+
+#[godot_api]
+impl INode for OdoriDriver {
+    fn process(&mut self, delta: f64) {
+        self.advance_scenes(delta);
+        self.advance_players(delta);
+        self.write_poses();
+        // Players first, so that a scene's end is the last thing heard of it.
+        for id in self.signalling.drain(..).rev() {
+            if let Some(player) = alive(id) {
+                VmdPlayer::emit_pending(player);
+            } else if let Some(scene) = alive(id) {
+                DanceScene::emit_pending(scene);
+            }
+        }
+    }
+}
+
+impl OdoriDriver {
+    fn advance_scenes(&mut self, delta: f64) {
+        self.ids.clone_from(&lock(&ROSTER).scenes);
+        for &id in &self.ids {
+            if let Some(scene) = alive::<DanceScene>(id).filter(|scene| scene.can_process())
+                && DanceScene::tick(scene, delta)
+            {
+                self.signalling.push(id);
+            }
+        }
+    }
+
+    fn advance_players(&mut self, delta: f64) {
+        self.ids.clone_from(&lock(&ROSTER).players);
+        let first_player = self.signalling.len();
+        for &id in &self.ids {
+            let Some(mut player) = alive::<VmdPlayer>(id).filter(|player| player.can_process()) else { continue };
+            let mut player = player.bind_mut();
+            self.due.extend(player.tick(delta).map(|job| (id, job)));
+            if player.has_pending_signals() {
+                self.signalling.push(id);
+            }
+        }
+        self.signalling[first_player..].reverse();
+    }
+
+    fn write_poses(&mut self) {
+        if self.due.len() >= LEAST_CROWD {
+            let spare_cores = || std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
+            let crew = self.crew.get_or_insert_with(|| Crew::new(spare_cores().min(MOST_THREADS)));
+            crew.start(self.due.iter().map(|due| &due.1));
+        } else if let Some(crew) = &self.crew {
+            crew.start(std::iter::empty());
+        }
+        for (id, _) in self.due.drain(..) {
+            if let Some(mut player) = alive::<VmdPlayer>(id) {
+                player.bind_mut().write();
+            }
+        }
+    }
+}

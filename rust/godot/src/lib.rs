@@ -1,0 +1,46 @@
+//! Odori's Godot classes. They turn engine data into plain data and back; the logic is in the other crates.
+//!
+//! Scripts may call anything from any signal handler, so nothing here emits a signal or changes the tree while it
+//! holds a borrow of one of its objects.
+
+#[cfg(feature = "count-allocations")]
+mod allocations;
+mod convert;
+mod driver;
+mod loading;
+mod motion;
+mod motion_loader;
+mod player;
+mod problems;
+mod scene;
+mod settings;
+
+use godot::prelude::*;
+
+struct Odori;
+
+// SAFETY: the library starts no engine work before the Scene stage, and joins its threads before that stage ends.
+#[gdextension]
+unsafe impl ExtensionLibrary for Odori {
+    fn on_stage_init(stage: InitStage) {
+        if stage == InitStage::Scene {
+            settings::register();
+            motion_loader::register();
+        }
+    }
+
+    fn on_main_loop_frame() {
+        loading::deliver();
+    }
+
+    fn on_stage_deinit(stage: InitStage) {
+        // The MainLoop stage is skipped where the engine quits before it has a main loop.
+        if matches!(stage, InitStage::MainLoop | InitStage::Scene) {
+            loading::shut_down();
+            driver::shut_down();
+        }
+        if stage == InitStage::Scene {
+            motion_loader::unregister();
+        }
+    }
+}

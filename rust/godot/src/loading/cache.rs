@@ -1,0 +1,203 @@
+//! `ModelCache`: loaded assets, shared between scenes and scripts.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use godot::global::Error;
+use godot::prelude::*;
+use odori_motion::problem::Problem;
+use odori_scene::limits::MEGABYTE;
+use odori_scene::load::{Built, Keyed, Loader};
+use odori_scene::source::{Miss, without_secrets};
+use odori_scene::web::Web;
+
+use super::{AssetCache, Assets, Item, Task, host};
+use crate::motion::DanceMotion;
+use crate::{problems, settings};
+
+const DEFAULT_BUDGET_MB: i64 = 512;
+
+/// Loads models and motions off the main thread, once each, and keeps them under a memory budget.
+///
+/// Give one to several [DanceScene]s to share their assets, or use it alone:
+///
+/// ```gdscript
+/// cache.request("https://example.com/avatar.vrm")
+/// await cache.request_finished
+/// add_child(cache.instantiate("https://example.com/avatar.vrm"))
+/// ```
+#[derive(GodotClass)]
+#[class(base = Resource, init, tool)]
+pub struct ModelCache {
+    /// Past this, the least recently used assets are dropped. What is in use never is, so 0 keeps only that.
+    #[export(range = (0.0, 4096.0, or_greater, suffix = "MB"))]
+    #[var(set)]
+    #[init(val = DEFAULT_BUDGET_MB)]
+    memory_budget_mb: i64,
+    /// Opens password-protected zips for [method request]. It is never saved.
+    #[var]
+    zip_password: GString,
+
+    #[init(val = Self::new_shelf())]
+    shelf: Arc<AssetCache>,
+    requests: Vec<Request>,
+    /// The key in the shelf of each path that was requested.
+    keys: HashMap<String, String>,
+    /// Held for a frame after a request ends, so that no budget takes an asset before its requester can.
+    unclaimed: Vec<(String, u64, Arc<Built<Item>>)>,
+    base: Base<Resource>,
+}
+
+/// A request's asset, or its failure, and the warnings on the way.
+type Outcome = (Result<Vec<Keyed<Item>>, (Miss, Problem)>, Vec<Problem>);
+
+struct Request {
+    path: String,
+    task: Task<Outcome>,
+    /// Each call of `request` gets its own signal.
+    askers: usize,
+}
+
+#[godot_api]
+impl ModelCache {
+    /// A [method request] has ended, on a later frame. `error` is [constant OK] if the asset is ready.
+    #[signal]
+    fn request_finished(path: GString, error: i32);
+
+    /// Starts loading a model or a motion, from any path that a scene could name.
+    /// A relative path starts at `res://`. A file that has changed since it was cached is loaded again.
+    #[func]
+    fn request(&mut self, path: GString) {
+        let path = path.to_string();
+        super::poll_soon(self.base().instance_id());
+        if let Some(request) = self.requests.iter_mut().find(|request| request.path == path) {
+            request.askers += 1;
+            return;
+        }
+        let (finder, shelf, wanted) =
+            (super::finder(&"res://".into(), &self.zip_password), self.shelf.clone(), path.clone());
+        let task = Task::start(move |cancel| {
+            let finder = finder(cancel);
+            (Loader { builder: &Assets, cache: &shelf }.model_or_motion(&finder, &wanted), finder.take_warnings())
+        });
+        self.requests.push(Request { path, task, askers: 1 });
+    }
+
+    /// A new copy of a requested model, which shares meshes and textures with the others.
+    /// It is `null` if the model is not in the cache. A VRM of either version faces +Z.
+    #[func(gd_self)]
+    fn instantiate(mut this: Gd<Self>, path: GString) -> Option<Gd<Node3D>> {
+        let built = this.bind_mut().claim(&path, "Model")?;
+        let Item::Model(model) = &built.item else { return None };
+        model.instantiate().map_err(|cause| problems::log(&[Problem::error(&built.file_name, cause)])).ok()
+    }
+
+    /// A requested motion, or `null` if it is not in the cache.
+    #[func]
+    fn get_motion(&mut self, path: GString) -> Option<Gd<DanceMotion>> {
+        if let Item::Motion(motion, _) = &self.claim(&path, "Motion")?.item { Some(motion.get()) } else { None }
+    }
+
+    /// Forgets every asset. Whatever is playing keeps playing.
+    #[func]
+    fn clear(&mut self) {
+        self.keys.clear();
+        self.unclaimed.clear();
+        self.shelf.clear();
+    }
+
+    /// `entries` and `bytes` (an estimate) are what it holds now; `loads`, `hits` and `evictions` are totals.
+    #[func]
+    fn get_stats(&self) -> VarDictionary {
+        self.shelf.trim();
+        let stats = self.shelf.stats();
+        vdict! {
+            "entries" => stats.entries as i64,
+            "bytes" => stats.bytes as i64,
+            "loads" => stats.loads as i64,
+            "hits" => stats.hits as i64,
+            "evictions" => stats.evictions as i64,
+        }
+    }
+
+    /// Gives scene files something to name as `NAME as resource`: a [PackedScene], [DanceMotion], [Animation],
+    /// [AudioStream] or [JSON], a path, or a file's bytes. `null` removes the name.
+    #[func]
+    fn register_resource(name: GString, resource: Variant) {
+        if let Err(cause) = host::register_resource(&name.to_string(), &resource) {
+            problems::log(&[Problem::error(format!("{name} as resource"), cause)]);
+        }
+    }
+
+    /// Deletes the downloads that are kept on disk.
+    #[func]
+    fn clear_downloads() {
+        Web::clear_cache(&settings::for_load(&GString::new()).web);
+    }
+
+    #[func]
+    fn set_memory_budget_mb(&mut self, megabytes: i64) {
+        self.memory_budget_mb = megabytes.max(0);
+        self.shelf.set_budget((self.memory_budget_mb as u64).saturating_mul(MEGABYTE));
+        self.shelf.trim();
+    }
+}
+
+impl ModelCache {
+    pub fn new_shelf() -> Arc<AssetCache> {
+        Arc::new(AssetCache::new(DEFAULT_BUDGET_MB as u64 * MEGABYTE))
+    }
+
+    pub fn shelf(&self) -> Arc<AssetCache> {
+        self.shelf.clone()
+    }
+
+    pub fn poll(mut this: Gd<Self>) {
+        let ended = this.bind_mut().collect();
+        for (path, error) in ended {
+            this.signals().request_finished().emit(&GString::from(&path), error.ord());
+        }
+        let cache = this.bind();
+        cache.shelf.trim();
+        if !cache.requests.is_empty() || !cache.unclaimed.is_empty() {
+            super::poll_soon(this.instance_id());
+        }
+    }
+
+    fn collect(&mut self) -> Vec<(String, Error)> {
+        let (frame, mut ended) = (super::frame_number(), Vec::new());
+        self.unclaimed.retain(|(_, since, _)| frame <= since + 1);
+        self.requests.retain(|request| {
+            let Some(outcome) = request.task.take() else { return true };
+            let (loaded, warnings) = outcome.unwrap_or_else(|| {
+                let problem = Problem::error(without_secrets(&request.path), "its worker thread failed");
+                (Err((Miss::Failed(String::new()), problem)), Vec::new())
+            });
+            problems::log(&warnings);
+            let error = match loaded {
+                Ok(assets) => {
+                    for (key, built) in assets {
+                        problems::log(&built.problems);
+                        let kind = if matches!(built.item, Item::Model(_)) { "Model" } else { "Motion" };
+                        self.keys.insert(format!("{kind} {}", request.path), key.clone());
+                        self.unclaimed.push((key, frame, built));
+                    }
+                    Error::OK
+                }
+                Err((miss, problem)) => {
+                    problems::log(&[problem]);
+                    super::error_of(&miss)
+                }
+            };
+            ended.extend(std::iter::repeat_n((request.path.clone(), error), request.askers));
+            false
+        });
+        ended
+    }
+
+    fn claim(&mut self, path: &GString, kind: &str) -> Option<Arc<Built<Item>>> {
+        let key = self.keys.get(&format!("{kind} {path}"))?;
+        let unclaimed = self.unclaimed.extract_if(.., |held| held.0 == *key).last().map(|held| held.2);
+        self.shelf.get(key).or(unclaimed)
+    }
+}

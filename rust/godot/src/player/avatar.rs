@@ -1,0 +1,76 @@
+//! Finds an avatar's skeleton and measures it.
+
+use godot::classes::{BoneMap, Skeleton3D};
+use godot::prelude::*;
+use odori_motion::humanoid::PerBone;
+use odori_motion::rig::{self, Bone, Rig};
+
+use crate::convert::{ToPlain, subtree, transform_within};
+
+/// On a skeleton that Odori loaded from a VRM: its bone's name for each humanoid name.
+pub const HUMANOID_META: &str = "odori_humanoid";
+
+pub struct Avatar {
+    pub skeleton: Gd<Skeleton3D>,
+    pub humanoid: PerBone<Option<usize>>,
+    pub rig: Rig,
+    version: u64,
+}
+
+impl Avatar {
+    /// Takes the nearest humanoid skeleton at or below `root`.
+    pub fn find(root: &Gd<Node>, bone_map: Option<&Gd<BoneMap>>) -> Result<Self, String> {
+        let mut first_fault = None;
+        for skeleton in subtree(root).into_iter().filter_map(|node| node.try_cast::<Skeleton3D>().ok()) {
+            match Self::measure(skeleton, root, bone_map) {
+                Ok(avatar) => return Ok(avatar),
+                Err(fault) => _ = first_fault.get_or_insert(fault),
+            }
+        }
+        Err(match first_fault {
+            Some(fault) => format!("{fault}. Use a VRM, Godot's humanoid bone names, or a BoneMap in bone_map"),
+            None => {
+                "the rig is not humanoid: there is no Skeleton3D here, so it lacks Hips and every other bone".into()
+            }
+        })
+    }
+
+    fn measure(skeleton: Gd<Skeleton3D>, root: &Gd<Node>, bone_map: Option<&Gd<BoneMap>>) -> Result<Self, String> {
+        let humanoid = humanoid_of(&skeleton, bone_map);
+        let to_avatar = transform_within(&skeleton.clone().upcast(), root).plain();
+        let rig = Rig::new(&bones_of(&skeleton), &humanoid, to_avatar)?;
+        Ok(Self { version: skeleton.get_version(), skeleton, humanoid, rig })
+    }
+
+    /// False once the skeleton is freed or its bones are changed.
+    pub fn is_current(&self) -> bool {
+        self.skeleton.is_instance_valid() && self.skeleton.get_version() == self.version
+    }
+}
+
+pub fn bones_of(skeleton: &Gd<Skeleton3D>) -> Vec<Bone> {
+    let bone = |index| {
+        let (scale, rotation, translation) = skeleton.get_bone_rest(index).plain().to_scale_rotation_translation();
+        Bone { parent: usize::try_from(skeleton.get_bone_parent(index)).ok(), translation, rotation, scale }
+    };
+    (0..skeleton.get_bone_count()).map(bone).collect()
+}
+
+fn humanoid_of(skeleton: &Gd<Skeleton3D>, bone_map: Option<&Gd<BoneMap>>) -> PerBone<Option<usize>> {
+    let index = |name: String| usize::try_from(skeleton.find_bone(&name)).ok();
+    let from_file =
+        skeleton.has_meta(HUMANOID_META).then(|| skeleton.get_meta(HUMANOID_META).try_to::<VarDictionary>().ok());
+    if let Some((map, profile)) = bone_map.and_then(|map| Some((map, map.get_profile()?))) {
+        PerBone::from_fn(|bone| {
+            // The importer renames bones to the profile's names, after which the map's own names are gone.
+            let mapped = (profile.find_bone(bone.name()) >= 0).then(|| map.get_skeleton_bone_name(bone.name()));
+            mapped.and_then(|name| index(name.to_string())).or_else(|| index(bone.name().into()))
+        })
+    } else if let Some(names) = from_file.flatten() {
+        PerBone::from_fn(|bone| index(names.get(bone.name())?.to_string()))
+    } else {
+        rig::recognise(
+            &(0..skeleton.get_bone_count()).map(|bone| skeleton.get_bone_name(bone).to_string()).collect::<Vec<_>>(),
+        )
+    }
+}

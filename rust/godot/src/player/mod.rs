@@ -1,0 +1,274 @@
+//! `VmdPlayer`: its properties, methods and signals. `playback` has what they do.
+
+mod avatar;
+mod binding;
+mod playback;
+mod writer;
+
+use std::sync::Arc;
+
+use godot::classes::{BoneMap, Skeleton3D};
+use godot::prelude::*;
+use odori_motion::body_adjust::BodyAdjust;
+use odori_motion::humanoid::HumanBone;
+use odori_motion::pose::FootIkMode;
+use odori_motion::problem::Problem;
+
+pub use avatar::{Avatar, HUMANOID_META};
+pub use binding::PoseJob;
+
+use crate::convert::alive;
+use crate::motion::DanceMotion;
+use crate::{driver, problems};
+use binding::Binding;
+use playback::State;
+
+/// Plays a [DanceMotion] on a humanoid avatar.
+///
+/// ```gdscript
+/// var player := VmdPlayer.new()
+/// avatar.add_child(player)
+/// player.motion = load("res://dance.vmd")
+/// player.play()
+/// ```
+///
+/// It writes bone poses after the avatar's own [AnimationPlayer] and before its [SkeletonModifier3D]s.
+#[derive(GodotClass)]
+#[class(base = Node, init)]
+pub struct VmdPlayer {
+    /// The motion to play. Replacing it starts the new one from its beginning.
+    #[export]
+    #[var(set)]
+    motion: Option<Gd<DanceMotion>>,
+    /// The avatar: a node with a humanoid [Skeleton3D] at or below it. If empty, the parent.
+    #[export]
+    #[var(get, set)]
+    target: PhantomVar<Option<Gd<Node>>>,
+
+    /// Starts playing when the node is ready.
+    #[export_group(name = "Playback")]
+    #[export]
+    autoplay: bool,
+    /// Starts again at the end. A looping player never emits [signal finished].
+    #[export]
+    #[var(rename = loop)]
+    looping: bool,
+    /// How fast time passes. A negative value plays backwards.
+    #[export(range = (-4.0, 4.0, 0.01, or_greater, or_less))]
+    #[init(val = 1.0)]
+    speed_scale: f64,
+    /// The position in the motion, in seconds. Setting it is [method seek].
+    #[var(set, usage_flags = [EDITOR], hint = NONE, hint_string = "suffix:s")]
+    time: f64,
+    /// How much of the dance shows over the pose that the avatar would otherwise have.
+    #[export(range = (0.0, 1.0, 0.01))]
+    #[init(val = 1.0)]
+    influence: f32,
+
+    /// Whether legs and feet follow their IK targets: one of the `FOOT_IK_*` constants.
+    #[export_group(name = "Body")]
+    #[export(enum = (Off = 0, LegOnly = 1, FootOnly = 2, On = 3, Auto = 8))]
+    #[var(set)]
+    #[init(val = FootIkMode::Auto as i32)]
+    foot_ik_mode: i32,
+    /// Scales the body's rise and fall. On each axis, 1 is MMD's own size and 0 fits the avatar's legs.
+    #[export]
+    #[var(set)]
+    body_scale: Vector3,
+    /// Scales the feet's steps, like [member body_scale]. If it differs from [member move_scale], feet slide.
+    #[export]
+    #[var(set)]
+    foot_scale: Vector3,
+    /// Scales travel across the floor, like [member body_scale].
+    #[export]
+    #[var(set)]
+    move_scale: Vector3,
+    /// A body-adjust file, which sets the stance and damps single bones. If empty, MMD's own stance.
+    #[export(file = "*.txt")]
+    #[var(set)]
+    body_adjust: GString,
+    /// Names the humanoid bones of a skeleton that is not a VRM's and has unusual names.
+    #[export]
+    #[var(set)]
+    bone_map: Option<Gd<BoneMap>>,
+
+    target_id: Option<InstanceId>,
+    state: State,
+    length: f64,
+    /// What problems call the avatar, where its file is known.
+    avatar_name: Option<String>,
+    /// Each of these is `None` until it is next needed.
+    avatar: Option<Result<Avatar, Problem>>,
+    adjust: Option<(Arc<BodyAdjust>, Vec<Problem>)>,
+    binding: Option<Binding>,
+    has_finished: bool,
+    base: Base<Node>,
+}
+
+#[godot_api]
+impl INode for VmdPlayer {
+    fn enter_tree(&mut self) {
+        driver::enrol(&self.to_gd().upcast());
+    }
+
+    fn exit_tree(&mut self) {
+        driver::withdraw(self.base().instance_id());
+    }
+
+    fn ready(&mut self) {
+        if self.autoplay && self.state == State::Stopped {
+            self.play();
+        }
+    }
+
+    fn on_notification(&mut self, what: godot::classes::notify::NodeNotification) {
+        if what == godot::classes::notify::NodeNotification::PARENTED && self.target_id.is_none() {
+            self.forget_avatar();
+        }
+    }
+}
+
+#[godot_api]
+impl VmdPlayer {
+    /// Keyed rotations only.
+    #[constant]
+    const FOOT_IK_OFF: i32 = FootIkMode::Off as i32;
+    /// Ankles follow their targets; feet keep their keyed rotation.
+    #[constant]
+    const FOOT_IK_LEG_ONLY: i32 = FootIkMode::LegOnly as i32;
+    /// Keyed legs; feet turn with their targets.
+    #[constant]
+    const FOOT_IK_FOOT_ONLY: i32 = FootIkMode::FootOnly as i32;
+    /// Both, whatever the motion's IK switches say.
+    #[constant]
+    const FOOT_IK_ON: i32 = FootIkMode::On as i32;
+    /// As the motion's IK switches say.
+    #[constant]
+    const FOOT_IK_AUTO: i32 = FootIkMode::Auto as i32;
+
+    /// The motion has played to its end, or backwards to its start.
+    #[signal]
+    fn finished();
+
+    /// Plays on from [member time], or from the start if the motion has ended.
+    #[func]
+    fn play(&mut self) {
+        self.start();
+    }
+
+    /// Holds the current pose.
+    #[func]
+    fn pause(&mut self) {
+        if self.state != State::Stopped {
+            self.state = State::Paused;
+        }
+    }
+
+    /// Shows the first frame and leaves the skeleton to others.
+    #[func]
+    fn stop(&mut self) {
+        self.seek(0.0);
+        self.state = State::Stopped;
+    }
+
+    /// Goes to a time and writes the pose before returning, playing or not.
+    #[func]
+    fn seek(&mut self, seconds: f64) {
+        self.state = if self.is_playing() { State::Playing } else { State::Paused };
+        self.show_now(seconds);
+    }
+
+    /// Whether time is passing, on its own clock or its scene's.
+    #[func]
+    fn is_playing(&self) -> bool {
+        matches!(self.state, State::Playing | State::Following { playing: true })
+    }
+
+    /// The motion's length in seconds.
+    #[func]
+    pub fn get_length(&self) -> f64 {
+        self.length
+    }
+
+    /// The skeleton that it drives, or `null` if the avatar has no humanoid one.
+    #[func]
+    fn get_skeleton(&mut self) -> Option<Gd<Skeleton3D>> {
+        self.avatar().map(|avatar| avatar.skeleton.clone())
+    }
+
+    /// The skeleton's index of a bone, by its name in [SkeletonProfileHumanoid], or -1.
+    #[func]
+    fn find_humanoid_bone(&mut self, name: StringName) -> i32 {
+        let bone = HumanBone::from_name(&name.to_string());
+        bone.and_then(|bone| self.avatar()?.humanoid[bone]).map_or(-1, |index| index as i32)
+    }
+
+    /// What keeps the motion from playing in full on this avatar, each as `{severity, path, message}`.
+    #[func]
+    fn get_problems(&mut self) -> Array<VarDictionary> {
+        let of_motion = self.motion.iter().flat_map(|motion| motion.bind().problems().to_vec()).collect::<Vec<_>>();
+        problems::to_array(of_motion.iter().chain(&self.problems()))
+    }
+
+    #[func]
+    pub fn set_motion(&mut self, motion: Option<Gd<DanceMotion>>) {
+        if self.motion.is_some() && self.motion != motion {
+            self.time = 0.0;
+        }
+        self.length = motion.as_ref().map_or(0.0, |motion| motion.bind().get_length());
+        self.motion = motion;
+        self.unbind();
+    }
+
+    #[func]
+    fn get_target(&self) -> Option<Gd<Node>> {
+        alive(self.target_id)
+    }
+
+    #[func]
+    fn set_target(&mut self, target: Option<Gd<Node>>) {
+        self.target_id = target.map(|target| target.instance_id());
+        self.forget_avatar();
+    }
+
+    #[func]
+    fn set_time(&mut self, seconds: f64) {
+        self.seek(seconds);
+    }
+
+    #[func]
+    fn set_foot_ik_mode(&mut self, mode: i32) {
+        self.foot_ik_mode = FootIkMode::from_number(mode.into()).unwrap_or_default() as i32;
+        self.unbind();
+    }
+
+    #[func]
+    fn set_body_scale(&mut self, scale: Vector3) {
+        self.body_scale = scale;
+        self.unbind();
+    }
+
+    #[func]
+    fn set_foot_scale(&mut self, scale: Vector3) {
+        self.foot_scale = scale;
+        self.unbind();
+    }
+
+    #[func]
+    fn set_move_scale(&mut self, scale: Vector3) {
+        self.move_scale = scale;
+        self.unbind();
+    }
+
+    #[func]
+    fn set_body_adjust(&mut self, path: GString) {
+        (self.body_adjust, self.adjust) = (path, None);
+        self.unbind();
+    }
+
+    #[func]
+    fn set_bone_map(&mut self, map: Option<Gd<BoneMap>>) {
+        self.bone_map = map;
+        self.forget_avatar();
+    }
+}

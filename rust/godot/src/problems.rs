@@ -1,0 +1,27 @@
+//! Problems as scripts and the log see them.
+
+use godot::prelude::*;
+use odori_motion::problem::{Problem, Severity};
+
+pub fn log(problems: &[Problem]) {
+    for problem in problems {
+        let text = printable(&format!("Odori: {problem}"));
+        match problem.severity {
+            Severity::Error => godot_error!("{text}"),
+            Severity::Warning => godot_warn!("{text}"),
+        }
+    }
+}
+
+pub fn to_array<'a>(problems: impl IntoIterator<Item = &'a Problem>) -> Array<VarDictionary> {
+    let to_dictionary = |problem: &Problem| {
+        let severity = if problem.severity == Severity::Error { "error" } else { "warning" };
+        vdict! { "severity" => severity, "path" => printable(&problem.path), "message" => printable(&problem.message) }
+    };
+    problems.into_iter().map(to_dictionary).collect()
+}
+
+/// Messages quote damaged files, whose control characters must not reach a terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{FFFD}")
+}

@@ -1,0 +1,144 @@
+//! Plays a scene's music, and tells the clock what is being heard.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use godot::classes::{AudioServer, AudioStream, AudioStreamPlayer};
+use godot::prelude::*;
+use odori_motion::crew::lock;
+use odori_scene::format::Audio;
+
+/// A position that stands for this long means the device has stopped, and the dance must go on without it.
+const STALLED_SECONDS: f64 = 0.5;
+/// Music that is due less than this long ago starts at its very beginning, so that its first attack is heard.
+const FRAME_SLACK: f64 = 0.05;
+
+static LAST_STOP: Mutex<Option<Instant>> = Mutex::new(None);
+
+/// The mixer lets go of stopped music on its next pass. Quitting before that is reported as a leak.
+pub fn wait_for_mixer() {
+    const LONGEST_MIX: Duration = Duration::from_millis(300);
+    let Some(stopped) = lock(&LAST_STOP).take() else { return };
+    let mut server = AudioServer::singleton();
+    while stopped.elapsed() < LONGEST_MIX && server.get_time_since_last_mix() >= stopped.elapsed().as_secs_f64() {
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    // That pass may still be running.
+    server.lock();
+    server.unlock();
+}
+
+pub struct Music {
+    player: Gd<AudioStreamPlayer>,
+    delay: f64,
+    length: f64,
+    latency: f64,
+    /// `None` after a stop: the clock waits for the music to start again.
+    run: Option<Run>,
+}
+
+struct Run {
+    /// The scene time of the music's start, on the pass that is playing.
+    origin: Option<f64>,
+    position: f64,
+    has_moved: bool,
+    still_for: f64,
+    read_at: Instant,
+}
+
+/// Where the scene's clock is. In a loop, its time runs on past the length.
+pub struct Transport {
+    pub time: f64,
+    pub speed: f64,
+    pub loop_length: Option<f64>,
+    /// How much later than the driver says the sound is heard.
+    pub offset: f64,
+}
+
+impl Music {
+    pub fn new(stream: &Gd<AudioStream>, audio: &Audio) -> Self {
+        let mut player = AudioStreamPlayer::new_alloc();
+        player.set_name("Music");
+        player.set_stream(stream);
+        player.set_volume_linear(audio.volume);
+        Self { player, delay: audio.delay, length: stream.get_length(), latency: 0.0, run: None }
+    }
+
+    pub fn node(&self) -> Option<Gd<AudioStreamPlayer>> {
+        self.player.is_instance_valid().then(|| self.player.clone())
+    }
+
+    pub fn end(&self) -> f64 {
+        self.delay + self.length
+    }
+
+    pub fn stop(&mut self) {
+        if self.run.take().is_some()
+            && let Some(mut player) = self.node()
+        {
+            player.stop();
+            *lock(&LAST_STOP) = Some(Instant::now());
+        }
+    }
+
+    /// Starts the music when it is due. Returns the scene time that is being heard, while any is.
+    pub fn follow(&mut self, transport: &Transport) -> Option<f64> {
+        let speed = transport.speed;
+        let Some(mut player) = self.node().filter(|player| player.is_inside_tree() && speed > 1e-3) else {
+            self.stop();
+            return None;
+        };
+        if player.get_pitch_scale() != speed as f32 {
+            player.set_pitch_scale(speed as f32);
+        }
+        let (server, is_restart) = (AudioServer::singleton(), self.run.is_none());
+        if is_restart {
+            // Asking is slow on some drivers.
+            self.latency = server.get_output_latency();
+        }
+
+        // Mixing runs ahead of what is heard. On a restart the picture waits instead, so that no music is skipped.
+        let lead = (self.latency + transport.offset) * speed;
+        let mixing = transport.time + if is_restart { lead.min(0.0) } else { lead };
+        let origin =
+            self.delay + transport.loop_length.map_or(0.0, |length| (mixing / length).floor().max(0.0) * length);
+        let run = self.run.get_or_insert_with(|| Run::new(None, 0.0));
+        let due = mixing - origin;
+        if run.origin.is_none_or(|playing| origin > playing) && (0.0..self.length).contains(&due) {
+            let from = if due < FRAME_SLACK && !is_restart { 0.0 } else { due };
+            player.play_ex().from_position(from as f32).done();
+            *run = Run::new(Some(origin), player.get_playback_position().into());
+        }
+
+        let origin = run.origin.filter(|_| player.is_playing())?;
+        // A mix between the two readings would put them a whole buffer apart.
+        let (before, since_mix, position) =
+            (player.get_playback_position(), server.get_time_since_last_mix(), player.get_playback_position());
+        let since_mix = if before == position { since_mix } else { 0.0 };
+        let was_stalled = run.still_for > STALLED_SECONDS;
+        run.observe(position.into());
+        match (was_stalled, run.still_for > STALLED_SECONDS) {
+            (_, true) => None,
+            (true, false) => {
+                self.stop();
+                None
+            }
+            _ => Some(origin + run.position + if run.has_moved { since_mix * speed } else { 0.0 } - lead),
+        }
+    }
+}
+
+impl Run {
+    fn new(origin: Option<f64>, position: f64) -> Self {
+        Self { origin, position, has_moved: false, still_for: 0.0, read_at: Instant::now() }
+    }
+
+    fn observe(&mut self, position: f64) {
+        // Capped, because the tree may have been paused in between.
+        let elapsed = std::mem::replace(&mut self.read_at, Instant::now()).elapsed().as_secs_f64().min(0.1);
+        let moved = position != self.position;
+        self.still_for = if moved { 0.0 } else { self.still_for + elapsed };
+        self.has_moved |= moved;
+        self.position = position;
+    }
+}

@@ -1,0 +1,82 @@
+//! The project settings under `odori/`. They are read when a load starts, so a script may change them at run time.
+
+use std::time::Duration;
+
+use godot::classes::ProjectSettings;
+use godot::prelude::*;
+use odori_scene::limits::{Limits, MEGABYTE};
+use odori_scene::source::Settings;
+use odori_scene::web::WebSettings;
+
+fn defaults() -> Vec<(&'static str, Variant)> {
+    let (limits, web) = (Limits::default(), WebSettings::default());
+    let megabytes = |bytes: u64| ((bytes / MEGABYTE) as i64).to_variant();
+    let count = |count: usize| (count as i64).to_variant();
+    vec![
+        ("loading/sequential", false.to_variant()),
+        ("loading/resource_folder", "res://resources".to_variant()),
+        ("web/enabled", web.enabled.to_variant()),
+        ("web/allowed_hosts", PackedStringArray::new().to_variant()),
+        ("web/timeout", web.timeout.as_secs_f64().to_variant()),
+        ("web/cache_folder", "user://odori/downloads".to_variant()),
+        ("web/cache_size_mb", megabytes(web.cache_bytes)),
+        ("limits/download_size_mb", megabytes(limits.download_bytes)),
+        ("limits/inflated_size_mb", megabytes(limits.inflated_bytes)),
+        ("limits/texture_size", count(limits.texture_size)),
+        ("limits/json_size_mb", megabytes(limits.json_bytes)),
+        ("limits/json_depth", count(limits.json_depth)),
+        ("limits/dancers", count(limits.dancers)),
+    ]
+}
+
+pub fn register() {
+    let mut project = ProjectSettings::singleton();
+    for (name, default) in defaults() {
+        let name = format!("odori/{name}");
+        if !project.has_setting(&name) {
+            project.set_setting(&name, &default);
+        }
+        project.set_initial_value(&name, &default);
+        project.set_as_basic(&name, true);
+        let info = vdict! { "name" => name, "type" => default.get_type().ord() };
+        project.add_property_info(&info);
+    }
+}
+
+/// A setting that was removed, or given another type, has its default.
+pub fn get<T: FromGodot + Default>(name: &str) -> T {
+    let (project, path) = (ProjectSettings::singleton(), format!("odori/{name}"));
+    let value = project.has_setting(&path).then(|| project.get_setting_with_override(&path));
+    let default = || defaults().into_iter().find(|setting| setting.0 == name)?.1.try_to_relaxed().ok();
+    value.and_then(|value| value.try_to_relaxed().ok()).or_else(default).unwrap_or_default()
+}
+
+pub fn for_load(zip_password: &GString) -> Settings {
+    let bytes = |name| (get::<f64>(name) * MEGABYTE as f64) as u64;
+    let count = |name| get::<f64>(name) as usize;
+    let cache_folder = ProjectSettings::singleton().globalize_path(&get::<GString>("web/cache_folder"));
+    Settings {
+        limits: Limits {
+            download_bytes: bytes("limits/download_size_mb"),
+            inflated_bytes: bytes("limits/inflated_size_mb"),
+            texture_size: count("limits/texture_size"),
+            json_bytes: bytes("limits/json_size_mb"),
+            json_depth: count("limits/json_depth"),
+            dancers: count("limits/dancers"),
+        },
+        web: WebSettings {
+            enabled: get("web/enabled"),
+            allowed_hosts: get::<PackedStringArray>("web/allowed_hosts")
+                .as_slice()
+                .iter()
+                .map(GString::to_string)
+                .collect(),
+            timeout: Duration::try_from_secs_f64(get::<f64>("web/timeout").clamp(0.05, 3600.0)).unwrap_or_default(),
+            cache_folder: cache_folder.to_string().into(),
+            cache_bytes: bytes("web/cache_size_mb"),
+        },
+        resource_folder: get::<GString>("loading/resource_folder").to_string(),
+        zip_password: zip_password.to_string(),
+        sequential: get("loading/sequential"),
+    }
+}

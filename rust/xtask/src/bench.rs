@@ -1,0 +1,48 @@
+//! `cargo xtask bench`. Each benchmark prints its own figures, as ratios within its run.
+
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use crate::godot::{Godot, is_complaint};
+use crate::{addon, engine_tests, fixtures, process, project};
+
+pub fn run(only: &str) -> Result<()> {
+    let corpus = project::corpus().context("the benchmarks need the corpus; set ODORI_CORPUS to its folder")?;
+    for (package, name) in [("odori-motion", "solve")].into_iter().filter(|(_, name)| name.contains(only)) {
+        process::run(
+            process::cargo(&["bench", "--quiet", "--package", package, "--bench", name]).env("ODORI_CORPUS", &corpus),
+        )?;
+    }
+
+    let tests = project::root().join("tests");
+    let files = project::files(&tests.join("bench"))?;
+    let names = files.iter().filter_map(|file| file.file_name()?.to_str()?.strip_suffix("_bench.gd"));
+    let names: Vec<_> = names.filter(|name| name.contains(only)).collect();
+    if names.is_empty() {
+        return Ok(());
+    }
+    fixtures::write_sample()?;
+    let settings = "run/main_scene=\"res://tests/bench/runner.tscn\"\nrun/flush_stdout_on_print=true";
+    let folder = addon::new_project("bench-project", settings, engine_tests::godot_vrm().as_deref())?;
+    addon::build_into(&folder, &["--quiet", "--features", "count-allocations"])?;
+    for part in ["bench", "support"] {
+        project::copy_folder(&tests.join(part), &folder.join("tests").join(part))?;
+    }
+    let game = Godot::find()?.export(&folder, &project::scratch("bench-game")?)?;
+    for name in names {
+        let mut command = Command::new(&game);
+        command.args(["--headless", "--no-header", "--fixed-fps", "60", "--", name]).env("ODORI_CORPUS", &corpus);
+        command.env("ODORI_FIXTURES", project::root().join("demo/sample"));
+        let output = process::capture(command, Duration::from_secs(900), |line| println!("{line}"))?;
+        if let Some(fault) = output
+            .fault
+            .as_ref()
+            .or(output.lines.iter().find(|line| is_complaint(line) && !line.contains("WARNING: Odori:")))
+        {
+            bail!("the {name} benchmark failed: {fault}");
+        }
+    }
+    Ok(())
+}

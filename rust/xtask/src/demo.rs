@@ -1,0 +1,33 @@
+//! `cargo xtask demo`.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use crate::godot::Godot;
+use crate::tools::{self, Screen};
+use crate::{addon, fixtures, process, project};
+
+pub fn run(layers: &[&str]) -> Result<()> {
+    let (godot, root) = (Godot::find()?, project::root());
+    addon::build()?;
+    fixtures::write_sample()?;
+    godot.import(&root)?;
+    // Godot changes to the project's folder.
+    let absolute = |layer: &&str| if layer.contains("://") { Ok(layer.into()) } else { std::path::absolute(layer) };
+    let layers: Vec<_> = layers.iter().map(absolute).collect::<Result<_, _>>()?;
+
+    let mut command = godot.command(&root);
+    if tools::has_display() {
+        return process::run(command.arg("--").args(layers));
+    }
+    let (screen, sheet) = (Screen::start()?, project::scratch("demo")?.join("contact-sheet.png"));
+    screen.show(&mut command);
+    command.args(["--script", "demo/contact_sheet.gd", "--"]).arg(&sheet).args(layers);
+    let output = process::capture(command, Duration::from_secs(600), |line| eprintln!("{line}"))?;
+    match output.fault {
+        None if sheet.is_file() => println!("{}", sheet.display()),
+        fault => bail!("no contact sheet was made: Godot {}", fault.unwrap_or("ended early".into())),
+    }
+    Ok(())
+}

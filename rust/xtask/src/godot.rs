@@ -1,0 +1,94 @@
+//! Finds Godot and runs it on a project.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::{process, project, tools};
+
+const OLDEST: (u32, u32) = (4, 5);
+
+pub struct Godot {
+    pub editor: PathBuf,
+}
+
+impl Godot {
+    /// By `$GODOT`, then on PATH, then from Debian's packages.
+    pub fn find() -> Result<Self> {
+        if let Some(given) = std::env::var_os("GODOT").filter(|given| !given.is_empty()) {
+            let given = PathBuf::from(given);
+            let editor = given.canonicalize().ok().or_else(|| tools::on_path(given.to_str()?));
+            let editor = editor.filter(|editor| is_new_enough(editor));
+            return Ok(Self {
+                editor: editor.with_context(|| format!("GODOT={} is not Godot 4.5 or later", given.display()))?,
+            });
+        }
+        match ["godot", "godot4"].into_iter().filter_map(tools::on_path).find(|editor| is_new_enough(editor)) {
+            Some(editor) => Ok(Self { editor }),
+            None => Ok(Self { editor: tools::debian_godot("godot", &[])?.join("bin/godot") }),
+        }
+    }
+
+    pub fn command(&self, project: &Path) -> Command {
+        let mut command = Command::new(&self.editor);
+        command.arg("--no-header").arg("--path").arg(project);
+        command
+    }
+
+    /// Registers the extension and imports the project's files.
+    pub fn import(&self, project: &Path) -> Result<()> {
+        self.run_headless(project, &["--import"])
+    }
+
+    /// Fails, with its output, if Godot reports any error.
+    pub fn run_headless(&self, project: &Path, arguments: &[&str]) -> Result<()> {
+        let mut command = self.command(project);
+        command.arg("--headless").args(arguments);
+        let output = process::capture(command, Duration::from_secs(300), |_| {})?;
+        if let Some(fault) = output.fault.as_ref().or(output.lines.iter().find(|line| is_complaint(line))) {
+            bail!("{}\ngodot {}: {fault}", output.lines.join("\n"), arguments.join(" "));
+        }
+        Ok(())
+    }
+
+    /// The Linux release template: `$GODOT_TEMPLATE`, or the one beside the editor.
+    pub fn release_template(&self) -> Option<PathBuf> {
+        let given = std::env::var_os("GODOT_TEMPLATE").map(PathBuf::from);
+        Some(given.unwrap_or_else(|| self.editor.with_file_name("godot-template-release")))
+            .filter(|path| path.is_file())
+    }
+
+    /// Exports a project with the release template and Godot's default preset, and returns the game.
+    pub fn export(&self, project: &Path, into: &Path) -> Result<PathBuf> {
+        let template = self.release_template().context("Set GODOT_TEMPLATE to Godot's Linux release template")?;
+        let preset = format!(
+            "[preset.0]\nname=\"Linux\"\nplatform=\"Linux\"\nrunnable=true\nexport_filter=\"all_resources\"\n\
+             include_filter=\"\"\nexclude_filter=\"\"\n\n[preset.0.options]\ncustom_template/release={template:?}\n"
+        );
+        project::write(&project.join("export_presets.cfg"), preset)?;
+        let game = into.join("game.x86_64");
+        self.import(project)?;
+        self.run_headless(project, &["--export-release", "Linux", &game.to_string_lossy()])?;
+        ensure!(game.is_file(), "the export left no {}", game.display());
+        Ok(game)
+    }
+}
+
+fn is_new_enough(editor: &Path) -> bool {
+    let version = || {
+        let text =
+            String::from_utf8(Command::new(editor).args(["--headless", "--version"]).output().ok()?.stdout).ok()?;
+        let mut numbers = text.lines().last()?.split('.').map(|number| number.parse().ok());
+        Some((numbers.next()??, numbers.next()??))
+    };
+    version().is_some_and(|version| version >= OLDEST)
+}
+
+/// An error, a warning or a leak report.
+pub fn is_complaint(line: &str) -> bool {
+    // Xvfb has no vertical sync to set.
+    const HARMLESS: &str = "Could not set V-Sync mode";
+    ["ERROR:", "WARNING:", "leaked", "[panic"].iter().any(|mark| line.contains(mark)) && !line.contains(HARMLESS)
+}

@@ -1,0 +1,45 @@
+//! The project's chores: `cargo xtask` lists them.
+
+mod addon;
+mod bench;
+mod demo;
+mod engine_tests;
+mod fixtures;
+mod godot;
+mod process;
+mod project;
+mod test;
+mod tools;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+const USAGE: &str = "\
+cargo xtask demo [SCENE...]   play the sample, or a scene, in a window; with no display, render a contact sheet
+cargo xtask test [NAME]       format, lint and all tests; with NAME, only the in-engine test files that match it
+cargo xtask build             leave an optimised library in addons/odori/bin
+cargo xtask bench [NAME]      measure speed on the corpus; with NAME, only the benchmarks that match it";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match run(&arguments.iter().map(String::as_str).collect::<Vec<_>>()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            if !error.is::<test::Failed>() {
+                eprintln!("{error:#}");
+            }
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: &[&str]) -> Result<()> {
+    match arguments {
+        ["demo", scenes @ ..] => demo::run(scenes),
+        ["test", name @ ..] if name.len() < 2 => test::run(name.first().copied()),
+        ["build"] => addon::build().map(|library| println!("{}", library.display())),
+        ["bench", name @ ..] if name.len() < 2 => bench::run(name.first().unwrap_or(&"")),
+        _ => bail!(USAGE),
+    }
+}

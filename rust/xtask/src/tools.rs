@@ -1,0 +1,111 @@
+//! The programs that the chores need. On Debian they are set up here; elsewhere the error says what to install.
+
+use std::env;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{process, project};
+
+const GDTOOLKIT: &str = "gdtoolkit==4.5.0";
+
+pub fn on_path(program: &str) -> Option<PathBuf> {
+    let name = format!("{program}{}", env::consts::EXE_SUFFIX);
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(&name)).find(|path| path.is_file())
+}
+
+fn cache() -> Result<PathBuf> {
+    let folder = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+    Ok(folder.context("there is no home folder to keep tools in")?.join("odori"))
+}
+
+fn is_debian() -> bool {
+    std::fs::read_to_string("/etc/os-release").is_ok_and(|text| text.lines().any(|line| line == "ID=debian"))
+}
+
+fn apt_install(packages: &[&str], advice: &str) -> Result<()> {
+    ensure!(is_debian(), "{advice}");
+    let is_root = Command::new("id").arg("-u").output()?.stdout == b"0\n";
+    let apt = || {
+        let mut command = Command::new(if is_root { "env" } else { "sudo" });
+        command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]).stdout(Stdio::null());
+        command
+    };
+    eprintln!("Installing {}", packages.join(", "));
+    process::run(apt().arg("update"))
+        .and_then(|()| process::run(apt().args(["install", "-y"]).args(packages)))
+        .context(advice.to_owned())
+}
+
+/// The folder with Godot and its templates, unpacked from Debian's packages.
+pub fn debian_godot(name: &str, extra_packages: &[&str]) -> Result<PathBuf> {
+    let folder = cache()?.join(name);
+    if !folder.join("bin/godot").is_file() {
+        let advice =
+            "Install Godot 4.5 or later from godotengine.org, then put it on PATH as `godot` or set GODOT to it";
+        apt_install(&["patchelf", "debian-archive-keyring"], advice)?;
+        eprintln!("Unpacking Godot into {}", folder.display());
+        process::run(
+            Command::new("bash").arg(project::root().join("rust/xtask/get-godot.sh")).arg(&folder).args(extra_packages),
+        )?;
+    }
+    Ok(folder)
+}
+
+pub fn gdlint() -> Result<PathBuf> {
+    let environment = cache()?.join("gdtoolkit");
+    let own = environment.join("bin/gdlint");
+    if let Some(found) = on_path("gdlint").or(own.is_file().then(|| own.clone())) {
+        return Ok(found);
+    }
+    let advice = format!("Install gdlint: pip install {GDTOOLKIT}");
+    ensure!(is_debian(), advice);
+    let create = || process::run(Command::new("python3").args(["-m", "venv"]).arg(&environment));
+    create().or_else(|_| apt_install(&["python3-venv"], &advice).and_then(|()| create()))?;
+    process::run(Command::new(environment.join("bin/pip")).args(["install", "--quiet", GDTOOLKIT]))?;
+    Ok(own)
+}
+
+pub fn has_display() -> bool {
+    !cfg!(target_os = "linux")
+        || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| env::var_os(name).is_some_and(|v| !v.is_empty()))
+}
+
+/// A screen to render on: a virtual one on Linux, which ends when this is dropped, and elsewhere the real one.
+pub struct Screen(Option<(Child, String)>);
+
+impl Screen {
+    pub fn start() -> Result<Self> {
+        if !cfg!(target_os = "linux") {
+            return Ok(Self(None));
+        }
+        if on_path("Xvfb").is_none() {
+            apt_install(&["xvfb"], "Install Xvfb, which renders without a display")?;
+        }
+        let mut command = Command::new(Path::new("Xvfb"));
+        command.args(["-displayfd", "1", "-screen", "0", "1600x900x24", "-nolisten", "tcp"]);
+        let mut server = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let mut number = String::new();
+        BufReader::new(server.stdout.as_mut().context("Xvfb has no output")?).read_line(&mut number)?;
+        let screen = Self(Some((server, format!(":{}", number.trim()))));
+        ensure!(!number.is_empty(), "Xvfb did not start");
+        Ok(screen)
+    }
+
+    pub fn show(&self, command: &mut Command) {
+        if let Some((_, display)) = &self.0 {
+            command.env("DISPLAY", display).env_remove("WAYLAND_DISPLAY");
+        }
+        command.args(["--rendering-method", "gl_compatibility", "--audio-driver", "Dummy"]);
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        if let Some((server, _)) = &mut self.0 {
+            process::end(server);
+        }
+    }
+}

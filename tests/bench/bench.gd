@@ -1,0 +1,106 @@
+extends "res://tests/support/case.gd"
+## The base of the benchmarks.
+
+const ROUNDS = 7
+const FRAMES = 120
+
+var godette = corpus() + "/vrm/godette_vrm0.vrm"
+var dance = DanceMotion.load_from_file(corpus() + "/vmd/dance_magic_of_xyz.vmd")
+var cache = ModelCache.new()
+
+
+func request(path):
+	cache.request(path)
+	await cache.request_finished
+
+
+## Copies of a requested model, each set up by `drive(avatar, start_time)`. The crowd is not in the tree.
+func crowd(model, count, drive):
+	var group = Node3D.new()
+	add_child(group)
+	for index in count:
+		var avatar = cache.instantiate(model)
+		group.add_child(avatar)
+		drive.call(avatar, dance.get_length() * 0.8 * index / count)
+	remove_child(group)
+	return group
+
+
+func add_player(avatar, start, properties = {}):
+	var player = VmdPlayer.new()
+	avatar.add_child(player)
+	player.motion = dance
+	player.loop = true
+	for property in properties:
+		player.set(property, properties[property])
+	player.seek(start)
+	player.play()
+	return player
+
+
+func add_animator(avatar, start, animation):
+	var animator = AnimationPlayer.new()
+	animator.add_animation_library("", AnimationLibrary.new())
+	animator.get_animation_library("").add_animation("dance", animation)
+	avatar.add_child(animator)
+	animator.play("dance")
+	animator.seek(start)
+
+
+## The dance as an AnimationPlayer would have it: 30 keys a second, on only the bones that move.
+func bake(model):
+	var avatar = cache.instantiate(model)
+	var player = add_player(avatar, 0)
+	var skeleton = player.get_skeleton()
+	var hips = player.find_humanoid_bone("Hips")
+	var keys = range(skeleton.get_bone_count() + 1).map(func(_bone): return [])
+	for frame in int(dance.get_length() * 30) + 1:
+		player.seek(frame / 30.0)
+		for bone in skeleton.get_bone_count():
+			keys[bone].append(skeleton.get_bone_pose_rotation(bone))
+		keys[-1].append(skeleton.get_bone_pose_position(hips))
+	var animation = Animation.new()
+	animation.length = dance.get_length()
+	animation.loop_mode = Animation.LOOP_LINEAR
+	for bone in keys.size():
+		if keys[bone].any(func(key): return distance(key, keys[bone][0]) > 1e-4):
+			var is_position = bone == skeleton.get_bone_count()
+			var track = animation.add_track(Animation.TYPE_POSITION_3D if is_position else Animation.TYPE_ROTATION_3D)
+			var bone_name = skeleton.get_bone_name(hips if is_position else bone)
+			animation.track_set_path(track, "%s:%s" % [avatar.get_path_to(skeleton), bone_name])
+			for frame in keys[bone].size():
+				animation.track_insert_key(track, frame / 30.0, keys[bone][frame])
+	avatar.free()
+	return animation
+
+
+## The median microseconds of a whole frame with each crowd, from rounds that take turns. Frees the crowds.
+func race(crowds, frame_count = FRAMES):
+	var times = crowds.map(func(_crowd): return [])
+	for turn_number in ROUNDS:
+		for index in crowds.size():
+			add_child(crowds[index])
+			await frames(10)
+			var start = Time.get_ticks_usec()
+			await frames(frame_count)
+			times[index].append(float(Time.get_ticks_usec() - start) / frame_count)
+			remove_child(crowds[index])
+	for group in crowds:
+		group.free()
+	return times.map(median)
+
+
+func median(values):
+	values.sort()
+	return values[values.size() / 2]
+
+
+## The library's allocations per frame with a crowd in the tree.
+func allocations(group):
+	add_child(group)
+	await frames(30)
+	var before = ClassDB.class_call_static("OdoriAllocations", "count")
+	await frames(300)
+	var count = ClassDB.class_call_static("OdoriAllocations", "count") - before
+	remove_child(group)
+	return count / 300.0

@@ -1,0 +1,41 @@
+extends "res://tests/bench/bench.gd"
+
+const AVATARS = [
+	"godette_vrm0", "cool_loops_vrm0", "crimsom_vrm0", "cryptovoxels_vrm0", "samplebot_vrm1", "debug_robot_vrm1"
+]
+const DANCES = ["dance_galaxias", "dance_magic_of_xyz"]
+
+
+func run():
+	var definition = {"Motions": {}, "BackGrounds": {"stage": {"ModelFilePath": "stage/zdm2.glb"}}}
+	for index in AVATARS.size():
+		definition.Motions[str(index)] = dancer("vrm/%s.vrm" % AVATARS[index], "vmd/%s.vmd" % DANCES[index % 2])
+	var cold = []
+	var warm = []
+	var longest = []
+	for turn_number in ROUNDS:
+		var scene = new_scene(definition, {"parent_path": corpus(), "model_cache": ModelCache.new(), "autoplay": true})
+		for times in [cold, warm]:
+			var measured = await measure(scene)
+			times.append(measured.total)
+			longest.append(measured.longest)
+		scene.free()
+	print("Loading six avatars and a stage: longest frame %.1f ms, over %d loads" % [longest.max(), longest.size()])
+	var figures = [median(cold) / median(warm), median(warm), median(cold)]
+	print("Warm reload: %.0fx faster than a cold load (%.1f ms against %.0f)" % figures)
+
+
+## Milliseconds. Frames rest for one between them, as a paced game's do for longer.
+func measure(scene):
+	await frames(1)
+	var ends = record(scene.load_finished)
+	var start = Time.get_ticks_usec()
+	var frame_start = start
+	var longest = 0
+	scene.load_scene()
+	while ends.is_empty():
+		await frames(1)
+		longest = max(longest, Time.get_ticks_usec() - frame_start)
+		OS.delay_usec(1000)
+		frame_start = Time.get_ticks_usec()
+	return {"total": (Time.get_ticks_usec() - start) / 1000.0, "longest": longest / 1000.0}

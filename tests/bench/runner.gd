@@ -1,0 +1,9 @@
+extends Node
+## Runs one benchmark in the exported game. `cargo xtask bench` starts it.
+
+
+func _ready():
+	var bench = load("res://tests/bench/%s_bench.gd" % OS.get_cmdline_user_args()[0]).new()
+	add_child(bench)
+	await bench.run()
+	get_tree().quit()

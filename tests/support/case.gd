@@ -1,0 +1,181 @@
+extends Node3D
+## The base of every test file. Each test gets a new one, and what it adds as children is freed afterwards.
+
+const Vmd = preload("res://tests/support/vmd.gd")
+const LIMBS = ["UpperArm", "Hand", "ThumbMetacarpal", "ThumbDistal", "IndexDistal", "LowerLeg", "Foot", "Toes"]
+
+var quits = false
+var fixtures = OS.get_environment("ODORI_FIXTURES")
+var scratch = OS.get_environment("ODORI_SCRATCH")
+var mode = OS.get_environment("ODORI_TEST_MODE")
+var _checks = 0
+var _settings = {}
+
+
+func finish():
+	if _checks == 0:
+		print("FAILED the test checked nothing")
+	for setting in _settings:
+		ProjectSettings.set_setting(setting, _settings[setting])
+
+
+func check(condition, what = ""):
+	_checks += 1
+	if not condition:
+		var callers = get_stack().filter(func(frame): return frame.source.ends_with("_test.gd"))
+		print("FAILED ", "line %d: " % callers[0].line if callers else "", what)
+
+
+func equal(found, expected, what = ""):
+	check(found == expected, "%s: found %s, expected %s" % [what, found, expected])
+
+
+func near(found, expected, tolerance, what = ""):
+	check(distance(found, expected) <= tolerance, "%s: found %s, expected %s" % [what, found, expected])
+
+
+func below(found, limit, what = ""):
+	check(found < limit, "%s: found %s, expected under %s" % [what, found, limit])
+
+
+func above(found, limit, what = ""):
+	check(found > limit, "%s: found %s, expected over %s" % [what, found, limit])
+
+
+## Between numbers, vectors, rotations, colours, or the furthest apart of two lists.
+func distance(a, b):
+	if a is Array:
+		return range(a.size()).map(func(index): return distance(a[index], b[index])).max()
+	if a is Quaternion:
+		return 2 * minf((a - b).length(), (a + b).length())
+	if a is Color:
+		return Vector4(a.r - b.r, a.g - b.g, a.b - b.b, a.a - b.a).length()
+	return a.distance_to(b) if a is Vector3 or a is Vector2 else absf(a - b)
+
+
+## Lets an error or warning with this text appear in the log.
+func expect_log(text = "Odori: "):
+	print("EXPECT ", text)
+
+
+## Checks that one problem has all these words in its path or message.
+func has_problem(source, words):
+	var texts = source.get_problems().map(func(problem): return "{severity} {path} {message}".format(problem))
+	var has_all = func(text): return words.all(func(word): return word in text)
+	check(texts.any(has_all), "no problem with %s in %s" % [words, texts])
+
+
+func errors(source):
+	return source.get_problems().filter(func(problem): return problem.severity == "error")
+
+
+func note(text):
+	print("NOTE ", text)
+
+
+## The corpus folder, or "" after marking the test as skipped.
+func corpus():
+	if not OS.get_environment("ODORI_CORPUS"):
+		_checks += 1
+		print("SKIP needs the corpus")
+	return OS.get_environment("ODORI_CORPUS")
+
+
+func set_setting(setting, value):
+	_settings.get_or_add(setting, ProjectSettings.get_setting(setting))
+	ProjectSettings.set_setting(setting, value)
+
+
+func frames(count):
+	for frame in count:
+		await get_tree().process_frame
+
+
+func fixture(file):
+	return fixtures.path_join(file)
+
+
+## Writes text, bytes or JSON into the scratch folder, and returns the path.
+func write(file, content):
+	var path = scratch.path_join(file)
+	DirAccess.make_dir_recursive_absolute(path.get_base_dir())
+	if content is Dictionary:
+		content = JSON.stringify(content, "", false)
+	FileAccess.open(path, FileAccess.WRITE).store_buffer(content.to_utf8_buffer() if content is String else content)
+	return path
+
+
+func dancer(model = "avatar.vrm", motion = "dance.vmd", animation = {}, placement = {}):
+	return {
+		"Model": placement.merged({"ModelFilePath": model}),
+		"Animation": animation.merged({"AnimationFilePath": motion}),
+	}
+
+
+## A paused scene that is not yet loading. `source` is a list of layers, or a definition.
+func new_scene(source, properties = {}):
+	var scene = DanceScene.new()
+	scene.autoplay = false
+	scene.parent_path = fixtures
+	add_child(scene)
+	scene.set("inline_layer" if source is Dictionary else "layers", source)
+	for property in properties:
+		scene.set(property, properties[property])
+	return scene
+
+
+func open(source, properties = {}):
+	var scene = new_scene(source, properties)
+	scene.load_scene()
+	scene.set_meta("error", await scene.load_finished)
+	await frames(1)
+	return scene
+
+
+## A player on its own clock, on a new copy of an avatar.
+func new_player(model = "avatar.vrm", motion = "dance.vmd"):
+	var path = model if model.is_absolute_path() else fixture(model)
+	var cache = ModelCache.new()
+	cache.request(path)
+	await cache.request_finished
+	var avatar = cache.instantiate(path)
+	add_child(avatar)
+	var player = VmdPlayer.new()
+	avatar.add_child(player)
+	player.motion = DanceMotion.load_from_file(fixture(motion)) if motion is String else motion
+	await frames(1)
+	return player
+
+
+func world_pose(player, bone):
+	var skeleton = player.get_skeleton()
+	return skeleton.global_transform * skeleton.get_bone_global_pose(player.find_humanoid_bone(bone))
+
+
+func joint(player, bone):
+	return world_pose(player, bone).origin
+
+
+## A bone's turn from its rest, in the world's axes.
+func turn(player, bone):
+	var skeleton = player.get_skeleton()
+	var rest = skeleton.global_transform * skeleton.get_bone_global_rest(player.find_humanoid_bone(bone))
+	return (world_pose(player, bone).basis * rest.basis.inverse()).get_rotation_quaternion()
+
+
+func joints(player):
+	var bones = ["Hips", "Head"]
+	for limb in LIMBS:
+		bones += ["Left" + limb, "Right" + limb]
+	return (
+		bones
+		. filter(func(bone): return player.find_humanoid_bone(bone) >= 0)
+		. map(func(bone): return joint(player, bone))
+	)
+
+
+## The arguments of each emission from now on.
+func record(emitted):
+	var emissions = []
+	emitted.connect(func(...arguments): emissions.append(arguments))
+	return emissions
