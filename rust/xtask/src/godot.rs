@@ -39,6 +39,8 @@ impl Godot {
 
     /// Registers the extension and imports the project's files.
     pub fn import(&self, project: &Path) -> Result<()> {
+        // Godot 4.6 crashes on exit if a headless import is the first to find an extension, any extension.
+        project::write(&project.join(".godot/extension_list.cfg"), "res://addons/odori/odori.gdextension\n")?;
         self.run_headless(project, &["--import"])
     }
 
