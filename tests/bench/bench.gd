@@ -7,6 +7,7 @@ const FRAMES = 120
 var godette = corpus() + "/vrm/godette_vrm0.vrm"
 var dance = DanceMotion.load_from_file(corpus() + "/vmd/dance_magic_of_xyz.vmd")
 var cache = ModelCache.new()
+var body_only = {"springs_enabled": false, "face_map": write("no face.txt", "")}
 
 
 func request(path):
@@ -50,7 +51,7 @@ func add_animator(avatar, start, animation):
 ## The dance as an AnimationPlayer would have it: 30 keys a second, on only the bones that move.
 func bake(model):
 	var avatar = cache.instantiate(model)
-	var player = add_player(avatar, 0)
+	var player = add_player(avatar, 0, body_only)
 	var skeleton = player.get_skeleton()
 	var hips = player.find_humanoid_bone("Hips")
 	var keys = range(skeleton.get_bone_count() + 1).map(func(_bone): return [])

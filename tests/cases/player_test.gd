@@ -72,6 +72,7 @@ func test_every_form_of_an_avatar_poses_the_same():
 			reference.seek(seconds)
 			player.seek(seconds)
 			near(joints(player), joints(reference), 2e-4, form)
+	expect_log("WARNING: Odori: ")
 	var few = await new_player("avatar_few_bones.vrm")
 	few.seek(33.0)
 	equal(few.find_humanoid_bone("Neck"), -1)

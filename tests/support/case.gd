@@ -179,3 +179,45 @@ func record(emitted):
 	var emissions = []
 	emitted.connect(func(...arguments): emissions.append(arguments))
 	return emissions
+
+
+func meshes(player):
+	return player.get_parent().find_children("*", "MeshInstance3D", true, false)
+
+
+## The blend shapes that show, by name.
+func shapes(player):
+	var weights = {}
+	for mesh in meshes(player):
+		for shape in mesh.get_blend_shape_count():
+			if mesh.get_blend_shape_value(shape) > 1e-4:
+				weights[String(mesh.mesh.get_blend_shape_name(shape))] = snappedf(
+					mesh.get_blend_shape_value(shape), 1.0 / 1024
+				)
+	return weights
+
+
+## The sample's hair, in the order of the bones' names.
+func spring_bones(player):
+	var skeleton = player.get_skeleton()
+	var names = Array(skeleton.get_concatenated_bone_names().split(",")).filter(func(bone): return "osage" in bone)
+	names.sort()
+	return names.map(skeleton.find_bone)
+
+
+func spring_tips(player):
+	var skeleton = player.get_skeleton()
+	return spring_bones(player).map(
+		func(bone): return skeleton.global_transform * skeleton.get_bone_global_pose(bone).origin
+	)
+
+
+## Each hair bone's turn from its rest.
+func sway(player):
+	var skeleton = player.get_skeleton()
+	var from_rest = func(bone):
+		return (
+			skeleton.get_bone_rest(bone).basis.get_rotation_quaternion().inverse()
+			* skeleton.get_bone_pose_rotation(bone)
+		)
+	return spring_bones(player).map(from_rest)

@@ -8,9 +8,10 @@ use std::sync::{Arc, Mutex};
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
 use odori_motion::crew::{Crew, lock};
+use odori_motion::dancer::Dancer;
 
 use crate::convert::alive;
-use crate::player::{PoseJob, VmdPlayer};
+use crate::player::VmdPlayer;
 use crate::scene::{self, DanceScene};
 
 const PROCESS_PRIORITY: i32 = 1000;
@@ -64,10 +65,10 @@ pub fn shut_down() {
 #[derive(GodotClass)]
 #[class(base = Node, init, tool, internal)]
 struct OdoriDriver {
-    crew: Option<Crew<PoseJob>>,
+    crew: Option<Crew<Dancer>>,
     // Kept between frames for their capacity.
     ids: Vec<InstanceId>,
-    due: Vec<(InstanceId, Arc<Mutex<PoseJob>>)>,
+    due: Vec<(InstanceId, Arc<Mutex<Dancer>>)>,
     signalling: Vec<InstanceId>,
 }
 

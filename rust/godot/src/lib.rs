@@ -5,6 +5,7 @@
 
 #[cfg(feature = "count-allocations")]
 mod allocations;
+mod avatar;
 mod convert;
 mod driver;
 mod loading;
@@ -22,8 +23,20 @@ struct Odori;
 // SAFETY: the library starts no engine work before the Scene stage, and joins its threads before that stage ends.
 #[gdextension]
 unsafe impl ExtensionLibrary for Odori {
+    /// The first of this library's code to run. One library serves the editor and exports, so the warning that an
+    /// export holds the class reference is of no use to anyone.
+    fn min_level() -> InitLevel {
+        const SUPPRESSED: &str = "GDRUST_SUPPRESSED_WARNINGS";
+        if std::env::var_os(SUPPRESSED).is_none() {
+            // SAFETY: this runs on the main thread as the engine loads extensions, where it sets variables itself.
+            unsafe { std::env::set_var(SUPPRESSED, "RegisterDocsInExport") };
+        }
+        InitLevel::Scene
+    }
+
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {
+            loading::start_up();
             settings::register();
             motion_loader::register();
         }
@@ -41,6 +54,7 @@ unsafe impl ExtensionLibrary for Odori {
         }
         if stage == InitStage::Scene {
             motion_loader::unregister();
+            loading::unregister();
         }
     }
 }

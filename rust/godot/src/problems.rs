@@ -1,6 +1,11 @@
 //! Problems as scripts and the log see them.
 
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Mutex;
+
 use godot::prelude::*;
+use odori_motion::crew::lock;
 use odori_motion::problem::{Problem, Severity};
 
 pub fn log(problems: &[Problem]) {
@@ -11,6 +16,13 @@ pub fn log(problems: &[Problem]) {
             Severity::Warning => godot_warn!("{text}"),
         }
     }
+}
+
+/// For what a whole crowd, or every change of a setting, would say again.
+pub fn log_once(problems: &[Problem]) {
+    static SAID: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
+    let is_new = |problem: &&Problem| lock(&SAID).insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(problem));
+    log(&problems.iter().filter(is_new).cloned().collect::<Vec<_>>());
 }
 
 pub fn to_array<'a>(problems: impl IntoIterator<Item = &'a Problem>) -> Array<VarDictionary> {

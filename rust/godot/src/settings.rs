@@ -15,6 +15,7 @@ fn defaults() -> Vec<(&'static str, Variant)> {
     vec![
         ("loading/sequential", false.to_variant()),
         ("loading/resource_folder", "res://resources".to_variant()),
+        ("loading/use_godot_vrm", true.to_variant()),
         ("web/enabled", web.enabled.to_variant()),
         ("web/allowed_hosts", PackedStringArray::new().to_variant()),
         ("web/timeout", web.timeout.as_secs_f64().to_variant()),

@@ -7,11 +7,14 @@ pub mod body_adjust;
 pub mod clip;
 pub mod clock;
 pub mod crew;
+pub mod dancer;
+pub mod face;
 pub mod humanoid;
 pub mod mmd_bone;
 pub mod pose;
 pub mod problem;
 pub mod rig;
+pub mod springs;
 pub mod text;
 pub mod vmd;
 

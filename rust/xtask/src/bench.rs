@@ -34,8 +34,15 @@ pub fn run(only: &str) -> Result<()> {
     for name in names {
         let mut command = Command::new(&game);
         command.args(["--headless", "--no-header", "--fixed-fps", "60", "--", name]).env("ODORI_CORPUS", &corpus);
-        command.env("ODORI_FIXTURES", project::root().join("demo/sample"));
-        let output = process::capture(command, Duration::from_secs(900), |line| println!("{line}"))?;
+        command
+            .env("ODORI_SCRATCH", project::scratch("bench")?)
+            .env("ODORI_FIXTURES", project::root().join("demo/sample"));
+        let output = process::capture(command, Duration::from_secs(900), |line| {
+            // Real dances move morphs and bones that the avatars lack.
+            if !line.starts_with("WARNING: Odori:") && !line.trim_start().starts_with("at: odori::problems") {
+                println!("{line}");
+            }
+        })?;
         if let Some(fault) = output
             .fault
             .as_ref()

@@ -100,6 +100,10 @@ fn in_new_project(godot: &Godot, name: &str, mode: &str) -> Result<Command> {
     for file in ["runner.tscn", "runner.gd", &format!("cases/{name}_test.gd")].map(Path::new) {
         project::write(&folder.join("tests").join(file), std::fs::read(tests.join(file))?)?;
     }
+    if mode.contains("godot-vrm") {
+        // Its editor importer logs errors of its own on every file.
+        _ = godot.import(&folder);
+    }
     if !mode.contains("exported") {
         godot.import(&folder)?;
         return Ok(godot.command(&folder));

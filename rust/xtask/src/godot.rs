@@ -50,7 +50,9 @@ impl Godot {
         command.arg("--headless").args(arguments);
         let output = process::capture(command, Duration::from_secs(300), |_| {})?;
         if let Some(fault) = output.fault.as_ref().or(output.lines.iter().find(|line| is_complaint(line))) {
-            bail!("{}\ngodot {}: {fault}", output.lines.join("\n"), arguments.join(" "));
+            let is_progress = |line: &&String| line.contains('\u{1B}');
+            let lines: Vec<_> = output.lines.iter().filter(|line| !is_progress(line)).cloned().collect();
+            bail!("{}\ngodot {}: {fault}", lines.join("\n"), arguments.join(" "));
         }
         Ok(())
     }

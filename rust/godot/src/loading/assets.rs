@@ -6,6 +6,7 @@ use godot::classes::{Animation, AudioStream, AudioStreamMp3, AudioStreamOggVorbi
 use godot::prelude::*;
 use odori_motion::body_adjust::BodyAdjust;
 use odori_motion::crew::lock;
+use odori_motion::face::FaceMap;
 use odori_motion::problem::Problem;
 use odori_scene::cache::{Cache, Cached};
 use odori_scene::load::{Builder, Built};
@@ -45,6 +46,7 @@ pub enum Item {
     Animation(Shared<Animation>),
     Audio(Shared<AudioStream>, u64),
     BodyAdjust(Arc<BodyAdjust>),
+    FaceMap(Arc<FaceMap>),
 }
 
 pub struct Model {
@@ -82,7 +84,7 @@ impl Cached for Item {
         const LEAST: u64 = 4096;
         match self {
             Self::Model(Model { bytes, .. }) | Self::Motion(_, bytes) | Self::Audio(_, bytes) => LEAST + bytes,
-            Self::Animation(_) | Self::BodyAdjust(_) => LEAST,
+            Self::Animation(_) | Self::BodyAdjust(_) | Self::FaceMap(_) => LEAST,
         }
     }
 
@@ -92,6 +94,7 @@ impl Cached for Item {
             Self::Motion(motion, _) => motion.has_other_holders(),
             Self::Animation(animation) => animation.has_other_holders(),
             Self::Audio(audio, _) => audio.has_other_holders(),
+            Self::FaceMap(map) => Arc::strong_count(map) > 1,
             Self::BodyAdjust(adjust) => Arc::strong_count(adjust) > 1,
         }
     }
@@ -159,7 +162,12 @@ fn from_file(finder: &Finder, asset: &Asset, kind: Kind, problems: &mut Vec<Prob
             problems.extend(found);
             Ok(Item::BodyAdjust(Arc::new(adjust)))
         }
-        Kind::Scene | Kind::FaceMap => Err(format!("a {} is not an asset", kind.noun())),
+        Kind::FaceMap => {
+            let (map, found) = FaceMap::read(&bytes, &asset.name());
+            problems.extend(found);
+            Ok(Item::FaceMap(Arc::new(map)))
+        }
+        Kind::Scene => Err(format!("a {} is not an asset", kind.noun())),
     }
 }
 

@@ -1,17 +1,17 @@
-//! Loads a VRM or glTF with Godot's own importer, into a scene that can be instantiated many times.
+//! Loads a VRM or glTF into a scene that can be instantiated many times.
 
 use std::f32::consts::PI;
 
-use godot::classes::{GltfDocument, GltfState, Skeleton3D};
+use godot::classes::{GltfDocument, GltfState};
 use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::problem::Problem;
 use odori_scene::model::{self, Vrm, VrmVersion};
 use odori_scene::source::{Asset, Finder};
 
-use super::Model;
+use super::{Model, godot_vrm};
 use crate::convert::subtree;
-use crate::player::HUMANOID_META;
+use crate::{avatar, settings};
 
 /// `EditorSceneFormatImporter.IMPORT_GENERATE_TANGENT_ARRAYS`, which an export lacks the class of.
 const GENERATE_TANGENTS: u32 = 8;
@@ -22,22 +22,53 @@ pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<P
     problems.extend(prepared.losses.iter().map(|loss| Problem::error(asset.name(), loss)));
     finder.cancel.check()?;
 
-    let mut state = GltfState::new_gd();
-    let mut root = generate(&prepared.glb.into(), &mut state)?;
-    if let Some(vrm) = &prepared.vrm {
-        note_humanoid(vrm, &state);
-        if vrm.version == VrmVersion::V0 {
-            root = turned_round(root);
-        }
+    let (glb, mut toon) = (PackedByteArray::from(prepared.glb), None);
+    if let Some(vrm) =
+        prepared.vrm.as_ref().filter(|_| settings::get("loading/use_godot_vrm") && godot_vrm::is_installed())
+    {
+        let _turn = finder.cancel.wait_for(&godot_vrm::ONE_AT_A_TIME)?;
+        let fell_back = |cause| {
+            problems
+                .push(Problem::warning(asset.name(), format!("godot-vrm failed, so it has plain materials: {cause}")))
+        };
+        toon = through_godot_vrm(&glb, vrm).map_err(fell_back).ok();
     }
+    let mut root = toon.map_or_else(|| built_in(&glb, prepared.vrm.as_ref()), Ok)?;
     let file_name = asset.address.file_name();
     root.set_name(file_name.rsplit_once('.').map(|name| name.0).filter(|stem| !stem.is_empty()).unwrap_or("Model"));
     Ok(Model::new(pack(root)?, prepared.vrm.is_none(), prepared.loaded_bytes))
 }
 
+fn through_godot_vrm(glb: &PackedByteArray, vrm: &Vrm) -> Result<Gd<Node3D>, String> {
+    let mut state = godot_vrm::new_state(vrm)?;
+    let root = generate(glb, &mut state)?;
+    // Setting this is the last thing that it does.
+    if root.get("vrm_meta").is_nil() {
+        root.free();
+        return Err("its import did not finish".into());
+    }
+    godot_vrm::prepare_for_packing(&root);
+    avatar::describe(vrm, &state, &root.clone().upcast());
+    Ok(root)
+}
+
+fn built_in(glb: &PackedByteArray, vrm: Option<&Vrm>) -> Result<Gd<Node3D>, String> {
+    let mut state = GltfState::new_gd();
+    let mut root = generate(glb, &mut state)?;
+    if let Some(vrm) = vrm {
+        if vrm.version == VrmVersion::V0 {
+            root = turned_round(root);
+        }
+        avatar::describe(vrm, &state, &root.clone().upcast());
+    }
+    Ok(root)
+}
+
 fn generate(glb: &PackedByteArray, state: &mut Gd<GltfState>) -> Result<Gd<Node3D>, String> {
     // The default would write the textures into the project when run in the editor.
     state.set_handle_binary_image(GltfState::HANDLE_BINARY_EMBED_AS_UNCOMPRESSED);
+    // In case the user has registered godot-vrm for their own loads.
+    state.set_additional_data(godot_vrm::PROCESSED, &true.to_variant());
     let mut document = GltfDocument::new_gd();
     let error = document.append_from_buffer_ex(glb, "", &*state).flags(GENERATE_TANGENTS).done();
     if error != Error::OK {
@@ -45,16 +76,6 @@ fn generate(glb: &PackedByteArray, state: &mut Gd<GltfState>) -> Result<Gd<Node3
     }
     let root = document.generate_scene(&*state).ok_or("Godot's glTF importer made no scene of it")?;
     Ok(root.try_cast().unwrap_or_else(|root| wrapped(&root)))
-}
-
-fn note_humanoid(vrm: &Vrm, state: &Gd<GltfState>) {
-    let (nodes, mut names) = (state.get_nodes(), VarDictionary::new());
-    for (bone, node) in vrm.humanoid.iter().filter_map(|(bone, &node)| Some((bone, nodes.get(node?)?))) {
-        names.set(bone.name(), &node.get_name());
-    }
-    for skeleton in state.get_skeletons().iter_shared().filter_map(|skeleton| skeleton.get_godot_skeleton()) {
-        Gd::<Skeleton3D>::upcast::<Node>(skeleton).set_meta(HUMANOID_META, &names.to_variant());
-    }
 }
 
 /// Inside a new root, so that a transform set on the root does not undo it.

@@ -3,6 +3,7 @@
 mod assets;
 mod cache;
 mod gltf;
+mod godot_vrm;
 mod host;
 mod workers;
 
@@ -18,6 +19,7 @@ use odori_scene::web::Web;
 
 pub use assets::{AssetCache, Assets, Item, Model};
 pub use cache::ModelCache;
+pub use godot_vrm::{register as start_up, unregister};
 pub use host::read_file;
 pub use workers::Task;
 

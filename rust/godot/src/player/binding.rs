@@ -1,57 +1,91 @@
 //! A motion bound to an avatar: the work that another thread can do, and the writes that it cannot.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
+use godot::classes::Skeleton3D;
+use godot::prelude::*;
 use odori_motion::crew::{Job, lock};
-use odori_motion::pose::Solver;
+use odori_motion::dancer::{Dancer, Moment};
+use odori_motion::springs::{Cut, Springs};
 
-use super::avatar::Avatar;
+use super::face_writer::FaceWriter;
+use super::spring_host::{self, SpringHost};
 use super::writer::Writer;
-
-pub struct PoseJob {
-    solver: Solver,
-    wanted: Option<f64>,
-}
-
-impl Job for PoseJob {
-    fn catch_up(&mut self) {
-        if let Some(time) = self.wanted.take() {
-            self.solver.solve(time);
-        }
-    }
-}
+use crate::avatar::Avatar;
 
 pub struct Binding {
-    job: Arc<Mutex<PoseJob>>,
-    writer: Writer,
-    /// The time and influence that are on the skeleton.
-    shown: Option<(f64, f32)>,
+    dancer: Arc<Mutex<Dancer>>,
+    skeleton: Gd<Skeleton3D>,
+    body: Writer,
+    face: FaceWriter,
+    has_springs: bool,
+    /// There while the player drives the body.
+    spring_host: Option<SpringHost>,
+    shown: Option<Moment>,
 }
 
 impl Binding {
-    pub fn new(avatar: &Avatar, solver: Solver) -> Self {
-        let writer = Writer::new(&avatar.skeleton, solver.pose());
-        Self { job: Arc::new(Mutex::new(PoseJob { solver, wanted: None })), writer, shown: None }
+    pub fn new(avatar: &Avatar, dancer: Dancer) -> Self {
+        Self {
+            skeleton: avatar.skeleton.clone(),
+            body: Writer::new(&avatar.skeleton, dancer.solver.pose()),
+            face: FaceWriter::new(avatar.traits(), &avatar.skeleton, &dancer.face),
+            has_springs: dancer.springs.is_some(),
+            spring_host: None,
+            shown: None,
+            dancer: Arc::new(Mutex::new(dancer)),
+        }
     }
 
-    /// The job to run before `write`, unless the skeleton shows this already.
-    pub fn request(&mut self, time: f64, influence: f32) -> Option<Arc<Mutex<PoseJob>>> {
-        if self.shown == Some((time, influence)) && !self.writer.is_overwritten() {
+    pub fn dancer(&self) -> MutexGuard<'_, Dancer> {
+        lock(&self.dancer)
+    }
+
+    /// The job to run before `write`, unless the avatar shows this already.
+    pub fn request(&mut self, mut moment: Moment, delta: f32, cut: Cut) -> Option<Arc<Mutex<Dancer>>> {
+        let host = self.spring_host.get_or_insert_with(|| SpringHost::new(&self.skeleton));
+        moment.skeleton = host.prepare(self.has_springs.then_some(&self.dancer), moment.influence < 1.0, cut);
+        let mut dancer = lock(&self.dancer);
+        let is_swaying = moment.skeleton.is_some() && !dancer.springs.as_ref().is_some_and(Springs::is_at_rest);
+        if self.shown == Some(moment) && cut == Cut::None && !is_swaying && !self.body.is_overwritten() {
             return None;
         }
-        self.shown = Some((time, influence));
-        lock(&self.job).wanted = Some(time);
-        Some(self.job.clone())
+        self.shown = Some(moment);
+        dancer.ask(moment, delta, cut);
+        Some(self.dancer.clone())
     }
 
     pub fn write(&mut self) {
-        let Some((_, influence)) = self.shown else { return };
-        let mut job = lock(&self.job);
-        job.catch_up();
-        self.writer.write(job.solver.pose(), influence);
+        let Some(moment) = self.shown else { return };
+        let mut dancer = lock(&self.dancer);
+        dancer.catch_up();
+        self.body.write(dancer.solver.pose(), moment.influence);
+        self.face.write(&dancer.face);
+        if let Some(springs) = dancer.springs.as_ref().filter(|_| moment.skeleton.is_some()) {
+            spring_host::write(springs, &mut self.skeleton);
+        }
     }
 
+    /// Shows a change to what scripts have pinned, and leaves the body alone.
+    pub fn write_face(&mut self) {
+        let mut dancer = lock(&self.dancer);
+        dancer.face.finish();
+        self.face.write(&dancer.face);
+    }
+
+    /// Hands the springs back to the avatar's own script, if it has one.
+    pub fn let_go(&mut self) {
+        self.spring_host = None;
+    }
+
+    /// Puts back all that it changed.
     pub fn release(mut self) {
-        self.writer.release();
+        let mut dancer = lock(&self.dancer);
+        if self.shown.is_some() {
+            self.body.release();
+            dancer.springs.iter().for_each(|springs| spring_host::write_rests(springs, &mut self.skeleton));
+        }
+        dancer.face.relax();
+        self.face.write(&dancer.face);
     }
 }

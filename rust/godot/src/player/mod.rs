@@ -1,25 +1,28 @@
-//! `VmdPlayer`: its properties, methods and signals. `playback` has what they do.
+//! `VmdPlayer`: its properties, methods and signals. `bind` and `playback` have what they do.
 
-mod avatar;
+mod bind;
 mod binding;
+mod face_writer;
 mod playback;
+mod spring_host;
 mod writer;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use godot::classes::{BoneMap, Skeleton3D};
 use godot::prelude::*;
 use odori_motion::body_adjust::BodyAdjust;
+use odori_motion::face::FaceMap;
 use odori_motion::humanoid::HumanBone;
 use odori_motion::pose::FootIkMode;
 use odori_motion::problem::Problem;
 
-pub use avatar::{Avatar, HUMANOID_META};
-pub use binding::PoseJob;
-
+use crate::avatar::Avatar;
 use crate::convert::alive;
 use crate::motion::DanceMotion;
 use crate::{driver, problems};
+use bind::Parsed;
 use binding::Binding;
 use playback::State;
 
@@ -92,15 +95,40 @@ pub struct VmdPlayer {
     #[var(set)]
     bone_map: Option<Gd<BoneMap>>,
 
+    /// A face map, which says what each morph drives. If empty, the default mapping.
+    #[export_group(name = "Face and hair")]
+    #[export(file = "*.txt")]
+    #[var(set)]
+    face_map: GString,
+    /// Where the eyes look: one of the `GAZE_*` constants.
+    #[export(enum = (Motion = 0, Target = 1, Camera = 2))]
+    gaze_mode: i32,
+    /// What the eyes look at under [constant GAZE_TARGET].
+    #[export]
+    #[var(get, set)]
+    gaze_target: PhantomVar<Option<Gd<Node3D>>>,
+    /// Sways a VRM's hair and clothes. While a player drives an avatar, godot-vrm's own springs are off either way.
+    #[export]
+    #[var(set)]
+    #[init(val = true)]
+    springs_enabled: bool,
+
     target_id: Option<InstanceId>,
+    gaze_target_id: Option<InstanceId>,
+    /// What scripts have set over the motion.
+    expressions: BTreeMap<String, f32>,
+    shown_time: f64,
     state: State,
     length: f64,
     /// What problems call the avatar, where its file is known.
     avatar_name: Option<String>,
     /// Each of these is `None` until it is next needed.
     avatar: Option<Result<Avatar, Problem>>,
-    adjust: Option<(Arc<BodyAdjust>, Vec<Problem>)>,
+    adjust: Option<Parsed<Arc<BodyAdjust>>>,
+    map: Option<Parsed<Option<Arc<FaceMap>>>>,
     binding: Option<Binding>,
+    /// What the binding found no target for.
+    unmatched: Vec<Problem>,
     has_finished: bool,
     base: Base<Node>,
 }
@@ -113,6 +141,7 @@ impl INode for VmdPlayer {
 
     fn exit_tree(&mut self) {
         driver::withdraw(self.base().instance_id());
+        self.binding.iter_mut().for_each(Binding::let_go);
     }
 
     fn ready(&mut self) {
@@ -146,6 +175,16 @@ impl VmdPlayer {
     #[constant]
     const FOOT_IK_AUTO: i32 = FootIkMode::Auto as i32;
 
+    /// The eyes follow the motion's eye bones.
+    #[constant]
+    const GAZE_MOTION: i32 = 0;
+    /// They look at [member gaze_target].
+    #[constant]
+    const GAZE_TARGET: i32 = 1;
+    /// They look at the current camera.
+    #[constant]
+    const GAZE_CAMERA: i32 = 2;
+
     /// The motion has played to its end, or backwards to its start.
     #[signal]
     fn finished();
@@ -169,6 +208,7 @@ impl VmdPlayer {
     fn stop(&mut self) {
         self.seek(0.0);
         self.state = State::Stopped;
+        self.binding.iter_mut().for_each(Binding::let_go);
     }
 
     /// Goes to a time and writes the pose before returning, playing or not.
@@ -201,6 +241,32 @@ impl VmdPlayer {
     fn find_humanoid_bone(&mut self, name: StringName) -> i32 {
         let bone = HumanBone::from_name(&name.to_string());
         bone.and_then(|bone| self.avatar()?.humanoid[bone]).map_or(-1, |index| index as i32)
+    }
+
+    /// Sets an expression or a blend shape, from 0 to 1, in place of what the motion gives it.
+    #[func]
+    fn set_expression(&mut self, name: StringName, weight: f32) {
+        self.expressions.insert(name.to_string(), weight);
+        self.pin(&name.to_string(), Some(weight));
+    }
+
+    /// Hands an expression back to the motion.
+    #[func]
+    fn clear_expression(&mut self, name: StringName) {
+        self.expressions.remove(&name.to_string());
+        self.pin(&name.to_string(), None);
+    }
+
+    /// The weight that an expression shows, after the avatar's own rules for binary and overriding expressions.
+    #[func]
+    fn get_expression(&mut self, name: StringName) -> f32 {
+        self.binding().map_or(0.0, |binding| binding.dancer().face.weight(&name.to_string()))
+    }
+
+    /// The avatar's expressions, with presets under their VRM 1.0 names, and then its blend shapes.
+    #[func]
+    fn get_expression_names(&mut self) -> PackedStringArray {
+        self.avatar().into_iter().flat_map(|avatar| avatar.traits().face.names()).map(GString::from).collect()
     }
 
     /// What keeps the motion from playing in full on this avatar, each as `{severity, path, message}`.
@@ -264,6 +330,29 @@ impl VmdPlayer {
     fn set_body_adjust(&mut self, path: GString) {
         (self.body_adjust, self.adjust) = (path, None);
         self.unbind();
+    }
+
+    #[func]
+    fn set_face_map(&mut self, path: GString) {
+        (self.face_map, self.map) = (path, None);
+        self.unbind();
+    }
+
+    #[func]
+    fn get_gaze_target(&self) -> Option<Gd<Node3D>> {
+        alive(self.gaze_target_id)
+    }
+
+    #[func]
+    fn set_gaze_target(&mut self, target: Option<Gd<Node3D>>) {
+        self.gaze_target_id = target.map(|target| target.instance_id());
+    }
+
+    #[func]
+    fn set_springs_enabled(&mut self, enabled: bool) {
+        if std::mem::replace(&mut self.springs_enabled, enabled) != enabled {
+            self.unbind();
+        }
     }
 
     #[func]

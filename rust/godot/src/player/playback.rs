@@ -1,16 +1,14 @@
-//! How a player binds to its avatar and moves through time.
+//! How a player moves through time.
 
 use std::sync::{Arc, Mutex};
 
 use godot::prelude::*;
-use odori_motion::body_adjust::BodyAdjust;
 use odori_motion::clock;
-use odori_motion::pose::{FootIkMode, PoseOptions, Solver};
-use odori_motion::problem::Problem;
+use odori_motion::dancer::{Dancer, Moment};
+use odori_motion::springs::Cut;
 
-use super::{Avatar, Binding, PoseJob, VmdPlayer};
-use crate::convert::{ToEngine, ToPlain, alive};
-use crate::{loading, problems};
+use super::VmdPlayer;
+use crate::convert::{ToPlain, alive};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum State {
@@ -26,21 +24,17 @@ pub enum State {
 }
 
 impl VmdPlayer {
-    /// Sets up a scene's dancer, whose files are loaded already.
-    pub fn configure(&mut self, avatar_name: String, options: &PoseOptions, adjust: Option<(String, Arc<BodyAdjust>)>) {
-        self.avatar_name = Some(avatar_name);
-        self.foot_ik_mode = options.foot_ik as i32;
-        [self.body_scale, self.foot_scale, self.move_scale] =
-            [options.body_scale, options.foot_scale, options.move_scale].map(ToEngine::engine);
-        if let Some((path, adjust)) = adjust {
-            (self.body_adjust, self.adjust) = (GString::from(&path), Some((adjust, Vec::new())));
-        }
-    }
-
     /// Joins a scene's clock at a time, and shows it.
     pub fn attach(&mut self, time: f64, playing: bool) {
         self.state = State::Following { playing };
         self.show_now(time);
+    }
+
+    /// The same for a scene that is playing already, which leaves its own followers as they are.
+    pub fn rejoin(&mut self, time: f64, playing: bool) {
+        if !matches!(self.state, State::Following { .. }) {
+            self.attach(time, playing);
+        }
     }
 
     /// Takes a scene's time, unless a script has taken the player off that clock.
@@ -55,7 +49,7 @@ impl VmdPlayer {
     }
 
     /// Advances by a frame. Returns the job to run before `write`, if there is anything to write.
-    pub fn tick(&mut self, delta: f64) -> Option<Arc<Mutex<PoseJob>>> {
+    pub fn tick(&mut self, delta: f64) -> Option<Arc<Mutex<Dancer>>> {
         if self.state == State::Playing && self.motion.is_some() && self.speed_scale.is_finite() {
             let (time, is_over) =
                 clock::fit(self.time + delta * self.speed_scale, self.length, self.speed_scale, self.looping);
@@ -64,7 +58,7 @@ impl VmdPlayer {
                 (self.state, self.has_finished) = (State::Paused, true);
             }
         }
-        if self.state == State::Stopped { None } else { self.request() }
+        if self.state == State::Stopped { None } else { self.request(delta as f32, Cut::None) }
     }
 
     pub fn motion_length(&self) -> Option<f64> {
@@ -87,14 +81,6 @@ impl VmdPlayer {
         }
     }
 
-    /// Its own problems, without the motion's.
-    pub fn problems(&mut self) -> Vec<Problem> {
-        self.avatar();
-        self.binding();
-        let of_avatar = self.avatar.iter().filter_map(|avatar| avatar.as_ref().err());
-        of_avatar.chain(self.adjust.iter().flat_map(|adjust| &adjust.1)).cloned().collect()
-    }
-
     pub(super) fn start(&mut self) {
         let (_, is_over) = clock::fit(self.time, self.length, self.speed_scale, self.looping);
         if is_over {
@@ -107,7 +93,7 @@ impl VmdPlayer {
 
     pub(super) fn show_now(&mut self, time: f64) {
         self.time = self.fitted(time);
-        if self.request().is_some() {
+        if self.request(0.0, Cut::Seek).is_some() {
             self.write();
         }
     }
@@ -121,64 +107,27 @@ impl VmdPlayer {
         }
     }
 
-    fn request(&mut self) -> Option<Arc<Mutex<PoseJob>>> {
-        let (time, influence) = (self.time, if self.influence > 0.0 { self.influence.min(1.0) } else { 0.0 });
-        self.binding()?.request(time, influence)
-    }
-
-    pub(super) fn avatar(&mut self) -> Option<&Avatar> {
-        if self.avatar.take_if(|avatar| avatar.as_ref().is_ok_and(|avatar| !avatar.is_current())).is_some() {
-            self.binding = None;
-        }
-        if self.avatar.is_none() {
-            let root = if self.target_id.is_some() { alive(self.target_id) } else { self.base().get_parent() }?;
-            let name = || self.avatar_name.clone().unwrap_or_else(|| root.get_name().to_string());
-            let found = Avatar::find(&root, self.bone_map.as_ref()).map_err(|fault| Problem::error(name(), fault));
-            problems::log(found.as_ref().err().cloned().as_slice());
-            self.avatar = Some(found);
-        }
-        self.avatar.as_ref()?.as_ref().ok()
-    }
-
-    fn binding(&mut self) -> Option<&mut Binding> {
+    fn request(&mut self, delta: f32, cut: Cut) -> Option<Arc<Mutex<Dancer>>> {
         self.motion.as_ref()?;
-        self.avatar()?;
-        if self.binding.is_none() {
-            let options = PoseOptions {
-                foot_ik: FootIkMode::from_number(self.foot_ik_mode.into()).unwrap_or_default(),
-                body_scale: self.body_scale.plain(),
-                foot_scale: self.foot_scale.plain(),
-                move_scale: self.move_scale.plain(),
-            };
-            let (adjust, _) = self.adjust.get_or_insert_with(|| read_body_adjust(&self.body_adjust));
-            let avatar = self.avatar.as_ref()?.as_ref().ok()?;
-            let solver = Solver::new(self.motion.as_ref()?.bind().clip(), &avatar.rig, adjust, &options);
-            self.binding = Some(Binding::new(avatar, solver));
-        }
-        self.binding.as_mut()
+        let has_wrapped = (self.time - std::mem::replace(&mut self.shown_time, self.time)).abs() > 0.5 * self.length;
+        let moment = Moment {
+            time: self.time,
+            influence: if self.influence > 0.0 { self.influence.min(1.0) } else { 0.0 },
+            gaze_target: self.gaze_point(),
+            skeleton: None,
+        };
+        self.binding()?.request(moment, delta, if cut == Cut::None && has_wrapped { Cut::Loop } else { cut })
     }
 
-    /// The next frame or seek binds again, with the properties as they are then.
-    pub(super) fn unbind(&mut self) {
-        if let Some(binding) = self.binding.take()
-            && matches!(&self.avatar, Some(Ok(avatar)) if avatar.is_current())
-        {
-            binding.release();
-        }
+    /// In the dancer's space.
+    fn gaze_point(&mut self) -> Option<glam::Vec3A> {
+        let node: Gd<Node3D> = match self.gaze_mode {
+            Self::GAZE_TARGET => alive(self.gaze_target_id)?,
+            Self::GAZE_CAMERA => self.base().get_viewport()?.get_camera_3d()?.upcast(),
+            _ => return None,
+        };
+        let avatar = self.avatar().filter(|avatar| avatar.skeleton.is_inside_tree() && node.is_inside_tree())?;
+        let to_dancer = (avatar.skeleton.get_global_transform().plain() * avatar.rig.to_skeleton).inverse();
+        Some(to_dancer.transform_point3a(node.get_global_position().plain().into())).filter(|point| point.is_finite())
     }
-
-    pub(super) fn forget_avatar(&mut self) {
-        self.unbind();
-        self.avatar = None;
-    }
-}
-
-fn read_body_adjust(path: &GString) -> (Arc<BodyAdjust>, Vec<Problem>) {
-    let (adjust, problems) = match (!path.is_empty()).then(|| loading::read_file(path)) {
-        None => Default::default(),
-        Some(Ok(bytes)) => BodyAdjust::read(bytes.as_slice(), &path.to_string()),
-        Some(Err(cause)) => (BodyAdjust::t_pose(), vec![Problem::error(path.to_string(), cause)]),
-    };
-    problems::log(&problems);
-    (Arc::new(adjust), problems)
 }

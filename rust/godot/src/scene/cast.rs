@@ -12,10 +12,11 @@ use odori_scene::format::{self, ScenePath};
 use odori_scene::load::LoadedScene;
 use odori_scene::source::{Kind, without_secrets};
 
+use crate::avatar::Avatar;
 use crate::convert::{ToEngine, ToPlain, transform_within};
 use crate::loading::{Item, Model};
 use crate::motion::DanceMotion;
-use crate::player::{Avatar, VmdPlayer};
+use crate::player::VmdPlayer;
 
 pub type Loaded = LoadedScene<Item>;
 
@@ -52,13 +53,15 @@ pub fn dancer(
     let (mut holder, mut instance, _) = place(loaded, name, &dancer.model, problems)?;
     face_forward(&mut instance);
     let animation = &dancer.animation;
-    let adjust = animation.body_adjust.as_ref().map(|path| {
-        let adjust = match item(loaded, Kind::BodyAdjust, path) {
-            Some(Item::BodyAdjust(adjust)) => adjust.clone(),
-            _ => Arc::new(BodyAdjust::t_pose()),
-        };
-        (without_secrets(&path.text), adjust)
-    });
+    let adjust = match animation.body_adjust.as_ref().map(|path| item(loaded, Kind::BodyAdjust, path)) {
+        None => Arc::default(),
+        Some(Some(Item::BodyAdjust(adjust))) => adjust.clone(),
+        Some(_) => Arc::new(BodyAdjust::t_pose()),
+    };
+    let face_map = match animation.face_map.as_ref().and_then(|path| item(loaded, Kind::FaceMap, path)) {
+        Some(Item::FaceMap(map)) => Some(map.clone()),
+        _ => None,
+    };
     let motion = merges.motion(loaded, &animation.paths, problems);
     let animator = match animation.paths.first().and_then(|path| item(loaded, Kind::Motion, path)) {
         Some(Item::Animation(animation)) if motion.is_none() => Some(add_animator(&mut instance, &animation.get())),
@@ -68,7 +71,7 @@ pub fn dancer(
     let mut player = VmdPlayer::new_alloc();
     player.set_name("VmdPlayer");
     holder.add_child(&player);
-    player.bind_mut().configure(without_secrets(&dancer.model.path.as_ref()?.text), &animation.pose, adjust);
+    player.bind_mut().configure(without_secrets(&dancer.model.path.as_ref()?.text), animation, adjust, face_map);
     player.bind_mut().set_motion(motion);
     Some(Entry {
         name: name.into(),

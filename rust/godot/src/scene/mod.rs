@@ -175,7 +175,7 @@ impl DanceScene {
         let mut scene = this.bind_mut();
         scene.wish_to_play = Some(true);
         if scene.playing {
-            return scene.lead_players(VmdPlayer::attach);
+            return scene.lead_players(VmdPlayer::rejoin);
         }
         let (time, length) = (scene.get_time(), scene.length_now());
         let is_over = scene.load.is_none() && clock::fit(time, length, scene.speed_scale, scene.looping).1;

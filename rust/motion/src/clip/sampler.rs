@@ -15,6 +15,7 @@ use crate::mmd_bone::MmdBone;
 pub struct Sampler {
     rotations: [Quat; MmdBone::COUNT],
     offsets: [Vec3A; MmdBone::COUNT],
+    is_sampled: [bool; MmdBone::COUNT],
     turning: Vec<TurnLanes>,
     shifting: Vec<ShiftLanes>,
 }
@@ -25,7 +26,9 @@ impl Sampler {
         let mut rotations = [Quat::IDENTITY; MmdBone::COUNT];
         let mut offsets = [Vec3A::ZERO; MmdBone::COUNT];
         let (mut turning, mut shifting) = (Vec::new(), Vec::new());
+        let mut is_sampled = [false; MmdBone::COUNT];
         for bone in MmdBone::all().filter(|&bone| wanted(bone)) {
+            is_sampled[bone.index()] = true;
             let Some(track) = clip.bone(bone) else { continue };
             rotations[bone.index()] = Quat::from_array(track.turns[0].rotation);
             offsets[bone.index()] = track.shifts[0].offset.into();
@@ -37,7 +40,11 @@ impl Sampler {
                 turning.push(cursor);
             }
         }
-        Self { rotations, offsets, turning: turning.chunks(4).map(TurnLanes::new).collect(), shifting }
+        Self { rotations, offsets, is_sampled, turning: turning.chunks(4).map(TurnLanes::new).collect(), shifting }
+    }
+
+    pub fn has(&self, bone: MmdBone) -> bool {
+        self.is_sampled[bone.index()]
     }
 
     /// `frame` must be finite.

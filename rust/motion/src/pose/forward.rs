@@ -11,8 +11,8 @@ use crate::mmd_bone::{Limb, MmdBone, Trunk};
 use crate::rig::Rig;
 
 /// Whether a bone's keys can show on this avatar.
-pub fn has_effect(bone: MmdBone, rig: &Rig) -> bool {
-    let has_eyes = rig.has(LeftEye) || rig.has(RightEye);
+pub fn has_effect(bone: MmdBone, rig: &Rig, looks_by_expression: bool) -> bool {
+    let has_eyes = looks_by_expression || rig.has(LeftEye) || rig.has(RightEye);
     match bone.limb() {
         Some((Limb::Eye, _)) => has_eyes,
         Some((Limb::ToeEx, side)) => rig.has(LeftToes.on(side)),

@@ -2,6 +2,7 @@
 
 mod figure;
 mod forward;
+mod gaze;
 mod leg_ik;
 mod legs;
 mod options;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use glam::{Quat, Vec3A};
 
+pub use gaze::{GazeModel, RangeMap};
 pub use options::{FootIkMode, PoseOptions};
 pub use retarget::Pose;
 
@@ -18,13 +20,19 @@ use crate::FRAMES_PER_SECOND;
 use crate::body_adjust::BodyAdjust;
 use crate::clip::{Clip, Sampler};
 use crate::humanoid::{PerBone, Side};
+use crate::mmd_bone::MmdBone;
 use crate::rig::Rig;
 use figure::Figure;
+use gaze::Gaze;
 use legs::IkSwitches;
 use retarget::Retarget;
 
 /// One clip bound to one avatar. A pose depends on the time alone, and solving allocates nothing.
 pub struct Solver {
+    /// In the dancer's space. Without one, the eyes follow the motion.
+    pub gaze_target: Option<Vec3A>,
+    gaze: Gaze,
+    looks: [f32; 4],
     sampler: Sampler,
     figure: Figure,
     switches: [IkSwitches; 2],
@@ -53,12 +61,35 @@ impl Solver {
     pub fn new(clip: &Arc<Clip>, rig: &Rig, adjust: &BodyAdjust, options: &PoseOptions) -> Self {
         let figure = Figure::new(rig, adjust, options);
         Self {
-            sampler: Sampler::new(clip, |bone| forward::has_effect(bone, rig)),
+            gaze_target: None,
+            gaze: Gaze::new(rig, None),
+            looks: [0.0; 4],
+            sampler: Sampler::new(clip, |bone| forward::has_effect(bone, rig, false)),
             switches: Side::BOTH.map(|side| IkSwitches::new(clip, options.foot_ik, side)),
             posed: Posed { turns: PerBone::default(), waist: Vec3A::ZERO, feet: Default::default() },
             retarget: Retarget::new(rig, &figure),
             figure,
         }
+    }
+
+    /// Keeps the eyes within an avatar's ranges.
+    pub fn with_gaze(mut self, clip: &Clip, rig: &Rig, model: Option<GazeModel>) -> Self {
+        self.gaze = Gaze::new(rig, model);
+        if model.is_some_and(|model| model.by_expression) {
+            self.sampler = Sampler::new(clip, |bone| forward::has_effect(bone, rig, true));
+        }
+        self
+    }
+
+    /// The names of the clip's moving bones that show nowhere on the avatar.
+    pub fn unmatched(&self, clip: &Clip) -> Vec<String> {
+        let of_rig = MmdBone::all().filter(|&bone| clip.moves(bone) && !self.sampler.has(bone)).map(MmdBone::name);
+        of_rig.chain(clip.other_bones.iter().filter(|bone| bone.moves).map(|bone| bone.name.clone())).collect()
+    }
+
+    /// The gaze last solved, as the weights of lookLeft, lookRight, lookUp and lookDown.
+    pub fn looks(&self) -> [f32; 4] {
+        self.looks
     }
 
     pub fn solve(&mut self, seconds: f64) -> &Pose {
@@ -68,6 +99,7 @@ impl Solver {
         for side in Side::BOTH {
             legs::finish(&self.sampler, &self.figure, self.switches[side as usize].at(frame), side, &mut self.posed);
         }
+        self.looks = self.gaze.apply(self.gaze_target, &mut self.posed);
         self.retarget.apply(&self.posed)
     }
 

@@ -4,10 +4,8 @@ use encoding_rs::{Encoding, GBK, SHIFT_JIS, UTF_8};
 use rustc_hash::FxHashMap;
 
 use super::records::RawName;
+use crate::face::is_common_morph;
 use crate::mmd_bone::MmdBone;
-
-/// Enough to tell the encodings apart in a file that has only a face.
-const COMMON_MORPHS: [&str; 10] = ["あ", "い", "う", "え", "お", "まばたき", "笑い", "ウィンク", "困る", "怒り"];
 
 pub struct Name {
     pub text: String,
@@ -39,7 +37,7 @@ fn before_nul(field: &[u8]) -> &[u8] {
 pub fn likeliest_encoding(names: &[RawName]) -> &'static Encoding {
     let known = |encoding| {
         let names = names.iter().map(|field| Name::decode(field, encoding).text);
-        names.filter(|name| COMMON_MORPHS.contains(&name.as_str()) || MmdBone::from_name(name).is_some()).count()
+        names.filter(|name| MmdBone::from_name(name).is_some() || is_common_morph(name)).count()
     };
     // The last of equals wins.
     [UTF_8, GBK, SHIFT_JIS].into_iter().max_by_key(|&encoding| known(encoding)).unwrap_or(SHIFT_JIS)

@@ -8,7 +8,7 @@ mod vrm;
 use odori_motion::problem::mmd_model_advice;
 use serde_json::{Value, json};
 
-pub use vrm::{Vrm, VrmVersion};
+pub use vrm::{MaterialBind, MaterialProperty, Meta, MorphBind, Vrm, VrmExpression, VrmSprings, VrmVersion};
 
 use crate::limits::Limits;
 use container::Gltf;
@@ -40,24 +40,9 @@ pub fn prepare(
 
     let vrm = Vrm::read(&gltf.json);
     if let Some(vrm) = &vrm {
-        make_bones(&mut gltf.json, vrm.posed_nodes());
-        // Godot refuses a file that requires an extension which it does not know.
-        if let Some(required) = gltf.json.get_mut("extensionsRequired").and_then(Value::as_array_mut) {
-            required.retain(|name| !name.as_str().is_some_and(|name| name.starts_with("VRM")));
-        }
+        vrm::mend(&mut gltf.json, vrm);
     }
     Ok(PreparedModel { glb: gltf.to_glb(), vrm, loaded_bytes: mesh_bytes + texture_bytes, losses })
-}
-
-/// Godot makes bones only of a skin's joints, and a VRM need not skin every node that it poses.
-fn make_bones(json: &mut Value, mut nodes: Vec<usize>) {
-    let is_joint =
-        |node: &usize| items(&json["skins"]).iter().any(|skin| indices(&skin["joints"]).any(|joint| joint == *node));
-    if !nodes.iter().all(is_joint) {
-        nodes.sort_unstable();
-        nodes.dedup();
-        push(json, "skins", json!({ "name": "Humanoid", "joints": nodes }));
-    }
 }
 
 /// The items of an array, and none of anything else.

@@ -1,20 +1,33 @@
 //! Finds an avatar's skeleton and measures it.
 
+mod from_file;
+mod from_nodes;
+mod traits;
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
 use godot::classes::{BoneMap, Skeleton3D};
 use godot::prelude::*;
 use odori_motion::humanoid::PerBone;
 use odori_motion::rig::{self, Bone, Rig};
 
+pub use from_file::describe;
+pub use from_nodes::godot_vrm_root;
+pub use traits::{Traits, to_value};
+
 use crate::convert::{ToPlain, subtree, transform_within};
 
 /// On a skeleton that Odori loaded from a VRM: its bone's name for each humanoid name.
-pub const HUMANOID_META: &str = "odori_humanoid";
+const HUMANOID_META: &str = "odori_humanoid";
 
 pub struct Avatar {
     pub skeleton: Gd<Skeleton3D>,
     pub humanoid: PerBone<Option<usize>>,
     pub rig: Rig,
+    root: Gd<Node>,
     version: u64,
+    traits: OnceCell<Arc<Traits>>,
 }
 
 impl Avatar {
@@ -39,16 +52,31 @@ impl Avatar {
         let humanoid = humanoid_of(&skeleton, bone_map);
         let to_avatar = transform_within(&skeleton.clone().upcast(), root).plain();
         let rig = Rig::new(&bones_of(&skeleton), &humanoid, to_avatar)?;
-        Ok(Self { version: skeleton.get_version(), skeleton, humanoid, rig })
+        Ok(Self {
+            version: skeleton.get_version(),
+            skeleton,
+            humanoid,
+            rig,
+            root: root.clone(),
+            traits: OnceCell::new(),
+        })
+    }
+
+    pub fn traits(&self) -> &Arc<Traits> {
+        let is_posed = |bone| self.humanoid.iter().any(|(_, &index)| index == Some(bone));
+        let read = || Arc::new(from_nodes::read(&self.root, &self.skeleton, is_posed));
+        self.traits.get_or_init(|| Traits::stored_on(&self.skeleton).unwrap_or_else(read))
     }
 
     /// False once the skeleton is freed or its bones are changed.
     pub fn is_current(&self) -> bool {
-        self.skeleton.is_instance_valid() && self.skeleton.get_version() == self.version
+        self.skeleton.is_instance_valid()
+            && self.root.is_instance_valid()
+            && self.skeleton.get_version() == self.version
     }
 }
 
-pub fn bones_of(skeleton: &Gd<Skeleton3D>) -> Vec<Bone> {
+fn bones_of(skeleton: &Gd<Skeleton3D>) -> Vec<Bone> {
     let bone = |index| {
         let (scale, rotation, translation) = skeleton.get_bone_rest(index).plain().to_scale_rotation_translation();
         Bone { parent: usize::try_from(skeleton.get_bone_parent(index)).ok(), translation, rotation, scale }

@@ -1,0 +1,145 @@
+//! Loads VRM files through the godot-vrm addon, where the project has it.
+//!
+//! glTF extensions are registered for the whole process, so registering godot-vrm's would change the user's own
+//! loads. One stand-in is registered instead, and passes its calls on only for a load that asks for that.
+
+use std::sync::Mutex;
+
+use godot::classes::{
+    GltfDocument, GltfDocumentExtension, GltfNode, GltfState, IGltfDocumentExtension, ResourceLoader, Script,
+};
+use godot::global::Error;
+use godot::prelude::*;
+use odori_motion::crew::lock;
+use odori_scene::model::{Vrm, VrmVersion};
+
+use crate::convert::alive;
+
+const FOLDER: &str = "res://addons/vrm";
+const V0_SCRIPTS: &[&str] = &["vrm_extension.gd"];
+const V1_SCRIPTS: &[&str] = &[
+    "1.0/VRMC_vrm.gd",
+    "1.0/VRMC_node_constraint.gd",
+    "1.0/VRMC_springBone.gd",
+    "1.0/VRMC_materials_hdr_emissiveMultiplier.gd",
+    "1.0/VRMC_materials_mtoon.gd",
+];
+/// Metadata of a state.
+const DELEGATES: &str = "odori_delegates";
+const EXTENSIONS: &str = "odori_extensions";
+/// godot-vrm skips a state that has this.
+pub const PROCESSED: &str = "vrm/already_processed";
+
+/// Its scripts were not written to run on several threads at once.
+pub static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+static REGISTERED: Mutex<Option<InstanceId>> = Mutex::new(None);
+
+pub fn register() {
+    let relay = OdoriGltfRelay::new_gd();
+    *lock(&REGISTERED) = Some(relay.instance_id());
+    // It must see the scene before Godot's own extension converts the meshes.
+    GltfDocument::register_gltf_document_extension_ex(&relay).first_priority(true).done();
+}
+
+pub fn unregister() {
+    if let Some(relay) = alive::<OdoriGltfRelay>(lock(&REGISTERED).take()) {
+        GltfDocument::unregister_gltf_document_extension(&relay);
+    }
+}
+
+pub fn is_installed() -> bool {
+    ResourceLoader::singleton().exists(&format!("{FOLDER}/{}", V0_SCRIPTS[0]))
+}
+
+/// A state whose load goes through godot-vrm.
+pub fn new_state(vrm: &Vrm) -> Result<Gd<GltfState>, String> {
+    let delegate = |name: &&str| {
+        let path = format!("{FOLDER}/{name}");
+        let script = ResourceLoader::singleton().exists(&path).then(|| try_load::<Script>(&path).ok()).flatten();
+        let mut script = script.filter(|script| script.can_instantiate()).ok_or(format!("{path} does not load"))?;
+        Ok::<_, String>(script.call("new", &[]))
+    };
+    let scripts = if vrm.version == VrmVersion::V0 { V0_SCRIPTS } else { V1_SCRIPTS };
+    let mut state = GltfState::new_gd();
+    state.set_meta(DELEGATES, &scripts.iter().map(delegate).collect::<Result<VarArray, _>>()?.to_variant());
+    state.set_meta(EXTENSIONS, &vrm.extensions.iter().map(GString::from).collect::<PackedStringArray>().to_variant());
+    // Its editor importer's defaults. It logs an error for each that is unset.
+    for (key, value) in [("vrm/head_hiding_method", 0), ("vrm/first_person_layers", 2), ("vrm/third_person_layers", 4)]
+    {
+        state.set_additional_data(key, &value.to_variant());
+    }
+    Ok(state)
+}
+
+/// In an exported game, packing takes all empty arrays for the same one, whatever their types, and instantiating then
+/// logs errors. These two are filled afresh when the avatar is ready, so a blank item does no harm.
+pub fn prepare_for_packing(root: &Gd<Node3D>) {
+    for node in [Some(root.clone().upcast()), root.get_node_or_null("secondary")].into_iter().flatten() {
+        for list in ["collider_groups", "collider_library"].map(|name| node.get(name)) {
+            if list.try_to::<AnyArray>().is_ok_and(|list| list.is_empty())
+                && let Ok(mut script) = list.call("get_typed_script", &[]).try_to::<Gd<Script>>()
+            {
+                list.call("append", &[script.call("new", &[])]);
+            }
+        }
+    }
+}
+
+#[derive(GodotClass)]
+#[class(base = GltfDocumentExtension, init, tool, internal)]
+struct OdoriGltfRelay;
+
+/// Calls a hook on each delegate that has it, and keeps those whose answer is accepted.
+fn relay(state: &mut Gd<GltfState>, hook: &str, arguments: &[Variant], keeps: fn(&Variant) -> bool) {
+    let delegates = state.get_meta(DELEGATES).try_to::<VarArray>().unwrap_or_default();
+    let answers_well = |delegate: &Variant| match delegate.try_to::<Gd<GltfDocumentExtension>>() {
+        Ok(mut delegate) => !delegate.has_method(hook) || keeps(&delegate.call(hook, arguments)),
+        Err(_) => false,
+    };
+    let kept: VarArray = delegates.iter_shared().filter(answers_well).collect();
+    state.set_meta(DELEGATES, &kept.to_variant());
+}
+
+// These take no borrow: other threads' loads call the same object.
+#[godot_api]
+impl IGltfDocumentExtension for OdoriGltfRelay {
+    #[func(gd_self)]
+    fn import_preflight(_: Gd<Self>, state: Option<Gd<GltfState>>, _extensions: PackedStringArray) -> Error {
+        let Some(mut state) = state.filter(|state| state.has_meta(DELEGATES)) else { return Error::ERR_SKIP };
+        state.set_additional_data(PROCESSED, &Variant::nil());
+        let arguments = [state.to_variant(), state.get_meta(EXTENSIONS)];
+        relay(&mut state, "_import_preflight", &arguments, |answer| {
+            answer.try_to::<i64>().is_ok_and(|error| error == 0)
+        });
+        Error::OK
+    }
+
+    #[func(gd_self)]
+    fn parse_node_extensions(
+        _: Gd<Self>,
+        state: Option<Gd<GltfState>>,
+        node: Option<Gd<GltfNode>>,
+        extensions: VarDictionary,
+    ) -> Error {
+        pass_on(state, "_parse_node_extensions", vslice![node, extensions])
+    }
+
+    #[func(gd_self)]
+    fn import_post_parse(_: Gd<Self>, state: Option<Gd<GltfState>>) -> Error {
+        pass_on(state, "_import_post_parse", &[])
+    }
+
+    #[func(gd_self)]
+    fn import_post(_: Gd<Self>, state: Option<Gd<GltfState>>, root: Option<Gd<Node>>) -> Error {
+        pass_on(state, "_import_post", vslice![root])
+    }
+}
+
+/// A failure shows in the scene that results; an error here would only lose that scene's nodes.
+fn pass_on(state: Option<Gd<GltfState>>, hook: &str, arguments: &[Variant]) -> Error {
+    if let Some(mut state) = state.filter(|state| state.has_meta(DELEGATES)) {
+        let arguments = [&[state.to_variant()], arguments].concat();
+        relay(&mut state, hook, &arguments, |_| true);
+    }
+    Error::OK
+}

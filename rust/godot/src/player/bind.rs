@@ -1,0 +1,170 @@
+//! How a player finds its avatar and binds its motion to it. Each step is done when first needed.
+
+use std::sync::Arc;
+
+use godot::prelude::*;
+use odori_motion::body_adjust::BodyAdjust;
+use odori_motion::dancer::Dancer;
+use odori_motion::face::{Face, FaceMap, Routes};
+use odori_motion::pose::{FootIkMode, PoseOptions, Solver};
+use odori_motion::problem::Problem;
+use odori_scene::format::Animation;
+use odori_scene::source::without_secrets;
+
+use super::{Binding, VmdPlayer};
+use crate::avatar::Avatar;
+use crate::convert::{ToEngine, ToPlain, alive};
+use crate::{loading, problems};
+
+/// What a text file said, and what was wrong with it.
+pub type Parsed<T> = (T, Vec<Problem>);
+
+impl VmdPlayer {
+    /// Sets up a scene's dancer, whose files are loaded already.
+    pub fn configure(
+        &mut self,
+        avatar_name: String,
+        animation: &Animation,
+        adjust: Arc<BodyAdjust>,
+        face_map: Option<Arc<FaceMap>>,
+    ) {
+        let options = &animation.pose;
+        self.avatar_name = Some(avatar_name);
+        self.foot_ik_mode = options.foot_ik as i32;
+        [self.body_scale, self.foot_scale, self.move_scale] =
+            [options.body_scale, options.foot_scale, options.move_scale].map(ToEngine::engine);
+        [self.body_adjust, self.face_map] = [&animation.body_adjust, &animation.face_map]
+            .map(|path| path.as_ref().map(|path| GString::from(&without_secrets(&path.text))).unwrap_or_default());
+        (self.adjust, self.map) = (Some((adjust, Vec::new())), Some((face_map, Vec::new())));
+    }
+
+    /// Its own problems, without the motion's.
+    pub fn problems(&mut self) -> Vec<Problem> {
+        let is_bound = self.binding().is_some();
+        let of_avatar = self.avatar.iter().filter_map(|avatar| avatar.as_ref().err());
+        let of_files = self.adjust.iter().flat_map(|adjust| &adjust.1).chain(self.map.iter().flat_map(|map| &map.1));
+        of_avatar.chain(of_files).chain(self.unmatched.iter().filter(|_| is_bound)).cloned().collect()
+    }
+
+    pub(super) fn avatar(&mut self) -> Option<&Avatar> {
+        if self.avatar.take_if(|avatar| avatar.as_ref().is_ok_and(|avatar| !avatar.is_current())).is_some() {
+            self.binding = None;
+        }
+        if self.avatar.is_none() {
+            let root = if self.target_id.is_some() { alive(self.target_id) } else { self.base().get_parent() }?;
+            let name = self.avatar_name.clone().unwrap_or_else(|| root.get_name().to_string());
+            let found = Avatar::find(&root, self.bone_map.as_ref()).map_err(|fault| Problem::error(name, fault));
+            problems::log(found.as_ref().err().cloned().as_slice());
+            self.avatar = Some(found);
+        }
+        self.avatar.as_ref()?.as_ref().ok()
+    }
+
+    /// With no motion it is bound to an empty one, so that scripts can still set expressions.
+    pub(super) fn binding(&mut self) -> Option<&mut Binding> {
+        self.avatar()?;
+        if self.binding.is_none() {
+            self.binding = self.bind_motion();
+        }
+        self.binding.as_mut()
+    }
+
+    fn bind_motion(&mut self) -> Option<Binding> {
+        let options = PoseOptions {
+            foot_ik: FootIkMode::from_number(self.foot_ik_mode.into()).unwrap_or_default(),
+            body_scale: self.body_scale.plain(),
+            foot_scale: self.foot_scale.plain(),
+            move_scale: self.move_scale.plain(),
+        };
+        let (adjust, _) =
+            self.adjust.get_or_insert_with(|| {
+                let (adjust, problems) = read_text(&self.body_adjust, BodyAdjust::read);
+                (
+                    Arc::new(adjust.unwrap_or_else(|| {
+                        if problems.is_empty() { BodyAdjust::default() } else { BodyAdjust::t_pose() }
+                    })),
+                    problems,
+                )
+            });
+        let (map, _) = self.map.get_or_insert_with(|| {
+            let (map, problems) = read_text(&self.face_map, FaceMap::read);
+            (map.map(Arc::new), problems)
+        });
+        let avatar = self.avatar.as_ref()?.as_ref().ok()?;
+        let (traits, clip) =
+            (avatar.traits(), self.motion.as_ref().map(|motion| motion.bind().clip().clone()).unwrap_or_default());
+
+        let gaze = traits.gaze.filter(|gaze| !gaze.by_expression || traits.face.has_looks());
+        let solver = Solver::new(&clip, &avatar.rig, adjust, &options).with_gaze(&clip, &avatar.rig, gaze);
+        let mut face = Face::new(traits.face.clone());
+        let routes = Routes::new(&clip, map.as_deref(), &mut face);
+        for (name, &weight) in &self.expressions {
+            face.pin(name, Some(weight));
+        }
+
+        let name = self.motion.as_ref().map(|motion| motion.bind().name()).unwrap_or_default();
+        let unmatched = |kind: &str, names: Vec<String>| {
+            (!names.is_empty()).then(|| {
+                Problem::warning(
+                    &name,
+                    format!("these {kind} move, but have no target on the avatar: {}", names.join(", ")),
+                )
+            })
+        };
+        self.unmatched = [unmatched("morphs", routes.unmatched.clone()), unmatched("bones", solver.unmatched(&clip))]
+            .into_iter()
+            .flatten()
+            .collect();
+        self.unmatched.extend(map.iter().filter_map(|map| map.unknown_targets(&traits.face)));
+        problems::log_once(&self.unmatched);
+
+        let springs = (self.springs_enabled && !traits.springs.is_empty()).then(|| traits.springs.clone());
+        let mut binding = Binding::new(avatar, Dancer::new(solver, face, routes, springs));
+        if !self.expressions.is_empty() {
+            binding.write_face();
+        }
+        Some(binding)
+    }
+
+    pub(super) fn pin(&mut self, name: &str, weight: Option<f32>) {
+        let Some(binding) = self.binding() else { return };
+        if binding.dancer().face.pin(name, weight) {
+            binding.write_face();
+        } else {
+            let message = format!("the avatar has no expression or blend shape named {name}");
+            problems::log_once(&[Problem::warning(self.base().get_name().to_string(), message)]);
+        }
+    }
+
+    /// The next frame or seek binds again, with the properties as they are then.
+    pub(super) fn unbind(&mut self) {
+        if let Some(binding) = self.binding.take()
+            && matches!(&self.avatar, Some(Ok(avatar)) if avatar.is_current())
+        {
+            binding.release();
+            if !self.expressions.is_empty() {
+                self.binding();
+            }
+        }
+    }
+
+    pub(super) fn forget_avatar(&mut self) {
+        let expressions = std::mem::take(&mut self.expressions);
+        self.unbind();
+        (self.avatar, self.expressions) = (None, expressions);
+    }
+}
+
+/// `None` for an empty path, and with a problem for a file that cannot be read.
+fn read_text<T>(path: &GString, parse: fn(&[u8], &str) -> Parsed<T>) -> Parsed<Option<T>> {
+    let (parsed, problems) = match (!path.is_empty()).then(|| loading::read_file(path)) {
+        None => (None, Vec::new()),
+        Some(Ok(bytes)) => {
+            let (parsed, problems) = parse(bytes.as_slice(), &path.to_string());
+            (Some(parsed), problems)
+        }
+        Some(Err(cause)) => (None, vec![Problem::error(path.to_string(), cause)]),
+    };
+    problems::log(&problems);
+    (parsed, problems)
+}

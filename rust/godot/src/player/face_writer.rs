@@ -1,0 +1,96 @@
+//! Writes a face to an avatar's meshes and materials: only what has changed.
+
+use std::sync::Arc;
+
+use glam::Vec4;
+use godot::classes::{Material, MeshInstance3D, Skeleton3D};
+use godot::prelude::*;
+use odori_motion::face::Face;
+
+use crate::avatar::{Traits, to_value};
+
+/// Marks a material as one avatar's own copy.
+const OWN_META: &str = "odori_own_copy";
+
+pub struct FaceWriter {
+    traits: Arc<Traits>,
+    meshes: Vec<Option<Gd<MeshInstance3D>>>,
+    /// Each is copied when it first changes, so that avatars that never change it keep sharing it.
+    materials: Vec<Vec<Gd<Material>>>,
+    properties: Vec<StringName>,
+    shapes: Vec<f32>,
+    values: Vec<Vec4>,
+}
+
+impl FaceWriter {
+    pub fn new(traits: &Arc<Traits>, skeleton: &Gd<Skeleton3D>, face: &Face) -> Self {
+        Self {
+            meshes: traits.meshes.iter().map(|path| skeleton.try_get_node_as(path)).collect(),
+            materials: vec![Vec::new(); traits.materials.len()],
+            properties: traits.values.iter().map(|value| StringName::from(&value.property)).collect(),
+            shapes: vec![f32::NAN; traits.shapes.len()],
+            values: face.values().to_vec(),
+            traits: traits.clone(),
+        }
+    }
+
+    pub fn write(&mut self, face: &Face) {
+        for (shape, weight) in face.shapes() {
+            if self.shapes[shape] != weight {
+                self.shapes[shape] = weight;
+                let (mesh, index) = self.traits.shapes[shape];
+                if let Some(mesh) = self.meshes[mesh]
+                    .as_mut()
+                    .filter(|mesh| mesh.is_instance_valid() && index < mesh.get_blend_shape_count())
+                {
+                    mesh.set_blend_shape_value(index, weight);
+                }
+            }
+        }
+        for (index, &value) in face.values().iter().enumerate() {
+            if std::mem::replace(&mut self.values[index], value) != value {
+                self.write_value(index, value);
+            }
+        }
+    }
+
+    fn write_value(&mut self, index: usize, value: Vec4) {
+        let (slot, kind) = (self.traits.values[index].material, self.traits.values[index].kind);
+        if self.materials[slot].is_empty() {
+            self.materials[slot] = self.own_passes(slot);
+        }
+        for pass in &mut self.materials[slot] {
+            pass.set(&self.properties[index], &to_value(value, kind));
+        }
+    }
+
+    /// Gives the avatar its own copy of a material, and returns that with its outline pass.
+    fn own_passes(&self, slot: usize) -> Vec<Gd<Material>> {
+        let is_there = |mesh: &Gd<MeshInstance3D>, surface| {
+            mesh.is_instance_valid() && surface < mesh.get_surface_override_material_count()
+        };
+        let surfaces = self.traits.materials[slot].iter().filter_map(|&(mesh, surface)| {
+            Some((self.meshes[mesh].clone().filter(|mesh| is_there(mesh, surface))?, surface))
+        });
+        let mut own = None;
+        for (mut mesh, surface) in surfaces {
+            let Some(shown) =
+                mesh.get_surface_override_material(surface).or_else(|| mesh.get_mesh()?.surface_get_material(surface))
+            else {
+                continue;
+            };
+            let owner = mesh.instance_id().to_i64().to_variant();
+            let own = own.get_or_insert_with(|| {
+                if shown.has_meta(OWN_META) && shown.get_meta(OWN_META) == owner {
+                    return shown;
+                }
+                let mut copy = shown.duplicate_resource();
+                copy.set_next_pass(shown.get_next_pass().map(|pass| pass.duplicate_resource()).as_ref());
+                copy.set_meta(OWN_META, &owner);
+                copy
+            });
+            mesh.set_surface_override_material(surface, &*own);
+        }
+        std::iter::successors(own, |material| material.get_next_pass()).take(2).collect()
+    }
+}

@@ -1,0 +1,130 @@
+//! Where an avatar's springs run: with the pose if nothing else changes it, or else after the skeleton's modifiers.
+
+use std::sync::{Arc, Mutex};
+
+use godot::classes::node::InternalMode;
+use godot::classes::{ISkeletonModifier3D, Skeleton3D, SkeletonModifier3D};
+use godot::prelude::*;
+use odori_motion::crew::lock;
+use odori_motion::dancer::Dancer;
+use odori_motion::springs::{Cut, Place, Springs};
+
+use crate::avatar::godot_vrm_root;
+use crate::convert::{ToEngine, ToPlain, alive};
+
+pub struct SpringHost {
+    skeleton: Gd<Skeleton3D>,
+    /// Of the skeleton, when its modifiers were last looked at.
+    child_count: i32,
+    has_modifiers: bool,
+    /// The modifier that runs godot-vrm's own springs, which is off while a player drives the avatar.
+    silenced: Option<InstanceId>,
+    late: Option<InstanceId>,
+}
+
+impl SpringHost {
+    pub fn new(skeleton: &Gd<Skeleton3D>) -> Self {
+        Self { skeleton: skeleton.clone(), child_count: -1, has_modifiers: false, silenced: None, late: None }
+    }
+
+    /// Returns the skeleton's place in the world if the springs are to run with the pose.
+    pub fn prepare(&mut self, dancer: Option<&Arc<Mutex<Dancer>>>, is_blended: bool, cut: Cut) -> Option<Place> {
+        if !self.skeleton.is_inside_tree() {
+            return None;
+        }
+        let child_count = self.skeleton.get_child_count_ex().include_internal(true).done();
+        if std::mem::replace(&mut self.child_count, child_count) != child_count {
+            self.has_modifiers =
+                self.skeleton.get_children().iter_shared().any(|child| child.is_class("SkeletonModifier3D"));
+            self.silence_script();
+        }
+        let dancer = dancer?;
+        if !(self.has_modifiers || is_blended) {
+            self.end_late();
+            return Some(self.skeleton.get_global_transform().plain().into());
+        }
+        let mut late = alive::<OdoriSprings>(self.late).unwrap_or_else(|| self.start_late(dancer));
+        let mut late = late.bind_mut();
+        late.cut = if cut > late.cut { cut } else { late.cut };
+        None
+    }
+
+    fn silence_script(&mut self) {
+        let secondary = godot_vrm_root(&self.skeleton).and_then(|root| root.get_node_or_null("secondary"));
+        let modifier =
+            secondary.and_then(|node| node.get("internal_modifier_node").try_to::<Gd<SkeletonModifier3D>>().ok());
+        if let Some(mut modifier) = modifier.filter(|modifier| modifier.is_active()) {
+            modifier.set_active(false);
+            self.silenced = Some(modifier.instance_id());
+        }
+    }
+
+    fn start_late(&mut self, dancer: &Arc<Mutex<Dancer>>) -> Gd<OdoriSprings> {
+        lock(dancer).springs.iter().for_each(|springs| write_rests(springs, &mut self.skeleton));
+        let late = Gd::from_init_fn(|base| OdoriSprings { dancer: dancer.clone(), cut: Cut::None, base });
+        self.late = Some(late.instance_id());
+        // Adding a child runs signal handlers, which must not happen while the player is borrowed.
+        let (skeleton, id) = (self.skeleton.instance_id(), self.late);
+        let add = move |_: &[&Variant]| {
+            if let Some((mut skeleton, late)) = alive::<Node>(skeleton).zip(alive::<Node>(id)) {
+                skeleton.add_child_ex(&late).internal(InternalMode::BACK).done();
+            }
+        };
+        Callable::from_fn("add springs", add).call_deferred(&[]);
+        late
+    }
+
+    fn end_late(&mut self) {
+        match alive::<SkeletonModifier3D>(self.late.take()) {
+            Some(mut late) if late.get_parent().is_some() => {
+                late.set_active(false);
+                late.queue_free();
+            }
+            Some(late) => late.free(),
+            None => {}
+        }
+    }
+}
+
+impl Drop for SpringHost {
+    fn drop(&mut self) {
+        self.end_late();
+        if let Some(mut modifier) = alive::<SkeletonModifier3D>(self.silenced) {
+            modifier.set_active(true);
+        }
+    }
+}
+
+pub fn write(springs: &Springs, skeleton: &mut Skeleton3D) {
+    springs.rotations().for_each(|(bone, rotation)| skeleton.set_bone_pose_rotation(bone as i32, rotation.engine()));
+}
+
+pub fn write_rests(springs: &Springs, skeleton: &mut Skeleton3D) {
+    springs
+        .model()
+        .rests()
+        .for_each(|(bone, rotation)| skeleton.set_bone_pose_rotation(bone as i32, rotation.engine()));
+}
+
+#[derive(GodotClass)]
+#[class(base = SkeletonModifier3D, no_init, tool, internal)]
+struct OdoriSprings {
+    dancer: Arc<Mutex<Dancer>>,
+    cut: Cut,
+    base: Base<SkeletonModifier3D>,
+}
+
+#[godot_api]
+impl ISkeletonModifier3D for OdoriSprings {
+    fn process_modification_with_delta(&mut self, delta: f64) {
+        let (Some(mut skeleton), cut) = (self.base().get_skeleton(), std::mem::take(&mut self.cut)) else { return };
+        let Some(springs) = &mut lock(&self.dancer).springs else { return };
+        let local = |_, bone: usize, rest: Place| Place {
+            rotation: skeleton.get_bone_pose_rotation(bone as i32).plain(),
+            position: skeleton.get_bone_pose_position(bone as i32).plain().into(),
+            ..rest
+        };
+        springs.advance(delta as f32, skeleton.get_global_transform().plain().into(), cut, local);
+        write(springs, &mut skeleton);
+    }
+}

@@ -1,0 +1,65 @@
+//! Everything that one dancer computes in a frame: body, gaze, face and springs, in that order.
+
+use std::sync::Arc;
+
+use glam::Vec3A;
+
+use crate::crew::Job;
+use crate::face::{Face, Routes};
+use crate::pose::{Pose, Solver, frame_at};
+use crate::springs::{Cut, Place, SpringModel, Springs};
+
+/// All that a frame depends on, besides the springs' own state.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Moment {
+    pub time: f64,
+    pub influence: f32,
+    /// In the dancer's space. Without one, the eyes follow the motion.
+    pub gaze_target: Option<Vec3A>,
+    /// The skeleton in the world, if the springs are to run with the pose.
+    pub skeleton: Option<Place>,
+}
+
+pub struct Dancer {
+    pub solver: Solver,
+    pub face: Face,
+    pub routes: Routes,
+    pub springs: Option<Springs>,
+    /// For each of the springs' anchors, its place in the pose.
+    anchor_sources: Vec<Option<usize>>,
+    due: Option<(Moment, f32, Cut)>,
+}
+
+impl Dancer {
+    pub fn new(solver: Solver, face: Face, routes: Routes, springs: Option<Arc<SpringModel>>) -> Self {
+        let source = |bone| solver.pose().bones.iter().position(|&posed| posed == bone);
+        let anchor_sources = springs.iter().flat_map(|model| model.anchors()).map(source).collect();
+        Self { solver, face, routes, springs: springs.map(Springs::new), anchor_sources, due: None }
+    }
+
+    /// Leaves the work for `catch_up`.
+    pub fn ask(&mut self, moment: Moment, delta: f32, cut: Cut) {
+        self.due = Some((moment, delta, cut));
+    }
+}
+
+impl Job for Dancer {
+    fn catch_up(&mut self) {
+        let Some((moment, delta, cut)) = self.due.take() else { return };
+        self.solver.gaze_target = moment.gaze_target;
+        self.solver.solve(moment.time);
+
+        self.face.begin(self.solver.looks().map(|look| look * moment.influence));
+        self.routes.add(frame_at(moment.time), moment.influence, &mut self.face);
+        self.face.finish();
+
+        if let (Some(springs), Some(skeleton)) = (&mut self.springs, moment.skeleton) {
+            let Pose { rotations, hips_position, .. } = self.solver.pose();
+            springs.advance(delta, skeleton, cut, |anchor, _, rest| match self.anchor_sources[anchor] {
+                Some(0) => Place { rotation: rotations[0], position: *hips_position, ..rest },
+                Some(posed) => Place { rotation: rotations[posed], ..rest },
+                None => rest,
+            });
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Face-map files: on each line a morph, a tab, what it drives, and perhaps a tab and a weight.
+
+use super::FaceModel;
+use crate::problem::Problem;
+use crate::text;
+
+const MOST_WARNINGS: usize = 20;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FaceMap {
+    path: String,
+    pub(super) lines: Vec<Line>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Line {
+    pub morph: String,
+    pub target: String,
+    pub weight: f32,
+}
+
+impl FaceMap {
+    /// A warning about the names in it that an avatar does not have.
+    pub fn unknown_targets(&self, model: &FaceModel) -> Option<Problem> {
+        let unknown =
+            self.lines.iter().map(|line| line.target.as_str()).filter(|target| model.channel(target).is_none());
+        let unknown: Vec<_> = unknown.take(MOST_WARNINGS).collect();
+        let message = format!("the avatar has no expression or blend shape named {}", unknown.join(", "));
+        (!unknown.is_empty()).then(|| Problem::warning(&self.path, message))
+    }
+
+    /// A bad line costs only itself.
+    pub fn read(bytes: &[u8], path: &str) -> (Self, Vec<Problem>) {
+        let text = text::decode(bytes).replace("\r\n", "\n");
+        let (mut lines, mut problems, mut seen) = (Vec::new(), Vec::new(), rustc_hash::FxHashSet::default());
+        for (index, line) in text.split(['\n', '\r']).enumerate() {
+            // A spreadsheet may quote its cells.
+            let cells: Vec<_> =
+                line.split('\t').map(|cell| cell.trim().trim_matches('"')).filter(|cell| !cell.is_empty()).collect();
+            let weight =
+                cells.get(2).map_or(Some(1.0), |weight| weight.parse().ok().filter(|weight: &f32| weight.abs() <= 1e3));
+            let (cell, fault) = match (&cells[..], weight) {
+                ([], _) => continue,
+                ([morph], _) => (morph, "expected a morph, a tab, and an expression or blend shape".into()),
+                ([_, _, _, extra, ..], _) => (extra, "expected nothing after the weight".into()),
+                ([.., given], None) => (given, format!("expected a weight such as 0.5, but found \"{given}\"")),
+                ([morph, ..], _) if !seen.insert(*morph) => (morph, format!("{morph} is mapped on an earlier line")),
+                ([morph, target, ..], Some(weight)) => {
+                    lines.push(Line { morph: (*morph).into(), target: (*target).into(), weight });
+                    continue;
+                }
+            };
+            if problems.len() < MOST_WARNINGS {
+                let column = line[..cell.as_ptr().addr() - line.as_ptr().addr()].chars().count() + 1;
+                problems.push(Problem::warning(
+                    path,
+                    format!("line {}, column {column}: {fault}. The line is ignored", index + 1),
+                ));
+            }
+        }
+        (Self { path: path.into(), lines }, problems)
+    }
+}

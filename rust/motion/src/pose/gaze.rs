@@ -1,0 +1,93 @@
+//! Where the eyes look, within the range that the avatar allows.
+
+use glam::{EulerRot, Quat, Vec3A};
+
+use super::Posed;
+use crate::humanoid::HumanBone::{self, *};
+use crate::humanoid::Side;
+use crate::rig::Rig;
+
+/// An eye bone of an MMD model turned this far shows a full sideways glance.
+const FULL_KEYED_GLANCE_DEGREES: f32 = 15.0;
+
+/// A VRM's `lookAt`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GazeModel {
+    pub by_expression: bool,
+    pub inner: RangeMap,
+    pub outer: RangeMap,
+    pub up: RangeMap,
+    pub down: RangeMap,
+}
+
+/// A gaze of `input` degrees or more gives `output`: degrees of an eye bone, or an expression's weight.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RangeMap {
+    pub input: f32,
+    pub output: f32,
+}
+
+impl GazeModel {
+    /// For eye bones that come with no ranges.
+    const UNSTATED: Self = {
+        let range = RangeMap { input: 60.0, output: 20.0 };
+        Self { by_expression: false, inner: range, outer: range, up: range, down: range }
+    };
+}
+
+pub struct Gaze {
+    model: Option<GazeModel>,
+    /// The joints from the Spine up to the head, each with the step to the next; the last leads to the eyes.
+    steps: Vec<(HumanBone, Vec3A)>,
+}
+
+impl Gaze {
+    pub fn new(rig: &Rig, model: Option<GazeModel>) -> Self {
+        let bones: Vec<_> = [Spine, Chest, UpperChest, Neck, Head].into_iter().filter(|&bone| rig.has(bone)).collect();
+        let eyes = match rig.has(LeftEye) && rig.has(RightEye) {
+            true => rig.position(LeftEye).midpoint(rig.position(RightEye)),
+            false => rig.position(Head) + Vec3A::Y * 0.08 * rig.leg_length(),
+        };
+        let ends = bones[1..].iter().map(|&bone| rig.position(bone)).chain([eyes]);
+        Self { model, steps: bones.iter().zip(ends).map(|(&bone, end)| (bone, end - rig.position(bone))).collect() }
+    }
+
+    /// Turns the eye bones, and returns the weights of lookLeft, lookRight, lookUp and lookDown.
+    pub fn apply(&self, target: Option<Vec3A>, posed: &mut Posed) -> [f32; 4] {
+        let Some(model) = self.model.or(target.map(|_| GazeModel::UNSTATED)) else { return [0.0; 4] };
+        let head = posed.turns[Head];
+        let to_target = target.map(|target| {
+            target - self.steps.iter().fold(posed.waist, |at, &(bone, step)| at + posed.turns[bone] * step)
+        });
+        let mut looks = [0.0; 4];
+        for side in Side::BOTH {
+            let eye = &mut posed.turns[LeftEye.on(side)];
+            if to_target.is_none() && *eye == head {
+                continue;
+            }
+            let direction = head.conjugate() * to_target.unwrap_or(*eye * Vec3A::Z);
+            let (left, up) = (
+                direction.x.atan2(direction.z).to_degrees(),
+                direction.y.atan2(direction.x.hypot(direction.z)).to_degrees(),
+            );
+            let sideways = if model.by_expression || left * side.sign() > 0.0 { model.outer } else { model.inner };
+            let [left, up] =
+                [(left, sideways), (up, if up > 0.0 { model.up } else { model.down })].map(|(degrees, range)| {
+                    // A key is the eye's own turn already, so the range only limits it.
+                    let reach = match (to_target, model.by_expression) {
+                        (Some(_), _) => range.output * (degrees.abs() / range.input.max(1e-3)),
+                        (None, true) => degrees.abs() / FULL_KEYED_GLANCE_DEGREES,
+                        (None, false) => degrees.abs(),
+                    };
+                    reach.min(range.output).max(0.0).copysign(degrees)
+                });
+            if model.by_expression {
+                *eye = head;
+                looks.iter_mut().zip([left, -left, up, -up]).for_each(|(look, weight)| *look += 0.5 * weight.max(0.0));
+            } else {
+                *eye = head * Quat::from_euler(EulerRot::YXZ, left.to_radians(), -up.to_radians(), 0.0);
+            }
+        }
+        looks
+    }
+}

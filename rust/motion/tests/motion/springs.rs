@@ -1,0 +1,124 @@
+use std::sync::Arc;
+
+use glam::{Quat, Vec3, Vec3A};
+use odori_motion::rig::Bone;
+use odori_motion::springs::{Collider, Cut, Place, SpringJoint, SpringModel, Springs};
+
+const LINK: Vec3 = Vec3::new(0.0, -0.1, 0.0);
+
+/// Three links that hang from bone 0.
+fn chain(joint: SpringJoint, colliders: &[Collider]) -> Springs {
+    let bone = |index: usize| Bone {
+        parent: index.checked_sub(1),
+        translation: LINK * f32::from(index > 1),
+        rotation: Quat::IDENTITY,
+        scale: Vec3::ONE,
+    };
+    let joints = [1, 2, 3].map(|bone| SpringJoint {
+        bone,
+        tail: LINK,
+        colliders: (0..colliders.len()).collect(),
+        ..joint.clone()
+    });
+    Springs::new(Arc::new(SpringModel::new(&[0, 1, 2, 3].map(bone), &joints, colliders, |_| false)))
+}
+
+fn hair() -> SpringJoint {
+    SpringJoint { stiffness: 0.8, drag: 0.3, ..SpringJoint::default() }
+}
+
+/// The joints' tails, relative to the chain's root.
+fn tails(springs: &Springs) -> Vec<Vec3> {
+    let walk = |(turn, at): &mut (Quat, Vec3), (_, rotation)| {
+        *turn *= rotation;
+        *at += *turn * LINK;
+        Some(*at)
+    };
+    springs.rotations().scan((Quat::IDENTITY, Vec3::ZERO), walk).collect()
+}
+
+/// The tip every sixth of a second, with the skeleton where `path` puts it.
+fn tips(mut springs: Springs, fps: u32, path: impl Fn(f32) -> (Place, Cut)) -> Vec<Vec3> {
+    let frames = (0..=3 * fps).filter_map(|frame| {
+        let (place, cut) = path(frame as f32 / fps as f32);
+        springs.advance(1.0 / fps as f32, place, cut, |_, _, rest| rest);
+        (frame % (fps / 6) == 0).then(|| tails(&springs)[2])
+    });
+    frames.collect()
+}
+
+fn swinging(scale: f32) -> impl Fn(f32) -> (Place, Cut) {
+    move |time| {
+        (Place { position: Vec3A::X * 0.2 * scale * (1.0 - (7.0 * time).cos()), scale, ..Place::default() }, Cut::None)
+    }
+}
+
+fn furthest(a: &[Vec3], b: &[Vec3]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a.distance(*b)).fold(0.0, f32::max)
+}
+
+fn widest(tips: &[Vec3]) -> f32 {
+    furthest(tips, &vec![3.0 * LINK; tips.len()])
+}
+
+#[test]
+fn the_sway_is_alike_at_any_frame_rate_and_scale() {
+    let reference = tips(chain(hair(), &[]), 60, swinging(1.0));
+    assert!(widest(&reference) > 0.1);
+    for (fps, scale) in [(30, 1.0), (72, 1.0), (120, 1.0), (60, 0.1), (60, 20.0)] {
+        let difference = furthest(&tips(chain(hair(), &[]), fps, swinging(scale)), &reference);
+        assert!(difference < 0.005, "{difference} m at {fps} fps and scale {scale}");
+    }
+}
+
+#[test]
+fn nothing_whips_on_a_teleport_a_loop_or_a_seek() {
+    let moved = Place { position: Vec3A::X * 0.2, ..Place::default() };
+    let after =
+        |place: Place, cut| {
+            widest(&tips(chain(hair(), &[]), 60, |time| {
+                if time < 0.95 { (Place::default(), Cut::None) } else { (place, cut) }
+            }))
+        };
+    assert!(after(moved, Cut::None) > 0.02, "a quick step does sway");
+    let far = Place { position: Vec3A::X * 5.0, ..moved };
+    let turned = Place { rotation: Quat::from_rotation_z(2.0), ..Place::default() };
+    for (place, cut) in [
+        (far, Cut::None),
+        (turned, Cut::None),
+        (Place { scale: 3.0, ..moved }, Cut::None),
+        (moved, Cut::Loop),
+        (moved, Cut::Seek),
+    ] {
+        assert!(after(place, cut) < 1e-4, "{place:?} {cut:?}");
+    }
+}
+
+#[test]
+fn a_centre_takes_its_own_movement_out() {
+    assert!(widest(&tips(chain(SpringJoint { center: Some(0), ..hair() }, &[]), 60, swinging(1.0))) < 1e-4);
+}
+
+#[test]
+fn gravity_pulls_and_colliders_hold_off() {
+    let blown = SpringJoint { gravity: Vec3::X * 0.8, radius: 0.01, ..hair() };
+    let settled = |colliders: &[Collider]| {
+        let mut springs = chain(blown.clone(), colliders);
+        (0..200).for_each(|_| springs.advance(1.0 / 60.0, Place::default(), Cut::None, |_, _, rest| rest));
+        assert!(springs.is_at_rest());
+        tails(&springs)
+    };
+    assert!(settled(&[])[0].abs_diff_eq(Vec3::new(1.0, -1.0, 0.0).normalize() * 0.1, 1e-3));
+    let center = Vec3::new(0.1, -0.06, 0.0);
+    for reach in [Vec3::ZERO, Vec3::Z] {
+        let distance = settled(&[Collider { bone: 0, offset: center - reach, tail: center + reach, radius: 0.05 }])[0]
+            .distance(center);
+        assert!((distance - 0.06).abs() < 0.003, "{distance}");
+    }
+}
+
+#[test]
+fn a_skeleton_scaled_to_nothing_does_no_lasting_harm() {
+    let path = |time: f32| (Place { scale: f32::from(!(1.01..1.1).contains(&time)), ..Place::default() }, Cut::None);
+    assert!(tips(chain(hair(), &[]), 60, path).iter().all(|tip| tip.is_finite()));
+}

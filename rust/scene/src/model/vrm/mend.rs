@@ -1,0 +1,146 @@
+//! Changes to a VRM's JSON that make it load well, in Godot's own importer and in godot-vrm.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::{Vrm, VrmVersion};
+use crate::model::{indices, items, push};
+
+pub fn mend(json: &mut Value, vrm: &Vrm) {
+    make_bones(json, vrm.posed_nodes());
+    clear_first_bone(json);
+    name_shapes(json);
+    stand_in_for_toon(json, vrm.version);
+    drop_material_binds(json, vrm.version);
+    add_secondary(json);
+    // Godot refuses a file that requires an extension which it does not know, and any VRM importer that the user has
+    // registered would take the file for its own.
+    for key in ["extensionsRequired", "extensionsUsed"] {
+        if let Some(names) = json.get_mut(key).and_then(Value::as_array_mut) {
+            names.retain(|name| !name.as_str().is_some_and(|name| name.starts_with("VRM")));
+        }
+    }
+}
+
+fn objects_mut<'a>(json: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+    json.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten().filter(|item| item.is_object())
+}
+
+/// A member that is an object, made one if it is not.
+fn object<'a>(json: &'a mut Value, key: &str) -> &'a mut Value {
+    if !json[key].is_object() {
+        json[key] = json!({});
+    }
+    &mut json[key]
+}
+
+/// Godot makes bones only of a skin's joints, and a VRM need not skin every node that it poses.
+fn make_bones(json: &mut Value, mut nodes: Vec<usize>) {
+    let joints: BTreeSet<_> = items(&json["skins"]).iter().flat_map(|skin| indices(&skin["joints"])).collect();
+    if !nodes.iter().all(|node| joints.contains(node)) {
+        nodes.sort_unstable();
+        nodes.dedup();
+        push(json, "skins", json!({ "name": "Humanoid", "joints": nodes }));
+    }
+}
+
+/// godot-vrm finds the skeleton through the bone with the lowest index, and fails if that has anything attached.
+/// So its children become bones too, and its own mesh moves to a new one.
+fn clear_first_bone(json: &mut Value) {
+    let mut joints: BTreeSet<_> = items(&json["skins"]).iter().flat_map(|skin| indices(&skin["joints"])).collect();
+    let (count, mut cleared) = (joints.len(), None);
+    while let Some(&first) = joints.first().filter(|&&first| cleared != Some(first) && json["nodes"][first].is_object())
+    {
+        cleared = Some(first);
+        let node = json["nodes"][first].clone();
+        let mut children: Vec<_> = indices(&node["children"]).collect();
+        // Expressions name a mesh by its node, so one that has shapes must stay.
+        let has_shapes = crate::model::index(&node["mesh"])
+            .is_some_and(|mesh| json["meshes"][mesh]["primitives"][0]["targets"].is_array());
+        if node["mesh"].is_number() && node["skin"].is_null() && !has_shapes {
+            children.push(push(
+                json,
+                "nodes",
+                json!({ "name": node["name"].as_str().unwrap_or("Mesh"), "mesh": node["mesh"] }),
+            ));
+            json["nodes"][first] = node
+                .as_object()
+                .into_iter()
+                .flatten()
+                .filter(|(key, _)| *key != "mesh")
+                .map(|(k, v)| (k.clone(), v.clone()))
+                .collect();
+            json["nodes"][first]["children"] = children.clone().into();
+        }
+        joints.extend(children.into_iter().filter(|&child| json["nodes"][child]["skin"].is_null()));
+    }
+    if joints.len() > count {
+        push(json, "skins", json!({ "name": "Attached", "joints": joints }));
+    }
+}
+
+/// Older exporters put the shapes' names on each primitive, where Godot does not look.
+fn name_shapes(json: &mut Value) {
+    for mesh in objects_mut(json, "meshes") {
+        let names = mesh["primitives"][0]["extras"]["targetNames"].clone();
+        if names.is_array() && !mesh["extras"]["targetNames"].is_array() {
+            object(mesh, "extras")["targetNames"] = names;
+        }
+    }
+}
+
+/// Without MToon a toon material looks closest unlit. As plain PBR it is often fully metallic, and so black.
+fn stand_in_for_toon(json: &mut Value, version: VrmVersion) {
+    let properties = json["extensions"]["VRM"]["materialProperties"].clone();
+    let texture_count = items(&json["textures"]).len();
+    for (index, material) in objects_mut(json, "materials").enumerate() {
+        let properties = if version == VrmVersion::V0 { &properties[index] } else { &Value::Null };
+        let is_toon = properties["shader"].as_str().is_some_and(|shader| shader.starts_with("VRM/"));
+        if is_toon || material["extensions"].get("VRMC_materials_mtoon").is_some() {
+            object(material, "extensions")["KHR_materials_unlit"] = json!({});
+            let texture = crate::model::index(&properties["textureProperties"]["_MainTex"])
+                .filter(|&texture| texture < texture_count);
+            if let Some(texture) = texture.filter(|_| material["pbrMetallicRoughness"]["baseColorTexture"].is_null()) {
+                object(material, "pbrMetallicRoughness")["baseColorTexture"] = json!({ "index": texture });
+            }
+        }
+    }
+}
+
+/// Odori has read the expressions already. godot-vrm fails on material binds and on a missing `isBinary`, so it
+/// gets only the blend shapes.
+fn drop_material_binds(json: &mut Value, version: VrmVersion) {
+    let mend = |expression: &mut Value, key: &str| {
+        if expression.is_object() {
+            expression["isBinary"] = (expression["isBinary"] == true).into();
+            expression[key] = json!([]);
+        }
+    };
+    if version == VrmVersion::V0 {
+        let master = json.pointer_mut("/extensions/VRM/blendShapeMaster");
+        master
+            .into_iter()
+            .flat_map(|master| objects_mut(master, "blendShapeGroups"))
+            .for_each(|group| mend(group, "materialValues"));
+    }
+    for kind in ["preset", "custom"] {
+        let expressions =
+            json.pointer_mut(&format!("/extensions/VRMC_vrm/expressions/{kind}")).and_then(Value::as_object_mut);
+        for expression in expressions.into_iter().flat_map(|all| all.values_mut()) {
+            mend(expression, "materialColorBinds");
+            mend(expression, "textureTransformBinds");
+        }
+    }
+}
+
+/// godot-vrm logs an error for a file without this node, which UniVRM always writes and others do not.
+fn add_secondary(json: &mut Value) {
+    if items(&json["nodes"]).iter().all(|node| node["name"] != "secondary") {
+        let scene = crate::model::index(&json["scene"]).unwrap_or(0);
+        let node = push(json, "nodes", json!({ "name": "secondary" }));
+        if let Some(roots) = json.pointer_mut(&format!("/scenes/{scene}/nodes")).and_then(Value::as_array_mut) {
+            roots.push(node.into());
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! What the VRM extensions say about a model, the same for both versions.
+
+mod expressions;
+mod mend;
+mod meta;
+mod springs;
+
+use odori_motion::humanoid::{HumanBone, PerBone};
+use odori_motion::pose::GazeModel;
+use serde_json::Value;
+
+pub use expressions::{MaterialBind, MaterialProperty, MorphBind, VrmExpression};
+pub(super) use mend::mend;
+pub use meta::Meta;
+pub use springs::VrmSprings;
+
+use super::{index, items};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum VrmVersion {
+    /// Faces −Z.
+    V0,
+    V1,
+}
+
+#[derive(Clone, Debug)]
+pub struct Vrm {
+    pub version: VrmVersion,
+    /// glTF node indices.
+    pub humanoid: PerBone<Option<usize>>,
+    pub expressions: Vec<VrmExpression>,
+    pub gaze: Option<GazeModel>,
+    pub springs: VrmSprings,
+    pub meta: Meta,
+    /// The extensions that the file said it uses.
+    pub extensions: Vec<String>,
+    node_count: usize,
+}
+
+impl Vrm {
+    pub(super) fn read(json: &Value) -> Option<Self> {
+        let (version, root) = match (json["extensions"].get("VRMC_vrm"), json["extensions"].get("VRM")) {
+            (Some(root), _) => (VrmVersion::V1, root),
+            (None, root) => (VrmVersion::V0, root?),
+        };
+        let bones = &root["humanoid"]["humanBones"];
+        let roles: Vec<_> = match version {
+            VrmVersion::V0 => {
+                items(bones).iter().map(|b| (b["bone"].as_str().and_then(HumanBone::from_unity_name), b)).collect()
+            }
+            VrmVersion::V1 => members(bones).map(|(name, b)| (HumanBone::from_name(name), b)).collect(),
+        };
+        let mut humanoid = PerBone::default();
+        for (role, bone) in roles {
+            if let Some(role) = role {
+                humanoid[role] = index(&bone["node"]).filter(|&node| node < items(&json["nodes"]).len());
+            }
+        }
+        let (expressions, gaze, springs, meta) = match version {
+            VrmVersion::V0 => (
+                expressions::read_v0(root, json),
+                expressions::gaze_v0(root),
+                springs::read_v0(root, json),
+                meta::read_v0(&root["meta"]),
+            ),
+            VrmVersion::V1 => (
+                expressions::read_v1(root),
+                expressions::gaze_v1(root),
+                springs::read_v1(json),
+                meta::read_v1(&root["meta"]),
+            ),
+        };
+        let extensions = items(&json["extensionsUsed"]).iter().filter_map(Value::as_str).map(str::to_owned).collect();
+        Some(Self {
+            version,
+            humanoid,
+            expressions,
+            gaze,
+            springs,
+            meta,
+            extensions,
+            node_count: items(&json["nodes"]).len(),
+        })
+    }
+
+    /// The nodes that must become bones of one skeleton.
+    fn posed_nodes(&self) -> Vec<usize> {
+        let humanoid = self.humanoid.iter().filter_map(|(_, node)| *node);
+        let joints = self.springs.joints.iter().flat_map(|joint| [Some(joint.bone), joint.center]).flatten();
+        let colliders = self.springs.colliders.iter().map(|collider| collider.bone);
+        humanoid.chain(joints).chain(colliders).filter(|&node| node < self.node_count).collect()
+    }
+}
+
+fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+fn number(value: &Value, default: f32) -> f32 {
+    value.as_f64().filter(|number| number.abs() < 1e9).map_or(default, |number| number as f32)
+}

@@ -1,0 +1,97 @@
+extends "res://tests/support/case.gd"
+## Runs: godot-vrm
+## Runs: godot-vrm, exported
+
+const FILES = ["avatar.vrm", "avatar_vrm0.vrm"]
+
+
+func _ready():
+	# The release template logs this on freeing any BoneAttachment3D, with no addon at all.
+	if "exported" in mode:
+		expect_log("Signal: 'skeleton_updated'")
+
+
+func is_toon(player):
+	return meshes(player)[0].get_active_material(0) is ShaderMaterial
+
+
+func script_springs_are_on(player):
+	return player.get_parent().get_node("secondary").internal_modifier_node.active
+
+
+func imported_player(file):
+	# Its editor importer drops the expressions of a VRM 1.0 that bind a colour.
+	expect_log("no target on the avatar: 照れ")
+	var avatar = load("res://sample/" + file).instantiate()
+	add_child(avatar)
+	var player = VmdPlayer.new()
+	player.motion = load("res://sample/dance.vmd")
+	avatar.add_child(player)
+	return player
+
+
+func test_imported_run_time_and_built_in_avatars_dance_alike():
+	for file in FILES:
+		var players = [imported_player(file), await new_player(file)]
+		set_setting("odori/loading/use_godot_vrm", false)
+		players.append(await new_player(file))
+		set_setting("odori/loading/use_godot_vrm", true)
+		equal(players.map(is_toon), [true, true, false])
+		for seconds in [4.3, 13.1, 27.9, 35.9]:
+			for player in players:
+				player.seek(seconds)
+			for player in players.slice(0, 2):
+				near(joints(player), joints(players[2]), 3e-4, file)
+				near(turn(player, "LeftEye"), turn(players[2], "LeftEye"), 0.01, file)
+				equal(shapes(player), shapes(players[2]), file)
+				# Its editor importer reads every stiffness of a VRM 1.0 as 1.
+				var is_misread = player == players[0] and file == "avatar.vrm"
+				near(spring_tips(player), spring_tips(players[2]), 0.03 if is_misread else 0.002, file)
+
+
+func test_its_script_springs_are_off_while_a_player_drives():
+	var player = imported_player("avatar.vrm")
+	await frames(2)
+	check(script_springs_are_on(player))
+	player.springs_enabled = false
+	player.play()
+	await frames(2)
+	check(not script_springs_are_on(player) and not player.get_parent().get_node("AnimationPlayer").is_playing())
+	player.stop()
+	check(script_springs_are_on(player))
+
+
+func test_several_load_at_once_and_the_users_own_loads_are_untouched():
+	var definition = {"Motions": {}}
+	for file in FILES + ["avatar_left.vrm", "avatar_right.vrm", "res://sample/avatar_vrm0.vrm"]:
+		definition.Motions[file] = dancer(file)
+	var scene = new_scene(definition)
+	var ends = record(scene.load_finished)
+	scene.load_scene()
+	while ends.is_empty():
+		var state = GLTFState.new()
+		var document = GLTFDocument.new()
+		document.append_from_file(fixture("avatar_vrm0.vrm"), state)
+		var own = document.generate_scene(state)
+		check(own.get("vrm_meta") == null)
+		own.free()
+		await frames(1)
+	equal(scene.get_problems(), [])
+	for dancer_name in definition.Motions:
+		check(is_toon(scene.get_player(dancer_name)) and scene.get_dancer(dancer_name).get_child(0).vrm_meta.title)
+
+
+func test_corpus_avatars_load_through_it():
+	if not corpus():
+		return
+	for file in DirAccess.get_files_at(corpus() + "/vrm"):
+		var player = await new_player(corpus() + "/vrm/" + file, null)
+		check(player.get_parent().get("vrm_meta") and player.get_skeleton(), file)
+
+
+func test_quitting_while_it_loads_is_clean():
+	var scene = new_scene(["scene.json"])
+	scene.load_scene()
+	await scene.load_progressed
+	equal(scene.get_dancer_names().size(), 0)
+	quits = true
