@@ -11,7 +11,8 @@ use odori_motion::crew::{Crew, lock};
 use odori_motion::dancer::Dancer;
 
 use crate::convert::alive;
-use crate::player::VmdPlayer;
+use crate::monitors;
+use crate::player::{self, VmdPlayer};
 use crate::scene::{self, DanceScene};
 
 const PROCESS_PRIORITY: i32 = 1000;
@@ -38,6 +39,7 @@ pub fn enrol(node: &Gd<Node>) {
         driver.set_name("OdoriDriver");
         driver.set_process_mode(ProcessMode::ALWAYS);
         driver.set_process_priority(PROCESS_PRIORITY);
+        driver.set_physics_process_priority(-PROCESS_PRIORITY);
         roster.driver = Some(driver.instance_id());
         // The root is busy while a scene enters the tree.
         root.call_deferred("add_child", vslice![driver, false, InternalMode::BACK]);
@@ -74,6 +76,24 @@ struct OdoriDriver {
 
 #[godot_api]
 impl INode for OdoriDriver {
+    fn enter_tree(&mut self) {
+        monitors::register();
+    }
+
+    fn exit_tree(&mut self) {
+        monitors::unregister();
+    }
+
+    /// First in the tick, while every node is still where the physics server has it.
+    fn physics_process(&mut self, delta: f64) {
+        self.ids.clone_from(&lock(&ROSTER).players);
+        for mut player in self.ids.iter().filter_map(|&id| alive::<VmdPlayer>(id)).filter(|player| player.can_process())
+        {
+            player.bind_mut().probe_ground(delta);
+        }
+        monitors::set_ground_queries(player::take_query_count());
+    }
+
     fn process(&mut self, delta: f64) {
         self.advance_scenes(delta);
         self.advance_players(delta);

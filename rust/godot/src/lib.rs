@@ -9,6 +9,7 @@ mod avatar;
 mod convert;
 mod driver;
 mod loading;
+mod monitors;
 mod motion;
 mod motion_loader;
 mod player;

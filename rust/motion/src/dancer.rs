@@ -6,6 +6,7 @@ use glam::Vec3A;
 
 use crate::crew::Job;
 use crate::face::{Face, Routes};
+use crate::ground::Lift;
 use crate::pose::{Pose, Solver, frame_at};
 use crate::springs::{Cut, Place, SpringModel, Springs};
 
@@ -16,6 +17,7 @@ pub struct Moment {
     pub influence: f32,
     /// In the dancer's space. Without one, the eyes follow the motion.
     pub gaze_target: Option<Vec3A>,
+    pub lift: Lift,
     /// The skeleton in the world, if the springs are to run with the pose.
     pub skeleton: Option<Place>,
 }
@@ -46,7 +48,7 @@ impl Dancer {
 impl Job for Dancer {
     fn catch_up(&mut self) {
         let Some((moment, delta, cut)) = self.due.take() else { return };
-        self.solver.gaze_target = moment.gaze_target;
+        (self.solver.gaze_target, self.solver.lift) = (moment.gaze_target, moment.lift);
         self.solver.solve(moment.time);
 
         self.face.begin(self.solver.looks().map(|look| look * moment.influence));

@@ -9,6 +9,7 @@ pub mod clock;
 pub mod crew;
 pub mod dancer;
 pub mod face;
+pub mod ground;
 pub mod humanoid;
 pub mod mmd_bone;
 pub mod pose;

@@ -1,6 +1,6 @@
 //! Rotations that stay finite on degenerate geometry.
 
-use glam::{Quat, Vec3A, Vec4};
+use glam::{Quat, Vec2, Vec3A, Vec4};
 
 /// The shortest turn of one direction onto another, or none if either has no length.
 ///
@@ -30,4 +30,9 @@ pub fn quarter_sin_cos(x: Vec4) -> (Vec4, Vec4) {
     let sin = series([1.0, -1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0, -1.0 / 39_916_800.0]);
     let cos = series([1.0, -0.5, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40_320.0, -1.0 / 3_628_800.0]);
     (x * sin, cos)
+}
+
+/// The turn that lays a level sole onto a slope, given as its rise per metre along X and Z.
+pub fn tilt_onto(slope: Vec2) -> Quat {
+    arc(Vec3A::Y, Vec3A::new(-slope.x, 1.0, -slope.y))
 }

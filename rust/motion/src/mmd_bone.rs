@@ -135,6 +135,11 @@ impl MmdBone {
         if limb == Limb::WaistCancel { [name, side] } else { [side, name] }.concat()
     }
 
+    pub fn moves_legs(self) -> bool {
+        self.limb()
+            .map_or(self.index() <= Trunk::LowerBody as usize, |(limb, _)| limb as usize >= Limb::WaistCancel as usize)
+    }
+
     pub fn limb(self) -> Option<(Limb, Side)> {
         let index = self.index().checked_sub(Trunk::ALL.len())?;
         Some((Limb::ALL[index % Limb::ALL.len()], Side::BOTH[index / Limb::ALL.len()]))

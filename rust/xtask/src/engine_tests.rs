@@ -1,7 +1,7 @@
 //! Runs each file of `tests/cases` in a Godot of its own, and judges its tests by everything that was printed.
 //!
 //! A file's `## Runs:` line may ask for `real-time` (frames follow the wall clock), `rendered` (a window), `full-disk`,
-//! `alone` (a new project with only the addon), `exported`, or `godot-vrm` (each a new project too).
+//! `alone` (a new project with only the addon), `exported`, `godot-vrm`, `jolt` or `threaded` physics (each a new project too).
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -52,7 +52,7 @@ pub fn run(godot: &Godot, only: &str, tally: &mut Tally) -> Result<()> {
 }
 
 fn run_file(godot: &Godot, name: &str, mode: &str) -> Result<Output> {
-    let mut command = if ["alone", "exported", "godot-vrm"].iter().any(|word| mode.contains(word)) {
+    let mut command = if ["alone", "exported", "godot-vrm", "jolt", "threaded"].iter().any(|word| mode.contains(word)) {
         in_new_project(godot, name, mode)?
     } else {
         let mut command = godot.command(&project::root());
@@ -91,6 +91,11 @@ fn run_file(godot: &Godot, name: &str, mode: &str) -> Result<Output> {
 /// The project has the test with its support, and the sample under `res://sample`.
 fn in_new_project(godot: &Godot, name: &str, mode: &str) -> Result<Command> {
     let settings = "run/main_scene=\"res://tests/runner.tscn\"\nrun/flush_stdout_on_print=true";
+    let engine = if mode.contains("jolt") { "Jolt Physics" } else { "GodotPhysics3D" };
+    let settings = &format!(
+        "{settings}\n[physics]\n3d/physics_engine=\"{engine}\"\n3d/run_on_separate_thread={}",
+        mode.contains("threaded")
+    );
     let folder =
         addon::new_project("test-project", settings, godot_vrm().filter(|_| mode.contains("godot-vrm")).as_deref())?;
     let tests = project::root().join("tests");

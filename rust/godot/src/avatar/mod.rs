@@ -25,7 +25,7 @@ pub struct Avatar {
     pub skeleton: Gd<Skeleton3D>,
     pub humanoid: PerBone<Option<usize>>,
     pub rig: Rig,
-    root: Gd<Node>,
+    pub root: Gd<Node>,
     version: u64,
     traits: OnceCell<Arc<Traits>>,
 }

@@ -1,6 +1,6 @@
 //! Turns found files into engine resources, on a worker.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use godot::classes::{Animation, AudioStream, AudioStreamMp3, AudioStreamOggVorbis, AudioStreamWav, ResourceLoader};
 use godot::prelude::*;
@@ -9,9 +9,11 @@ use odori_motion::crew::lock;
 use odori_motion::face::FaceMap;
 use odori_motion::problem::Problem;
 use odori_scene::cache::{Cache, Cached};
+use odori_scene::cancel::Cancel;
 use odori_scene::load::{Builder, Built};
 use odori_scene::source::{Asset, AudioFormat, Content, Finder, Kind, has_extension};
 
+use super::colliders::Colliders;
 use super::{gltf, workers};
 use crate::convert::alive;
 use crate::motion::DanceMotion;
@@ -55,11 +57,21 @@ pub struct Model {
     pub is_plain_gltf: bool,
     bytes: u64,
     instances: Mutex<Vec<InstanceId>>,
+    /// Made when a scene first wants to stand on it.
+    pub colliders: OnceLock<Colliders>,
 }
 
 impl Model {
     pub fn new(scene: Gd<PackedScene>, is_plain_gltf: bool, bytes: u64) -> Self {
-        Self { scene: Shared(scene), is_plain_gltf, bytes, instances: Mutex::default() }
+        Self { scene: Shared(scene), is_plain_gltf, bytes, instances: Mutex::default(), colliders: OnceLock::new() }
+    }
+
+    /// On a worker.
+    pub fn make_colliders(&self, cancel: &Cancel) {
+        if let Some(copy) = self.colliders.get().is_none().then(|| self.scene.0.instantiate()).flatten() {
+            Colliders::of(&copy, cancel).map(|colliders| self.colliders.set(colliders));
+            copy.free();
+        }
     }
 
     /// A copy that shares its meshes and textures.

@@ -2,6 +2,7 @@
 
 mod assets;
 mod cache;
+mod colliders;
 mod gltf;
 mod godot_vrm;
 mod host;

@@ -6,11 +6,13 @@ use godot::prelude::*;
 use odori_motion::body_adjust::BodyAdjust;
 use odori_motion::dancer::Dancer;
 use odori_motion::face::{Face, FaceMap, Routes};
+use odori_motion::ground::{Ground, Reach};
 use odori_motion::pose::{FootIkMode, PoseOptions, Solver};
 use odori_motion::problem::Problem;
 use odori_scene::format::Animation;
 use odori_scene::source::without_secrets;
 
+use super::ground::GroundHost;
 use super::{Binding, VmdPlayer};
 use crate::avatar::Avatar;
 use crate::convert::{ToEngine, ToPlain, alive};
@@ -30,6 +32,8 @@ impl VmdPlayer {
     ) {
         let options = &animation.pose;
         self.avatar_name = Some(avatar_name);
+        self.ground_enabled = animation.has_ground;
+        Reach { above: self.ground_above, below: self.ground_below } = animation.ground_reach;
         self.foot_ik_mode = options.foot_ik as i32;
         [self.body_scale, self.foot_scale, self.move_scale] =
             [options.body_scale, options.foot_scale, options.move_scale].map(ToEngine::engine);
@@ -119,7 +123,17 @@ impl VmdPlayer {
         problems::log_once(&self.unmatched);
 
         let springs = (self.springs_enabled && !traits.springs.is_empty()).then(|| traits.springs.clone());
-        let mut binding = Binding::new(avatar, Dancer::new(solver, face, routes, springs));
+        let ground = self.ground_enabled.then(|| {
+            let scout = Solver::new(&clip, &avatar.rig, adjust, &options).for_legs_only(&clip);
+            let reach = Reach { above: self.ground_above, below: self.ground_below };
+            GroundHost::new(
+                Ground::new(scout, &avatar.rig, self.length, reach),
+                avatar,
+                self.ground_collision_mask,
+                self.ground_overlay,
+            )
+        });
+        let mut binding = Binding::new(avatar, Dancer::new(solver, face, routes, springs), ground);
         if !self.expressions.is_empty() {
             binding.write_face();
         }

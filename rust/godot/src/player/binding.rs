@@ -9,6 +9,7 @@ use odori_motion::dancer::{Dancer, Moment};
 use odori_motion::springs::{Cut, Springs};
 
 use super::face_writer::FaceWriter;
+use super::ground::GroundHost;
 use super::spring_host::{self, SpringHost};
 use super::writer::Writer;
 use crate::avatar::Avatar;
@@ -18,6 +19,7 @@ pub struct Binding {
     skeleton: Gd<Skeleton3D>,
     body: Writer,
     face: FaceWriter,
+    pub ground: Option<GroundHost>,
     has_springs: bool,
     /// There while the player drives the body.
     spring_host: Option<SpringHost>,
@@ -25,8 +27,9 @@ pub struct Binding {
 }
 
 impl Binding {
-    pub fn new(avatar: &Avatar, dancer: Dancer) -> Self {
+    pub fn new(avatar: &Avatar, dancer: Dancer, ground: Option<GroundHost>) -> Self {
         Self {
+            ground,
             skeleton: avatar.skeleton.clone(),
             body: Writer::new(&avatar.skeleton, dancer.solver.pose()),
             face: FaceWriter::new(avatar.traits(), &avatar.skeleton, &dancer.face),

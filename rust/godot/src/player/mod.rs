@@ -3,6 +3,7 @@
 mod bind;
 mod binding;
 mod face_writer;
+mod ground;
 mod playback;
 mod spring_host;
 mod writer;
@@ -14,9 +15,12 @@ use godot::classes::{BoneMap, Skeleton3D};
 use godot::prelude::*;
 use odori_motion::body_adjust::BodyAdjust;
 use odori_motion::face::FaceMap;
+use odori_motion::ground::Reach;
 use odori_motion::humanoid::HumanBone;
 use odori_motion::pose::FootIkMode;
 use odori_motion::problem::Problem;
+
+pub use ground::{default_mask, take_query_count};
 
 use crate::avatar::Avatar;
 use crate::convert::alive;
@@ -95,6 +99,31 @@ pub struct VmdPlayer {
     #[var(set)]
     bone_map: Option<Gd<BoneMap>>,
 
+    /// Puts the feet on the colliders under them, and lets the body follow.
+    #[export_group(name = "Ground", prefix = "ground_")]
+    #[export]
+    #[var(set)]
+    ground_enabled: bool,
+    /// The layers that count as ground. By default the one named `foot IK target`, or else the first.
+    #[export(flags_3d_physics)]
+    #[var(set)]
+    #[init(val = default_mask())]
+    ground_collision_mask: u32,
+    /// How far above the avatar's own floor the ground is sought.
+    #[export(range = (0.0, 10.0, 0.01, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = Reach::default().above)]
+    ground_above: f32,
+    /// How far below it the ground is sought.
+    #[export(range = (0.0, 10.0, 0.01, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = Reach::default().below)]
+    ground_below: f32,
+    /// Draws the casts in yellow, the ankles' targets in cyan and the contacts in green.
+    #[export]
+    #[var(set)]
+    ground_overlay: bool,
+
     /// A face map, which says what each morph drives. If empty, the default mapping.
     #[export_group(name = "Face and hair")]
     #[export(file = "*.txt")]
@@ -118,6 +147,8 @@ pub struct VmdPlayer {
     /// What scripts have set over the motion.
     expressions: BTreeMap<String, f32>,
     shown_time: f64,
+    /// How far the time moved in the last frame.
+    step: f64,
     state: State,
     length: f64,
     /// What problems call the avatar, where its file is known.
@@ -329,6 +360,36 @@ impl VmdPlayer {
     #[func]
     fn set_body_adjust(&mut self, path: GString) {
         (self.body_adjust, self.adjust) = (path, None);
+        self.unbind();
+    }
+
+    #[func]
+    fn set_ground_enabled(&mut self, enabled: bool) {
+        self.ground_enabled = enabled;
+        self.unbind();
+    }
+
+    #[func]
+    pub fn set_ground_collision_mask(&mut self, mask: u32) {
+        self.ground_collision_mask = mask;
+        self.unbind();
+    }
+
+    #[func]
+    fn set_ground_above(&mut self, metres: f32) {
+        self.ground_above = metres;
+        self.unbind();
+    }
+
+    #[func]
+    fn set_ground_below(&mut self, metres: f32) {
+        self.ground_below = metres;
+        self.unbind();
+    }
+
+    #[func]
+    fn set_ground_overlay(&mut self, shown: bool) {
+        self.ground_overlay = shown;
         self.unbind();
     }
 

@@ -65,6 +65,17 @@ impl VmdPlayer {
         self.motion.as_ref().map(|_| self.length)
     }
 
+    /// In a physics tick.
+    pub fn probe_ground(&mut self, delta: f64) {
+        if self.ground_enabled && self.state != State::Stopped && self.motion.is_some() {
+            let (time, horizon) = (self.time, 2.0 * self.step + delta * self.speed_scale.abs().max(1.0));
+            self.binding()
+                .into_iter()
+                .flat_map(|binding| &mut binding.ground)
+                .for_each(|ground| ground.tick(time, horizon));
+        }
+    }
+
     pub fn write(&mut self) {
         if let Some(binding) = &mut self.binding {
             binding.write();
@@ -109,14 +120,19 @@ impl VmdPlayer {
 
     fn request(&mut self, delta: f32, cut: Cut) -> Option<Arc<Mutex<Dancer>>> {
         self.motion.as_ref()?;
-        let has_wrapped = (self.time - std::mem::replace(&mut self.shown_time, self.time)).abs() > 0.5 * self.length;
+        let passed = (self.time - std::mem::replace(&mut self.shown_time, self.time)).abs();
+        let has_wrapped = passed > 0.5 * self.length;
+        self.step = if cut == Cut::None && !has_wrapped { passed } else { self.step };
+        let (time, pace) = (self.time, delta.max(self.step as f32));
         let moment = Moment {
-            time: self.time,
+            time,
             influence: if self.influence > 0.0 { self.influence.min(1.0) } else { 0.0 },
             gaze_target: self.gaze_point(),
-            skeleton: None,
+            ..Moment::default()
         };
-        self.binding()?.request(moment, delta, if cut == Cut::None && has_wrapped { Cut::Loop } else { cut })
+        let binding = self.binding()?;
+        let lift = binding.ground.as_mut().map(|ground| ground.lift(time, pace, cut == Cut::Seek)).unwrap_or_default();
+        binding.request(Moment { lift, ..moment }, delta, if cut == Cut::None && has_wrapped { Cut::Loop } else { cut })
     }
 
     /// In the dancer's space.

@@ -8,6 +8,7 @@ use godot::classes::{Animation, AnimationLibrary, AnimationPlayer};
 use godot::prelude::*;
 use odori_motion::body_adjust::BodyAdjust;
 use odori_motion::problem::Problem;
+use odori_scene::cancel::Cancel;
 use odori_scene::format::{self, ScenePath};
 use odori_scene::load::LoadedScene;
 use odori_scene::source::{Kind, without_secrets};
@@ -35,8 +36,18 @@ pub struct Entry {
 #[derive(Default)]
 pub struct Merges(Vec<(Vec<ScenePath>, Gd<DanceMotion>)>);
 
-pub fn background(loaded: &Loaded, name: &str, entry: &format::Model, problems: &mut Vec<Problem>) -> Option<Entry> {
+pub fn background(
+    loaded: &Loaded,
+    name: &str,
+    entry: &format::Model,
+    ground_mask: u32,
+    problems: &mut Vec<Problem>,
+) -> Option<Entry> {
     let (holder, mut instance, model) = place(loaded, name, entry, problems)?;
+    if let Some(colliders) = model.colliders.get().filter(|_| loaded.definition.wants_ground()) {
+        let lowest_layer = ground_mask & ground_mask.wrapping_neg();
+        instance.add_child(&colliders.new_body(lowest_layer));
+    }
     if model.is_plain_gltf {
         instance.rotate_y(PI);
     }
@@ -80,6 +91,16 @@ pub fn dancer(
         animator,
         delay: animation.delay,
     })
+}
+
+/// What a worker does with a scene once its files are loaded.
+pub fn prepare(loaded: &Loaded, cancel: &Cancel) {
+    let backgrounds = loaded.definition.backgrounds.iter().filter(|_| loaded.definition.wants_ground());
+    for path in backgrounds.filter_map(|(_, entry)| entry.path.as_ref()) {
+        if let Some(Item::Model(model)) = item(loaded, Kind::Model, path) {
+            model.make_colliders(cancel);
+        }
+    }
 }
 
 pub fn item<'a>(loaded: &'a Loaded, kind: Kind, path: &ScenePath) -> Option<&'a Item> {

@@ -62,7 +62,9 @@ impl DanceScene {
         let task = Task::start(move |cancel| {
             let (mut finder, (shelf, progress, meter)) = (finder(cancel), shared);
             finder.meter = meter;
-            Loader { builder: &Assets, cache: &shelf }.scene(&mut finder, &layers, &progress)
+            let loaded = Loader { builder: &Assets, cache: &shelf }.scene(&mut finder, &layers, &progress);
+            cast::prepare(&loaded, &finder.cancel);
+            loaded
         });
         self.load = Some(Load {
             task,
@@ -168,7 +170,8 @@ impl DanceScene {
         };
         let (definition, mut problems) = (&loaded.definition, Vec::new());
         let entry = if let Some((name, model)) = definition.backgrounds.get(index) {
-            cast::background(&loaded, name, model, &mut problems)
+            let ground_mask = this.bind().ground_collision_mask;
+            cast::background(&loaded, name, model, ground_mask, &mut problems)
         } else if let Some((name, dancer)) = definition.dancers.get(index - definition.backgrounds.len()) {
             cast::dancer(&loaded, name, dancer, &mut merges, &mut problems)
         } else {
@@ -194,6 +197,7 @@ impl DanceScene {
         self.load.as_mut()?.merges = merges;
         let entry = entry?;
         if let Some(mut player) = alive::<VmdPlayer>(entry.player) {
+            player.bind_mut().set_ground_collision_mask(self.ground_collision_mask);
             // Binding now keeps its cost inside the frame budget, and the dancer is never seen in a T-pose.
             player.bind_mut().attach(self.clock.time() - entry.delay, false);
             self.content.dancers.push(entry);

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::convert::{alive, to_dictionary};
 use crate::loading::{AssetCache, ModelCache};
-use crate::player::VmdPlayer;
+use crate::player::{VmdPlayer, default_mask};
 use crate::{driver, problems};
 use cast::{Entry, Loaded};
 use load::Load;
@@ -79,6 +79,11 @@ pub struct DanceScene {
     /// Shares assets with other scenes. Without one, the scene keeps its own until [method unload].
     #[export]
     model_cache: Option<Gd<ModelCache>>,
+    /// The layers that the next load's dancers stand on. Backgrounds get their colliders on the lowest of them.
+    /// By default the one named `foot IK target`, or else the first.
+    #[export(flags_3d_physics)]
+    #[init(val = default_mask())]
+    ground_collision_mask: u32,
     /// Opens password-protected zips. It is never saved.
     #[var]
     zip_password: GString,

@@ -42,7 +42,10 @@ fn converted(value: &Value, default: &Variant) -> Option<Variant> {
     use VariantType as Type;
     let number = |value: &Value| value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
     let component = |axis: usize, inherited: f32| {
-        let given = value.get(axis).or_else(|| value.get(["x", "y", "z"][axis])).unwrap_or(value);
+        let given = value
+            .get(axis)
+            .or_else(|| value.get(["x", "y", "z"][axis]).or(value.get(["X", "Y", "Z"][axis])))
+            .unwrap_or(value);
         number(given).map_or(inherited, |number| number as f32)
     };
     let as_default = |variant: Variant| type_convert(&variant, default.get_type().ord().into());

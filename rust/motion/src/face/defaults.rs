@@ -56,6 +56,7 @@ const MORPHS: &[Morph] = &[
     morph(&["上", "眉上"], &[("Fcl_BRW_Surprised", 1.0)], "", 0.0, Open),
     morph(&["下", "眉下"], &[("Fcl_BRW_Angry", 0.3), ("Fcl_BRW_Sorrow", 0.3)], "", 0.0, Open),
     morph(&["喜ぶ", "にっこり"], &[("Fcl_MTH_Fun", 1.0)], "relaxed", 1.0, Open),
+    morph(&["照れ", "頬染め"], &[], "", 0.0, Open),
     morph(&["泣", "泣く"], &[], "sad", 1.0, Open),
 ];
 

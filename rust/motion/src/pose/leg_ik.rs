@@ -45,6 +45,21 @@ impl Leg {
         self.thigh + knee * self.shin
     }
 
+    /// The same leg with its knee turned so, as its new rest.
+    pub fn bent(&self, knee: Quat) -> Self {
+        Self::new(self.thigh, knee * self.shin)
+    }
+
+    /// The thigh, and the further bend of the knee, that put the ankle on `target` with the least change.
+    pub fn adjust(&self, thigh: Quat, target: Vec3A) -> (Quat, Quat) {
+        let bend = Quat::from_rotation_x(self.bend_for(target));
+        (arc(thigh * self.span(bend), target) * thigh, bend)
+    }
+
+    fn bend_for(&self, target: Vec3A) -> f32 {
+        self.straight + ((target.length_squared() - self.mean) / self.swing).clamp(-1.0, 1.0).acos()
+    }
+
     /// Takes the keyed thigh (in the dancer's space) and knee (relative to the thigh), and returns them with the
     /// ankle on `target`, measured from the hip, or as near as the leg allows.
     #[inline]
@@ -56,7 +71,7 @@ impl Leg {
         let first_knee = hinge(keyed_bend + angle(knee * self.shin, target - self.thigh).min(MOST_BEND_PER_ROUND));
         let first_swing = arc(self.span(first_knee), target);
 
-        let knee = hinge(self.straight + ((target.length_squared() - self.mean) / self.swing).clamp(-1.0, 1.0).acos());
+        let knee = hinge(self.bend_for(target));
         let swing = arc(first_swing * self.span(knee), target);
         (thigh * (swing * first_swing), knee)
     }

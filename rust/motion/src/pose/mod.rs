@@ -5,6 +5,7 @@ mod forward;
 mod gaze;
 mod leg_ik;
 mod legs;
+mod lift;
 mod options;
 mod retarget;
 
@@ -19,6 +20,7 @@ pub use retarget::Pose;
 use crate::FRAMES_PER_SECOND;
 use crate::body_adjust::BodyAdjust;
 use crate::clip::{Clip, Sampler};
+use crate::ground::Lift;
 use crate::humanoid::{PerBone, Side};
 use crate::mmd_bone::MmdBone;
 use crate::rig::Rig;
@@ -31,6 +33,7 @@ use retarget::Retarget;
 pub struct Solver {
     /// In the dancer's space. Without one, the eyes follow the motion.
     pub gaze_target: Option<Vec3A>,
+    pub lift: Lift,
     gaze: Gaze,
     looks: [f32; 4],
     sampler: Sampler,
@@ -62,6 +65,7 @@ impl Solver {
         let figure = Figure::new(rig, adjust, options);
         Self {
             gaze_target: None,
+            lift: Lift::default(),
             gaze: Gaze::new(rig, None),
             looks: [0.0; 4],
             sampler: Sampler::new(clip, |bone| forward::has_effect(bone, rig, false)),
@@ -92,15 +96,32 @@ impl Solver {
         self.looks
     }
 
+    /// Drops the tracks that do not move the legs, for a solver that only `stance_at` is asked of.
+    pub fn for_legs_only(mut self, clip: &Clip) -> Self {
+        self.sampler = Sampler::new(clip, MmdBone::moves_legs);
+        self
+    }
+
     pub fn solve(&mut self, seconds: f64) -> &Pose {
+        self.pose_on_the_flat(seconds);
+        lift::apply(&self.lift, &self.figure, &mut self.posed);
+        self.looks = self.gaze.apply(self.gaze_target, &mut self.posed);
+        self.retarget.apply(&self.posed)
+    }
+
+    /// On the flat: the point between the hip joints, and each ankle with its foot's turn.
+    pub(crate) fn stance_at(&mut self, seconds: f64) -> (Vec3A, [(Vec3A, Quat); 2]) {
+        self.pose_on_the_flat(seconds);
+        lift::stance(&self.figure, &self.posed)
+    }
+
+    fn pose_on_the_flat(&mut self, seconds: f64) {
         let frame = frame_at(seconds);
         self.sampler.seek(frame);
         forward::pose(&self.sampler, &self.figure, &mut self.posed);
         for side in Side::BOTH {
             legs::finish(&self.sampler, &self.figure, self.switches[side as usize].at(frame), side, &mut self.posed);
         }
-        self.looks = self.gaze.apply(self.gaze_target, &mut self.posed);
-        self.retarget.apply(&self.posed)
     }
 
     /// The pose last solved.

@@ -1,6 +1,7 @@
 //! A merged scene, with its defaults filled in and its placements in Godot's axes.
 
 use glam::{EulerRot, Quat, Vec3};
+use odori_motion::ground::Reach;
 use odori_motion::pose::{FootIkMode, PoseOptions};
 use serde_json::Value;
 
@@ -62,6 +63,8 @@ pub struct Animation {
     pub body_adjust: Option<ScenePath>,
     pub delay: f64,
     pub pose: PoseOptions,
+    pub has_ground: bool,
+    pub ground_reach: Reach,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -73,6 +76,10 @@ pub struct Info {
 }
 
 impl Definition {
+    pub fn wants_ground(&self) -> bool {
+        self.dancers.iter().any(|(_, dancer)| dancer.animation.has_ground)
+    }
+
     pub(super) fn new(block: &Block) -> Self {
         let root = View(Some(block));
         let (audio, camera) = (root.block("Audio"), root.block("Camera"));
@@ -124,6 +131,11 @@ impl<'a> View<'a> {
             face_map: self.path("FaceMappingFilePath"),
             body_adjust: self.path("BodyAdjustFilePath"),
             delay: self.delay(),
+            has_ground: foot_ik.is_some_and(|number| number & GROUND_FLAG != 0),
+            ground_reach: Reach {
+                above: options.number("GroundHitOriginOffset").map_or(Reach::default().above, |metres| metres as f32),
+                below: options.number("GroundHitDistance").map_or(Reach::default().below, |metres| metres as f32),
+            },
             pose: PoseOptions {
                 foot_ik: foot_ik.and_then(|number| FootIkMode::from_number(number & !GROUND_FLAG)).unwrap_or_default(),
                 body_scale: options.vector("BodyScaleFromHuman"),

@@ -90,7 +90,7 @@ fn name_shapes(json: &mut Value) {
     }
 }
 
-/// Without MToon a toon material looks closest unlit. As plain PBR it is often fully metallic, and so black.
+/// A toon material whose author gave no thought to plain PBR is fully metallic there, and so black. Unlit is closest.
 fn stand_in_for_toon(json: &mut Value, version: VrmVersion) {
     let properties = json["extensions"]["VRM"]["materialProperties"].clone();
     let texture_count = items(&json["textures"]).len();
@@ -98,7 +98,9 @@ fn stand_in_for_toon(json: &mut Value, version: VrmVersion) {
         let properties = if version == VrmVersion::V0 { &properties[index] } else { &Value::Null };
         let is_toon = properties["shader"].as_str().is_some_and(|shader| shader.starts_with("VRM/"));
         if is_toon || material["extensions"].get("VRMC_materials_mtoon").is_some() {
-            object(material, "extensions")["KHR_materials_unlit"] = json!({});
+            if material["pbrMetallicRoughness"]["metallicFactor"].as_f64().is_none_or(|metallic| metallic > 0.5) {
+                object(material, "extensions")["KHR_materials_unlit"] = json!({});
+            }
             let texture = crate::model::index(&properties["textureProperties"]["_MainTex"])
                 .filter(|&texture| texture < texture_count);
             if let Some(texture) = texture.filter(|_| material["pbrMetallicRoughness"]["baseColorTexture"].is_null()) {

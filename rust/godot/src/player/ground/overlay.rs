@@ -1,0 +1,65 @@
+//! Draws a dancer's casts in yellow, its ankles' targets in cyan, and its contacts with their normals in green.
+
+use glam::{Affine3A, Vec3, Vec3A};
+use godot::classes::base_material_3d::{Flags, ShadingMode};
+use godot::classes::mesh::PrimitiveType;
+use godot::classes::{ImmediateMesh, RenderingServer, Skeleton3D, StandardMaterial3D};
+use godot::prelude::*;
+use odori_motion::ground::Hit;
+
+use crate::convert::ToEngine;
+
+/// It is drawn through the rendering server, so that the tree gains no node.
+pub struct Overlay {
+    instance: Rid,
+    mesh: Gd<ImmediateMesh>,
+    material: Gd<StandardMaterial3D>,
+}
+
+impl Overlay {
+    pub fn new() -> Self {
+        let (mut server, mesh, mut material) =
+            (RenderingServer::singleton(), ImmediateMesh::new_gd(), StandardMaterial3D::new_gd());
+        material.set_shading_mode(ShadingMode::UNSHADED);
+        material.set_flag(Flags::ALBEDO_FROM_VERTEX_COLOR, true);
+        material.set_flag(Flags::DISABLE_DEPTH_TEST, true);
+        let instance = server.instance_create();
+        server.instance_set_base(instance, mesh.get_rid());
+        Self { instance, mesh, material }
+    }
+
+    pub fn draw(
+        &mut self,
+        skeleton: &Gd<Skeleton3D>,
+        place: Affine3A,
+        casts: impl Iterator<Item = [Vec3A; 2]>,
+        contacts: impl Iterator<Item = (Vec3A, Option<Hit>)>,
+    ) {
+        let cross = |at: Vec3A, color| Vec3A::AXES.map(|axis| ([at - axis * 0.04, at + axis * 0.04], color));
+        let mut lines: Vec<_> = casts.map(|cast| (cast, Color::YELLOW)).collect();
+        for (ankle, contact) in contacts {
+            lines.extend(cross(ankle, Color::CYAN));
+            lines.extend(contact.iter().flat_map(|hit| {
+                cross(hit.point, Color::GREEN)
+                    .into_iter()
+                    .chain([([hit.point, hit.point + hit.normal * 0.2], Color::GREEN)])
+            }));
+        }
+        self.mesh.clear_surfaces();
+        let Some(world) = skeleton.get_world_3d().filter(|_| !lines.is_empty()) else { return };
+        self.mesh.surface_begin_ex(PrimitiveType::LINES).material(&self.material).done();
+        for (ends, color) in lines {
+            self.mesh.surface_set_color(color);
+            ends.into_iter()
+                .for_each(|end| self.mesh.surface_add_vertex(Vec3::from(place.transform_point3a(end)).engine()));
+        }
+        self.mesh.surface_end();
+        RenderingServer::singleton().instance_set_scenario(self.instance, world.get_scenario());
+    }
+}
+
+impl Drop for Overlay {
+    fn drop(&mut self) {
+        RenderingServer::singleton().free_rid(self.instance);
+    }
+}

@@ -1,0 +1,129 @@
+//! The probes under a clip's frames around the present, and the lift that follows from them.
+
+use super::Lift;
+use super::probe::{Footing, Prober, Terrain};
+use crate::FRAMES_PER_SECOND;
+
+/// A frame's lift depends on this many frames each way.
+const WINDOW: i64 = 6;
+/// Enough for the window, its margins, and the whole of a walk cycle.
+const SLOTS: usize = 48;
+/// The most that the lift changes from one frame to the next: a 15 cm step takes under three.
+const RISE: f32 = 1.9 / FRAMES_PER_SECOND as f32;
+
+pub struct Plan {
+    slots: Box<[Option<Slot>; SLOTS]>,
+    last_frame: i64,
+    leg: f32,
+}
+
+#[derive(Clone, Copy)]
+struct Slot {
+    frame: i64,
+    footing: Footing,
+    lift: Option<Lift>,
+}
+
+impl Plan {
+    pub fn new(last_frame: i64, leg: f32) -> Self {
+        Self { slots: Box::new([None; SLOTS]), last_frame, leg }
+    }
+
+    pub fn clear(&mut self) {
+        self.slots.fill(None);
+    }
+
+    fn slot(&self, frame: i64) -> Option<&Slot> {
+        let frame = frame.clamp(0, self.last_frame);
+        self.slots[frame as usize % SLOTS].as_ref().filter(|slot| slot.frame == frame)
+    }
+
+    pub fn footing(&self, frame: i64) -> Option<&Footing> {
+        self.slot(frame).map(|slot| &slot.footing)
+    }
+
+    /// Probes what is missing for the lift within `margin` frames of this one, outward from it.
+    pub fn cover(&mut self, now: i64, margin: i64, prober: &mut Prober, terrain: &mut impl Terrain) {
+        let now = now.min(self.last_frame);
+        let outward = (0..=WINDOW + margin + 1).flat_map(|distance| [(now + distance, -1), (now - distance, 1)]);
+        for (frame, inward) in outward {
+            if self.slot(frame).is_none() {
+                let near = self.footing(frame + inward);
+                let footing = prober.probe(frame as f64 / FRAMES_PER_SECOND, near, true, terrain);
+                self.slots[frame as usize % SLOTS] = Some(Slot { frame, footing, lift: None });
+            }
+        }
+    }
+
+    /// `None` until the frames around have been probed.
+    pub fn lift(&mut self, frame: f32) -> Option<Lift> {
+        let [from, to] = [0, 1].map(|next| self.lift_at((frame as i64 + next).min(self.last_frame)));
+        Some(from?.lerp(&to?, frame.fract()))
+    }
+
+    fn lift_at(&mut self, frame: i64) -> Option<Lift> {
+        if let Some(lift) = self.slot(frame)?.lift {
+            return Some(lift);
+        }
+        let mut window = [self.footing(frame)?; 2 * WINDOW as usize + 1];
+        for (footing, distance) in window.iter_mut().zip(-WINDOW..) {
+            *footing = self.footing(frame + distance)?;
+        }
+        let lift = self.smoothed(&window);
+        self.slots[frame as usize % SLOTS].as_mut()?.lift = Some(lift);
+        Some(lift)
+    }
+
+    /// The lift of one probe alone.
+    pub fn lift_of(&self, footing: &Footing) -> Lift {
+        let feet =
+            [0, 1].map(|side| self.wanted(footing, side).max(footing.feet[side].height - footing.feet[side].clearance));
+        let slopes = footing.feet.map(|foot| foot.slope * (1.0 - foot.clearance / (0.15 * self.leg)).max(0.0));
+        Lift { body: body(feet, footing.seat), feet, slopes }
+    }
+
+    /// A kicking foot goes with the one that the dancer stands on, whatever it passes over.
+    fn wanted(&self, footing: &Footing, side: usize) -> f32 {
+        let [own, other] = [side, 1 - side].map(|side| &footing.feet[side]);
+        let kicking = ((own.clearance - other.clearance) / self.leg - 0.15) / 0.3;
+        own.height + (other.height - own.height) * kicking.clamp(0.0, 1.0)
+    }
+
+    fn smoothed(&self, window: &[&Footing]) -> Lift {
+        let around = || window.iter().zip(-WINDOW..).map(|(&footing, distance)| (footing, distance.abs() as f32));
+        let mean = |value: &dyn Fn(&Footing) -> f32| {
+            around()
+                .filter(|near| near.1 < 4.0)
+                .map(|(footing, distance)| value(footing) * (4.0 - distance) / 16.0)
+                .sum::<f32>()
+        };
+        let feet = [0, 1].map(|side| {
+            // Each bound is a cone about each frame, so the result changes by no more than `RISE` between frames.
+            let (mut clearing, mut landing, mut standing) = (f32::MIN, f32::MAX, f32::MAX);
+            for (index, (footing, distance)) in around().enumerate() {
+                let (foot, slack) = (&footing.feet[side], RISE * distance);
+                clearing = clearing.max(foot.height - foot.clearance - slack);
+                landing = landing.min(foot.height + foot.clearance + slack);
+                let is_held = window[index.saturating_sub(1)..(index + 2).min(window.len())]
+                    .iter()
+                    .any(|other| !std::ptr::eq(*other, footing) && other.feet[side].ankle.distance(foot.ankle) < 3e-3);
+                if is_held {
+                    standing = standing.min(foot.height + foot.clearance + slack);
+                }
+            }
+            // Where they conflict, a planted foot's place counts for more than a moving foot's clearance.
+            mean(&|footing| self.wanted(footing, side)).min(landing).max(clearing).min(standing)
+        });
+
+        let now = window[WINDOW as usize];
+        let seated = mean(&|footing| footing.seat.1);
+        let seat = (mean(&|footing| footing.seat.0 * footing.seat.1) / seated.max(1e-6), seated);
+        Lift { body: body(feet, seat), feet, slopes: self.lift_of(now).slopes }
+    }
+}
+
+/// The body follows the lower foot, so that both reach, unless it sits.
+fn body(feet: [f32; 2], (seat, share): (f32, f32)) -> f32 {
+    let standing = feet[0].min(feet[1]);
+    standing + (seat - standing) * share
+}
