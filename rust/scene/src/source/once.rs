@@ -1,0 +1,26 @@
+//! Remembers each download and open zip of a load, so that none is fetched or opened twice.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use odori_motion::crew::lock;
+
+use super::{Miss, Place};
+
+type Outcome<T> = Arc<OnceLock<Result<T, Miss>>>;
+
+pub struct Once<T>(Mutex<HashMap<Place, Outcome<T>>>);
+
+impl<T> Default for Once<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Clone> Once<T> {
+    /// Others that want the same place wait; those that want another do not.
+    pub fn get_or_make(&self, place: &Place, make: impl FnOnce() -> Result<T, Miss>) -> Result<T, Miss> {
+        let cell = lock(&self.0).entry(place.clone()).or_default().clone();
+        cell.get_or_init(make).clone()
+    }
+}

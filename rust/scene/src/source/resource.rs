@@ -1,0 +1,48 @@
+//! `NAME as resource`: what the application registered, or else a file of that name in the resource folder.
+
+use super::{
+    Address, Asset, Blob, Content, Finder, Kind, Miss, Place, Registered, Trust, Written, has_extension, listing,
+};
+
+impl Finder {
+    pub(super) fn find_resource(&self, name: &str, kind: Kind, trust: Trust) -> Result<Asset, Miss> {
+        let registered = |version: String, content| {
+            let address = Address { place: Place::Project(format!("{name} as resource")), entry: None };
+            Ok(Asset { address, version, trust: Trust::Application, content })
+        };
+        match self.host.registered(name) {
+            Some(Registered::Path(path)) if !matches!(self.parse(&path)?, Written::Resource(_)) => {
+                return self.find_from(&self.roots[..1], &path, kind, Trust::Application);
+            }
+            Some(Registered::Bytes(bytes)) => {
+                return registered(crate::web::digest(&bytes), Content::Blob(Blob::of_bytes(bytes)));
+            }
+            Some(Registered::Object(id)) => return registered(id.to_string(), Content::Object(id)),
+            _ => {}
+        }
+
+        let folder = self.settings.resource_folder.trim_start_matches("res://").trim_end_matches('/');
+        let wanted = listing::fold(&format!("/{name}"));
+        let is_wanted = |path: &str| {
+            let path = listing::fold(&format!("/{path}"));
+            let has_stem = path.rsplit_once('.').is_some_and(|(stem, _)| stem.ends_with(&wanted));
+            (has_stem || path.ends_with(&wanted))
+                && (has_extension(&path, kind.extensions()) || has_extension(&path, kind.resource_extensions()))
+        };
+        // Breadth first, so that the nearest wins. The bound is for folders that link to themselves.
+        let mut paths = vec![folder.to_owned()];
+        for next in 0..100_000 {
+            let Some(path) = paths.get(next).cloned() else { break };
+            match listing::list(&Place::Project(path.clone()), &*self.host) {
+                Some(names) => paths.extend(names.iter().map(|name| format!("{path}/{name}"))),
+                None if is_wanted(&path) => return self.find_from(&[], &format!("res://{path}"), kind, trust),
+                None => {}
+            }
+        }
+        Err(Miss::Absent(format!(
+            "no {} of this name is registered with ModelCache.register_resource(), or lies under res://{folder} \
+             (odori/loading/resource_folder)",
+            kind.noun()
+        )))
+    }
+}
