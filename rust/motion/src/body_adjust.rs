@@ -3,11 +3,11 @@
 use glam::Quat;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while, take_while1};
-use nom::character::complete::{char, one_of};
-use nom::combinator::{cut, verify};
+use nom::character::complete::{char, one_of, satisfy};
+use nom::combinator::{cut, not, verify};
 use nom::multi::{many0, many1};
 use nom::number::complete::float;
-use nom::sequence::preceded;
+use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
 
 use crate::humanoid::{HumanBone, PerBone};
@@ -42,10 +42,11 @@ impl BodyAdjust {
         let text = text::decode(bytes);
         let place = |rest: &str| Place::of(&text, text.len() - rest.trim_start().len());
         let (mut adjust, mut problems) = (Self::default(), Vec::new());
-        let mut rest = text.as_str();
+        let (mut rest, mut has_amounts) = (text.as_str(), false);
         while !rest.trim_start().is_empty() {
             match record(rest) {
                 Ok((after, (name, settings))) => {
+                    has_amounts |= settings.iter().any(|setting| !matches!(setting, Setting::Turn(_)));
                     match HumanBone::from_unity_name(name) {
                         Some(bone) => settings.into_iter().for_each(|setting| adjust.set(bone, setting)),
                         None if problems.len() < MOST_WARNINGS => {
@@ -72,8 +73,8 @@ impl BodyAdjust {
             }
         }
         // Only a file of nothing but ratios and limits leaves the stance alone.
-        if adjust == Self::default() {
-            adjust = Self::t_pose();
+        if !has_amounts {
+            adjust.stance.get_or_insert_default();
         }
         (adjust, problems)
     }
@@ -102,8 +103,10 @@ fn number(input: &str) -> IResult<&str, f32> {
 }
 
 fn record(input: &str) -> IResult<&str, (&str, Vec<Setting>)> {
-    let amount = || cut(preceded(space, verify(number, |&value| value >= 0.0)));
-    let label = alt((tag("lrot"), tag("local rotation"), tag("LocalRotation")));
+    // "50%" must not pass for 50.
+    let end = || not(satisfy(|c| !c.is_whitespace()));
+    let amount = || cut(delimited(space, verify(number, |&value| value >= 0.0), end()));
+    let label = alt((tag("lrot"), preceded((tag("local"), space), tag("rotation")), tag("LocalRotation")));
     let setting = alt((
         preceded(label, cut(product)).map(Setting::Turn),
         preceded(tag("ratio"), amount()).map(Setting::Ratio),

@@ -91,3 +91,22 @@ proptest! {
         prop_assert!(posture.at[LeftToes].is_finite() && posture.turn[Head].is_normalized());
     }
 }
+
+#[test]
+fn a_ratio_with_a_unit_is_not_taken_for_its_number() {
+    let (adjust, problems) = BodyAdjust::read(b"Neck ratio 0.5\nHead ratio 50%", "a.txt");
+    assert_eq!((adjust.ratio[Neck], adjust.ratio[Head]), (Some(0.5), None));
+    assert!(problems[0].message.starts_with("line 2, column 14"), "{problems:?}");
+}
+
+#[test]
+fn any_space_may_part_the_words_of_a_label() {
+    let read = |label: &str| BodyAdjust::read(format!("Head {label} x10").as_bytes(), "a.txt");
+    assert_eq!(read("local\u{A0} rotation"), read("lrot"));
+}
+
+#[test]
+fn a_ratio_for_a_misspelt_bone_leaves_the_stance_alone() {
+    let (adjust, problems) = BodyAdjust::read(b"LeftSholder ratio 0.5", "a.txt");
+    assert_eq!((adjust, problems.len()), (BodyAdjust::default(), 1));
+}
