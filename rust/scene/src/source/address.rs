@@ -79,7 +79,7 @@ fn split_zip(text: &str) -> (&str, Option<&str>) {
     }
 }
 
-/// A query ends at the next slash. What follows is a zip entry, or more of the path, or a slash in a signature.
+/// A query ends at the first slash in its last pair. What follows is a zip entry, or more of the path, or a slash in a signature.
 fn web_meanings(text: &str) -> Result<Vec<Address>, String> {
     let address = |url: &str, entry: Option<&str>| {
         let url = Url::parse(url).map_err(|error| format!("this is not a valid URL: {error}"))?;
@@ -87,7 +87,8 @@ fn web_meanings(text: &str) -> Result<Vec<Address>, String> {
         Ok(Address { place: Place::Web(direct_link(url)), entry })
     };
     let (path, rest) = text.split_at(text.find('?').unwrap_or(text.len()));
-    let (query, tail) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    let last_pair = start_of_last_pair(rest);
+    let (query, tail) = rest.split_at(rest[last_pair..].find('/').map_or(rest.len(), |at| last_pair + at));
     let joined = format!("{path}{tail}");
     // A host may end in .zip too.
     let host_end = joined.match_indices('/').nth(2).map_or(joined.len(), |(at, _)| at);
@@ -102,6 +103,13 @@ fn web_meanings(text: &str) -> Result<Vec<Address>, String> {
     [address(&format!("{path}{query}"), Some(tail)), address(&format!("{joined}{query}"), None), address(text, None)]
         .into_iter()
         .collect()
+}
+
+/// Signed links hold slashes, as in `?credential=a/b&signature=c`, while an entry's name hardly holds `&name=`.
+fn start_of_last_pair(query: &str) -> usize {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    let starts_pair = |&at: &usize| query[at + 1..].trim_start_matches(is_in_name).starts_with('=');
+    query.rmatch_indices('&').map(|(at, _)| at).find(starts_pair).unwrap_or(0)
 }
 
 fn names_a_file(tail: &str) -> bool {
@@ -197,8 +205,14 @@ impl fmt::Display for Place {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}", self.place)?;
-        self.entry.iter().filter(|entry| !entry.is_empty()).try_for_each(|entry| write!(f, "/{entry}"))
+        match (&self.place, self.entry.as_deref().unwrap_or_default()) {
+            (place, "") => write!(f, "{place}"),
+            // What was taken for an entry may be the rest of a key that has a slash in it.
+            (Place::Web(url), entry) if url.query().is_some() => {
+                f.write_str(&without_secrets(&format!("{url}/{entry}")))
+            }
+            (place, entry) => write!(f, "{place}/{entry}"),
+        }
     }
 }
 

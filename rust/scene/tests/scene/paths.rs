@@ -27,6 +27,8 @@ fn each_form_is_told_apart() {
         ("HTTPS://h.zip/a.vrm", "https://h.zip/a.vrm|"),
         ("https://h/a.zip/d/m%20n.vmd", "https://h/a.zip|d/m n.vmd"),
         (r"https://h/a.zip?k=1\&dl=1/d/m.vmd", "https://h/a.zip?k=1&dl=1|d/m.vmd"),
+        ("https://h/a.zip?who=a/b&sig=c/R&B/m.vmd", "https://h/a.zip?who=a/b&sig=c|R&B/m.vmd"),
+        ("https://h/a.zip?who=a/b&sig=c", "https://h/a.zip?who=a/b&sig=c|"),
         ("https://h/a.vrm?signature=ab/cd", "https://h/a.vrm?signature=ab/cd|"),
         (
             "https://www.dropbox.com/scl/fi/x/a.zip?rlkey=k&dl=0/m.vmd",
@@ -46,6 +48,11 @@ fn each_form_is_told_apart() {
 fn secrets_are_left_out_of_what_is_shown() {
     assert_eq!(without_secrets("https://me:pass@h/a.zip?key=SECRET/d/m.vmd"), "https://h/a.zip?…/m.vmd");
     assert_eq!(without_secrets("https://h/a@b?sig=SEC/RET"), "https://h/a@b?…");
+    for text in ["https://h/a.zip?sig=a/SECRET", "https://h/a.zip?sig=a/SECRET/m.vmd", "https://h/a?k=/&s=SECRET/m.vmd"]
+    {
+        let Ok(Written::Absolute(meanings)) = parse(text) else { panic!("{text} is not absolute") };
+        assert!(meanings.iter().all(|address| !address.to_string().contains("SECRET")), "{text}");
+    }
 }
 
 proptest! {
