@@ -1,6 +1,6 @@
 //! Zips as people make them, read in place.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Read;
 
@@ -9,17 +9,17 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::address::tidy_entry;
-use super::asset::read_all;
+use super::asset::{NO_MEMORY, read_all};
 use super::blob::Blob;
 use super::listing::fold;
-use crate::cancel::Cancel;
+use crate::cancel::{CANCELLED, Cancel};
 
 #[derive(Debug)]
 pub struct Archive {
     zip: ZipArchive<Blob>,
     /// The files, in archive order.
     entries: Vec<Entry>,
-    by_folded_name: HashMap<String, Vec<usize>>,
+    by_folded_name: BTreeMap<String, Vec<usize>>,
     password: String,
 }
 
@@ -36,7 +36,7 @@ impl Archive {
     pub fn open(blob: Blob, password: &str) -> Result<Self, String> {
         let damaged = |error: ZipError| format!("this is not a whole zip file: {error}");
         let mut zip = ZipArchive::new(blob).map_err(damaged)?;
-        let (mut entries, mut by_folded_name) = (Vec::new(), HashMap::<_, Vec<_>>::new());
+        let (mut entries, mut by_folded_name) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for index in 0..zip.len() {
             // One damaged header costs its own entry.
             let Ok(file) = zip.by_index_raw(index) else { continue };
@@ -65,12 +65,18 @@ impl Archive {
         alike.clone().find(|entry| entry.name == name).or_else(|| alike.next())
     }
 
-    /// The files at any depth below a folder, each with its path from there.
+    /// The files at any depth below a folder, in archive order, each with its path from there. Hidden ones are left
+    /// out as in a folder on disk, so that `.vscode/settings.json` is not taken for the scene.
     pub fn below(&self, folder: &str) -> impl Iterator<Item = (&str, &Entry)> {
-        let (depth, folder) = (folder.split_terminator('/').count(), fold(folder));
-        self.entries.iter().filter_map(move |entry| {
+        let prefix = if folder.is_empty() { String::new() } else { fold(folder) + "/" };
+        let alike = self.by_folded_name.range(prefix.clone()..).take_while(|(name, _)| name.starts_with(&prefix));
+        let mut indices: Vec<usize> = alike.flat_map(|(_, indices)| indices).copied().collect();
+        indices.sort_unstable();
+        let depth = prefix.matches('/').count();
+        indices.into_iter().filter_map(move |index| {
+            let entry = &self.entries[index];
             let rest = entry.name.splitn(depth + 1, '/').nth(depth)?;
-            (fold(entry.name[..entry.name.len() - rest.len()].trim_end_matches('/')) == folder).then_some((rest, entry))
+            rest.split('/').all(|part| !part.starts_with('.')).then_some((rest, entry))
         })
     }
 
@@ -88,8 +94,13 @@ impl Archive {
             let file = zip
                 .by_index_decrypt(entry.index, password)
                 .map_err(|error| format!("its zip entry cannot be read: {error}"))?;
-            let bytes = read_all(file.take(entry.size + 1), entry.size, cancel)
-                .map_err(|cause| format!("its zip entry is damaged: {cause}"))?;
+            let bytes =
+                read_all(file.take(entry.size.saturating_add(1)), entry.size, cancel).map_err(
+                    |cause| match &*cause {
+                        NO_MEMORY | CANCELLED => cause,
+                        _ => format!("its zip entry is damaged: {cause}"),
+                    },
+                )?;
             if bytes.len() as u64 == entry.size {
                 Ok(bytes)
             } else {

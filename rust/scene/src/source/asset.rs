@@ -7,6 +7,8 @@ use super::archive::{Archive, Entry};
 use super::{Address, Blob, Trust};
 use crate::cancel::Cancel;
 
+pub(super) const NO_MEMORY: &str = "there is not enough memory to read it";
+
 #[derive(Clone, Debug)]
 pub struct Asset {
     pub address: Address,
@@ -36,12 +38,21 @@ impl Asset {
     }
 }
 
-/// Reads in pieces, so that cancelling is prompt and a false size reserves little.
+/// Reads in pieces, so that cancelling is prompt and a false size reserves little. The reader must end within a
+/// byte of `expected`.
 pub(super) fn read_all(mut reader: impl Read, expected: u64, cancel: &Cancel) -> Result<Vec<u8>, String> {
     const PIECE: u64 = 4 << 20;
-    let mut bytes = Vec::with_capacity(expected.min(16 * PIECE) as usize + 1);
-    while reader.by_ref().take(PIECE).read_to_end(&mut bytes).map_err(|error| error.to_string())? as u64 == PIECE {
+    let mut bytes = Vec::new();
+    loop {
+        // Left to itself, the vector would double past the file's size, and abort if memory is short.
+        if bytes.len() == bytes.capacity() {
+            let held = bytes.len() as u64;
+            let more = expected.saturating_add(1).saturating_sub(held).min(held.max(16 * PIECE));
+            bytes.try_reserve_exact(more as usize).map_err(|_| NO_MEMORY)?;
+        }
+        if (reader.by_ref().take(PIECE).read_to_end(&mut bytes).map_err(|error| error.to_string())? as u64) < PIECE {
+            return Ok(bytes);
+        }
         cancel.check()?;
     }
-    Ok(bytes)
 }

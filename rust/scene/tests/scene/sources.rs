@@ -74,6 +74,16 @@ fn a_bare_zip_or_folder_is_a_scene_or_its_first_asset() {
 }
 
 #[test]
+fn an_editors_hidden_files_are_not_a_zips_scene() {
+    let world = World::new();
+    let scene = scene_naming(".models/m.vrm");
+    let files = [("d/.vscode/settings.json", "{}"), ("d/z.json", &scene), ("d/a.json", "{}"), ("d/.models/m.vrm", "m")];
+    let path = world.write("a.zip", zip(&files));
+    assert_eq!(world.model(&[&path]).unwrap(), "m");
+    assert_eq!(world.model(&[&(path + "/D")]).unwrap(), "m");
+}
+
+#[test]
 fn resources_are_registered_or_found_by_name() {
     let world = World::new();
     world.write("project/resources/avatars/Rin.vrm", "in the folder");
@@ -111,6 +121,15 @@ fn a_damaged_or_swollen_zip_is_refused() {
     assert_fails(world.model_at("cut.zip/m.vrm"), "not a whole zip");
     assert_fails(world.model_at("lying.zip/m.vrm"), "zip entry");
     assert_fails(world.model_at("big.zip/m.vrm"), "larger than 1 MB, the limit set by odori/limits/inflated_size_mb");
+}
+
+#[test]
+fn a_large_file_takes_no_more_memory_than_its_size() {
+    let world = World::new();
+    let (path, size) = (world.write("m.vrm", ""), 68 << 20);
+    std::fs::File::create(&path).unwrap().set_len(size as u64).unwrap();
+    let bytes = world.fetch(&path, Default::default()).unwrap();
+    assert_eq!((bytes.len(), bytes.capacity()), (size, size + 1));
 }
 
 #[test]
