@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use encoding_rs::{Encoding, SHIFT_JIS, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-/// Decodes UTF-8, UTF-16 or UTF-32, with or without a byte order mark, and else Shift-JIS.
+/// Decodes UTF-8, UTF-16 or UTF-32, with or without a byte order mark, and else Shift-JIS or Windows-1252.
 pub fn decode(bytes: &[u8]) -> String {
     let with = |encoding: &'static Encoding| encoding.decode_without_bom_handling(bytes).0.into_owned();
     let zeros_from = |first: usize| bytes.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count();
@@ -13,13 +13,29 @@ pub fn decode(bytes: &[u8]) -> String {
         [0, 0, 0xFE, 0xFF, ..] | [0, 0, 0, 1..=255, ..] => utf32(bytes, u32::from_be_bytes),
         [0xFF, 0xFE, ..] => with(UTF_16LE),
         [0xFE, 0xFF, ..] => with(UTF_16BE),
+        [0xEF, 0xBB, 0xBF, ..] => with(UTF_8),
         // Every format here has ASCII in it, whose high bytes give unmarked UTF-16 away.
         _ if zeros_from(1) > zeros_from(0) + bytes.len() / 32 => with(UTF_16LE),
         _ if zeros_from(0) > zeros_from(1) + bytes.len() / 32 => with(UTF_16BE),
-        _ => std::str::from_utf8(bytes).map_or_else(|_| with(SHIFT_JIS), str::to_owned),
+        _ => std::str::from_utf8(bytes).map_or_else(|_| with(encoding_of_other(bytes)), str::to_owned),
     };
     // DOS tools end a file with Ctrl-Z.
     text.trim_start_matches('\u{FEFF}').trim_end_matches(['\0', '\u{1A}']).to_owned()
+}
+
+/// For bytes that are not all UTF-8. One stray byte, pasted from elsewhere, must not garble every name in the file.
+fn encoding_of_other(bytes: &[u8]) -> &'static Encoding {
+    let tally = |encoding: &'static Encoding| {
+        let text = encoding.decode_without_bom_handling(bytes).0;
+        let faults = text.matches(char::REPLACEMENT_CHARACTER).count();
+        (text.chars().filter(|c| !c.is_ascii()).count() - faults, faults)
+    };
+    match [UTF_8, SHIFT_JIS].map(tally) {
+        [_, (_, 0)] => SHIFT_JIS,
+        [(sound, faults), _] if sound > faults => UTF_8,
+        [_, (sound, faults)] if sound > faults => SHIFT_JIS,
+        _ => WINDOWS_1252,
+    }
 }
 
 fn utf32(bytes: &[u8], read: fn([u8; 4]) -> u32) -> String {

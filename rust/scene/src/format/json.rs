@@ -2,9 +2,13 @@
 
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
+use jsonc_parser::errors::ParseErrorKind;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use odori_motion::text::Place;
 use serde_json::Value;
+
+/// The parser itself goes no deeper.
+const PARSERS_DEPTH: usize = 512;
 
 pub struct Node {
     /// The byte where it starts, if it came from text.
@@ -29,13 +33,28 @@ pub struct Member {
 pub fn parse(text: &str, most_depth: usize) -> Result<Option<Node>, String> {
     let text = mend_backslashes(text);
     let options = ParseOptions { allow_missing_commas: false, allow_non_finite_numbers: false, ..Default::default() };
-    let parsed = parse_to_ast(&text, &CollectOptions::default(), &options)
-        .map_err(|error| format!("{}: {}", Place::of(&text, error.range().start), error.kind()))?;
+    let most_depth = most_depth.min(PARSERS_DEPTH);
     let too_deep = |offset| {
         let place = Place::of(&text, offset);
         format!("{place}: nested more than {most_depth} deep, the limit set by odori/limits/json_depth")
     };
+    let parsed = parse_to_ast(&text, &CollectOptions::default(), &options).map_err(|error| match error.kind() {
+        ParseErrorKind::NestingDepthExceeded => too_deep(error.range().start),
+        ParseErrorKind::UnexpectedToken => unexpected(&text, error.range().start),
+        kind => format!("{}: {kind}", Place::of(&text, error.range().start)),
+    })?;
     parsed.value.map(|value| Node::from_ast(value, most_depth).map_err(too_deep)).transpose()
+}
+
+/// Shows the character, since what a word processor or a Japanese keyboard puts in looks much like the right one.
+fn unexpected(text: &str, offset: usize) -> String {
+    let found = text[text.floor_char_boundary(offset)..].chars().next().unwrap_or(' ');
+    let advice = match found {
+        '“' | '”' | '‘' | '’' => ". Use straight quotes",
+        '！'..='～' | '、' => ". Use half-width punctuation",
+        _ => "",
+    };
+    format!("{}: unexpected {found:?}{advice}", Place::of(text, offset))
 }
 
 /// Stands for a backslash that escapes nothing. It has the same length, so that offsets stay true.
@@ -58,7 +77,9 @@ fn mend_backslashes(text: &str) -> String {
         let token = &token[..length];
         if !token.starts_with('/') && has_false_escape(token) {
             let parts: Vec<_> = token.split(r"\\").map(|part| part.replace('\\', "\u{7F}")).collect();
-            mended.push_str(&parts.join(r"\\").replace("\u{7F}/", r"\/").replace("\u{7F}\"", "\\\""));
+            let quote = &token[..1];
+            let token = parts.join(r"\\").replace("\u{7F}/", r"\/");
+            mended.push_str(&token.replace(&format!("{LONE_BACKSLASH}{quote}"), &format!("\\{quote}")));
         } else {
             mended.push_str(token);
         }

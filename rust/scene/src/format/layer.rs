@@ -11,6 +11,8 @@ use super::json::{self, Content, Member, Node};
 
 /// Finding a place means counting lines, and nobody reads more.
 const MOST_PROBLEMS: usize = 100;
+/// Real lists hold a dance, its lips and its eyes. Each costs a search, and perhaps a request.
+const MOST_PATHS: usize = 64;
 /// Keeps products of placements finite.
 const LARGEST_NUMBER: f64 = 1e9;
 
@@ -71,7 +73,12 @@ impl<'a> Checker<'a> {
             (Kind::Path, _) => self.path(node).map(Item::Path),
             (Kind::Paths, _) => {
                 let paths = listed(node).filter_map(|node| self.path(node)).filter(|path| !path.text.is_empty());
-                Some(Item::Paths(paths.collect()))
+                let mut paths: Vec<_> = paths.take(MOST_PATHS + 1).collect();
+                if paths.len() > MOST_PATHS {
+                    paths.truncate(MOST_PATHS);
+                    self.report(Severity::Error, node.offset, || format!("only the first {MOST_PATHS} files are used"));
+                }
+                Some(Item::Paths(paths))
             }
             (Kind::Vector, _) => Some(Item::Vector(self.vector(node))),
             (Kind::Text | Kind::Credit, _) => self.text(node).map(|text| Item::Plain(text.into())),
@@ -100,10 +107,18 @@ impl<'a> Checker<'a> {
             let key = alias.map_or(member.key.as_str(), |alias| alias.1);
             match fields.iter().find(|field| field.name.eq_ignore_ascii_case(key)) {
                 Some(field) => self.add(&mut block, field.name, member, field.kind),
-                None if keeps_others => put(&mut block, &member.key, Item::free(member.value.to_value())),
+                None if keeps_others => {
+                    if let Some(meant) = misspelt(key, fields) {
+                        self.report(Severity::Warning, member.key_offset, || {
+                            format!("unknown key \"{key}\" is only kept as data. The nearest known one is \"{meant}\"")
+                        });
+                    }
+                    put(&mut block, &member.key, Item::free(member.value.to_value()));
+                }
                 None if key == "$schema" => {}
                 None => self.report(Severity::Warning, member.key_offset, || {
-                    format!("unknown key \"{key}\" is ignored. The nearest known one is \"{}\"", nearest(key, fields))
+                    let (key, meant) = (shortened(key), nearest(key, fields));
+                    format!("unknown key \"{key}\" is ignored. The nearest known one is \"{meant}\"")
                 }),
             }
         }
@@ -114,6 +129,11 @@ impl<'a> Checker<'a> {
         let mut entries = Block::new();
         for member in members {
             let kind = if member.key == "Options" { Kind::Options(&[]) } else { Kind::Block(fields) };
+            if entries.contains_key(&member.key) {
+                self.report(Severity::Warning, member.key_offset, || {
+                    format!("\"{}\" is written twice, and the two are merged into one entry", shortened(&member.key))
+                });
+            }
             self.add(&mut entries, &member.key, member, kind);
         }
         entries
@@ -141,7 +161,7 @@ impl<'a> Checker<'a> {
                     match ["x", "y", "z"].iter().position(|axis| axis.eq_ignore_ascii_case(&member.key)) {
                         Some(axis) => vector[axis] = self.number(&member.value),
                         None => self.report(Severity::Warning, member.key_offset, || {
-                            format!("unknown key \"{}\" is ignored. A vector has x, y and z", member.key)
+                            format!("unknown key \"{}\" is ignored. A vector has x, y and z", shortened(&member.key))
                         }),
                     }
                 }
@@ -187,7 +207,8 @@ impl<'a> Checker<'a> {
         let message = match self.problems.len() {
             ..MOST_PROBLEMS => {
                 let place = offset.map(|offset| Place::of(self.text, offset).to_string());
-                let trail = (!self.trail.is_empty()).then(|| self.trail.join("."));
+                let trail = (!self.trail.is_empty())
+                    .then(|| self.trail.iter().map(|key| shortened(key)).collect::<Vec<_>>().join("."));
                 [place, trail, Some(cause())].into_iter().flatten().collect::<Vec<_>>().join(": ")
             }
             MOST_PROBLEMS => "there are further problems, which are not listed".into(),
@@ -211,8 +232,24 @@ fn listed(node: &Node) -> impl Iterator<Item = &Node> {
     items.iter().filter(|item| !item.is_null())
 }
 
+/// A key may be megabytes long, and is repeated in each problem below it.
+fn shortened(key: &str) -> &str {
+    key.char_indices().nth(64).map_or(key, |(end, _)| &key[..end])
+}
+
+/// The known option that a free key is within a slip or two of.
+fn misspelt(key: &str, fields: &[Field]) -> Option<&'static str> {
+    let key = shortened(key).to_lowercase().replace(['_', ' '], "");
+    let alike = fields.iter().map(|field| field.name).filter(|name| name.len().abs_diff(key.len()) <= 2);
+    alike
+        .map(|name| (strsim::osa_distance(&key, &name.to_lowercase()), name))
+        .min()
+        .filter(|near| near.0 <= 2)
+        .map(|near| near.1)
+}
+
 fn nearest(key: &str, fields: &[Field]) -> &'static str {
-    let key: String = key.chars().take(64).flat_map(char::to_lowercase).collect();
+    let key = shortened(key).to_lowercase();
     let likeness = |field: &&Field| strsim::jaro_winkler(&key, &field.name.to_lowercase());
     fields.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).map_or("", |field| field.name)
 }

@@ -13,15 +13,14 @@ pub(super) const DATA_KEY: &str = "Options";
 pub struct Merger {
     root: Block,
     most_entries: usize,
-    /// Bases and wildcards copy their bodies, so a small file could otherwise unfold to any size.
-    copy_budget: usize,
+    budget: Budget,
     problems: Vec<Problem>,
 }
 
 impl Merger {
     pub fn new(limits: &Limits) -> Self {
-        let copy_budget = usize::try_from(limits.json_bytes.saturating_mul(16)).unwrap_or(usize::MAX);
-        Self { root: Block::new(), most_entries: limits.dancers, copy_budget, problems: Vec::new() }
+        let budget = Budget(usize::try_from(limits.json_bytes.saturating_mul(16)).unwrap_or(usize::MAX));
+        Self { root: Block::new(), most_entries: limits.dancers, budget, problems: Vec::new() }
     }
 
     pub fn apply(&mut self, layer: &Layer) {
@@ -30,7 +29,7 @@ impl Merger {
             let (Item::Block(stored), Item::Block(later)) = (item, later) else { continue };
             if !ENTRY_MAPS.contains(&key.as_str()) {
                 item::apply(stored, later, Repeats::Add);
-            } else if let Err(message) = apply_entries(stored, later, self.most_entries, &mut self.copy_budget) {
+            } else if let Err(message) = apply_entries(stored, later, self.most_entries, &mut self.budget) {
                 self.problems.push(Problem::error(&layer.name, format!("{key}: {message}")));
             }
         }
@@ -46,23 +45,33 @@ impl Merger {
     }
 }
 
+/// Each base and wildcard is tried on every name and copies its body, so a small file could otherwise take any
+/// time and unfold to any size.
+struct Budget(usize);
+
+impl Budget {
+    fn spend(&mut self, cost: usize) -> Result<(), String> {
+        self.0 = self.0.checked_sub(cost).ok_or(
+            "its bases and wildcards unfold to more than odori/limits/json_size_mb allows, and the rest are ignored",
+        )?;
+        Ok(())
+    }
+
+    fn copy(&mut self, item: &Item) -> Result<(), String> {
+        self.spend(if let Item::Block(block) = item { item::weight(block) } else { 0 })
+    }
+
+    fn matches(&mut self, pattern: &Pattern, key: &str, name: &str) -> Result<bool, String> {
+        self.spend(key.len().saturating_mul(name.len() + 1))?;
+        Ok(pattern.matches(name))
+    }
+}
+
 fn is_base(key: &str) -> bool {
     key.starts_with('_')
 }
 
-fn apply_entries(
-    stored: &mut Block,
-    layer: &Block,
-    most_entries: usize,
-    copy_budget: &mut usize,
-) -> Result<(), String> {
-    let mut spend = |copied: &Item| {
-        let weight = if let Item::Block(block) = copied { item::weight(block) } else { 0 };
-        *copy_budget = copy_budget.checked_sub(weight).ok_or(
-            "its bases and wildcards unfold to more than odori/limits/json_size_mb allows, and the rest are ignored",
-        )?;
-        Ok::<(), String>(())
-    };
+fn apply_entries(stored: &mut Block, layer: &Block, most_entries: usize, budget: &mut Budget) -> Result<(), String> {
     let too_many = |what: &str| {
         Err(format!("more than {most_entries} {what}, the limit set by odori/limits/dancers. The rest are ignored"))
     };
@@ -74,13 +83,19 @@ fn apply_entries(
     let mut bases: Vec<(Pattern, &str)> = Vec::new();
     for (key, body) in layer.iter().filter(|(key, _)| is_base(key) || !Pattern::is_wild(key)) {
         if !stored.contains_key(key) {
-            let own = if is_base(key) { key.clone() } else { format!("_{key}") };
-            let base = bases.iter().rfind(|(pattern, _)| key != DATA_KEY && pattern.matches(&own));
-            let start = base.map_or(Item::Block(Block::new()), |(_, base)| stored[*base].clone());
-            spend(&start)?;
-            visible += usize::from(!is_base(key) && key != DATA_KEY);
-            if visible > most_entries {
+            let is_visible = !is_base(key) && key != DATA_KEY;
+            visible += usize::from(is_visible);
+            if is_visible && visible > most_entries {
                 continue;
+            }
+            let own = if is_base(key) { key.clone() } else { format!("_{key}") };
+            let mut start = Item::Block(Block::new());
+            for (pattern, base) in bases.iter().rev().filter(|_| key != DATA_KEY) {
+                if budget.matches(pattern, base, &own)? {
+                    budget.copy(&stored[*base])?;
+                    start = stored[*base].clone();
+                    break;
+                }
             }
             stored.insert(key.clone(), start);
         }
@@ -93,9 +108,11 @@ fn apply_entries(
     for (key, body) in layer.iter().filter(|(key, _)| Pattern::is_wild(key)) {
         // A wild base matches itself and the bases copied from it, which hold its lists already.
         let (pattern, repeats) = (Pattern::of_key(key), if is_base(key) { Repeats::Skip } else { Repeats::Add });
-        for (_, entry) in stored.iter_mut().filter(|(name, _)| *name != DATA_KEY && pattern.matches(name)) {
-            spend(body)?;
-            entry.apply(body, repeats);
+        for (name, entry) in stored.iter_mut().filter(|(name, _)| *name != DATA_KEY) {
+            if budget.matches(&pattern, key, name)? {
+                budget.copy(body)?;
+                entry.apply(body, repeats);
+            }
         }
     }
     if visible > most_entries { too_many("entries") } else { Ok(()) }

@@ -38,7 +38,9 @@ fn block(fields: &[Field], keeps_others: bool, definitions: &mut Map<String, Val
         any_case.insert(any_case_of([field.name]), reference.clone());
         properties.insert(field.name.into(), reference);
     }
-    json!({ "type": "object", "properties": properties, "patternProperties": any_case, "additionalProperties": keeps_others })
+    // Options alone may be null, which keeps the inherited ones.
+    let types = if keeps_others { json!(["object", "null"]) } else { json!("object") };
+    json!({ "type": types, "properties": properties, "patternProperties": any_case, "additionalProperties": keeps_others })
 }
 
 fn of_kind(kind: Kind, definitions: &mut Map<String, Value>) -> Value {
@@ -49,7 +51,7 @@ fn of_kind(kind: Kind, definitions: &mut Map<String, Value>) -> Value {
         Kind::Options(fields) => block(fields, true, definitions),
         Kind::Entries(fields) => json!({
             "type": "object",
-            "properties": { "Options": { "type": "object" } },
+            "properties": { "Options": { "type": ["object", "null"] } },
             "additionalProperties": block(fields, false, definitions),
         }),
         Kind::Path | Kind::Text | Kind::Credit => json!({ "type": ["string", "null"] }),

@@ -136,6 +136,7 @@ fn backslashes_in_paths_mean_what_their_writer_meant() {
         let (definition, problems) = merge(&[format!("{{Audio: {{AudioFilePath: \"{written}\"}}}}")]);
         assert_eq!((definition.audio.path.unwrap().text.as_str(), problems.as_str()), (meant, ""));
     }
+    assert_eq!(merge(&[r"{Audio: {AudioFilePath: 'Music\it\'s.mp3'}}"]).0.audio.path.unwrap().text, r"Music\it's.mp3");
 }
 
 #[test]
@@ -156,12 +157,67 @@ fn faults_give_their_place_and_cost_only_their_value() {
 }
 
 #[test]
+fn a_misspelt_option_is_kept_with_a_warning() {
+    let (definition, problems) = merge(&["{DefaultAnimation: {Options: {FootIkMod: 'off', Mood: 1}}}"]);
+    assert_eq!(definition.json["DefaultAnimation"]["Options"], json!({ "FootIkMod": "off", "Mood": 1 }));
+    assert_eq!(
+        problems,
+        "s.json: line 1, column 31: DefaultAnimation.Options: unknown key \"FootIkMod\" is only kept as data. \
+         The nearest known one is \"FootIkMode\"\n"
+    );
+}
+
+#[test]
+fn a_copied_entry_that_kept_its_name_is_pointed_out() {
+    let (definition, problems) = merge(&["{BackGrounds: {a: {Scale: 2},\na: {Scale: 3}}}"]);
+    assert_eq!(definition.json["BackGrounds"], json!({ "a": { "Scale": 3.0 } }));
+    assert!(problems.starts_with("s.json: line 2, column 1: BackGrounds: \"a\" is written twice"), "{problems}");
+}
+
+#[test]
+fn a_look_alike_character_is_shown() {
+    assert_eq!(merge(&["{“Audio”: {}}"]).1, "s.json: line 1, column 2: unexpected '“'. Use straight quotes\n");
+    assert!(merge(&["{\"Audio\"：{}}"]).1.contains("'：'. Use half-width"));
+}
+
+#[test]
+fn a_dancer_has_a_bounded_list_of_motions() {
+    let (definition, problems) =
+        merge(&[json!({ "Motions": { "a": { "Animation": { "AnimationFilePath": vec!["m"; 65] } } } }).to_string()]);
+    assert_eq!(definition.dancers[0].1.animation.paths.len(), 64);
+    assert!(problems.contains("only the first 64"), "{problems}");
+}
+
+#[test]
+fn a_long_key_is_shortened_in_problems() {
+    let key = "k".repeat(10_000);
+    let problems = merge(&[format!("{{Motions: {{{key}: {{{key}: 1}}}}}}")]).1;
+    assert!(problems.contains("unknown key") && problems.len() < 300, "{problems}");
+}
+
+#[test]
+fn a_stray_byte_costs_only_its_own_character() {
+    let scene = "{Audio: {AudioFilePath: '表情.mp3'}} // ";
+    let shift_jis = encoding_rs::SHIFT_JIS.encode(scene).0;
+    for (text, path) in [
+        (scene.as_bytes(), "表情.mp3"),
+        (&shift_jis, "表情.mp3"),
+        (b"\xEF\xBB\xBF{Audio: {AudioFilePath: 'a.mp3'}} // \xE9 ", "a.mp3"),
+        (b"{Audio: {AudioFilePath: 'caf\xE9.mp3'}} // ", "café.mp3"),
+    ] {
+        assert_eq!(merge(&[[text, b"\xE9"].concat()]).0.audio.path.unwrap().text, path);
+    }
+}
+
+#[test]
 fn limits_are_named_and_keep_what_fits() {
     let limits = Limits { dancers: 2, json_depth: 5, json_bytes: 100, ..Limits::default() };
     let (definition, problems) = merge_within(&limits, &["{Motions: {a: {}, b: {}, c: {}}}"]);
     assert!(definition.dancers.len() == 2 && problems.contains("odori/limits/dancers"), "{problems}");
     assert!(merge_within(&limits, &["{Options: {a: [[[[[1]]]]]}}"]).1.contains("odori/limits/json_depth"));
-    assert!(merge(&["[".repeat(100_000)]).1.contains("depth"));
+    assert!(merge(&["[".repeat(100_000)]).1.contains("odori/limits/json_depth"));
+    let searching = format!("{{Motions: {{{}: {{}}, '{}b': {{}}}}}}", "a".repeat(100), "*a".repeat(50));
+    assert!(merge_within(&limits, &[searching]).1.contains("odori/limits/json_size_mb"));
     let unfolding = format!("{{Motions: {{'_*': {{Options: {{text: '{}'}}}}, a: {{}}, b: {{}}}}}}", "x".repeat(1000));
     assert!(merge_within(&limits, &[unfolding]).1.contains("odori/limits/json_size_mb"));
 }
@@ -210,7 +266,7 @@ proptest! {
     #[test]
     fn a_merged_scene_is_its_own_definition_and_loses_no_entry(layers in prop::collection::vec(layer(), 1..4)) {
         let (merged, problems) = merge(&layers);
-        prop_assert_eq!(problems, "");
+        prop_assert!(problems.lines().all(|line| line.contains("written twice")), "{}", problems);
         prop_assert_eq!(merge(&[merged.json.to_string()]).0.json.to_string(), merged.json.to_string());
         let names = |definition: &Definition| definition.backgrounds.iter().map(|entry| entry.0.clone()).collect::<Vec<_>>();
         prop_assert!(names(&merged).starts_with(&names(&merge(&layers[..1]).0)));
