@@ -14,6 +14,8 @@ type ReadBeside<'a> = &'a dyn Fn(&str) -> Result<Vec<u8>, String>;
 /// A 1×1 white PNG, in place of an image that cannot be used.
 const BLANK: &str =
     "data:;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR42mP4//8/AAX+Av4zEpUUAAAAAElFTkSuQmCC";
+/// Each costs a texture and perhaps a problem, however small it is.
+const MOST_IMAGES: usize = 4096;
 /// RGBA with mipmaps.
 const BYTES_PER_PIXEL: f64 = 4.0 * 4.0 / 3.0;
 
@@ -52,6 +54,9 @@ pub fn images(
     read_beside: ReadBeside,
     losses: &mut Vec<String>,
 ) -> Result<u64, String> {
+    if items(&gltf.json["images"]).len() > MOST_IMAGES {
+        return Err(format!("it has more than {MOST_IMAGES} images, far more than any real model"));
+    }
     let mut total = 0;
     for number in 0..items(&gltf.json["images"]).len() {
         let image = gltf.json["images"][number].take();

@@ -1,5 +1,7 @@
 //! The faults that would make the engine's importer crash, hang or exhaust memory, caught with their place.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::container::Gltf;
@@ -56,21 +58,33 @@ pub fn structure(gltf: &Gltf, limits: &Limits) -> Result<u64, String> {
         accessor_size(gltf, accessor).ok_or_else(|| format!("accessors[{number}] is damaged, or runs past its data"))
     });
     let sizes: Vec<u64> = sizes.collect::<Result<_, _>>()?;
-    let mut total: u64 = 0;
+    let fits = |size: u64| match size <= limits.inflated_bytes {
+        true => Ok(size),
+        false => Err(format!("with its meshes unpacked {}", too_large(limits.inflated_bytes, "inflated_size_mb"))),
+    };
+    // Checked before any data is read, which bounds the time that reading takes.
+    let all_accessors = fits(sizes.iter().fold(0, |sum: u64, &size| sum.saturating_add(size)))?;
+    if let Some(number) = items(&json["accessors"]).iter().position(|accessor| sparse_part(gltf, accessor).is_none()) {
+        return Err(format!("accessors[{number}].sparse is damaged, or runs past its data"));
+    }
+
+    let (mut total, mut highest) = (0u64, HashMap::new());
     for (number, mesh) in items(&json["meshes"]).iter().enumerate() {
         for primitive in items(&mesh["primitives"]) {
-            primitive_indices(gltf, primitive).map_err(|cause| format!("meshes[{number}]: {cause}"))?;
-            let sets = std::iter::once(&primitive["attributes"]).chain(items(&primitive["targets"]));
-            let used = sets.filter_map(Value::as_object).flat_map(|set| set.values()).chain([&primitive["indices"]]);
+            primitive_indices(gltf, primitive, &mut highest).map_err(|cause| format!("meshes[{number}]: {cause}"))?;
+            let used = attributes(primitive).chain([&primitive["indices"]]);
             total = used.filter_map(index).fold(total, |total, accessor| total.saturating_add(sizes[accessor]));
         }
     }
-    let all_accessors = sizes.iter().fold(0, |sum: u64, &size| sum.saturating_add(size));
     // Surfaces that share a vertex buffer each count it whole, and are trimmed to their own part on loading.
-    if all_accessors.max(total / 16) > limits.inflated_bytes {
-        return Err(format!("with its meshes unpacked {}", too_large(limits.inflated_bytes, "inflated_size_mb")));
-    }
+    fits(total / 16)?;
     Ok(all_accessors)
+}
+
+/// Its own, and those of its morph targets.
+fn attributes(primitive: &Value) -> impl Iterator<Item = &Value> {
+    let sets = std::iter::once(&primitive["attributes"]).chain(items(&primitive["targets"]));
+    sets.filter_map(Value::as_object).flat_map(|set| set.values())
 }
 
 /// The place of the first value along a path that is not sound.
@@ -109,10 +123,14 @@ fn component_size(accessor: &Value) -> Option<usize> {
     }
 }
 
+fn components(accessor: &Value) -> Option<usize> {
+    let shapes = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT2", 4), ("MAT3", 9), ("MAT4", 16)];
+    shapes.into_iter().find(|(name, _)| accessor["type"] == *name).map(|shape| shape.1)
+}
+
 /// Its size as floats, if its data is all there.
 fn accessor_size(gltf: &Gltf, accessor: &Value) -> Option<u64> {
-    let shapes = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT2", 4), ("MAT3", 9), ("MAT4", 16)];
-    let components = shapes.into_iter().find(|(name, _)| accessor["type"] == *name)?.1;
+    let components = components(accessor)?;
     let (count, element) = (index(&accessor["count"])?, components * component_size(accessor)?);
     if let Some(view) = index(&accessor["bufferView"]).filter(|_| count > 0) {
         let stride = index(&gltf.json["bufferViews"][view]["byteStride"]).unwrap_or(0).max(element);
@@ -124,18 +142,38 @@ fn accessor_size(gltf: &Gltf, accessor: &Value) -> Option<u64> {
         .then(|| (count as u64).saturating_mul(4 * components as u64))
 }
 
-fn primitive_indices(gltf: &Gltf, primitive: &Value) -> Result<(), &'static str> {
-    let accessor = |number: &Value| index(number).map(|number| &gltf.json["accessors"][number]);
-    let count = |number: &Value| index(&accessor(number)?["count"]);
+/// `None` if it has one whose data is not all there, or that replaces a value beyond the accessor's end.
+fn sparse_part(gltf: &Gltf, accessor: &Value) -> Option<()> {
+    let sparse = &accessor["sparse"];
+    let Some(count) = index(&sparse["count"]).filter(|&count| count > 0) else { return Some(()) };
+    data(gltf, &sparse["values"], count.checked_mul(components(accessor)? * component_size(accessor)?)?)?;
+    (highest_index(gltf, &sparse["indices"], count)? < index(&accessor["count"])?).then_some(())
+}
+
+fn data<'a>(gltf: &'a Gltf, list: &Value, size: usize) -> Option<&'a [u8]> {
+    gltf.view(index(&list["bufferView"])?)?.get(index(&list["byteOffset"]).unwrap_or(0)..)?.get(..size)
+}
+
+fn highest_index(gltf: &Gltf, list: &Value, count: usize) -> Option<usize> {
+    let size = component_size(list)?;
+    let values = data(gltf, list, count.checked_mul(size)?)?.chunks_exact(size);
+    values.map(|value| value.iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte))).max()
+}
+
+/// `highest` remembers each list of indices, which any number of primitives may share.
+fn primitive_indices(
+    gltf: &Gltf,
+    primitive: &Value,
+    highest: &mut HashMap<usize, Option<usize>>,
+) -> Result<(), &'static str> {
+    let accessors = &gltf.json["accessors"];
+    let count = |number: &Value| index(&accessors[index(number)?]["count"]);
     let vertices = count(&primitive["attributes"]["POSITION"]).unwrap_or(0);
-    let mut attributes = primitive["attributes"].as_object().into_iter().flat_map(|set| set.values());
-    if attributes.any(|attribute| count(attribute).is_some_and(|count| count < vertices)) {
+    if attributes(primitive).any(|attribute| count(attribute).is_some_and(|count| count < vertices)) {
         return Err("an attribute has fewer values than there are vertices");
     }
-    let highest = accessor(&primitive["indices"]).and_then(|list| {
-        let bytes = gltf.view(index(&list["bufferView"])?)?.get(index(&list["byteOffset"]).unwrap_or(0)..)?;
-        let values = bytes.chunks_exact(component_size(list)?).take(index(&list["count"])?);
-        values.map(|value| value.iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte))).max()
+    let highest = index(&primitive["indices"]).and_then(|list| {
+        *highest.entry(list).or_insert_with(|| highest_index(gltf, &accessors[list], count(&primitive["indices"])?))
     });
     if highest.is_some_and(|highest| highest >= vertices) {
         Err("a triangle names a vertex that is not there")

@@ -64,8 +64,34 @@ fn what_would_break_the_importer_is_refused_with_its_place() {
         changed(&Limits::default(), |json| json["accessors"].as_array_mut().unwrap().push(hollow)).map(|_| ()),
         "inflated_size_mb",
     );
+    assert_fails(changed(&Limits::default(), |json| json["images"] = vec![json!({}); 4097].into()).map(|_| ()), "4096");
     let small = Limits { texture_size: 4, ..Limits::default() };
     assert!(changed(&small, |_| {}).unwrap().losses[0].contains("odori/limits/texture_size"));
+}
+
+#[test]
+fn a_sparse_accessor_stays_within_its_data_and_its_count() {
+    let with = |count: u32, replaced: u32| {
+        let sparse = json!({
+            "count": replaced, "indices": { "bufferView": 0, "componentType": 5121 }, "values": { "bufferView": 0 },
+        });
+        let model = json!({
+            "asset": { "version": "2.0" },
+            "buffers": [{ "uri": "a.bin" }],
+            "bufferViews": [{ "buffer": 0, "byteLength": 8 }],
+            "accessors": [{ "componentType": 5126, "type": "SCALAR", "count": count, "sparse": sparse }],
+        });
+        prepare(model.to_string().as_bytes(), &Limits::default(), &|_| Ok((3..11).collect())).map(|m| m.loaded_bytes)
+    };
+    assert_eq!(with(5, 2), Ok(20));
+    assert_fails(with(4, 2), "accessors[0].sparse");
+    assert_fails(with(9, 3), "accessors[0].sparse");
+}
+
+#[test]
+fn json_that_would_swell_in_memory_is_refused() {
+    let model = format!(r#"{{"asset":{{"version":"2.0"}},"extras":[{}0]}}"#, "0,".repeat(4_000_000));
+    assert_fails(prepare(model.as_bytes(), &Limits::default(), &|_| unreachable!()).map(|_| ()), "4000000 values");
 }
 
 fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
