@@ -1,5 +1,7 @@
 //! The GLB container: a JSON chunk and a binary one.
 
+mod tidy;
+
 use serde_json::{Value, json};
 
 const HEADER: usize = 12;
@@ -29,11 +31,12 @@ impl Gltf {
         if text.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).nth(MOST_VALUES).is_some() {
             return Err(format!("its glTF JSON holds more than {MOST_VALUES} values, far more than any real model"));
         }
-        let json: Value = serde_json::from_str(String::from_utf8_lossy(text).trim_end_matches('\0'))
+        let mut json: Value = serde_json::from_str(String::from_utf8_lossy(text).trim_end_matches('\0'))
             .map_err(|error| format!("its glTF JSON is damaged: {error}"))?;
         if !json["asset"]["version"].as_str().is_some_and(|version| version.starts_with('2')) {
             return Err("asset.version: this is not a glTF 2 model".into());
         }
+        tidy::apply(&mut json);
         Ok(Self { json, binary: binary.to_vec() })
     }
 
@@ -45,16 +48,18 @@ impl Gltf {
         start
     }
 
-    pub fn to_glb(&mut self) -> Vec<u8> {
+    pub fn to_glb(&self) -> Vec<u8> {
         // Never empty, which Godot would take for damage.
-        self.binary.resize(self.binary.len().max(4).next_multiple_of(4), 0);
-        self.json["buffers"] = json!([{ "byteLength": self.binary.len() }]);
-        let mut text = self.json.to_string().into_bytes();
+        let padded = self.binary.len().max(4).next_multiple_of(4);
+        let others = self.json.as_object().into_iter().flatten().filter(|(key, _)| *key != "buffers");
+        let others: String = others.map(|(key, value)| format!("{}:{value},", json!(key))).collect();
+        let mut text = format!(r#"{{{others}"buffers":[{{"byteLength":{padded}}}]}}"#).into_bytes();
         text.resize(text.len().next_multiple_of(4), b' ');
-        let size = HEADER + 2 * CHUNK_HEADER + text.len() + self.binary.len();
-        let [version, size, text_size, binary_size] =
-            [2, size, text.len(), self.binary.len()].map(|n| (n as u32).to_le_bytes());
-        [b"glTF", &version, &size, &text_size, b"JSON", &text[..], &binary_size, b"BIN\0", &self.binary].concat()
+        let size = HEADER + 2 * CHUNK_HEADER + text.len() + padded;
+        let [version, size, text_size, binary_size] = [2, size, text.len(), padded].map(|n| (n as u32).to_le_bytes());
+        let padding = &[0; 4][..padded - self.binary.len()];
+        [b"glTF", &version, &size, &text_size, b"JSON", &text[..], &binary_size, b"BIN\0", &self.binary, padding]
+            .concat()
     }
 }
 

@@ -1,6 +1,9 @@
 //! The faults that would make the engine's importer crash, hang or exhaust memory, caught with their place.
 
+mod animation;
+
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
@@ -68,10 +71,14 @@ pub fn structure(gltf: &Gltf, limits: &Limits) -> Result<u64, String> {
         return Err(format!("accessors[{number}].sparse is damaged, or runs past its data"));
     }
 
+    if animation::baked_bytes(gltf)? > limits.inflated_bytes {
+        return Err(format!("with its animations baked {}", too_large(limits.inflated_bytes, "inflated_size_mb")));
+    }
+
     let (mut total, mut highest) = (0u64, HashMap::new());
     for (number, mesh) in items(&json["meshes"]).iter().enumerate() {
         for primitive in items(&mesh["primitives"]) {
-            primitive_indices(gltf, primitive, &mut highest).map_err(|cause| format!("meshes[{number}]: {cause}"))?;
+            check_primitive(gltf, primitive, &mut highest).map_err(|cause| format!("meshes[{number}]: {cause}"))?;
             let used = attributes(primitive).chain([&primitive["indices"]]);
             total = used.filter_map(index).fold(total, |total, accessor| total.saturating_add(sizes[accessor]));
         }
@@ -160,8 +167,18 @@ fn highest_index(gltf: &Gltf, list: &Value, count: usize) -> Option<usize> {
     values.map(|value| value.iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte))).max()
 }
 
+fn components_of_attribute(name: &str) -> RangeInclusive<usize> {
+    match name.split('_').next() {
+        Some("TEXCOORD") => 2..=2,
+        Some("POSITION" | "NORMAL") => 3..=3,
+        Some("COLOR") => 3..=4,
+        Some("TANGENT" | "JOINTS" | "WEIGHTS") => 4..=4,
+        _ => 1..=16,
+    }
+}
+
 /// `highest` remembers each list of indices, which any number of primitives may share.
-fn primitive_indices(
+fn check_primitive(
     gltf: &Gltf,
     primitive: &Value,
     highest: &mut HashMap<usize, Option<usize>>,
@@ -171,6 +188,13 @@ fn primitive_indices(
     let vertices = count(&primitive["attributes"]["POSITION"]).unwrap_or(0);
     if attributes(primitive).any(|attribute| count(attribute).is_some_and(|count| count < vertices)) {
         return Err("an attribute has fewer values than there are vertices");
+    }
+    let has_wrong_type = |(name, number): (&String, &Value)| {
+        let found = index(number).and_then(|number| components(&accessors[number]));
+        found.is_some_and(|found| !components_of_attribute(name).contains(&found))
+    };
+    if primitive["attributes"].as_object().into_iter().flatten().any(has_wrong_type) {
+        return Err("an attribute's accessor is of the wrong type");
     }
     let highest = index(&primitive["indices"]).and_then(|list| {
         *highest.entry(list).or_insert_with(|| highest_index(gltf, &accessors[list], count(&primitive["indices"])?))

@@ -89,6 +89,54 @@ fn a_sparse_accessor_stays_within_its_data_and_its_count() {
 }
 
 #[test]
+fn an_attribute_of_the_wrong_type_is_refused() {
+    let result = changed(&Limits::default(), |json| {
+        let attributes = &mut json["meshes"][0]["primitives"][0]["attributes"];
+        attributes["NORMAL"] = attributes["WEIGHTS_0"].clone();
+    });
+    assert_fails(result.map(|_| ()), "meshes[0]: an attribute's accessor is of the wrong type");
+}
+
+#[test]
+fn old_univrms_ways_of_saying_none_are_left_out() {
+    let model = changed(&Limits::default(), |json| {
+        let target = json!({ "extra": { "name": "smile" }, "NORMAL": -1 });
+        json["meshes"][0]["primitives"][0] =
+            json!({ "attributes": { "NORMAL": -1 }, "material": -1, "targets": [target] });
+    });
+    assert_eq!(
+        split(&model.unwrap().glb).0["meshes"][0]["primitives"][0],
+        json!({ "attributes": {}, "targets": [{}] })
+    );
+}
+
+#[test]
+fn a_crowd_of_namesakes_is_numbered() {
+    let model = json!({ "asset": { "version": "2.0" }, "nodes": vec![json!({ "name": "leaf" }); 101] });
+    let model = prepare(model.to_string().as_bytes(), &Limits::default(), &|_| unreachable!()).unwrap();
+    let nodes = &split(&model.glb).0["nodes"];
+    assert_eq!([&nodes[99]["name"], &nodes[100]["name"]], ["leaf", "leaf_100"]);
+}
+
+#[test]
+fn an_animation_too_long_to_bake_is_refused() {
+    let model = json!({
+        "asset": { "version": "2.0" },
+        "buffers": [{ "uri": "a.bin" }],
+        "bufferViews": [{ "buffer": 0, "byteLength": 8 }],
+        "accessors": [{ "bufferView": 0, "componentType": 5126, "type": "SCALAR", "count": 2 }],
+        "animations": [{ "samplers": [{ "input": 0 }], "channels": [{ "sampler": 0 }] }],
+    });
+    let ending_at = |end: f32| {
+        let times = [0.0, end].map(f32::to_le_bytes).concat();
+        prepare(model.to_string().as_bytes(), &Limits::default(), &|_| Ok(times.clone())).map(|m| m.loaded_bytes)
+    };
+    assert_eq!(ending_at(3600.0), Ok(8));
+    assert_fails(ending_at(1e8), "with its animations baked");
+    assert_fails(ending_at(f32::NAN), "animations[0]");
+}
+
+#[test]
 fn json_that_would_swell_in_memory_is_refused() {
     let model = format!(r#"{{"asset":{{"version":"2.0"}},"extras":[{}0]}}"#, "0,".repeat(4_000_000));
     assert_fails(prepare(model.as_bytes(), &Limits::default(), &|_| unreachable!()).map(|_| ()), "4000000 values");

@@ -1,0 +1,47 @@
+//! Habits of exporters that Godot's importer cannot take.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+/// Godot tries each suffix in turn to make a name unique, which takes minutes for some thousands of one name.
+const MOST_NAMESAKES: usize = 100;
+
+pub fn apply(json: &mut Value) {
+    // Old UniVRM writes -1 for "none", which Godot takes for an index.
+    for list in ["accessors", "nodes", "skins", "textures"] {
+        each(json, list).for_each(|item| drop_members(item, |value| value == -1));
+    }
+    for primitive in each(json, "meshes").flat_map(|mesh| each(mesh, "primitives")) {
+        drop_members(primitive, |value| value == -1);
+        // It also keeps a target's name among the target's accessors.
+        let is_no_accessor = |value: &Value| value == -1 || value.is_object();
+        primitive.get_mut("attributes").into_iter().for_each(|set| drop_members(set, is_no_accessor));
+        each(primitive, "targets").for_each(|set| drop_members(set, is_no_accessor));
+    }
+    for list in ["nodes", "meshes"] {
+        number_namesakes(json, list);
+    }
+}
+
+fn each<'a>(owner: &'a mut Value, list: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+    owner.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten()
+}
+
+fn drop_members(object: &mut Value, is_dropped: impl Fn(&Value) -> bool) {
+    if let Some(members) = object.as_object_mut() {
+        members.retain(|_, value| !is_dropped(value));
+    }
+}
+
+fn number_namesakes(json: &mut Value, list: &str) {
+    let mut counts = HashMap::<String, usize>::new();
+    for (number, item) in each(json, list).enumerate().filter(|(_, item)| item.is_object()) {
+        let name = item["name"].as_str().unwrap_or_default().to_owned();
+        let count = counts.entry(name.clone()).or_default();
+        *count += 1;
+        if *count > MOST_NAMESAKES {
+            item["name"] = format!("{name}_{number}").into();
+        }
+    }
+}
