@@ -10,7 +10,8 @@ use crate::{addon, engine_tests, fixtures, process, project};
 
 pub fn run(only: &str) -> Result<()> {
     let corpus = project::corpus().context("the benchmarks need the corpus; set ODORI_CORPUS to its folder")?;
-    for (package, name) in [("odori-motion", "solve")].into_iter().filter(|(_, name)| name.contains(only)) {
+    let benches = [("odori-motion", "solve"), ("odori-scene", "scaling")];
+    for (package, name) in benches.into_iter().filter(|(_, name)| name.contains(only)) {
         process::run(
             process::cargo(&["bench", "--quiet", "--package", package, "--bench", name]).env("ODORI_CORPUS", &corpus),
         )?;
