@@ -56,6 +56,10 @@ pub fn structure(gltf: &Gltf, limits: &Limits) -> Result<u64, String> {
         }
     }
     node_tree(items(&json["nodes"]))?;
+    if let Some(number) = items(&json["cameras"]).iter().position(|camera| !camera["type"].is_string()) {
+        return Err(format!("cameras[{number}] has no type"));
+    }
+    animation::check_targets(json)?;
 
     let sizes = items(&json["accessors"]).iter().enumerate().map(|(number, accessor)| {
         accessor_size(gltf, accessor).ok_or_else(|| format!("accessors[{number}] is damaged, or runs past its data"))

@@ -111,6 +111,18 @@ fn old_univrms_ways_of_saying_none_are_left_out() {
 }
 
 #[test]
+fn parts_that_the_importer_takes_for_granted_are_checked() {
+    let with = |mut model: Value| {
+        model["asset"] = json!({ "version": "2.0" });
+        prepare(model.to_string().as_bytes(), &Limits::default(), &|_| unreachable!()).map(|m| split(&m.glb).0)
+    };
+    assert_eq!(with(json!({ "scene": -1 })).unwrap().get("scene"), None);
+    assert_fails(with(json!({ "cameras": [{}] })), "cameras[0] has no type");
+    let animations = json!([{ "channels": [{ "target": { "node": 0, "path": "weights" } }] }]);
+    assert_fails(with(json!({ "nodes": [{ "mesh": 0 }], "meshes": [{}], "animations": animations })), "animations[0]");
+}
+
+#[test]
 fn a_crowd_of_namesakes_is_numbered() {
     let model = json!({ "asset": { "version": "2.0" }, "nodes": vec![json!({ "name": "leaf" }); 101] });
     let model = prepare(model.to_string().as_bytes(), &Limits::default(), &|_| unreachable!()).unwrap();

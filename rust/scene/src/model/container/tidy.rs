@@ -9,6 +9,7 @@ const MOST_NAMESAKES: usize = 100;
 
 pub fn apply(json: &mut Value) {
     // Old UniVRM writes -1 for "none", which Godot takes for an index.
+    drop_members(json, |value| value == -1);
     for list in ["accessors", "nodes", "skins", "textures"] {
         each(json, list).for_each(|item| drop_members(item, |value| value == -1));
     }

@@ -1,4 +1,4 @@
-//! Godot bakes a model's animations at a fixed rate, so two keys far apart can cost any time and memory.
+//! The faults of a model's own animations.
 
 use std::collections::HashMap;
 
@@ -9,7 +9,22 @@ use super::{Gltf, data, index, items};
 const KEYS_PER_SECOND: f64 = 30.0;
 const BYTES_PER_KEY: f64 = 64.0;
 
-/// The memory that baking takes.
+pub fn check_targets(json: &Value) -> Result<(), String> {
+    let morphs_nothing = |channel: &Value| {
+        let mesh = index(&channel["target"]["node"]).and_then(|node| index(&json["nodes"][node]["mesh"]));
+        channel["target"]["path"] == "weights"
+            && mesh.is_some_and(|mesh| items(&json["meshes"][mesh]["primitives"]).is_empty())
+    };
+    match items(&json["animations"])
+        .iter()
+        .position(|animation| items(&animation["channels"]).iter().any(morphs_nothing))
+    {
+        Some(number) => Err(format!("animations[{number}] morphs a mesh that has no primitives")),
+        None => Ok(()),
+    }
+}
+
+/// Godot bakes animations at a fixed rate, so two keys far apart can cost any time and memory.
 pub fn baked_bytes(gltf: &Gltf) -> Result<u64, String> {
     let (mut total, mut ends) = (0.0, HashMap::new());
     for (number, animation) in items(&gltf.json["animations"]).iter().enumerate() {
