@@ -1,4 +1,4 @@
-//! Time and peak memory at ten times the usual size, against the usual size. Linear growth is a ratio of 10 or less.
+//! Time and peak memory at ten times the usual size, against the usual size. Linear growth is a ratio near 10.
 
 #[path = "scaling/peak.rs"]
 mod peak;
