@@ -64,8 +64,94 @@ fn what_would_break_the_importer_is_refused_with_its_place() {
         changed(&Limits::default(), |json| json["accessors"].as_array_mut().unwrap().push(hollow)).map(|_| ()),
         "inflated_size_mb",
     );
+    assert_fails(changed(&Limits::default(), |json| json["images"] = vec![json!({}); 4097].into()).map(|_| ()), "4096");
     let small = Limits { texture_size: 4, ..Limits::default() };
     assert!(changed(&small, |_| {}).unwrap().losses[0].contains("odori/limits/texture_size"));
+}
+
+#[test]
+fn a_sparse_accessor_stays_within_its_data_and_its_count() {
+    let with = |count: u32, replaced: u32| {
+        let sparse = json!({
+            "count": replaced, "indices": { "bufferView": 0, "componentType": 5121 }, "values": { "bufferView": 0 },
+        });
+        let model = json!({
+            "asset": { "version": "2.0" },
+            "buffers": [{ "uri": "a.bin" }],
+            "bufferViews": [{ "buffer": 0, "byteLength": 8 }],
+            "accessors": [{ "componentType": 5126, "type": "SCALAR", "count": count, "sparse": sparse }],
+        });
+        prepare(model.to_string().as_bytes(), &Limits::default(), &|_| Ok((3..11).collect())).map(|m| m.loaded_bytes)
+    };
+    assert_eq!(with(5, 2), Ok(20));
+    assert_fails(with(4, 2), "accessors[0].sparse");
+    assert_fails(with(9, 3), "accessors[0].sparse");
+}
+
+#[test]
+fn an_attribute_of_the_wrong_type_is_refused() {
+    let result = changed(&Limits::default(), |json| {
+        let attributes = &mut json["meshes"][0]["primitives"][0]["attributes"];
+        attributes["NORMAL"] = attributes["WEIGHTS_0"].clone();
+    });
+    assert_fails(result.map(|_| ()), "meshes[0]: an attribute's accessor is of the wrong type");
+}
+
+#[test]
+fn old_univrms_ways_of_saying_none_are_left_out() {
+    let model = changed(&Limits::default(), |json| {
+        let target = json!({ "extra": { "name": "smile" }, "NORMAL": -1 });
+        json["meshes"][0]["primitives"][0] =
+            json!({ "attributes": { "NORMAL": -1 }, "material": -1, "targets": [target] });
+    });
+    assert_eq!(
+        split(&model.unwrap().glb).0["meshes"][0]["primitives"][0],
+        json!({ "attributes": {}, "targets": [{}] })
+    );
+}
+
+#[test]
+fn parts_that_the_importer_takes_for_granted_are_checked() {
+    let with = |mut model: Value| {
+        model["asset"] = json!({ "version": "2.0" });
+        prepare(model.to_string().as_bytes(), &Limits::default(), &|_| unreachable!()).map(|m| split(&m.glb).0)
+    };
+    assert_eq!(with(json!({ "scene": -1 })).unwrap().get("scene"), None);
+    assert_fails(with(json!({ "cameras": [{}] })), "cameras[0] has no type");
+    let animations = json!([{ "channels": [{ "target": { "node": 0, "path": "weights" } }] }]);
+    assert_fails(with(json!({ "nodes": [{ "mesh": 0 }], "meshes": [{}], "animations": animations })), "animations[0]");
+}
+
+#[test]
+fn a_crowd_of_namesakes_is_numbered() {
+    let model = json!({ "asset": { "version": "2.0" }, "nodes": vec![json!({ "name": "leaf" }); 101] });
+    let model = prepare(model.to_string().as_bytes(), &Limits::default(), &|_| unreachable!()).unwrap();
+    let nodes = &split(&model.glb).0["nodes"];
+    assert_eq!([&nodes[99]["name"], &nodes[100]["name"]], ["leaf", "leaf_100"]);
+}
+
+#[test]
+fn an_animation_too_long_to_bake_is_refused() {
+    let model = json!({
+        "asset": { "version": "2.0" },
+        "buffers": [{ "uri": "a.bin" }],
+        "bufferViews": [{ "buffer": 0, "byteLength": 8 }],
+        "accessors": [{ "bufferView": 0, "componentType": 5126, "type": "SCALAR", "count": 2 }],
+        "animations": [{ "samplers": [{ "input": 0 }], "channels": [{ "sampler": 0 }] }],
+    });
+    let ending_at = |end: f32| {
+        let times = [0.0, end].map(f32::to_le_bytes).concat();
+        prepare(model.to_string().as_bytes(), &Limits::default(), &|_| Ok(times.clone())).map(|m| m.loaded_bytes)
+    };
+    assert_eq!(ending_at(3600.0), Ok(8));
+    assert_fails(ending_at(1e8), "with its animations baked");
+    assert_fails(ending_at(f32::NAN), "animations[0]");
+}
+
+#[test]
+fn json_that_would_swell_in_memory_is_refused() {
+    let model = format!(r#"{{"asset":{{"version":"2.0"}},"extras":[{}0]}}"#, "0,".repeat(4_000_000));
+    assert_fails(prepare(model.as_bytes(), &Limits::default(), &|_| unreachable!()).map(|_| ()), "4000000 values");
 }
 
 fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
