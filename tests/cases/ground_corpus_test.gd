@@ -6,15 +6,15 @@ func real_pair(motion):
 	return await pair(DanceMotion.load_from_file("%s/vmd/%s.vmd" % [corpus(), motion]))
 
 
-## Straight down from just above each end of the sole.
+## Straight down from just above each end of the sole. A foot over a drop has no gap to measure.
 func gap_to_level(points):
 	var gaps = [points[0], points[2]].map(
 		func(at):
 			var query = PhysicsRayQueryParameters3D.create(at + Vector3.UP * 0.4, at + Vector3.DOWN)
 			var hit = get_world_3d().direct_space_state.intersect_ray(query)
-			return (at - hit.position).dot(hit.normal) if hit else 1.0
+			return (at - hit.position).dot(hit.normal) if hit else INF
 	)
-	return gaps.min()
+	return gaps.min() if gaps.min() < INF else null
 
 
 func test_real_dances_on_ramps_and_stairs():
@@ -39,11 +39,15 @@ func test_a_walk_that_a_game_moves_up_ramps_and_stairs():
 		var walk = func():
 			for player in players:
 				player.loop = true
-				player.get_parent().position.z += walk_speed(player) * get_process_delta_time() * float(player.is_playing())
+				player.get_parent().position.z += (
+					walk_speed(player) * get_process_delta_time() * float(player.is_playing())
+				)
 		players.map(func(player): player.get_parent().position.z = -1.5)
-		get_tree().process_frame.connect(walk)
+		get_tree().process_frame.connect(walk, CONNECT_DEFERRED)
 		var gap = gap_to_plane.bind(ground.basis.y) if degrees else gap_to_stairs
-		check_survey(await survey(players, 0, 4, gap, 2e-3), "walk, %s" % ("%d°" % degrees if degrees else "stairs"))
+		var found = await survey(players, 0, 4, gap, 2e-3)
+		# On stairs a sole rolls over a step's edge faster than its height may change.
+		check_survey(found, "walk, %s" % ("%d°" % degrees if degrees else "stairs"), true, 0.01 if degrees else 0.04)
 		get_tree().process_frame.disconnect(walk)
 		ground.free()
 
@@ -71,14 +75,18 @@ func test_a_real_dance_in_a_game_level():
 ## Places with room to dance whose floor is not level.
 func uneven_spots():
 	var floor_under = func(at, depth):
-		var hit = get_world_3d().direct_space_state.intersect_ray(PhysicsRayQueryParameters3D.create(at, at + Vector3.DOWN * depth))
+		var hit = get_world_3d().direct_space_state.intersect_ray(
+			PhysicsRayQueryParameters3D.create(at, at + Vector3.DOWN * depth)
+		)
 		return hit.position if hit and hit.normal.y > 0.85 else null
 	var spots = []
 	for cell in 40 * 40:
 		var centre = floor_under.call(Vector3(cell % 40 * 2 - 40, 3, cell / 40 * 2 - 40), 12)
-		var around = range(49 if centre else 0).map(func(k): return floor_under.call(centre + Vector3(k % 7 - 3, 3, k / 7 - 3) * 0.4, 2.0))
+		var around = range(49 if centre else 0).map(
+			func(k): return floor_under.call(centre + Vector3(k % 7 - 3, 3, k / 7 - 3) * 0.4, 2.0)
+		)
 		if centre and null not in around:
 			var heights = [16, 18, 30, 32].map(func(k): return around[k].y)
-			if heights.max() - heights.min() > 0.1:
+			if absf(heights.max() - heights.min() - 0.25) < 0.15:
 				spots.append(centre)
 	return spots

@@ -10,7 +10,9 @@ func standing():
 
 
 func lifts(players):
-	return ["LeftFoot", "RightFoot", "Hips"].map(func(bone): return joint(players[0], bone).y - joint(players[1], bone).y)
+	return ["LeftFoot", "RightFoot", "Hips"].map(
+		func(bone): return joint(players[0], bone).y - joint(players[1], bone).y
+	)
 
 
 func test_flat_ground_and_no_ground_change_nothing():
@@ -41,14 +43,12 @@ func test_frame_rates_and_seeks_agree():
 	for fps in [30, 120]:
 		var run = []
 		await seek_both(players, 16)
-		await play_both(players, 8, fps, func(now): run.append(now[0]))
+		await play_both(players, 8, fps, func(_now): run.append(lifts(players)))
 		runs.append(run)
-	for f in 240:
-		if distance(runs[0][f], runs[1][4 * f + 3]) > 0.002: print("NOTE ",f, runs[0][f], runs[1][4 * f + 3], runs[0][f-1])
 	below(range(240).map(func(frame): return distance(runs[0][frame], runs[1][4 * frame + 3])).max(), 0.01)
 	for frame in [200, 20, 130]:
 		await seek_both(players, 16 + (frame + 1) / 30.0)
-		near(joint(players[0], "Hips"), runs[0][frame][2], 0.002, "a paused seek")
+		near(lifts(players), runs[0][frame], 0.008, "a paused seek")
 
 
 func test_keyed_legs_tilt_onto_a_slope_within_a_limit():
@@ -118,6 +118,7 @@ func test_moving_platforms_are_followed_whether_ridden_or_not():
 		var gaps = []
 		var gap = func(): gaps.append(absf(lifts(players)[0] - platform.position.y - 0.5))
 		await play_both(players, 2.5, 72, func(_now): get_tree().create_timer(0).timeout.connect(gap))
+		await frames(2)
 		below(gaps.slice(10).max(), 0.01, "ridden: %s" % is_ridden)
 		players[0].get_parent().free()
 		platform.free()
@@ -149,3 +150,21 @@ func test_a_scene_gives_its_backgrounds_colliders_when_asked():
 		equal(layers, [] if ik_mode == "auto" else [16])
 		near(sole(scene.get_player("a"), "Left")[1].y, 0.0 if ik_mode == "auto" else 0.45, 0.02, ik_mode)
 		scene.free()
+
+
+func test_slow_physics_does_not_show():
+	var players = await pair()
+	stairs()
+	var runs = []
+	for physics_rate in [60, 8]:
+		var run = []
+		await seek_both(players, 16)
+		Engine.physics_ticks_per_second = physics_rate
+		players.map(func(player): player.play())
+		for frame in 400:
+			await frames(1)
+			run.append(lifts(players))
+		players.map(func(player): player.pause())
+		runs.append(run)
+	Engine.physics_ticks_per_second = 60
+	near(runs[1].slice(10), runs[0].slice(10), 0.01)

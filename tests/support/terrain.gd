@@ -66,7 +66,11 @@ func play_both(players, seconds, fps, measure):
 		player.play()
 	for frame in int(seconds * fps):
 		await frames(1)
-		measure.call(players.map(func(player): return ["LeftFoot", "RightFoot", "Hips"].map(func(bone): return joint(player, bone))))
+		measure.call(
+			players.map(
+				func(player): return ["LeftFoot", "RightFoot", "Hips"].map(func(bone): return joint(player, bone))
+			)
+		)
 	for player in players:
 		player.pause()
 	Engine.time_scale = 1
@@ -79,12 +83,15 @@ func percentile(values, share):
 
 
 ## Each sole's points at heel, ankle and toe.
-func sole(player, side):
+func sole(player, side, length = 1.0):
 	var skeleton = player.get_skeleton()
 	var rest = func(bone): return skeleton.get_bone_global_rest(player.find_humanoid_bone(side + bone)).origin
 	var ball = rest.call("Foot").distance_to(rest.call("Toes") * Vector3(1, 0, 1) + Vector3.UP * rest.call("Foot").y)
 	var turned = turn(player, side + "Foot")
-	return [-0.39, 0.0, 1.39].map(func(share): return joint(player, side + "Foot") + turned * Vector3(0, -rest.call("Foot").y, share * ball))
+	return [-0.4, 0.0, 1.4].map(
+		func(share):
+			return joint(player, side + "Foot") + turned * Vector3(0, -rest.call("Foot").y, share * ball * length)
+	)
 
 
 ## The figures of the manual, over a stretch of a dance. `gap(points)` is how far a sole is above the surface.
@@ -98,20 +105,33 @@ func survey(players, start, seconds, gap, stillness = 2e-4):
 			found.extra.append((now[0][point] - found.last[0][point] - now[1][point] + found.last[1][point]).length())
 			if point < 2 and now[1][point].distance_to(found.last[1][point]) < stillness:
 				var side = ["Left", "Right"][point]
-				var own_gap = sole(players[1], side).map(func(at): return at.y - players[1].get_parent().position.y).min()
+				var own_gap = (
+					sole(players[1], side).map(func(at): return at.y - players[1].get_parent().position.y).min()
+				)
 				if own_gap < 0.01:
-					found.gaps.append(absf(gap.call(sole(players[0], side)) - own_gap))
+					# A foot's ends are estimates, so within a few millimetres of an edge either step is right.
+					var gaps = [0.93, 1.07].map(func(length): return gap.call(sole(players[0], side, length)))
+					if null not in gaps:
+						found.gaps.append(gaps.map(func(measured): return absf(measured - own_gap)).min())
 		found.last = now
 	await play_both(players, seconds, 72, measure)
 	get_tree().physics_frame.disconnect(count_queries)
 	var queries = found.queries.reduce(func(sum, count): return sum + count) / float(found.queries.size())
-	return {"gap": percentile(found.gaps, 0.99), "planted": found.gaps.size(), "extra": found.extra.max(), "queries": queries}
+	return {
+		"gap": percentile(found.gaps, 0.99),
+		"planted": found.gaps.size(),
+		"extra": found.extra.max(),
+		"queries": queries
+	}
 
 
-func check_survey(found, what, is_steady = true):
+func check_survey(found, what, is_steady = true, widest_gap = 0.01):
 	var figures = [what, found.gap * 1000, found.planted, found.extra * 100, found.queries]
 	note("%s: gap p99 %.1f mm over %d, extra movement %.2f cm, %.2f queries a tick" % figures)
-	check(found.gap < 0.01 and found.planted > 20 and found.queries <= 4 and (found.extra < 0.03 or not is_steady), what)
+	check(
+		found.gap < widest_gap and found.planted > 20 and found.queries <= 4 and (found.extra < 0.03 or not is_steady),
+		what
+	)
 
 
 func gap_to_plane(points, normal):

@@ -39,18 +39,20 @@ pub fn run(only: &str) -> Result<()> {
             .env("ODORI_SCRATCH", project::scratch("bench")?)
             .env("ODORI_FIXTURES", project::root().join("demo/sample"));
         let output = process::capture(command, Duration::from_secs(900), |line| {
-            // Real dances move morphs and bones that the avatars lack.
-            if !line.starts_with("WARNING: Odori:") && !line.trim_start().starts_with("at: odori::problems") {
+            if !is_expected(line) && !line.trim_start().starts_with("at: ") {
                 println!("{line}");
             }
         })?;
-        if let Some(fault) = output
-            .fault
-            .as_ref()
-            .or(output.lines.iter().find(|line| is_complaint(line) && !line.contains("WARNING: Odori:")))
+        if let Some(fault) =
+            output.fault.as_ref().or(output.lines.iter().find(|line| is_complaint(line) && !is_expected(line)))
         {
             bail!("the {name} benchmark failed: {fault}");
         }
     }
     Ok(())
+}
+
+/// Real dances move morphs that the avatars lack, and the release template complains on freeing any BoneAttachment3D.
+fn is_expected(line: &str) -> bool {
+    line.starts_with("WARNING: Odori:") || line.contains("Signal: 'skeleton_updated'")
 }

@@ -79,6 +79,7 @@ impl Binding {
     /// Hands the springs back to the avatar's own script, if it has one.
     pub fn let_go(&mut self) {
         self.spring_host = None;
+        self.ground.iter_mut().for_each(GroundHost::unsettle);
     }
 
     /// Puts back all that it changed.

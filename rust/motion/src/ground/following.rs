@@ -1,6 +1,6 @@
 //! What is under the feet now, for a dancer and a ground that move relative to each other.
 
-use glam::{Affine3A, Vec2, Vec3A};
+use glam::{Affine3A, Vec3A};
 
 use super::Lift;
 use super::plan::Plan;
@@ -42,8 +42,9 @@ impl Following {
         self.calm_ticks =
             if moved.iter().flatten().all(|moved| moved.length() < 1e-5) { self.calm_ticks + 1 } else { 0 };
 
-        // A foot that stands still on its ground is probed only now and then.
-        self.footing = prober.probe(time, Some(&carried), !tick.is_multiple_of(4), terrain);
+        // The feet take turns: between them, one that has hardly moved on its ground keeps its contact.
+        let tolerance = [0, 1].map(|side| if side == tick % 2 { 0.0 } else { 0.005 + carried.feet[side].clearance });
+        self.footing = prober.probe(time, Some(&carried), tolerance, terrain);
         self.bodies = self.footing.feet.map(|foot| foot.contact.and_then(|hit| terrain.place_of(hit.body)));
 
         let (side, (travelled, seconds)) = (tick % 2, self.travel);
@@ -55,12 +56,15 @@ impl Following {
     }
 
     /// Between ticks, each contact moves with the body that it is on.
-    pub fn lift(&self, plan: &Plan, place_of: impl Fn(i64) -> Option<Affine3A>) -> Lift {
+    pub fn lift(
+        &self,
+        time: f64,
+        prober: &mut Prober,
+        plan: &Plan,
+        place_of: impl Fn(i64) -> Option<Affine3A>,
+    ) -> Lift {
         let mut footing = self.carried(place_of);
-        for (foot, probed) in footing.feet.iter_mut().zip(&self.footing.feet) {
-            let slid = foot.ankle - probed.ankle;
-            foot.height -= foot.slope.dot(Vec2::new(slid.x, slid.z));
-        }
+        prober.refit(&mut footing, time);
         let mut lift = plan.lift_of(&footing);
         for (foot, need) in lift.feet.iter_mut().zip(self.needs) {
             *foot = need.map_or(*foot, |need| foot.max(need));

@@ -58,6 +58,8 @@ pub struct Ground {
     prober: Prober,
     plan: Plan,
     following: Option<Following>,
+    /// The body underfoot, and where it was when the plan was probed.
+    anchor: Option<(i64, Affine3A)>,
     shown: Lift,
     length: f64,
     snaps: bool,
@@ -69,24 +71,30 @@ impl Ground {
     pub fn new(scout: Solver, rig: &Rig, length: f64, reach: Reach) -> Self {
         let prober = Prober::new(scout, rig, reach);
         let plan = Plan::new((length * FRAMES_PER_SECOND).ceil() as i64, rig.leg_length());
-        Self { prober, plan, following: None, shown: Lift::default(), length, snaps: true, ticks: 0 }
+        Self { prober, plan, following: None, anchor: None, shown: Lift::default(), length, snaps: true, ticks: 0 }
     }
 
     /// Forgets what it knows, and takes the next lift at once. `tick` must follow when the terrain can be asked.
     pub fn reset(&mut self) {
         self.plan.clear();
-        (self.following, self.snaps) = (None, true);
+        (self.following, self.anchor, self.snaps) = (None, None, true);
     }
 
     /// Probes for the frames up to `horizon` seconds from now.
     pub fn tick(&mut self, time: f64, horizon: f64, terrain: &mut impl Terrain) {
         let frame = frame_at(time);
         self.ticks += 1;
-        // One foot in turn is enough to notice that the ground has moved.
+        // Besides the body underfoot, a heel now and then notices ground that comes or goes.
         let probed = self.plan.footing(frame as i64).copied().filter(|_| self.following.is_none());
-        let moved = probed.filter(|footing| !self.prober.still_holds(footing, self.ticks % 2, terrain));
+        let has_shifted =
+            |(body, then): (i64, Affine3A)| terrain.place_of(body).is_none_or(|now| !now.abs_diff_eq(then, 1e-3));
+        let has_shifted = self.anchor.is_some_and(has_shifted);
+        let moved = probed.filter(|footing| {
+            has_shifted
+                || (self.ticks.is_multiple_of(2) && !self.prober.still_holds(footing, self.ticks / 2 % 2, terrain))
+        });
         if let Some(footing) = moved {
-            self.following = Some(Following::new(footing, time));
+            (self.following, self.anchor) = (Some(Following::new(footing, time)), None);
         }
 
         if let Some(following) = &mut self.following {
@@ -100,6 +108,13 @@ impl Ground {
         // Far beyond that, a clip is being scrubbed and not played.
         let margin = (horizon * FRAMES_PER_SECOND).ceil().clamp(1.0, 16.0) as i64;
         self.plan.cover(frame as i64, margin, &mut self.prober, terrain);
+        let body = self
+            .plan
+            .footing(frame as i64)
+            .and_then(|footing| footing.feet.iter().find_map(|foot| Some(foot.contact?.body)));
+        if body != self.anchor.map(|anchor| anchor.0) {
+            self.anchor = body.and_then(|body| Some((body, terrain.place_of(body)?)));
+        }
     }
 
     /// Whether the ground at a time has been probed.
@@ -110,7 +125,7 @@ impl Ground {
     /// `delta` is the seconds since the last call, times the speed if that is over 1.
     pub fn lift(&mut self, time: f64, delta: f32, place_of: impl Fn(i64) -> Option<Affine3A>) -> Lift {
         let target = match &self.following {
-            Some(following) => Some(following.lift(&self.plan, place_of)),
+            Some(following) => Some(following.lift(time, &mut self.prober, &self.plan, place_of)),
             None => self.plan.lift(frame_at(time)),
         };
         match target {

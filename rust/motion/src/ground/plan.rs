@@ -12,34 +12,31 @@ const SLOTS: usize = 48;
 const RISE: f32 = 1.9 / FRAMES_PER_SECOND as f32;
 
 pub struct Plan {
-    slots: Box<[Option<Slot>; SLOTS]>,
+    /// These two are read on every frame, so they lie apart from the bulky probes.
+    frames: [Option<u32>; SLOTS],
+    lifts: [Option<Lift>; SLOTS],
+    footings: Box<[Footing; SLOTS]>,
     last_frame: i64,
     leg: f32,
 }
 
-#[derive(Clone, Copy)]
-struct Slot {
-    frame: i64,
-    footing: Footing,
-    lift: Option<Lift>,
-}
-
 impl Plan {
     pub fn new(last_frame: i64, leg: f32) -> Self {
-        Self { slots: Box::new([None; SLOTS]), last_frame, leg }
+        let footings = Box::new([Footing::default(); SLOTS]);
+        Self { frames: [None; SLOTS], lifts: [None; SLOTS], footings, last_frame: last_frame.min(u32::MAX.into()), leg }
     }
 
     pub fn clear(&mut self) {
-        self.slots.fill(None);
+        self.frames.fill(None);
     }
 
-    fn slot(&self, frame: i64) -> Option<&Slot> {
+    fn slot(&self, frame: i64) -> Option<usize> {
         let frame = frame.clamp(0, self.last_frame);
-        self.slots[frame as usize % SLOTS].as_ref().filter(|slot| slot.frame == frame)
+        Some(frame as usize % SLOTS).filter(|&slot| self.frames[slot] == Some(frame as u32))
     }
 
     pub fn footing(&self, frame: i64) -> Option<&Footing> {
-        self.slot(frame).map(|slot| &slot.footing)
+        self.slot(frame).map(|slot| &self.footings[slot])
     }
 
     /// Probes what is missing for the lift within `margin` frames of this one, outward from it.
@@ -49,8 +46,9 @@ impl Plan {
         for (frame, inward) in outward {
             if self.slot(frame).is_none() {
                 let near = self.footing(frame + inward);
-                let footing = prober.probe(frame as f64 / FRAMES_PER_SECOND, near, true, terrain);
-                self.slots[frame as usize % SLOTS] = Some(Slot { frame, footing, lift: None });
+                let footing = prober.probe(frame as f64 / FRAMES_PER_SECOND, near, [1e-3; 2], terrain);
+                let slot = frame as usize % SLOTS;
+                (self.frames[slot], self.lifts[slot], self.footings[slot]) = (Some(frame as u32), None, footing);
             }
         }
     }
@@ -62,7 +60,8 @@ impl Plan {
     }
 
     fn lift_at(&mut self, frame: i64) -> Option<Lift> {
-        if let Some(lift) = self.slot(frame)?.lift {
+        let slot = self.slot(frame)?;
+        if let Some(lift) = self.lifts[slot] {
             return Some(lift);
         }
         let mut window = [self.footing(frame)?; 2 * WINDOW as usize + 1];
@@ -70,7 +69,7 @@ impl Plan {
             *footing = self.footing(frame + distance)?;
         }
         let lift = self.smoothed(&window);
-        self.slots[frame as usize % SLOTS].as_mut()?.lift = Some(lift);
+        self.lifts[slot] = Some(lift);
         Some(lift)
     }
 

@@ -65,17 +65,38 @@ pub struct Foothold {
     pub slope: Vec2,
     pub contact: Option<Hit>,
     soles: [Vec3A; 2],
+    hits: [Option<Hit>; 2],
     /// The cast under the heel, to be made again: its top, its bottom, and the height that it found.
     heel_cast: (f32, f32, Option<f32>),
 }
 
 impl Foothold {
+    fn on(hits: [Option<Hit>; 2], ankle: Vec3A, soles: [Vec3A; 2]) -> Self {
+        let flat = |point: Vec3A| Vec2::new(point.x, point.z);
+        let slopes = hits.iter().flatten().map(|hit| -flat(hit.normal) / hit.normal.y);
+        let slope = slopes.min_by(|a, b| a.length_squared().total_cmp(&b.length_squared())).unwrap_or_default();
+        // The engine's rounding must not tilt a foot or bend a straight leg on a flat floor.
+        let slope = if slope.length() > 1e-3 { slope.clamp_length_max(STEEPEST_SOLE) } else { Vec2::ZERO };
+        // The higher of heel and toe carries the foot, less what the dance lifts that end by.
+        let (tilt, lowest) = (tilt_onto(slope), soles[0].y.min(soles[1].y));
+        let supports = hits.into_iter().zip(soles).filter_map(|(hit, sole)| {
+            let (hit, tilted) = (hit?, ankle + tilt * (sole - ankle));
+            let surface = hit.point.y - flat(hit.normal).dot(flat(tilted - hit.point)) / hit.normal.y;
+            Some((surface - (tilted.y - lowest), hit))
+        });
+        let support = supports.max_by(|a, b| a.0.total_cmp(&b.0));
+        let height = support.map(|support| support.0).filter(|height| height.abs() > 2e-4).unwrap_or(0.0);
+        let contact = support.map(|support| support.1);
+        Self { ankle, clearance: lowest.max(0.0), height, slope, contact, soles, hits, heel_cast: Default::default() }
+    }
+
     /// Moves it with the ground that it is on.
     pub fn carry(&mut self, movement: Affine3A) {
         let Some(hit) = &mut self.contact else { return };
         let moved = movement.transform_point3a(hit.point) - hit.point;
         if moved.is_finite() {
             hit.point += moved;
+            self.hits.iter_mut().flatten().for_each(|hit| hit.point += moved);
             self.height += moved.y;
             self.soles = self.soles.map(|sole| sole + moved.with_y(0.0));
             self.ankle += moved.with_y(0.0);
@@ -102,8 +123,14 @@ impl Prober {
         Self { scout, soles, leg, reach }
     }
 
-    /// `near` is a probe of a time close by. If it `keeps`, a foot that has not moved since needs no cast.
-    pub fn probe(&mut self, time: f64, near: Option<&Footing>, keeps: bool, terrain: &mut impl Terrain) -> Footing {
+    /// `near` is a probe of a time close by. A foot that has moved by less than its `tolerance` since needs no cast.
+    pub fn probe(
+        &mut self,
+        time: f64,
+        near: Option<&Footing>,
+        tolerance: [f32; 2],
+        terrain: &mut impl Terrain,
+    ) -> Footing {
         let (hips, feet) = self.scout.stance_at(time);
         let level = near.map_or_else(
             || self.level_at(feet[0].0.midpoint(feet[1].0), terrain),
@@ -115,10 +142,10 @@ impl Prober {
         for (side, (ankle, turn)) in feet.into_iter().enumerate() {
             let (soles, before) = (self.soles[side].map(|sole| ankle + turn * sole), near.map(|near| near.feet[side]));
             footing.feet[side] = match before {
-                Some(before) if keeps && (0..2).all(|end| before.soles[end].distance(soles[end]) < 1e-3) => before,
+                Some(before) if (0..2).all(|end| before.soles[end].distance(soles[end]) < tolerance[side]) => before,
                 _ => {
                     let had_ground = before.is_none_or(|before| before.contact.is_some());
-                    self.foothold(side, ankle, soles, (level + step, level - step), had_ground, terrain)
+                    self.foothold(ankle, soles, (level + step, level - step), had_ground, terrain)
                 }
             };
         }
@@ -178,45 +205,27 @@ impl Prober {
 
     fn foothold(
         &self,
-        side: usize,
         ankle: Vec3A,
         soles: [Vec3A; 2],
         span: (f32, f32),
         had_ground: bool,
         terrain: &mut impl Terrain,
     ) -> Foothold {
-        let lowest = soles[0].y.min(soles[1].y);
         let mut hits = soles.map(|sole| self.cast(sole, span, terrain));
         let heel_cast = (span.0, span.1, hits[0].map(|hit| hit.point.y));
         if had_ground && hits.iter().all(Option::is_none) {
             hits[0] = self.sweep(soles[0].midpoint(soles[1]), span, terrain);
         }
+        Foothold { heel_cast, ..Foothold::on(hits, ankle, soles) }
+    }
 
-        let flat = |point: Vec3A| Vec2::new(point.x, point.z);
-        let slopes = hits.iter().flatten().map(|hit| -flat(hit.normal) / hit.normal.y);
-        let slope = slopes
-            .min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()))
-            .unwrap_or_default()
-            .clamp_length_max(STEEPEST_SOLE);
-        // The higher of heel and toe carries the foot, less what the dance lifts that end by.
-        let tilt = tilt_onto(slope);
-        let supports = hits.into_iter().zip(soles).filter_map(|(hit, sole)| {
-            let (hit, tilted) = (hit?, ankle + tilt * (sole - ankle));
-            let surface = hit.point.y - flat(hit.normal).dot(flat(tilted - hit.point)) / hit.normal.y;
-            Some((surface - (tilted.y - lowest), hit))
-        });
-        let support = supports.max_by(|a, b| a.0.total_cmp(&b.0));
-        // The engine's rounding must not bend a straight leg on a flat floor.
-        let height = support.map(|support| support.0).filter(|height| height.abs() > 2e-4).unwrap_or(0.0);
-        let slope = if slope.length() > 1e-3 { slope } else { Vec2::ZERO };
-        Foothold {
-            ankle,
-            clearance: lowest.max(0.0),
-            height,
-            slope,
-            contact: support.map(|support| support.1),
-            soles,
-            heel_cast,
+    /// Fits the feet, as they are at a time, to the surfaces that a recent probe found.
+    pub fn refit(&mut self, footing: &mut Footing, time: f64) {
+        let feet = self.scout.stance_at(time).1.into_iter().zip(self.soles);
+        for (foot, ((ankle, turn), soles)) in
+            footing.feet.iter_mut().zip(feet).filter(|(foot, _)| foot.contact.is_some())
+        {
+            *foot = Foothold::on(foot.hits, ankle, soles.map(|sole| ankle + turn * sole));
         }
     }
 

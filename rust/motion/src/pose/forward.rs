@@ -29,7 +29,8 @@ fn finger_bone(joint: usize, side: Side) -> HumanBone {
     HumanBone::ALL[LeftThumbMetacarpal.on(side) as usize + joint]
 }
 
-pub fn pose(keys: &Sampler, figure: &Figure, posed: &mut Posed) {
+/// The root, the hips and the feet's targets. Returns the turn of 腰.
+pub fn pose_lower(keys: &Sampler, figure: &Figure, posed: &mut Posed) -> Quat {
     // Turning about the pivots moves the body by the avatar's own measures, so only keyed offsets are scaled.
     let (mut turn, mut pivoted, mut travel) = (Quat::IDENTITY, Vec3A::ZERO, Vec3A::ZERO);
     for (bone, to_next) in [Trunk::Root, Trunk::Center, Trunk::Groove, Trunk::Waist].into_iter().zip(figure.pivots) {
@@ -42,6 +43,11 @@ pub fn pose(keys: &Sampler, figure: &Figure, posed: &mut Posed) {
     posed.waist = pivoted + figure.move_scale * across_floor + figure.body_scale * in_place;
 
     posed.turns[Hips] = turn * figure.damped(Hips, keys.rotation(Trunk::LowerBody));
+    posed.feet = Side::BOTH.map(|side| foot_target(keys, figure, side, across_floor));
+    turn
+}
+
+pub fn pose_upper(keys: &Sampler, figure: &Figure, mut turn: Quat, posed: &mut Posed) {
     for (bone, key) in [
         (Spine, Trunk::UpperBody),
         (Chest, Trunk::UpperBody2),
@@ -57,7 +63,6 @@ pub fn pose(keys: &Sampler, figure: &Figure, posed: &mut Posed) {
         let eye = keys.rotation(Limb::Eye.on(side)) * keys.rotation(Trunk::BothEyes);
         posed.turns[LeftEye.on(side)] = turn * figure.damped(LeftEye.on(side), eye);
         pose_arm(keys, figure, side, posed);
-        posed.feet[side as usize] = foot_target(keys, figure, side, across_floor);
     }
 }
 

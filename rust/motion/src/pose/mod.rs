@@ -103,7 +103,8 @@ impl Solver {
     }
 
     pub fn solve(&mut self, seconds: f64) -> &Pose {
-        self.pose_on_the_flat(seconds);
+        let waist = self.pose_lower_body(seconds);
+        forward::pose_upper(&self.sampler, &self.figure, waist, &mut self.posed);
         lift::apply(&self.lift, &self.figure, &mut self.posed);
         self.looks = self.gaze.apply(self.gaze_target, &mut self.posed);
         self.retarget.apply(&self.posed)
@@ -111,17 +112,19 @@ impl Solver {
 
     /// On the flat: the point between the hip joints, and each ankle with its foot's turn.
     pub(crate) fn stance_at(&mut self, seconds: f64) -> (Vec3A, [(Vec3A, Quat); 2]) {
-        self.pose_on_the_flat(seconds);
+        self.pose_lower_body(seconds);
         lift::stance(&self.figure, &self.posed)
     }
 
-    fn pose_on_the_flat(&mut self, seconds: f64) {
+    /// On the flat. Returns the turn of 腰.
+    fn pose_lower_body(&mut self, seconds: f64) -> Quat {
         let frame = frame_at(seconds);
         self.sampler.seek(frame);
-        forward::pose(&self.sampler, &self.figure, &mut self.posed);
+        let waist = forward::pose_lower(&self.sampler, &self.figure, &mut self.posed);
         for side in Side::BOTH {
             legs::finish(&self.sampler, &self.figure, self.switches[side as usize].at(frame), side, &mut self.posed);
         }
+        waist
     }
 
     /// The pose last solved.

@@ -4,7 +4,7 @@ mod overlay;
 mod physics;
 
 use glam::Affine3A;
-use godot::classes::{CollisionObject3D, ProjectSettings, Skeleton3D};
+use godot::classes::{CollisionObject3D, PhysicsDirectSpaceState3D, ProjectSettings, Skeleton3D};
 use godot::prelude::*;
 use odori_motion::ground::{Ground, Lift};
 
@@ -13,7 +13,7 @@ pub use physics::take_query_count;
 use crate::avatar::Avatar;
 use crate::convert::{ToPlain, subtree};
 use overlay::Overlay;
-use physics::{Queries, place_of};
+use physics::Queries;
 
 /// Further than this in one frame, the dancer has been put somewhere else.
 const TELEPORT_METRES: f32 = 0.5;
@@ -33,6 +33,7 @@ pub struct GroundHost {
     root: Gd<Node>,
     to_skeleton: Affine3A,
     queries: Queries,
+    space: Option<Gd<PhysicsDirectSpaceState3D>>,
     has_own_thread: bool,
     /// The next tick starts afresh: colliders that were added this frame may not have been found yet.
     is_unsettled: bool,
@@ -56,6 +57,7 @@ impl GroundHost {
             has_own_thread: ProjectSettings::singleton()
                 .get_setting_with_override("physics/3d/run_on_separate_thread")
                 .booleanize(),
+            space: None,
             is_unsettled: true,
             last_place: None,
             overlay: shows_overlay.then(Overlay::new),
@@ -72,12 +74,19 @@ impl GroundHost {
     /// In a physics tick, or at any time if physics has no thread of its own.
     pub fn tick(&mut self, time: f64, horizon: f64) {
         let Some(place) = self.place() else { return };
-        let Some(space) = self.skeleton.get_world_3d().and_then(|world| world.get_direct_space_state()) else { return };
         if std::mem::take(&mut self.is_unsettled) {
             self.ground.reset();
             self.queries.exclude(&self.own_bodies());
+            self.space = self.skeleton.get_world_3d().and_then(|world| world.get_direct_space_state());
         }
-        self.ground.tick(time, horizon, &mut self.queries.within(space, place));
+        if let Some(space) = self.space.as_mut().filter(|space| space.is_instance_valid()) {
+            self.ground.tick(time, horizon, &mut self.queries.within(space, place));
+        }
+    }
+
+    /// For a player that leaves the tree, and may come back in another world.
+    pub fn unsettle(&mut self) {
+        self.is_unsettled = true;
     }
 
     pub fn lift(&mut self, time: f64, delta: f32, is_seek: bool) -> Lift {
@@ -92,7 +101,7 @@ impl GroundHost {
                 self.is_unsettled = is_seek || is_moved;
             }
         }
-        let lift = self.ground.lift(time, delta, |body| place_of(body, &place.inverse()));
+        let lift = self.ground.lift(time, delta, |body| self.queries.place_of(body, &place.inverse()));
         if let Some(overlay) = &mut self.overlay {
             overlay.draw(&self.skeleton, place, self.queries.casts(), self.ground.contacts(time));
         }

@@ -1,5 +1,6 @@
 //! Casts against the physics server, in a dancer's space.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -21,18 +22,14 @@ pub fn take_query_count() -> u32 {
     COUNT.swap(0, Ordering::Relaxed)
 }
 
-pub fn place_of(body: i64, to_dancer: &Affine3A) -> Option<Affine3A> {
-    let node = alive::<Node3D>(InstanceId::try_from_i64(body)).filter(|node| node.is_inside_tree());
-    // A body with no node is taken to stand still.
-    Some(*to_dancer * node.map_or(Affine3A::IDENTITY, |node| node.get_global_transform().plain()))
-}
-
 /// What is kept between casts, so that they make no new objects.
 pub struct Queries {
     ray: Gd<PhysicsRayQueryParameters3D>,
     sweep: Gd<PhysicsShapeQueryParameters3D>,
     radius: f32,
     keys: [Variant; 4],
+    /// The body last asked about, since finding one by its id is slow.
+    body: RefCell<(i64, Option<Gd<Node3D>>)>,
     /// The latest, if an overlay wants them.
     casts: Option<VecDeque<[Vec3A; 2]>>,
 }
@@ -47,7 +44,20 @@ impl Queries {
         sphere.set_radius(radius);
         sweep.set_shape(&sphere);
         let keys = ["position", "normal", "collider_id", "point"].map(|key| key.to_variant());
-        Self { ray, sweep, radius, keys, casts: keeps_casts.then(VecDeque::new) }
+        Self { ray, sweep, radius, keys, body: RefCell::default(), casts: keeps_casts.then(VecDeque::new) }
+    }
+
+    pub fn place_of(&self, body: i64, to_dancer: &Affine3A) -> Option<Affine3A> {
+        let mut known = self.body.borrow_mut();
+        if known.0 != body {
+            *known = (body, alive(InstanceId::try_from_i64(body)));
+        }
+        match &known.1 {
+            Some(node) => (node.is_instance_valid() && node.is_inside_tree())
+                .then(|| *to_dancer * node.get_global_transform().plain()),
+            // A body with no node is taken to stand still.
+            None => Some(*to_dancer),
+        }
     }
 
     pub fn exclude(&mut self, bodies: &Array<Rid>) {
@@ -59,14 +69,14 @@ impl Queries {
         self.casts.iter().flatten().copied()
     }
 
-    pub fn within(&mut self, space: Gd<PhysicsDirectSpaceState3D>, to_world: Affine3A) -> Space<'_> {
+    pub fn within<'a>(&'a mut self, space: &'a mut PhysicsDirectSpaceState3D, to_world: Affine3A) -> Space<'a> {
         Space { queries: self, space, to_world, to_dancer: to_world.inverse() }
     }
 }
 
 pub struct Space<'a> {
     queries: &'a mut Queries,
-    space: Gd<PhysicsDirectSpaceState3D>,
+    space: &'a mut PhysicsDirectSpaceState3D,
     to_world: Affine3A,
     to_dancer: Affine3A,
 }
@@ -85,11 +95,14 @@ impl Space<'_> {
 
     fn hit(&self, found: &VarDictionary, point_key: usize) -> Option<Hit> {
         let keys = &self.queries.keys;
-        let vector = |key: usize| Some(Vec3A::from(found.get(&keys[key])?.try_to::<Vector3>().ok()?.plain()));
+        let vector = |key: usize| {
+            let value = found.get_or_nil(&keys[key]);
+            (!value.is_nil()).then(|| Vec3A::from(value.to::<Vector3>().plain()))
+        };
         Some(Hit {
             point: self.to_dancer.transform_point3a(vector(point_key)?),
             normal: (self.to_world.matrix3.transpose() * vector(1)?).try_normalize()?,
-            body: found.get(&keys[2])?.try_to().ok()?,
+            body: found.get_or_nil(&keys[2]).try_to().ok()?,
         })
     }
 }
@@ -121,6 +134,6 @@ impl Terrain for Space<'_> {
     }
 
     fn place_of(&self, body: i64) -> Option<Affine3A> {
-        place_of(body, &self.to_dancer)
+        self.queries.place_of(body, &self.to_dancer)
     }
 }
