@@ -12,6 +12,7 @@ func _initialize() -> void:
 	var camera := OrbitCamera.new()
 	camera.fov = 35
 	dance.autoplay = false
+	dance.camera_current = false
 	dance.layers = arguments.slice(1) if arguments.size() > 1 else PackedStringArray(["res://demo/sample/scene.json"])
 	for node: Node in [preload("res://demo/studio.tscn").instantiate(), camera, dance]:
 		root.add_child(node)
@@ -19,6 +20,8 @@ func _initialize() -> void:
 		quit(1)
 		return
 
+	if dance.get_light():
+		dance.get_light().hide()
 	var sheet := Image.create_empty(GRID.x * CELL.x, GRID.y * CELL.y, false, Image.FORMAT_RGB8)
 	for row in GRID.y:
 		for column in GRID.x:

@@ -1,16 +1,145 @@
 extends Node3D
-## Plays the scene layers on the command line, or the sample.
+## The viewer: opens, changes and saves scenes. It uses only Odori's public API.
 
+signal saved(message: String)
+
+const Arrangement := preload("res://demo/arrangement.gd")
+const Dialogs := preload("res://demo/dialogs.gd")
 const OrbitCamera := preload("res://demo/orbit_camera.gd")
 const SAMPLE := "res://demo/sample/scene.json"
 
-@onready var _dance: DanceScene = $Dance
-@onready var _camera: OrbitCamera = $OrbitCamera
+## What to open at the start. If empty, the command line's arguments, or else the sample.
+@export var start_with := PackedStringArray()
+
+var uses_dance_camera := false:
+	set(value):
+		uses_dance_camera = value
+		var camera := dance.get_camera() if value and dance.get_camera() else _orbit
+		camera.make_current()
+## Whom a dropped avatar or motion is for. If empty, every dancer.
+var chosen_dancer := ""
+
+var _arrangement := Arrangement.new()
+var _waiting_parts := PackedStringArray()
+var _is_loading := false
+
+@onready var dance: DanceScene = $Dance
+@onready var dialogs: Dialogs = $Dialogs
+@onready var _orbit: OrbitCamera = $OrbitCamera
+@onready var _key_light: DirectionalLight3D = $Studio/KeyLight
 
 
 func _ready() -> void:
-	var layers := OS.get_cmdline_user_args()
-	_dance.layers = layers if not layers.is_empty() else PackedStringArray([SAMPLE])
-	_dance.load_scene()
-	await _dance.load_finished
-	_camera.frame_dancers(_dance)
+	dance.model_cache = ModelCache.new()
+	dance.load_started.connect(func() -> void: _is_loading = true)
+	dance.load_finished.connect(_on_loaded)
+	dance.save_finished.connect(_on_saved)
+	get_window().files_dropped.connect(take)
+	var paths := start_with if not start_with.is_empty() else OS.get_cmdline_user_args()
+	if OS.has_feature("movie"):
+		uses_dance_camera = true
+		dance.loop = false
+		dance.finished.connect(get_tree().quit)
+	_arrangement.open(SAMPLE)
+	take(paths)
+
+
+func _process(_delta: float) -> void:
+	# Every frame goes into a movie, so the wait for the files should take few.
+	if _is_loading and OS.has_feature("movie"):
+		OS.delay_msec(250)
+
+
+## Opens the first scene among the paths, stacks the others on it, and swaps in single files.
+func take(paths: PackedStringArray) -> void:
+	var has_opened := false
+	for path in paths:
+		if Arrangement.is_part(path):
+			_waiting_parts.append(path)
+		elif has_opened:
+			_arrangement.layers.append(path)
+		else:
+			_arrangement.open(path)
+			has_opened = true
+	# A swap needs to know the scene that it changes.
+	if not (has_opened or _is_loading or dance.get_definition().is_empty()):
+		_swap_waiting_parts()
+	_arrangement.apply_to(dance)
+
+
+func add_layer(path: String) -> void:
+	_arrangement.layers.append(path)
+	_arrangement.apply_to(dance)
+
+
+func remove_last_layer() -> void:
+	_arrangement.layers = _arrangement.layers.slice(0, -1)
+	_arrangement.apply_to(dance)
+
+
+func cancel() -> void:
+	_waiting_parts.clear()
+	dance.unload()
+
+
+func frame_dancers() -> void:
+	_orbit.frame_dancers(dance)
+
+
+## Asks first if an avatar's licence does not allow sharing it.
+func save(path: String, password: String) -> void:
+	var barred := PackedStringArray()
+	for credit in dance.get_credits():
+		var licence: Dictionary = credit.licence
+		var line := "{caption} ({author})".format(credit)
+		if not licence.is_empty() and licence.allows_redistribution != true and line not in barred:
+			barred.append(line)
+	if barred.is_empty():
+		dance.save_scene(path, password)
+	else:
+		var question := (
+			"The licence of these avatars forbids redistribution, or does not say:\n\n%s" % "\n".join(barred)
+		)
+		dialogs.confirm(question, "Save for my own use", dance.save_scene.bind(path, password))
+
+
+func _swap_waiting_parts() -> void:
+	for path in _waiting_parts:
+		_arrangement.swap(path, chosen_dancer, dance.get_definition())
+	_waiting_parts.clear()
+
+
+func _on_loaded(error: int) -> void:
+	_is_loading = false
+	if error == ERR_SKIP:
+		return
+	if "zip_password" in str(dance.get_problems()) and not OS.has_feature("movie"):
+		dialogs.ask_text("This zip needs a password", true, _reopen_with)
+	elif error != OK and OS.has_feature("movie"):
+		get_tree().quit(1)
+	elif not _waiting_parts.is_empty():
+		_swap_waiting_parts()
+		_arrangement.apply_to(dance)
+	frame_dancers()
+	uses_dance_camera = uses_dance_camera
+	# The dance's own light takes the place of the studio's.
+	var light := dance.get_light()
+	_key_light.visible = light == null
+	if light:
+		light.light_energy = 0.45
+		for property: StringName in [
+			&"shadow_enabled", &"shadow_blur", &"light_specular", &"directional_shadow_max_distance"
+		]:
+			light.set(property, _key_light.get(property))
+
+
+func _reopen_with(password: String) -> void:
+	dance.zip_password = password
+	dance.load_scene()
+
+
+func _on_saved(error: int, problems: Array[Dictionary]) -> void:
+	var lines := PackedStringArray(["Saved." if error == OK else "Not saved."])
+	for problem in problems:
+		lines.append("{path}: {message}".format(problem))
+	saved.emit("\n".join(lines))

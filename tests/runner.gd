@@ -1,8 +1,12 @@
+@tool
 extends Node
 ## Runs the tests of one file in tests/cases. `cargo xtask test` judges them by what is printed.
 
 
 func _ready():
+	# The editor also opens this as the main scene.
+	if Engine.is_editor_hint() and get_parent() is SubViewport:
+		return
 	var script = load("res://tests/cases/%s_test.gd" % OS.get_cmdline_user_args()[0])
 	var only = OS.get_environment("ODORI_TEST")
 	for method in script.get_script_method_list() if script else []:

@@ -46,7 +46,7 @@ func test_a_walk_that_a_game_moves_up_ramps_and_stairs():
 		get_tree().process_frame.connect(walk, CONNECT_DEFERRED)
 		var gap = gap_to_plane.bind(ground.basis.y) if degrees else gap_to_stairs
 		var found = await survey(players, 0, 4, gap, 2e-3)
-		# On stairs a sole rolls over a step's edge faster than its height may change.
+		# On stairs a planted sole creeps over a step's edge faster than its height may change.
 		check_survey(found, "walk, %s" % ("%d°" % degrees if degrees else "stairs"), true, 0.01 if degrees else 0.04)
 		get_tree().process_frame.disconnect(walk)
 		ground.free()

@@ -1,3 +1,4 @@
+@tool
 extends Node3D
 ## The base of every test file. Each test gets a new one, and what it adds as children is freed afterwards.
 
@@ -221,3 +222,12 @@ func sway(player):
 			* skeleton.get_bone_pose_rotation(bone)
 		)
 	return spring_bones(player).map(from_rest)
+
+
+## Saves the window into the scratch folder, for a person to look at.
+func picture(file):
+	await frames(2)
+	RenderingServer.force_draw()
+	var image = get_tree().root.get_texture().get_image()
+	image.save_png(scratch.path_join(file + ".png"))
+	return image

@@ -1,3 +1,4 @@
+@tool
 extends RefCounted
 ## Builds small motions. Values are in Godot's axes and MMD's units.
 

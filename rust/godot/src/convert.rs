@@ -135,3 +135,7 @@ pub fn transform_within(node: &Gd<Node>, ancestor: &Gd<Node>) -> Transform3D {
         .filter_map(|node| node.try_cast::<Node3D>().ok())
         .fold(Transform3D::IDENTITY, |inner, node| node.get_transform() * inner)
 }
+
+pub fn is_editor() -> bool {
+    godot::classes::Engine::singleton().is_editor_hint()
+}

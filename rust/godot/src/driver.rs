@@ -46,6 +46,17 @@ pub fn enrol(node: &Gd<Node>) {
     }
 }
 
+/// The signals that scenes and players share. `control` is whether outside control has started or ended.
+pub fn emit_transport_signals(mut node: Gd<Node>, control: Option<bool>, has_finished: bool) {
+    let control =
+        control.map(|has_started| if has_started { "external_control_started" } else { "external_control_ended" });
+    for signal in control.into_iter().chain(has_finished.then_some("finished")) {
+        if node.is_instance_valid() {
+            node.emit_signal(signal, &[]);
+        }
+    }
+}
+
 pub fn withdraw(id: InstanceId) {
     let roster = &mut *lock(&ROSTER);
     for list in [&mut roster.scenes, &mut roster.players] {

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use godot::classes::file_access::CompressionMode;
 use godot::prelude::*;
 use odori_motion::clip::Clip;
+use odori_motion::mmd_bone::MmdBone;
 use odori_motion::problem::Problem;
 use odori_motion::vmd;
 
+use crate::convert::to_dictionary;
 use crate::problems;
 
 /// A motion, parsed once and shared by every player that uses it.
@@ -52,6 +54,20 @@ impl DanceMotion {
     #[func]
     pub fn get_length(&self) -> f64 {
         self.clip.length()
+    }
+
+    /// What it animates: `bones` and `morphs` name those that move, and `camera_keys` and `light_keys` are counts.
+    #[func]
+    fn get_tracks(&self) -> VarDictionary {
+        let clip = &self.clip;
+        let of_rig = MmdBone::all().filter(|&bone| clip.moves(bone)).map(MmdBone::name);
+        let bones: Vec<_> =
+            of_rig.chain(clip.other_bones.iter().filter(|bone| bone.moves).map(|bone| bone.name.clone())).collect();
+        let morphs: Vec<_> = clip.morphs.iter().filter(|morph| morph.moves()).map(|morph| &morph.name).collect();
+        let (camera_keys, light_keys) = (clip.camera.keys().len(), clip.light.keys().len());
+        to_dictionary(
+            &serde_json::json!({ "bones": bones, "morphs": morphs, "camera_keys": camera_keys, "light_keys": light_keys }),
+        )
     }
 
     /// What was wrong with the file, each as `{severity, path, message}`.

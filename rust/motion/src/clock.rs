@@ -60,3 +60,44 @@ pub fn fit(time: f64, length: f64, speed: f64, looping: bool) -> (f64, bool) {
         false => (time.clamp(0.0, length), (speed > 0.0 && time >= length) || (speed < 0.0 && time <= 0.0)),
     }
 }
+
+/// Notices that something else, such as an AnimationPlayer, is setting the time frame after frame.
+#[derive(Clone, Debug, Default)]
+pub struct OutsideControl {
+    /// Seconds since the time was last set, while that is recent.
+    since_set: Option<f64>,
+    was_set_before: bool,
+    is_active: bool,
+    has_told: bool,
+}
+
+impl OutsideControl {
+    /// Long enough to bridge the frames between two physics ticks.
+    const GRACE_SECONDS: f64 = 0.1;
+
+    pub fn is_active(&self) -> bool {
+        self.is_active
+    }
+
+    /// Returns whether going from one time to the other is the next step of such control, rather than a jump.
+    pub fn set(&mut self, from: f64, to: f64) -> bool {
+        self.is_active |= self.was_set_before;
+        self.since_set = Some(0.0);
+        self.is_active && (to - from).abs() < 0.25
+    }
+
+    pub fn advance(&mut self, delta: f64) {
+        self.since_set = self.since_set.filter(|&since| since < Self::GRACE_SECONDS).map(|since| since + delta);
+        self.was_set_before = self.since_set.is_some();
+        self.is_active &= self.was_set_before;
+    }
+
+    pub fn has_news(&self) -> bool {
+        self.is_active != self.has_told
+    }
+
+    /// Whether it has started or ended, once for each change.
+    pub fn take_news(&mut self) -> Option<bool> {
+        (std::mem::replace(&mut self.has_told, self.is_active) != self.is_active).then_some(self.is_active)
+    }
+}

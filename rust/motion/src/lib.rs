@@ -15,6 +15,7 @@ pub mod mmd_bone;
 pub mod pose;
 pub mod problem;
 pub mod rig;
+pub mod shot;
 pub mod springs;
 pub mod text;
 pub mod vmd;
@@ -24,3 +25,5 @@ mod math;
 pub const FRAMES_PER_SECOND: f64 = 30.0;
 /// MMD's unit of length, by convention.
 pub const METRES_PER_UNIT: f32 = 0.08;
+/// From hip joint to ankle on MMD's stock model.
+pub const STOCK_LEG_UNITS: f32 = 9.42;

@@ -6,5 +6,6 @@ pub mod format;
 pub mod limits;
 pub mod load;
 pub mod model;
+pub mod share;
 pub mod source;
 pub mod web;

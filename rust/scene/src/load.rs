@@ -179,7 +179,7 @@ fn find(finder: &Finder, path: &str, kind: Kind, trust: Trust) -> Result<Asset, 
     })
 }
 
-fn read_layers(
+pub(crate) fn read_layers(
     finder: &mut Finder,
     layers: &[LayerSource],
     progress: &Mutex<Progress>,
@@ -206,10 +206,11 @@ fn read_layers(
 }
 
 /// Each once, in the order of a sequential load.
-fn wanted_assets(definition: &Definition) -> Vec<(Kind, ScenePath)> {
+pub(crate) fn wanted_assets(definition: &Definition) -> Vec<(Kind, ScenePath)> {
     let mut wanted = indexmap::IndexSet::new();
     let mut want = |kind, path: Option<&ScenePath>| wanted.extend(path.map(|path| (kind, path.clone())));
     want(Kind::Audio, definition.audio.path.as_ref());
+    want(Kind::Motion, definition.camera.path.as_ref());
     for (_, background) in &definition.backgrounds {
         want(Kind::Model, background.path.as_ref());
     }

@@ -52,7 +52,7 @@ pub fn run(only: &str) -> Result<()> {
     Ok(())
 }
 
-/// Real dances move morphs that the avatars lack, and the release template complains on freeing any BoneAttachment3D.
+/// Real dances move morphs that the avatars lack, and the release template complains whenever a BoneAttachment3D leaves the tree.
 fn is_expected(line: &str) -> bool {
-    line.starts_with("WARNING: Odori:") || line.contains("Signal: 'skeleton_updated'")
+    line.starts_with("WARNING: Odori:") || line.contains("'skeleton_updated'")
 }

@@ -1,5 +1,7 @@
-//! `cargo xtask demo`.
+//! `cargo xtask demo` and `movie`.
 
+use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -8,7 +10,8 @@ use crate::godot::Godot;
 use crate::tools::{self, Screen};
 use crate::{addon, fixtures, process, project};
 
-pub fn run(layers: &[&str]) -> Result<()> {
+/// Godot on the built project, and the layers as it needs them.
+fn prepare(layers: &[&str]) -> Result<(Command, Vec<PathBuf>)> {
     let (godot, root) = (Godot::find()?, project::root());
     addon::build()?;
     fixtures::write_sample()?;
@@ -17,7 +20,18 @@ pub fn run(layers: &[&str]) -> Result<()> {
     let absolute = |layer: &&str| if layer.contains("://") { Ok(layer.into()) } else { std::path::absolute(layer) };
     let layers: Vec<_> = layers.iter().map(absolute).collect::<Result<_, _>>()?;
 
-    let mut command = godot.command(&root);
+    Ok((godot.command(&root), layers))
+}
+
+pub fn movie(out: &str, layers: &[&str]) -> Result<()> {
+    let (mut command, layers) = prepare(layers)?;
+    let screen = (!tools::has_display()).then(Screen::start).transpose()?;
+    screen.iter().for_each(|screen| screen.show(&mut command));
+    process::run(command.arg("--write-movie").arg(std::path::absolute(out)?).arg("--").args(layers))
+}
+
+pub fn run(layers: &[&str]) -> Result<()> {
+    let (mut command, layers) = prepare(layers)?;
     if tools::has_display() {
         return process::run(command.arg("--").args(layers));
     }

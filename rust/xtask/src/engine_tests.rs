@@ -1,7 +1,7 @@
 //! Runs each file of `tests/cases` in a Godot of its own, and judges its tests by everything that was printed.
 //!
 //! A file's `## Runs:` line may ask for `real-time` (frames follow the wall clock), `rendered` (a window), `full-disk`,
-//! `alone` (a new project with only the addon), `exported`, `godot-vrm`, `jolt` or `threaded` physics (each a new project too).
+//! `alone` (a new project with only the addon), `editor`, `exported`, `godot-vrm`, `jolt` or `threaded` physics (each a new project too).
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -52,13 +52,14 @@ pub fn run(godot: &Godot, only: &str, tally: &mut Tally) -> Result<()> {
 }
 
 fn run_file(godot: &Godot, name: &str, mode: &str) -> Result<Output> {
-    let mut command = if ["alone", "exported", "godot-vrm", "jolt", "threaded"].iter().any(|word| mode.contains(word)) {
-        in_new_project(godot, name, mode)?
-    } else {
-        let mut command = godot.command(&project::root());
-        command.arg("res://tests/runner.tscn");
-        command
-    };
+    let mut command =
+        if ["alone", "exported", "godot-vrm", "jolt", "threaded", "editor"].iter().any(|word| mode.contains(word)) {
+            in_new_project(godot, name, mode)?
+        } else {
+            let mut command = godot.command(&project::root());
+            command.arg("res://tests/runner.tscn");
+            command
+        };
     if mode.contains("full-disk") {
         // Writes past this size fail as on a full disk, and it takes no privileges.
         let mut limited = Command::new("sh");
@@ -104,6 +105,21 @@ fn in_new_project(godot: &Godot, name: &str, mode: &str) -> Result<Command> {
     std::fs::copy(tests.join("generated/avatar_vrm0.vrm"), folder.join("sample/avatar_vrm0.vrm"))?;
     for file in ["runner.tscn", "runner.gd", &format!("cases/{name}_test.gd")].map(Path::new) {
         project::write(&folder.join("tests").join(file), std::fs::read(tests.join(file))?)?;
+    }
+    if mode.contains("editor") {
+        godot.import(&folder)?;
+        project::copy_folder(&tests.join("editor_runner"), &folder.join("addons/runner"))?;
+        let plugins = r#"enabled=PackedStringArray("res://addons/odori/plugin.cfg", "res://addons/runner/plugin.cfg")"#;
+        let settings = std::fs::read_to_string(folder.join("project.godot"))?;
+        project::write(
+            &folder.join("project.godot"),
+            format!(
+                "{settings}\n[editor_plugins]\n{plugins}\n[rendering]\ntextures/vram_compression/compress_with_gpu=false\n"
+            ),
+        )?;
+        let mut command = godot.command(&folder);
+        command.arg("--editor").env("XDG_CONFIG_HOME", project::scratch("editor-settings")?);
+        return Ok(command);
     }
     if mode.contains("godot-vrm") {
         // Its editor importer logs errors of its own on every file.

@@ -17,6 +17,7 @@ use anyhow::{Result, bail};
 
 const USAGE: &str = "\
 cargo xtask demo [SCENE...]   play the sample, or a scene, in a window; with no display, render a contact sheet
+cargo xtask movie OUT [SCENE...]   render the sample, or a scene, to an .avi or .ogv file with its music
 cargo xtask test [NAME]       format, lint and all tests; with NAME, only the in-engine test files that match it
 cargo xtask build             leave an optimised library in addons/odori/bin
 cargo xtask bench [NAME]      measure speed on the corpus; with NAME, only the benchmarks that match it";
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
 fn run(arguments: &[&str]) -> Result<()> {
     match arguments {
         ["demo", scenes @ ..] => demo::run(scenes),
+        ["movie", out, scenes @ ..] => demo::movie(out, scenes),
         ["test", name @ ..] if name.len() < 2 => test::run(name.first().copied()),
         ["build"] => addon::build().map(|library| println!("{}", library.display())),
         ["bench", name @ ..] if name.len() < 2 => bench::run(name.first().unwrap_or(&"")),

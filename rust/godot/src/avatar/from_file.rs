@@ -32,7 +32,7 @@ pub fn describe(vrm: &Vrm, state: &Gd<GltfState>, root: &Gd<Node>) {
     }
     let mut face = FaceBuilder::new(root, &skeleton);
     add_expressions(&mut face, vrm, state);
-    let traits = face.finish(vrm.gaze, springs(vrm, &skeleton, root, &bone_of, &posed));
+    let traits = face.finish(vrm.gaze, springs(vrm, &skeleton, root, &bone_of, &posed), Some(vrm.meta.clone()));
     skeleton.set_meta(HUMANOID_META, &names.to_variant());
     traits.store_on(&mut skeleton);
 }

@@ -8,6 +8,8 @@ use odori_motion::face::{Expression, Override};
 use odori_motion::pose::{GazeModel, RangeMap};
 use odori_motion::springs::{Collider, SpringJoint, SpringModel};
 
+use odori_scene::model::Meta;
+
 use super::bones_of;
 use super::traits::{FaceBuilder, Traits, to_vector};
 use crate::convert::ToPlain;
@@ -23,7 +25,7 @@ pub fn godot_vrm_root(skeleton: &Gd<Skeleton3D>) -> Option<Gd<Node>> {
 
 pub fn read(root: &Gd<Node>, skeleton: &Gd<Skeleton3D>, is_posed: impl Fn(usize) -> bool) -> Traits {
     let Some(root) = godot_vrm_root(skeleton) else {
-        return FaceBuilder::new(root, skeleton).finish(None, SpringModel::default());
+        return FaceBuilder::new(root, skeleton).finish(None, SpringModel::default(), None);
     };
     let mut face = FaceBuilder::new(&root, skeleton);
     let animator = root.try_get_node_as::<AnimationPlayer>("AnimationPlayer");
@@ -41,7 +43,11 @@ pub fn read(root: &Gd<Node>, skeleton: &Gd<Skeleton3D>, is_posed: impl Fn(usize)
         .try_to::<Gd<Object>>()
         .is_ok_and(|meta| meta.get("spec_version").to_string().starts_with('0'));
     let springs = root.get_node_or_null("secondary").map(|secondary| springs(&root, &secondary, skeleton, is_posed));
-    face.finish(animator.and_then(|animator| gaze(&animator, is_v0)), springs.unwrap_or_default())
+    face.finish(
+        animator.and_then(|animator| gaze(&animator, is_v0)),
+        springs.unwrap_or_default(),
+        root.get("vrm_meta").try_to().ok().map(meta),
+    )
 }
 
 fn expression(name: String, animation: &Gd<Animation>, root: &Gd<Node>, face: &mut FaceBuilder) -> Expression {
@@ -104,6 +110,38 @@ fn gaze(animator: &Gd<AnimationPlayer>, is_v0: bool) -> Option<GazeModel> {
         up: range("lookUp"),
         down: range("lookDown"),
     })
+}
+
+fn meta(meta: Gd<Object>) -> Meta {
+    let text = |key: &str| meta.get(key).try_to::<GString>().unwrap_or_default().to_string();
+    let first = |keys: [&str; 2]| keys.map(text).into_iter().find(|text| !text.is_empty()).unwrap_or_default();
+    let (authors, is_v0) =
+        (meta.get("authors").try_to::<PackedStringArray>().unwrap_or_default(), text("spec_version").starts_with('0'));
+    let permission = match text("allowed_user_name").as_str() {
+        "Everyone" => "everyone",
+        "ExplicitlyLicensedPerson" => "onlySeparatelyLicensedPerson",
+        _ => "onlyAuthor",
+    };
+    let commercial = match text("commercial_usage_type").as_str() {
+        "AllowCorporation" => "corporation",
+        "PersonalProfit" => "personalProfit",
+        _ => "personalNonProfit",
+    };
+    Meta {
+        name: text("title"),
+        authors: authors.as_slice().iter().map(GString::to_string).collect(),
+        copyright: String::new(),
+        contact: text("contact_information"),
+        licence_name: if is_v0 { text("license_name").replace('_', " ") } else { "VRM Public License 1.0".into() },
+        licence_url: first(["other_license_url", "license_url"]),
+        avatar_permission: permission.into(),
+        commercial_usage: commercial.into(),
+        requires_credit: text("credit_notation") != "Unnecessary" && text("license_name") != "CC0",
+        allows_redistribution: ["Disallow", "Allow"]
+            .iter()
+            .position(|word| *word == text("allow_redistribution"))
+            .map(|index| index == 1),
+    }
 }
 
 fn objects(owner: &Gd<Object>, property: &str) -> Vec<Gd<Object>> {

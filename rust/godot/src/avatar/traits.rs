@@ -9,6 +9,8 @@ use odori_motion::face::{Expression, FaceModel};
 use odori_motion::pose::GazeModel;
 use odori_motion::springs::SpringModel;
 
+use odori_scene::model::Meta;
+
 use crate::convert::subtree;
 
 const META: &str = "odori_traits";
@@ -26,6 +28,7 @@ pub struct Traits {
     pub values: Vec<MaterialValue>,
     pub gaze: Option<GazeModel>,
     pub springs: Arc<SpringModel>,
+    pub meta: Option<Meta>,
 }
 
 pub struct MaterialValue {
@@ -130,8 +133,8 @@ impl FaceBuilder {
         })
     }
 
-    pub fn finish(self, gaze: Option<GazeModel>, springs: SpringModel) -> Traits {
+    pub fn finish(self, gaze: Option<GazeModel>, springs: SpringModel, meta: Option<Meta>) -> Traits {
         let face = Arc::new(FaceModel::new(self.shape_names, self.bases, self.expressions));
-        Traits { face, gaze, springs: Arc::new(springs), ..self.traits }
+        Traits { face, gaze, springs: Arc::new(springs), meta, ..self.traits }
     }
 }

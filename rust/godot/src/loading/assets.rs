@@ -197,13 +197,18 @@ fn from_resource(resource: Option<Gd<Resource>>, kind: Kind, file_name: &str) ->
 }
 
 /// The scene does the looping, and needs the stream's position to run straight through.
-fn music(mut stream: Gd<AudioStream>, bytes: u64) -> Result<Item, String> {
+pub fn without_loop(mut stream: Gd<AudioStream>) -> Gd<AudioStream> {
     for (property, off) in [("loop", false.to_variant()), ("loop_mode", 0.to_variant())] {
         if stream.get(property).booleanize() {
             stream = stream.duplicate_resource();
             stream.set(property, &off);
         }
     }
+    stream
+}
+
+fn music(stream: Gd<AudioStream>, bytes: u64) -> Result<Item, String> {
+    let stream = without_loop(stream);
     if stream.get_length() > 0.0 {
         Ok(Item::Audio(Shared(stream), bytes))
     } else {

@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use godot::classes::{GltfDocument, GltfState};
+use godot::classes::{GltfDocument, GltfState, ImporterMeshInstance3D, MeshInstance3D};
 use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::problem::Problem;
@@ -75,7 +75,25 @@ fn generate(glb: &PackedByteArray, state: &mut Gd<GltfState>) -> Result<Gd<Node3
         return Err(format!("Godot's glTF importer refused it ({})", error.as_str()));
     }
     let root = document.generate_scene(&*state).ok_or("Godot's glTF importer made no scene of it")?;
+    convert_meshes(&root);
     Ok(root.try_cast().unwrap_or_else(|root| wrapped(&root)))
+}
+
+/// In the editor, Godot leaves this step to its import pipeline.
+fn convert_meshes(root: &Gd<Node>) {
+    for mut source in
+        subtree(root).into_iter().skip(1).filter_map(|node| node.try_cast::<ImporterMeshInstance3D>().ok())
+    {
+        let (mut instance, name) = (MeshInstance3D::new_alloc(), source.get_name());
+        instance.set_transform(source.get_transform());
+        instance.set_mesh(source.get_mesh().and_then(|mesh| mesh.get_mesh()).as_ref());
+        instance.set_skin(source.get_skin().as_ref());
+        instance.set_skeleton_path(&source.get_skeleton_path());
+        instance.set_layer_mask(source.get_layer_mask());
+        source.replace_by(&instance);
+        instance.set_name(&name);
+        source.free();
+    }
 }
 
 /// Inside a new root, so that a transform set on the root does not undo it.

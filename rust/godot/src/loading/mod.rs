@@ -18,7 +18,7 @@ use odori_scene::cancel::Cancel;
 use odori_scene::source::{Finder, Miss};
 use odori_scene::web::Web;
 
-pub use assets::{AssetCache, Assets, Item, Model};
+pub use assets::{AssetCache, Assets, Item, Model, without_loop};
 pub use cache::ModelCache;
 pub use godot_vrm::{register as start_up, unregister};
 pub use host::read_file;
@@ -64,6 +64,7 @@ pub fn deliver() {
     for id in waiting {
         if let Some(scene) = alive(id) {
             DanceScene::poll(scene);
+            alive(id).into_iter().for_each(DanceScene::poll_saves);
         } else if let Some(cache) = alive(id) {
             ModelCache::poll(cache);
         }

@@ -4,18 +4,21 @@ use std::sync::Arc;
 
 use godot::prelude::*;
 use odori_motion::body_adjust::BodyAdjust;
+use odori_motion::clip::Clip;
 use odori_motion::dancer::Dancer;
 use odori_motion::face::{Face, FaceMap, Routes};
 use odori_motion::ground::{Ground, Reach};
 use odori_motion::pose::{FootIkMode, PoseOptions, Solver};
-use odori_motion::problem::Problem;
+use odori_motion::problem::{Problem, Severity};
+use odori_motion::{METRES_PER_UNIT, STOCK_LEG_UNITS};
 use odori_scene::format::Animation;
+use odori_scene::model::Meta;
 use odori_scene::source::without_secrets;
 
 use super::ground::GroundHost;
 use super::{Binding, VmdPlayer};
 use crate::avatar::Avatar;
-use crate::convert::{ToEngine, ToPlain, alive};
+use crate::convert::{ToEngine, ToPlain, alive, is_editor};
 use crate::{loading, problems};
 
 /// What a text file said, and what was wrong with it.
@@ -32,6 +35,7 @@ impl VmdPlayer {
     ) {
         let options = &animation.pose;
         self.avatar_name = Some(avatar_name);
+        self.scene_delay = animation.delay;
         self.ground_enabled = animation.has_ground;
         Reach { above: self.ground_above, below: self.ground_below } = animation.ground_reach;
         self.foot_ik_mode = options.foot_ik as i32;
@@ -40,6 +44,37 @@ impl VmdPlayer {
         [self.body_adjust, self.face_map] = [&animation.body_adjust, &animation.face_map]
             .map(|path| path.as_ref().map(|path| GString::from(&without_secrets(&path.text))).unwrap_or_default());
         (self.adjust, self.map) = (Some((adjust, Vec::new())), Some((face_map, Vec::new())));
+    }
+
+    /// For the credits: the avatar's name and VRM meta, and the motion's name.
+    pub fn provenance(&mut self) -> (String, Option<Meta>, Option<String>) {
+        let (name, meta) = self
+            .avatar()
+            .map(|avatar| (avatar.root.get_name().to_string(), avatar.traits().meta.clone()))
+            .unwrap_or_default();
+        (name, meta, self.motion.as_ref().map(|motion| motion.bind().name()))
+    }
+
+    /// Its avatar's size against MMD's own.
+    pub fn size(&mut self) -> Option<f32> {
+        let avatar = self.avatar()?;
+        let scale = avatar.root.clone().try_cast::<Node3D>().map_or(1.0, |root| root.get_scale().y.abs());
+        Some(scale * avatar.rig.leg_length() / (STOCK_LEG_UNITS * METRES_PER_UNIT))
+    }
+
+    pub(super) fn warnings(&mut self) -> PackedStringArray {
+        // The avatar may have changed since it was last looked for.
+        self.avatar.take_if(|avatar| avatar.is_err());
+        let mut warnings: Vec<_> = self
+            .problems()
+            .iter()
+            .filter(|problem| problem.severity == Severity::Error)
+            .map(Problem::to_string)
+            .collect();
+        if self.motion.is_none() {
+            warnings.push("There is nothing to play. Drag a .vmd file onto the Motion property.".into());
+        }
+        warnings.iter().map(GString::from).collect()
     }
 
     /// Its own problems, without the motion's.
@@ -58,7 +93,8 @@ impl VmdPlayer {
             let root = if self.target_id.is_some() { alive(self.target_id) } else { self.base().get_parent() }?;
             let name = self.avatar_name.clone().unwrap_or_else(|| root.get_name().to_string());
             let found = Avatar::find(&root, self.bone_map.as_ref()).map_err(|fault| Problem::error(name, fault));
-            problems::log(found.as_ref().err().cloned().as_slice());
+            // The editor shows it as a configuration warning.
+            problems::log(found.as_ref().err().filter(|_| !is_editor()).cloned().as_slice());
             self.avatar = Some(found);
         }
         self.avatar.as_ref()?.as_ref().ok()
@@ -73,13 +109,21 @@ impl VmdPlayer {
         self.binding.as_mut()
     }
 
-    fn bind_motion(&mut self) -> Option<Binding> {
-        let options = PoseOptions {
+    fn pose_options(&self) -> PoseOptions {
+        PoseOptions {
             foot_ik: FootIkMode::from_number(self.foot_ik_mode.into()).unwrap_or_default(),
             body_scale: self.body_scale.plain(),
             foot_scale: self.foot_scale.plain(),
             move_scale: self.move_scale.plain(),
-        };
+        }
+    }
+
+    fn clip(&self) -> Arc<Clip> {
+        self.motion.as_ref().map(|motion| motion.bind().clip().clone()).unwrap_or_default()
+    }
+
+    pub(super) fn new_dancer(&mut self) -> Option<Dancer> {
+        let (options, clip) = (self.pose_options(), self.clip());
         let (adjust, _) =
             self.adjust.get_or_insert_with(|| {
                 let (adjust, problems) = read_text(&self.body_adjust, BodyAdjust::read);
@@ -95,8 +139,7 @@ impl VmdPlayer {
             (map.map(Arc::new), problems)
         });
         let avatar = self.avatar.as_ref()?.as_ref().ok()?;
-        let (traits, clip) =
-            (avatar.traits(), self.motion.as_ref().map(|motion| motion.bind().clip().clone()).unwrap_or_default());
+        let traits = avatar.traits();
 
         let gaze = traits.gaze.filter(|gaze| !gaze.by_expression || traits.face.has_looks());
         let solver = Solver::new(&clip, &avatar.rig, adjust, &options).with_gaze(&clip, &avatar.rig, gaze);
@@ -123,6 +166,13 @@ impl VmdPlayer {
         problems::log_once(&self.unmatched);
 
         let springs = (self.springs_enabled && !traits.springs.is_empty()).then(|| traits.springs.clone());
+        Some(Dancer::new(solver, face, routes, springs))
+    }
+
+    fn bind_motion(&mut self) -> Option<Binding> {
+        let dancer = self.new_dancer()?;
+        let (avatar, (adjust, _)) = (self.avatar.as_ref()?.as_ref().ok()?, self.adjust.as_ref()?);
+        let (options, clip) = (self.pose_options(), self.clip());
         let ground = self.ground_enabled.then(|| {
             let scout = Solver::new(&clip, &avatar.rig, adjust, &options).for_legs_only(&clip);
             let reach = Reach { above: self.ground_above, below: self.ground_below };
@@ -133,7 +183,7 @@ impl VmdPlayer {
                 self.ground_overlay,
             )
         });
-        let mut binding = Binding::new(avatar, Dancer::new(solver, face, routes, springs), ground);
+        let mut binding = Binding::new(avatar, dancer, ground);
         if !self.expressions.is_empty() {
             binding.write_face();
         }
@@ -152,6 +202,9 @@ impl VmdPlayer {
 
     /// The next frame or seek binds again, with the properties as they are then.
     pub(super) fn unbind(&mut self) {
+        if is_editor() {
+            self.base().clone().call_deferred("update_configuration_warnings", &[]);
+        }
         if let Some(binding) = self.binding.take()
             && matches!(&self.avatar, Some(Ok(avatar)) if avatar.is_current())
         {

@@ -84,12 +84,11 @@ impl Binding {
 
     /// Puts back all that it changed.
     pub fn release(mut self) {
-        let mut dancer = lock(&self.dancer);
+        let dancer = lock(&self.dancer);
         if self.shown.is_some() {
             self.body.release();
             dancer.springs.iter().for_each(|springs| spring_host::write_rests(springs, &mut self.skeleton));
         }
-        dancer.face.relax();
-        self.face.write(&dancer.face);
+        self.face.release();
     }
 }

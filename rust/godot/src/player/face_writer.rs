@@ -9,9 +9,6 @@ use odori_motion::face::Face;
 
 use crate::avatar::{Traits, to_value};
 
-/// Marks a material as one avatar's own copy.
-const OWN_META: &str = "odori_own_copy";
-
 pub struct FaceWriter {
     traits: Arc<Traits>,
     meshes: Vec<Option<Gd<MeshInstance3D>>>,
@@ -20,6 +17,9 @@ pub struct FaceWriter {
     properties: Vec<StringName>,
     shapes: Vec<f32>,
     values: Vec<Vec4>,
+    /// What was there before: each shape's weight, and each replaced surface's override.
+    old_shapes: Vec<f32>,
+    old_overrides: Vec<(Gd<MeshInstance3D>, i32, Option<Gd<Material>>)>,
 }
 
 impl FaceWriter {
@@ -30,21 +30,41 @@ impl FaceWriter {
             properties: traits.values.iter().map(|value| StringName::from(&value.property)).collect(),
             shapes: vec![f32::NAN; traits.shapes.len()],
             values: face.values().to_vec(),
+            old_shapes: vec![0.0; traits.shapes.len()],
+            old_overrides: Vec::new(),
             traits: traits.clone(),
+        }
+    }
+
+    /// Puts back all that it changed.
+    pub fn release(&mut self) {
+        for shape in 0..self.shapes.len() {
+            if !self.shapes[shape].is_nan() {
+                self.write_shape(shape, self.old_shapes[shape]);
+            }
+        }
+        for (mut mesh, surface, material) in self.old_overrides.drain(..).filter(|old| old.0.is_instance_valid()) {
+            mesh.set_surface_override_material(surface, material.as_ref());
+        }
+    }
+
+    fn write_shape(&mut self, shape: usize, weight: f32) {
+        let (mesh, index) = self.traits.shapes[shape];
+        let is_first = std::mem::replace(&mut self.shapes[shape], weight).is_nan();
+        if let Some(mesh) =
+            self.meshes[mesh].as_mut().filter(|mesh| mesh.is_instance_valid() && index < mesh.get_blend_shape_count())
+        {
+            if is_first {
+                self.old_shapes[shape] = mesh.get_blend_shape_value(index);
+            }
+            mesh.set_blend_shape_value(index, weight);
         }
     }
 
     pub fn write(&mut self, face: &Face) {
         for (shape, weight) in face.shapes() {
             if self.shapes[shape] != weight {
-                self.shapes[shape] = weight;
-                let (mesh, index) = self.traits.shapes[shape];
-                if let Some(mesh) = self.meshes[mesh]
-                    .as_mut()
-                    .filter(|mesh| mesh.is_instance_valid() && index < mesh.get_blend_shape_count())
-                {
-                    mesh.set_blend_shape_value(index, weight);
-                }
+                self.write_shape(shape, weight);
             }
         }
         for (index, &value) in face.values().iter().enumerate() {
@@ -65,7 +85,7 @@ impl FaceWriter {
     }
 
     /// Gives the avatar its own copy of a material, and returns that with its outline pass.
-    fn own_passes(&self, slot: usize) -> Vec<Gd<Material>> {
+    fn own_passes(&mut self, slot: usize) -> Vec<Gd<Material>> {
         let is_there = |mesh: &Gd<MeshInstance3D>, surface| {
             mesh.is_instance_valid() && surface < mesh.get_surface_override_material_count()
         };
@@ -79,16 +99,12 @@ impl FaceWriter {
             else {
                 continue;
             };
-            let owner = mesh.instance_id().to_i64().to_variant();
             let own = own.get_or_insert_with(|| {
-                if shown.has_meta(OWN_META) && shown.get_meta(OWN_META) == owner {
-                    return shown;
-                }
                 let mut copy = shown.duplicate_resource();
                 copy.set_next_pass(shown.get_next_pass().map(|pass| pass.duplicate_resource()).as_ref());
-                copy.set_meta(OWN_META, &owner);
                 copy
             });
+            self.old_overrides.push((mesh.clone(), surface, mesh.get_surface_override_material(surface)));
             mesh.set_surface_override_material(surface, &*own);
         }
         std::iter::successors(own, |material| material.get_next_pass()).take(2).collect()

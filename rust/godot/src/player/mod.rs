@@ -1,5 +1,6 @@
 //! `VmdPlayer`: its properties, methods and signals. `bind` and `playback` have what they do.
 
+mod bake;
 mod bind;
 mod binding;
 mod face_writer;
@@ -11,19 +12,22 @@ mod writer;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use godot::classes::{BoneMap, Skeleton3D};
+use godot::classes::notify::NodeNotification;
+use godot::classes::{Animation, BoneMap, Skeleton3D};
 use godot::prelude::*;
 use odori_motion::body_adjust::BodyAdjust;
+use odori_motion::clock::OutsideControl;
 use odori_motion::face::FaceMap;
 use odori_motion::ground::Reach;
 use odori_motion::humanoid::HumanBone;
 use odori_motion::pose::FootIkMode;
 use odori_motion::problem::Problem;
+use odori_motion::springs::Cut;
 
 pub use ground::{default_mask, take_query_count};
 
 use crate::avatar::Avatar;
-use crate::convert::alive;
+use crate::convert::{alive, is_editor};
 use crate::motion::DanceMotion;
 use crate::{driver, problems};
 use bind::Parsed;
@@ -41,7 +45,7 @@ use playback::State;
 ///
 /// It writes bone poses after the avatar's own [AnimationPlayer] and before its [SkeletonModifier3D]s.
 #[derive(GodotClass)]
-#[class(base = Node, init)]
+#[class(base = Node, init, tool)]
 pub struct VmdPlayer {
     /// The motion to play. Replacing it starts the new one from its beginning.
     #[export]
@@ -67,6 +71,9 @@ pub struct VmdPlayer {
     /// The position in the motion, in seconds. Setting it is [method seek].
     #[var(set, usage_flags = [EDITOR], hint = NONE, hint_string = "suffix:s")]
     time: f64,
+    /// Under a [DanceScene], how long after the scene's start the motion starts. A negative delay starts part-way in.
+    #[export(range = (-60.0, 60.0, 0.01, or_greater, or_less, suffix = "s"))]
+    scene_delay: f64,
     /// How much of the dance shows over the pose that the avatar would otherwise have.
     #[export(range = (0.0, 1.0, 0.01))]
     #[init(val = 1.0)]
@@ -161,6 +168,9 @@ pub struct VmdPlayer {
     /// What the binding found no target for.
     unmatched: Vec<Problem>,
     has_finished: bool,
+    control: OutsideControl,
+    /// The scene that it was placed under.
+    scene: Option<InstanceId>,
     base: Base<Node>,
 }
 
@@ -168,23 +178,36 @@ pub struct VmdPlayer {
 impl INode for VmdPlayer {
     fn enter_tree(&mut self) {
         driver::enrol(&self.to_gd().upcast());
+        self.join_scene();
     }
 
     fn exit_tree(&mut self) {
         driver::withdraw(self.base().instance_id());
+        self.leave_scene();
+        if is_editor() && self.avatar_name.is_none() {
+            self.end_preview();
+        }
         self.binding.iter_mut().for_each(Binding::let_go);
     }
 
     fn ready(&mut self) {
-        if self.autoplay && self.state == State::Stopped {
+        if self.autoplay && self.state == State::Stopped && !is_editor() {
             self.play();
         }
     }
 
-    fn on_notification(&mut self, what: godot::classes::notify::NodeNotification) {
-        if what == godot::classes::notify::NodeNotification::PARENTED && self.target_id.is_none() {
-            self.forget_avatar();
+    fn on_notification(&mut self, what: NodeNotification) {
+        match what {
+            NodeNotification::PARENTED if self.target_id.is_none() => self.forget_avatar(),
+            // The next frame poses it again.
+            NodeNotification::EDITOR_PRE_SAVE => self.unbind(),
+            _ => {}
         }
+    }
+
+    #[func(gd_self)]
+    fn get_configuration_warnings(mut this: Gd<Self>) -> PackedStringArray {
+        this.bind_mut().warnings()
     }
 }
 
@@ -220,6 +243,15 @@ impl VmdPlayer {
     #[signal]
     fn finished();
 
+    /// Something, such as an [AnimationPlayer], has begun to set [member time] on every frame. Meanwhile time does
+    /// not pass by itself.
+    #[signal]
+    fn external_control_started();
+
+    /// [member time] is no longer being set.
+    #[signal]
+    fn external_control_ended();
+
     /// Plays on from [member time], or from the start if the motion has ended.
     #[func]
     fn play(&mut self) {
@@ -234,9 +266,12 @@ impl VmdPlayer {
         }
     }
 
-    /// Shows the first frame and leaves the skeleton to others.
+    /// Shows the first frame and leaves the skeleton to others. In the editor, it puts the rest pose back.
     #[func]
     fn stop(&mut self) {
+        if is_editor() {
+            return self.end_preview();
+        }
         self.seek(0.0);
         self.state = State::Stopped;
         self.binding.iter_mut().for_each(Binding::let_go);
@@ -246,7 +281,7 @@ impl VmdPlayer {
     #[func]
     fn seek(&mut self, seconds: f64) {
         self.state = if self.is_playing() { State::Playing } else { State::Paused };
-        self.show_now(seconds);
+        self.show_now(seconds, Cut::Seek);
     }
 
     /// Whether time is passing, on its own clock or its scene's.
@@ -272,6 +307,13 @@ impl VmdPlayer {
     fn find_humanoid_bone(&mut self, name: StringName) -> i32 {
         let bone = HumanBone::from_name(&name.to_string());
         bone.and_then(|bone| self.avatar()?.humanoid[bone]).map_or(-1, |index| index as i32)
+    }
+
+    /// The motion on this avatar as an [Animation] of its bones and blend shapes, for an [AnimationPlayer] or
+    /// [AnimationTree] whose root node is the avatar. It has no springs or ground. `null` without a motion or avatar.
+    #[func]
+    fn bake_animation(&mut self, #[opt(default = 30.0)] keys_per_second: f64) -> Option<Gd<Animation>> {
+        self.bake(keys_per_second)
     }
 
     /// Sets an expression or a blend shape, from 0 to 1, in place of what the motion gives it.
@@ -330,7 +372,7 @@ impl VmdPlayer {
 
     #[func]
     fn set_time(&mut self, seconds: f64) {
-        self.seek(seconds);
+        if self.control.set(self.time, seconds) { self.show_now(seconds, Cut::None) } else { self.seek(seconds) }
     }
 
     #[func]

@@ -8,7 +8,9 @@ use odori_motion::dancer::{Dancer, Moment};
 use odori_motion::springs::Cut;
 
 use super::VmdPlayer;
-use crate::convert::{ToPlain, alive};
+use crate::convert::{ToPlain, alive, is_editor};
+use crate::driver::emit_transport_signals;
+use crate::scene::DanceScene;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum State {
@@ -27,7 +29,7 @@ impl VmdPlayer {
     /// Joins a scene's clock at a time, and shows it.
     pub fn attach(&mut self, time: f64, playing: bool) {
         self.state = State::Following { playing };
-        self.show_now(time);
+        self.show_now(time - self.scene_delay, Cut::Seek);
     }
 
     /// The same for a scene that is playing already, which leaves its own followers as they are.
@@ -41,16 +43,64 @@ impl VmdPlayer {
     pub fn follow(&mut self, time: f64, playing: bool) {
         if let State::Following { .. } = self.state {
             let before = self.time;
-            self.time = self.fitted(time);
+            self.time = self.fitted(time - self.scene_delay);
             self.has_finished |=
                 !self.looping && self.motion.is_some() && before < self.length && self.time >= self.length;
             self.state = State::Following { playing };
         }
     }
 
+    /// The same, shown at once.
+    pub fn follow_now(&mut self, time: f64, playing: bool) {
+        self.follow(time, playing);
+        if let State::Following { .. } = self.state {
+            self.show_now(self.time, Cut::None);
+        }
+    }
+
+    /// Puts the avatar back as it was before the preview.
+    pub fn end_preview(&mut self) {
+        self.unbind();
+        (self.state, self.time) = (State::Stopped, 0.0);
+    }
+
+    /// When its motion ends on its scene's clock.
+    pub fn end_in_scene(&self) -> Option<f64> {
+        self.motion_length().map(|length| length + self.scene_delay)
+    }
+
+    /// A player that is placed under a scene follows it. A scene's own dancers do so from the start.
+    pub(super) fn join_scene(&mut self) {
+        let mut above = std::iter::successors(self.base().get_parent(), |node| node.get_parent());
+        let Some(mut scene) =
+            above.find_map(|node| node.try_cast::<DanceScene>().ok()).filter(|_| self.avatar_name.is_none())
+        else {
+            return;
+        };
+        let (time, playing) = scene.bind_mut().adopt(self.base().instance_id());
+        self.scene = Some(scene.instance_id());
+        if !is_editor() {
+            self.state = State::Following { playing };
+            self.follow(time, playing);
+            self.has_finished = false;
+        }
+    }
+
+    pub(super) fn leave_scene(&mut self) {
+        if let Some(mut scene) = alive::<DanceScene>(self.scene.take()) {
+            scene.bind_mut().disown(self.base().instance_id());
+            self.state = if let State::Following { .. } = self.state { State::Paused } else { self.state };
+        }
+    }
+
     /// Advances by a frame. Returns the job to run before `write`, if there is anything to write.
     pub fn tick(&mut self, delta: f64) -> Option<Arc<Mutex<Dancer>>> {
-        if self.state == State::Playing && self.motion.is_some() && self.speed_scale.is_finite() {
+        self.control.advance(delta);
+        if self.state == State::Playing
+            && !self.control.is_active()
+            && self.motion.is_some()
+            && self.speed_scale.is_finite()
+        {
             let (time, is_over) =
                 clock::fit(self.time + delta * self.speed_scale, self.length, self.speed_scale, self.looping);
             self.time = time;
@@ -83,13 +133,13 @@ impl VmdPlayer {
     }
 
     pub fn has_pending_signals(&self) -> bool {
-        self.has_finished
+        self.has_finished || self.control.has_news()
     }
 
     pub fn emit_pending(mut this: Gd<Self>) {
-        if std::mem::take(&mut this.bind_mut().has_finished) {
-            this.signals().finished().emit();
-        }
+        let control = this.bind_mut().control.take_news();
+        let has_finished = std::mem::take(&mut this.bind_mut().has_finished);
+        emit_transport_signals(this.upcast(), control, has_finished);
     }
 
     pub(super) fn start(&mut self) {
@@ -102,9 +152,9 @@ impl VmdPlayer {
         self.state = State::Playing;
     }
 
-    pub(super) fn show_now(&mut self, time: f64) {
+    pub(super) fn show_now(&mut self, time: f64, cut: Cut) {
         self.time = self.fitted(time);
-        if self.request(0.0, Cut::Seek).is_some() {
+        if self.request(0.0, cut).is_some() {
             self.write();
         }
     }

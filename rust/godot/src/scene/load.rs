@@ -11,10 +11,11 @@ use odori_scene::load::{Loader, Progress};
 use odori_scene::source::{Kind, LayerSource};
 use odori_scene::web::Meter;
 
+use super::camera::CameraRig;
 use super::cast::{self, Entry, Loaded, Merges};
 use super::music::Music;
 use super::{Content, DanceScene};
-use crate::convert::{alive, to_json};
+use crate::convert::{alive, is_editor, to_json};
 use crate::loading::{self, AssetCache, Assets, Item, ModelCache, Task};
 use crate::player::VmdPlayer;
 use crate::{problems, settings};
@@ -38,7 +39,7 @@ pub struct Load {
 }
 
 impl DanceScene {
-    pub(super) fn start_load(&mut self) {
+    pub(super) fn layer_sources(&mut self) -> Vec<LayerSource> {
         let mut layers: Vec<_> =
             self.layers.as_slice().iter().map(|path| LayerSource::Path(path.to_string())).collect();
         if !self.inline_layer.is_empty() {
@@ -52,6 +53,11 @@ impl DanceScene {
                 }
             }
         }
+        layers
+    }
+
+    pub(super) fn start_load(&mut self) {
+        let layers = self.layer_sources();
         let shelf = match &self.model_cache {
             Some(cache) => cache.bind().shelf(),
             None => self.own_shelf.get_or_insert_with(ModelCache::new_shelf).clone(),
@@ -146,18 +152,32 @@ impl DanceScene {
 
         let mut root = Node3D::new_alloc();
         let audio = &loaded.definition.audio;
-        if let Some(Item::Audio(stream, _)) =
-            audio.path.as_ref().and_then(|path| cast::item(&loaded, Kind::Audio, path))
-        {
-            let music = Music::new(&stream.get(), audio);
-            music.node().inspect(|node| root.add_child(node));
-            scene.content.music = Some(music);
-        }
+        let stream = match audio.path.as_ref().and_then(|path| cast::item(&loaded, Kind::Audio, path)) {
+            Some(Item::Audio(stream, _)) => Some(stream.get()),
+            _ => scene.music.clone().map(loading::without_loop),
+        };
+        scene.content.music = stream.map(|stream| Music::new(&stream, audio.volume, audio.delay));
+        scene.content.music.as_ref().and_then(Music::node).inspect(|node| root.add_child(node));
+        let camera = &loaded.definition.camera;
+        let motion = match camera.path.as_ref().and_then(|path| cast::item(&loaded, Kind::Motion, path)) {
+            Some(Item::Motion(motion, _)) => Some(motion.get()),
+            _ => scene.camera_motion.clone(),
+        };
+        scene.content.rig = motion.map(|motion| CameraRig::new(motion.bind().clip().clone(), camera.delay, &mut root));
         scene.content.root = Some(root.instance_id());
         scene.content.loaded = Some(Arc::new(loaded));
         scene.route_music();
         drop(scene);
+        let viewer = this.get_viewport().and_then(|viewport| viewport.get_camera_3d());
         this.add_child(&root);
+        // A first camera makes itself current.
+        let own = alive::<Self>(this.instance_id_unchecked()).and_then(|scene| scene.bind().get_camera());
+        if let Some(mut own) = own.filter(|own| own.is_inside_tree() && !is_editor()) {
+            let is_xr = own.get_viewport().is_some_and(|viewport| viewport.is_using_xr())
+                || viewer.is_some_and(|viewer| viewer.is_instance_valid() && viewer.is_class("XRCamera3D"));
+            let is_wanted = this.bind().camera_current;
+            own.set_current(is_wanted && !is_xr);
+        }
     }
 
     /// Makes one entry's nodes. Once there is none left, returns how the load ended.
@@ -199,7 +219,7 @@ impl DanceScene {
         if let Some(mut player) = alive::<VmdPlayer>(entry.player) {
             player.bind_mut().set_ground_collision_mask(self.ground_collision_mask);
             // Binding now keeps its cost inside the frame budget, and the dancer is never seen in a T-pose.
-            player.bind_mut().attach(self.clock.time() - entry.delay, false);
+            player.bind_mut().attach(self.clock.time(), false);
             self.content.dancers.push(entry);
         } else {
             self.content.backgrounds.push(entry);
@@ -236,10 +256,19 @@ impl DanceScene {
                 load.shelf.trim();
             }
             scene.measure();
-            scene.wish_to_play.take().unwrap_or(scene.autoplay) && error == Error::OK
+            let size = scene.players().find_map(|mut player| player.bind_mut().size());
+            scene.content.dancer_size = size;
+            scene.wish_to_play.take().unwrap_or(scene.autoplay && !is_editor()) && error == Error::OK
         };
         let (id, time) = (this.instance_id(), this.bind().clock.time());
+        if is_editor() {
+            this.call_deferred("update_configuration_warnings", &[]);
+        }
+        // In the editor, a scene that has only loaded leaves the user's own avatars at rest.
+        let keeps_rest = is_editor() && !plays && time == 0.0;
+        let children = if keeps_rest { std::mem::take(&mut this.bind_mut().children) } else { Vec::new() };
         Self::go_to(this, time, plays);
+        alive::<Self>(id).into_iter().for_each(|mut scene| scene.bind_mut().children.extend(&children));
         if let Some(scene) = alive::<Self>(id) {
             scene.signals().load_finished().emit(error.ord());
         }

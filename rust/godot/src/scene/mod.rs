@@ -1,22 +1,28 @@
 //! `DanceScene`: its properties, methods and signals. `load` and `transport` have what they do.
 
+mod camera;
 mod cast;
+mod credits;
 mod load;
 mod music;
 mod options;
+mod save;
 mod transport;
 
 use std::sync::Arc;
 
+use godot::classes::{AudioStream, Camera3D, DirectionalLight3D};
 use godot::prelude::*;
-use odori_motion::clock::{self, Clock};
-use odori_motion::problem::Problem;
+use odori_motion::clock::{self, Clock, OutsideControl};
+use odori_motion::problem::{Problem, Severity};
 use serde_json::Value;
 
-use crate::convert::{alive, to_dictionary};
+use crate::convert::{alive, is_editor, subtree, to_dictionary};
 use crate::loading::{AssetCache, ModelCache};
+use crate::motion::DanceMotion;
 use crate::player::{VmdPlayer, default_mask};
 use crate::{driver, problems};
+use camera::CameraRig;
 use cast::{Entry, Loaded};
 use load::Load;
 use music::Music;
@@ -33,15 +39,21 @@ pub use music::wait_for_mixer;
 ///
 /// Files load off the main thread. One that fails becomes a problem in [method get_problems], and the rest plays.
 #[derive(GodotClass)]
-#[class(base = Node3D, init)]
+#[class(base = Node3D, init, tool)]
 pub struct DanceScene {
     /// Scene files, zips, folders or URLs, each applied over the ones before it.
     /// They load when the node first enters the tree, and after that on [method load_scene].
     #[export]
+    #[var(set, hint = TYPE_STRING, hint_string = "4/13:*.json,*.zip")]
     layers: PackedStringArray,
     /// A scene in the same format, applied over the [member layers]. Its paths are trusted.
     #[export]
     inline_layer: VarDictionary,
+
+    /// The music, where no layer names any. Like the layers, it is taken up by the next load.
+    #[export]
+    #[var(set)]
+    music: Option<Gd<AudioStream>>,
 
     /// Starts playing when a load has finished.
     #[export_group(name = "Playback")]
@@ -69,6 +81,20 @@ pub struct DanceScene {
     #[var(set)]
     #[init(val = "Master".into())]
     audio_bus: StringName,
+
+    /// A camera motion, where no layer names one. It is taken up by the next load.
+    #[export_group(name = "Camera", prefix = "camera_")]
+    #[export]
+    #[var(set)]
+    camera_motion: Option<Gd<DanceMotion>>,
+    /// Makes the scene's camera the current one when it loads. In XR it never is.
+    #[export]
+    #[init(val = true)]
+    camera_current: bool,
+    /// Scales the camera's path: 1 is MMD's own size, and 0 suits the first dancer.
+    #[export(range = (0.0, 4.0, 0.01, or_greater))]
+    #[init(val = 1.0)]
+    camera_scale: f32,
 
     /// Where relative layers start, and the last place where a scene's files are sought.
     /// Besides the layers' own folders and `res://`, it is the only local folder that a scene file may reach.
@@ -101,6 +127,12 @@ pub struct DanceScene {
     /// Set by `play`, `pause` or `stop` during a load, over `autoplay`.
     wish_to_play: Option<bool>,
     has_finished: bool,
+    /// The players that were placed under it.
+    children: Vec<InstanceId>,
+    control: OutsideControl,
+    /// How far outside control has moved the time since the last frame.
+    outside_step: f64,
+    saves: Vec<save::Save>,
     base: Base<Node3D>,
 }
 
@@ -113,6 +145,9 @@ struct Content {
     backgrounds: Vec<Entry>,
     dancers: Vec<Entry>,
     music: Option<Music>,
+    rig: Option<CameraRig>,
+    /// Of the first dancer, against MMD's own.
+    dancer_size: Option<f32>,
     length: f64,
     time: f64,
 }
@@ -121,10 +156,20 @@ struct Content {
 impl INode3D for DanceScene {
     fn enter_tree(&mut self) {
         driver::enrol(&self.to_gd().upcast());
-        if !std::mem::replace(&mut self.has_loaded, true) && !(self.layers.is_empty() && self.inline_layer.is_empty()) {
+        if !std::mem::replace(&mut self.has_loaded, true) && self.has_something_to_play() {
             self.start_load();
             self.signals().load_started().emit();
         }
+    }
+
+    #[func(gd_self)]
+    fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
+        let scene = this.bind();
+        let advice =
+            "There is nothing to play. Add a scene file or zip to Layers, or an avatar with a VmdPlayer as a child.";
+        let errors =
+            scene.content.problems.iter().filter(|problem| problem.severity == Severity::Error).map(Problem::to_string);
+        errors.chain((!scene.has_something_to_play()).then(|| advice.into())).map(|text| GString::from(&text)).collect()
     }
 
     fn exit_tree(&mut self) {
@@ -152,6 +197,47 @@ impl DanceScene {
     /// The music and every motion have ended.
     #[signal]
     fn finished();
+
+    /// Something, such as an [AnimationPlayer], has begun to set [member time] on every frame. Meanwhile time does
+    /// not pass by itself.
+    #[signal]
+    fn external_control_started();
+
+    /// [member time] is no longer being set.
+    #[signal]
+    fn external_control_ended();
+
+    /// A [method save_scene] has ended. `problems` lists the files that it had to leave out.
+    #[signal]
+    fn save_finished(error: i32, problems: Array<VarDictionary>);
+
+    /// Saves the layers as one scene, off the main thread. A `.zip` holds every file, encrypted if there is a
+    /// password. A `.json` links to the web and to files beside it, and copies the others into a folder.
+    /// Nodes and resources that were added in the editor or by script are not part of it.
+    #[func]
+    fn save_scene(&mut self, path: GString, #[opt(default = "")] password: GString) {
+        self.start_save(&path, password.to_string());
+    }
+
+    /// The camera that the scene's camera motion moves, or `null`.
+    #[func]
+    fn get_camera(&self) -> Option<Gd<Camera3D>> {
+        alive(self.content.rig.as_ref()?.camera)
+    }
+
+    /// The light whose colour and direction the camera motion's light keys set, or `null`.
+    #[func]
+    fn get_light(&self) -> Option<Gd<DirectionalLight3D>> {
+        alive(self.content.rig.as_ref()?.light)
+    }
+
+    /// The music's credit, then each dancer's model and motion, as
+    /// `{kind, dancer, caption, author, url, description, licence}`. What the scene file leaves blank is filled in
+    /// from VRM meta and file names. `licence` has a VRM's terms, and is otherwise empty.
+    #[func]
+    fn get_credits(&self) -> Array<VarDictionary> {
+        self.credits()
+    }
 
     /// Loads the [member layers], in place of what is loaded or loading.
     #[func(gd_self)]
@@ -201,7 +287,14 @@ impl DanceScene {
     #[func(gd_self)]
     fn stop(mut this: Gd<Self>) {
         this.bind_mut().wish_to_play = Some(false);
-        Self::go_to(this, 0.0, false);
+        Self::go_to(this.clone(), 0.0, false);
+        if is_editor() {
+            this.bind()
+                .children
+                .iter()
+                .filter_map(|&child| alive::<VmdPlayer>(child))
+                .for_each(|mut player| player.bind_mut().end_preview());
+        }
     }
 
     /// Goes to a time and writes every pose before returning. During a load, it applies at the end.
@@ -271,9 +364,8 @@ impl DanceScene {
     /// What could not be loaded or played, each as `{severity, path, message}`.
     #[func]
     fn get_problems(&self) -> Array<VarDictionary> {
-        let players = self.content.dancers.iter().filter_map(|dancer| alive::<VmdPlayer>(dancer.player));
         let mut all = self.content.problems.clone();
-        all.extend(players.flat_map(|mut player| player.bind_mut().problems()));
+        all.extend(self.players().flat_map(|mut player| player.bind_mut().problems()));
         let mut seen = std::collections::HashSet::new();
         problems::to_array(all.iter().filter(|&problem| seen.insert(problem)))
     }
@@ -285,9 +377,27 @@ impl DanceScene {
 
     #[func]
     fn set_time(&mut self, seconds: f64) {
-        let this = self.to_gd();
+        let (this, is_step) = (self.to_gd(), self.load.is_none() && self.control.set(self.content.time, seconds));
         let _reentrant = self.base_mut();
-        Self::seek(this, seconds);
+        if is_step { Self::step_to(this, seconds) } else { Self::seek(this, seconds) }
+    }
+
+    #[func]
+    fn set_layers(&mut self, layers: PackedStringArray) {
+        self.layers = layers;
+        self.reload_in_editor();
+    }
+
+    #[func]
+    fn set_music(&mut self, music: Option<Gd<AudioStream>>) {
+        self.music = music;
+        self.reload_in_editor();
+    }
+
+    #[func]
+    fn set_camera_motion(&mut self, motion: Option<Gd<DanceMotion>>) {
+        self.camera_motion = motion;
+        self.reload_in_editor();
     }
 
     #[func]
@@ -308,6 +418,20 @@ impl DanceScene {
 }
 
 impl DanceScene {
+    fn has_something_to_play(&self) -> bool {
+        let has_entries = !self.layers.is_empty()
+            || !self.inline_layer.is_empty()
+            || self.music.is_some()
+            || self.camera_motion.is_some();
+        has_entries || subtree(&self.to_gd().upcast()).iter().any(|node| node.is_class("VmdPlayer"))
+    }
+
+    fn reload_in_editor(&mut self) {
+        if is_editor() && self.has_loaded {
+            self.base().clone().call_deferred("load_scene", &[]);
+        }
+    }
+
     fn definition(&self) -> &Value {
         self.content.loaded.as_ref().map_or(&Value::Null, |loaded| &loaded.definition.json)
     }

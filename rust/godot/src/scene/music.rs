@@ -3,10 +3,9 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use godot::classes::{AudioServer, AudioStream, AudioStreamPlayer};
+use godot::classes::{AudioServer, AudioStream, AudioStreamPlayer, Os};
 use godot::prelude::*;
 use odori_motion::crew::lock;
-use odori_scene::format::Audio;
 
 /// A position that stands for this long means the device has stopped, and the dance must go on without it.
 const STALLED_SECONDS: f64 = 0.5;
@@ -33,6 +32,7 @@ pub struct Music {
     delay: f64,
     length: f64,
     latency: f64,
+    is_movie: bool,
     /// `None` after a stop: the clock waits for the music to start again.
     run: Option<Run>,
 }
@@ -56,16 +56,27 @@ pub struct Transport {
 }
 
 impl Music {
-    pub fn new(stream: &Gd<AudioStream>, audio: &Audio) -> Self {
+    pub fn new(stream: &Gd<AudioStream>, volume: f32, delay: f64) -> Self {
         let mut player = AudioStreamPlayer::new_alloc();
         player.set_name("Music");
         player.set_stream(stream);
-        player.set_volume_linear(audio.volume);
-        Self { player, delay: audio.delay, length: stream.get_length(), latency: 0.0, run: None }
+        player.set_volume_linear(volume);
+        Self {
+            player,
+            delay,
+            length: stream.get_length(),
+            latency: 0.0,
+            is_movie: Os::singleton().has_feature("movie"),
+            run: None,
+        }
     }
 
     pub fn node(&self) -> Option<Gd<AudioStreamPlayer>> {
         self.player.is_instance_valid().then(|| self.player.clone())
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.run.is_some()
     }
 
     pub fn end(&self) -> f64 {
@@ -114,7 +125,8 @@ impl Music {
         // A mix between the two readings would put them a whole buffer apart.
         let (before, since_mix, position) =
             (player.get_playback_position(), server.get_time_since_last_mix(), player.get_playback_position());
-        let since_mix = if before == position { since_mix } else { 0.0 };
+        // A movie is mixed frame by frame, however long each takes to render.
+        let since_mix = if before == position && !self.is_movie { since_mix } else { 0.0 };
         let was_stalled = run.still_for > STALLED_SECONDS;
         run.observe(position.into());
         match (was_stalled, run.still_for > STALLED_SECONDS) {

@@ -5,28 +5,83 @@ use godot::prelude::*;
 use odori_motion::clock;
 
 use super::DanceScene;
+use super::cast::Entry;
 use super::music::{Music, Transport};
-use crate::convert::alive;
+use crate::convert::{alive, is_editor};
+use crate::driver::emit_transport_signals;
 use crate::player::VmdPlayer;
 
 impl DanceScene {
     /// Advances by a frame. Returns whether there are signals to emit.
     pub fn tick(mut this: Gd<Self>, delta: f64) -> bool {
         let has_moved = this.bind_mut().advance(delta);
-        let has_finished = this.bind().has_finished;
+        let has_signals = this.bind().has_finished || this.bind().control.has_news();
         if has_moved {
             Self::seek_animators(this);
         }
-        has_finished
+        has_signals
     }
 
     pub fn emit_pending(mut this: Gd<Self>) {
-        if std::mem::take(&mut this.bind_mut().has_finished) {
-            this.signals().finished().emit();
+        let control = this.bind_mut().control.take_news();
+        let has_finished = std::mem::take(&mut this.bind_mut().has_finished);
+        emit_transport_signals(this.upcast(), control, has_finished);
+    }
+
+    /// Takes in a player that was placed under it, and returns the time and whether it is playing.
+    pub fn adopt(&mut self, player: InstanceId) -> (f64, bool) {
+        self.children.push(player);
+        (self.content.time, self.playing)
+    }
+
+    pub fn disown(&mut self, player: InstanceId) {
+        self.children.retain(|&child| child != player);
+    }
+
+    pub(super) fn players(&self) -> impl Iterator<Item = Gd<VmdPlayer>> {
+        self.content
+            .dancers
+            .iter()
+            .filter_map(|dancer| dancer.player)
+            .chain(self.children.iter().copied())
+            .filter_map(alive)
+    }
+
+    /// The next step of a time that is set from outside: nothing settles or restarts.
+    pub(super) fn step_to(mut this: Gd<Self>, time: f64) {
+        {
+            let mut scene = this.bind_mut();
+            let time = time.clamp(0.0, scene.content.length);
+            scene.outside_step += time - std::mem::replace(&mut scene.content.time, time);
+            scene.clock.restart_at(time);
+            scene.lead_players(VmdPlayer::follow_now);
+        }
+        Self::seek_animators(this);
+    }
+
+    /// The music plays along while the outside time passes at about its pace.
+    fn accompany(&mut self, delta: f64) {
+        const OUT_OF_STEP: f64 = 0.15;
+        let (time, step) = (self.content.time, std::mem::take(&mut self.outside_step));
+        let Some(music) = &mut self.content.music else { return };
+        let transport = Transport { time, speed: Engine::singleton().get_time_scale(), loop_length: None, offset: 0.0 };
+        let may_start = step > 0.5 * delta && !is_editor();
+        if (may_start || music.is_running())
+            && music.follow(&transport).is_some_and(|heard| (heard - time).abs() > OUT_OF_STEP)
+        {
+            music.stop();
         }
     }
 
     fn advance(&mut self, delta: f64) -> bool {
+        let was_controlled = self.control.is_active();
+        self.control.advance(delta);
+        if self.control.is_active() {
+            self.accompany(delta);
+            return false;
+        } else if was_controlled {
+            self.content.music.iter_mut().for_each(Music::stop);
+        }
         if !self.playing || !self.speed_scale.is_finite() {
             return false;
         }
@@ -66,7 +121,7 @@ impl DanceScene {
             }
             scene.halt();
             scene.measure();
-            scene.playing = playing && scene.content.loaded.is_some();
+            scene.playing = playing && (scene.content.loaded.is_some() || !scene.children.is_empty());
             scene.content.time = time.min(scene.content.length);
             let time = scene.content.time;
             scene.clock.restart_at(time);
@@ -80,12 +135,13 @@ impl DanceScene {
         self.content.music.iter_mut().for_each(Music::stop);
     }
 
+    /// Shows the scene's time on its players and its camera.
     pub(super) fn lead_players(&mut self, lead: impl Fn(&mut VmdPlayer, f64, bool)) {
-        for dancer in &self.content.dancers {
-            if let Some(mut player) = alive::<VmdPlayer>(dancer.player) {
-                lead(&mut player.bind_mut(), self.content.time - dancer.delay, self.playing);
-            }
+        for mut player in self.players() {
+            lead(&mut player.bind_mut(), self.content.time, self.playing);
         }
+        let scale = if self.camera_scale > 0.0 { self.camera_scale } else { self.content.dancer_size.unwrap_or(1.0) };
+        self.content.rig.iter().for_each(|rig| rig.show(self.content.time, scale));
     }
 
     /// An animation can call scripts, so the scene is not borrowed meanwhile.
@@ -109,13 +165,16 @@ impl DanceScene {
     }
 
     pub(super) fn length_now(&self) -> f64 {
-        let ends = self.content.dancers.iter().filter_map(|dancer| {
-            let native =
-                alive::<AnimationPlayer>(dancer.animator).map(|animator| animator.get_current_animation_length());
-            native
-                .or_else(|| alive::<VmdPlayer>(dancer.player)?.bind().motion_length())
-                .map(|length| length + dancer.delay)
-        });
+        let native = |dancer: &Entry| {
+            alive::<AnimationPlayer>(dancer.animator)
+                .map(|animator| animator.get_current_animation_length() + dancer.delay)
+        };
+        let ends = self
+            .content
+            .dancers
+            .iter()
+            .filter_map(native)
+            .chain(self.players().filter_map(|player| player.bind().end_in_scene()));
         ends.chain(self.content.music.as_ref().map(Music::end)).fold(0.0, f64::max)
     }
 

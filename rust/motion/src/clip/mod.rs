@@ -46,6 +46,12 @@ pub struct MorphTrack {
     pub weights: Track<f32>,
 }
 
+impl MorphTrack {
+    pub fn moves(&self) -> bool {
+        self.weights.keys().iter().any(|key| key.1 != 0.0)
+    }
+}
+
 /// Keys in frame order, one to a frame.
 #[derive(Clone, Debug)]
 pub struct Track<T>(Arc<[(f32, T)]>);

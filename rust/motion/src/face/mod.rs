@@ -71,12 +71,6 @@ impl Face {
         true
     }
 
-    /// Back to the face at rest.
-    pub fn relax(&mut self) {
-        self.live.iter_mut().for_each(|live| (live.from_motion, live.pinned) = (0.0, None));
-        self.finish();
-    }
-
     /// A channel's weight as last shown, after overrides.
     pub fn weight(&self, name: &str) -> f32 {
         let channel = self.model.channel(name);

@@ -26,7 +26,7 @@ impl Routes {
         let mut routes = Self::default();
         let mapped: Vec<_> =
             map.iter().flat_map(|map| &map.lines).map(|line| (fold_morph(&line.morph), line)).collect();
-        for morph in clip.morphs.iter().filter(|morph| morph.weights.keys().iter().any(|key| key.1 != 0.0)) {
+        for morph in clip.morphs.iter().filter(|morph| morph.moves()) {
             let targets = if map.is_some() {
                 let name = fold_morph(&morph.name);
                 let line = mapped

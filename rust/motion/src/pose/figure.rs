@@ -4,15 +4,14 @@ use glam::{Quat, Vec3, Vec3A};
 
 use super::PoseOptions;
 use super::leg_ik::Leg;
-use crate::METRES_PER_UNIT;
 use crate::body_adjust::BodyAdjust;
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side};
 use crate::math::{angle, arc};
 use crate::rig::Rig;
+use crate::{METRES_PER_UNIT, STOCK_LEG_UNITS};
 
 // The stock MMD model.
-const STOCK_LEG_UNITS: f32 = 9.42;
 const STOCK_UPPER_ARM_DROP: f32 = 31f32.to_radians();
 const STOCK_FOREARM_DROP: f32 = 40f32.to_radians();
 const STOCK_CENTER_PER_HIP_HEIGHT: f32 = 0.744;

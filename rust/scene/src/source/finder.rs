@@ -116,6 +116,11 @@ impl Finder {
         }
     }
 
+    /// The file that a resource was imported from. An export has none.
+    pub fn read_source_of(&self, resource: &str) -> Result<Vec<u8>, String> {
+        self.host.read(resource.trim_start_matches("res://"))
+    }
+
     pub(super) fn parse(&self, path: &str) -> Result<Written, Miss> {
         Written::parse(path, &self.host.user_folder()).map_err(Miss::Failed)
     }

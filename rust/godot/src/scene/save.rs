@@ -1,0 +1,38 @@
+//! Saves a scene on a worker.
+
+use godot::classes::ProjectSettings;
+use godot::global::Error;
+use godot::prelude::*;
+use odori_motion::problem::Problem;
+use odori_scene::share;
+
+use super::DanceScene;
+use crate::loading::{self, Task};
+use crate::problems;
+
+pub type Save = Task<(Error, Vec<Problem>)>;
+
+impl DanceScene {
+    pub(super) fn start_save(&mut self, path: &GString, password: String) {
+        let path =
+            std::path::absolute(ProjectSettings::singleton().globalize_path(path).to_string()).unwrap_or_default();
+        let (layers, finder) = (self.layer_sources(), loading::finder(&self.parent_path, &self.zip_password));
+        self.saves.push(Task::start(move |cancel| match share::save(&mut finder(cancel), &layers, &path, &password) {
+            Ok(problems) => (Error::OK, problems),
+            Err(cause) => (Error::ERR_FILE_CANT_WRITE, vec![Problem::error(path.display().to_string(), cause)]),
+        }));
+        loading::poll_soon(self.base().instance_id());
+    }
+
+    pub fn poll_saves(mut this: Gd<Self>) {
+        let result = this.bind().saves.first().and_then(Task::take);
+        if !this.bind().saves.is_empty() {
+            loading::poll_soon(this.instance_id());
+        }
+        if let Some((error, found)) = result.map(|result| result.unwrap_or((Error::FAILED, Vec::new()))) {
+            this.bind_mut().saves.remove(0);
+            problems::log(&found);
+            this.signals().save_finished().emit(error.ord(), &problems::to_array(&found));
+        }
+    }
+}

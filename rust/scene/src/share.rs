@@ -1,0 +1,145 @@
+//! Saves a scene's layers as one JSON or one zip that opens anywhere.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::Path;
+use std::sync::Mutex;
+
+use odori_motion::problem::Problem;
+use serde_json::Value;
+use tempfile::NamedTempFile;
+use zip::write::SimpleFileOptions;
+use zip::{AesMode, ZipWriter};
+
+use crate::load::{read_layers, wanted_assets};
+use crate::model;
+use crate::source::{Asset, Content, Finder, Kind, LayerSource, Place, has_extension, without_secrets};
+
+/// A path that ends in `.zip` gets every file inside it. Any other gets the JSON, with links to what is on the web
+/// or beside it already, and copies of the rest in a folder. A file that cannot be read is a problem, and keeps its
+/// path as it was written.
+pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: &str) -> Result<Vec<Problem>, String> {
+    let (definition, mut problems, failure) = read_layers(finder, layers, &Mutex::default());
+    if let Some(miss) = failure {
+        return Err(miss.cause().into());
+    }
+    let folder = path.parent().ok_or("it is not a file's path")?;
+    let unwritable = |error: &dyn ToString| format!("it cannot be written: {}", error.to_string());
+    // The old file stays whole until the new one is, and may well be one of the layers.
+    let mut file = NamedTempFile::new_in(folder).map_err(|error| unwritable(&error))?;
+    let is_zip = has_extension(&path.to_string_lossy(), &["zip"]);
+    let mut zip = is_zip.then(|| file.reopen().map(ZipWriter::new)).transpose().map_err(|error| unwritable(&error))?;
+    let options = SimpleFileOptions::default();
+    let options = if password.is_empty() { options } else { options.with_aes_encryption(AesMode::Aes256, password) };
+    let mut store = |name: &str, bytes: &[u8]| match &mut zip {
+        Some(zip) => {
+            zip.start_file(name, options).and_then(|()| Ok(zip.write_all(bytes)?)).map_err(|error| unwritable(&error))
+        }
+        None => {
+            let copy = folder.join(name);
+            std::fs::create_dir_all(copy.parent().unwrap_or(folder))
+                .and_then(|()| std::fs::write(&copy, bytes))
+                .map_err(|error| unwritable(&error))
+        }
+    };
+
+    let own_folder =
+        if is_zip { "files".into() } else { format!("{}_files", path.file_stem().unwrap_or_default().display()) };
+    let (mut by_identity, mut by_path) = (HashMap::<String, String>::new(), HashMap::new());
+    for (kind, written) in wanted_assets(&definition) {
+        let found = finder
+            .find(&written.text, kind, finder.trust_of_layer(written.layer))
+            .map_err(|miss| miss.cause().to_owned());
+        let known = found.as_ref().ok().and_then(|asset| {
+            by_identity.get(&asset.address.identity()).cloned().or_else(|| link(asset, folder).filter(|_| !is_zip))
+        });
+        let name = match (known, found.and_then(|asset| Ok((bytes_of(finder, &asset, kind)?, asset)))) {
+            (Some(name), _) => name,
+            (None, Ok((bytes, asset))) => {
+                // Numbered by content, so that no two clash and saving again overwrites nothing that is in use.
+                let name = format!("{own_folder}/{}/{}", &crate::web::digest(&bytes)[..8], safe_name(&asset));
+                if !by_identity.values().any(|stored| *stored == name) {
+                    store(&name, &bytes)?;
+                }
+                by_identity.insert(asset.address.identity(), name.clone());
+                name
+            }
+            (None, Err(cause)) => {
+                problems.push(Problem::error(
+                    without_secrets(&written.text),
+                    format!("it is not in the saved scene: {cause}"),
+                ));
+                continue;
+            }
+        };
+        by_path.insert((kind, written.text), name);
+    }
+    finder.cancel.check()?;
+
+    let mut json = definition.json;
+    rewrite(&mut json, &by_path);
+    let text = format!("{json:#}\n");
+    if is_zip {
+        store("scene.json", text.as_bytes())?
+    } else {
+        file.write_all(text.as_bytes()).map_err(|error| unwritable(&error))?
+    }
+    zip.map(ZipWriter::finish).transpose().map_err(|error| unwritable(&error))?;
+    file.persist(path).map_err(|error| unwritable(&error))?;
+    Ok(problems)
+}
+
+/// How a JSON in `folder` can name the asset where it is.
+fn link(asset: &Asset, folder: &Path) -> Option<String> {
+    let place = match &asset.address.place {
+        Place::Web(url) => url.to_string(),
+        Place::Disk(path) => path.strip_prefix(folder).ok()?.to_str()?.replace('\\', "/"),
+        Place::Project(_) => return None,
+    };
+    let can_hold_entries =
+        matches!(asset.address.place, Place::Web(ref url) if url.query().is_some()) || has_extension(&place, &["zip"]);
+    asset
+        .address
+        .entry
+        .as_ref()
+        .map_or(Some(place.clone()), |entry| can_hold_entries.then(|| format!("{place}/{entry}")))
+}
+
+fn safe_name(asset: &Asset) -> String {
+    let name = asset.address.file_name().replace(|c: char| c.is_control() || r#":*?"<>|"#.contains(c), "_");
+    if name.trim_matches('.').is_empty() || name.ends_with("as resource") { "file".into() } else { name }
+}
+
+fn bytes_of(finder: &Finder, asset: &Asset, kind: Kind) -> Result<Vec<u8>, String> {
+    let bytes = match &asset.content {
+        Content::Resource(path) if has_extension(path, kind.extensions()) => finder.read_source_of(path)?,
+        _ => finder.read(asset, kind)?,
+    };
+    if kind != Kind::Model || bytes.starts_with(b"glTF") {
+        return Ok(bytes);
+    }
+    // A .gltf has its parts in other files.
+    model::prepare(&bytes, &finder.settings.limits, &|path| finder.read_beside(asset, path)).map(|model| model.glb)
+}
+
+fn rewrite(block: &mut Value, names: &HashMap<(Kind, String), String>) {
+    for (key, value) in block.as_object_mut().into_iter().flatten().filter(|(key, _)| *key != "Options") {
+        let kind = match key.as_str() {
+            _ if value.is_object() => {
+                rewrite(value, names);
+                continue;
+            }
+            "AudioFilePath" => Kind::Audio,
+            "ModelFilePath" => Kind::Model,
+            "AnimationFilePath" => Kind::Motion,
+            "FaceMappingFilePath" => Kind::FaceMap,
+            "BodyAdjustFilePath" => Kind::BodyAdjust,
+            _ => continue,
+        };
+        for path in if let Value::Array(paths) = value { paths } else { std::slice::from_mut(value) } {
+            if let Some(name) = path.as_str().and_then(|text| names.get(&(kind, text.into()))) {
+                *path = name.as_str().into();
+            }
+        }
+    }
+}

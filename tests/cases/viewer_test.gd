@@ -1,0 +1,116 @@
+extends "res://tests/support/case.gd"
+## Runs: rendered, real-time
+
+var viewer
+
+
+func start(paths):
+	viewer = load("res://demo/viewer.tscn").instantiate()
+	viewer.start_with = paths
+	add_child(viewer)
+	await loaded()
+
+
+func loaded():
+	while await viewer.dance.load_finished == ERR_SKIP:
+		pass
+	await frames(2)
+
+
+func drop(paths):
+	get_window().files_dropped.emit(PackedStringArray(paths))
+	await loaded()
+
+
+func press(key):
+	for is_down in [true, false]:
+		var event = InputEventKey.new()
+		event.keycode = key
+		event.pressed = is_down
+		Input.parse_input_event(event)
+	await frames(2)
+
+
+func answer(text = ""):
+	await frames(2)
+	var dialog = viewer.dialogs.get_child(0)
+	for line in dialog.find_children("*", "LineEdit", false, false):
+		line.text = text
+	dialog.get_ok_button().pressed.emit()
+
+
+func captions(kind):
+	return (
+		viewer
+		. dance
+		. get_credits()
+		. filter(func(credit): return credit.kind == kind)
+		. map(func(credit): return credit.caption)
+	)
+
+
+func test_keys_and_controls_drive_the_dance():
+	await start([fixture("scene.json")])
+	check(viewer.dance.is_playing() and "Rainbow Steps" in viewer.get_node("%Captions/Text").text)
+	await press(KEY_SPACE)
+	await press(KEY_HOME)
+	for count in 2:
+		await press(KEY_RIGHT)
+	equal([viewer.dance.is_playing(), viewer.dance.time], [false, 10.0])
+	await picture("viewer")
+	await press(KEY_C)
+	equal(get_viewport().get_camera_3d(), viewer.dance.get_camera())
+	viewer.get_node("%Speed").value = 0.5
+	viewer.get_node("%Offset").value = -80
+	viewer.get_node("%Loop").button_pressed = false
+	equal([viewer.dance.speed_scale, viewer.dance.audio_offset, viewer.dance.loop], [0.5, -0.08, false])
+	viewer.dance.load_scene()
+	viewer.get_node("%Cancel").pressed.emit()
+	equal(await viewer.dance.load_finished, ERR_SKIP)
+
+
+func test_dropped_files_swap_their_part_and_layers_stack():
+	expect_log()
+	await start([fixture("scene.json")])
+	viewer.chosen_dancer = "left"
+	var face = write("face.vmd", Vmd.new().morph("お", 0, 1).bytes())
+	await drop([fixture("avatar_right.vrm"), face, write("shot.vmd", Vmd.new().camera(0, Vector3.UP, -9).bytes())])
+	equal(captions("model"), ["Momo", "Yuzu", "Yuzu"])
+	equal(
+		[viewer.dance.get_player("left").get_expression("oh"), viewer.dance.get_player("left").get_length()],
+		[1.0, 36.0]
+	)
+	near(viewer.dance.get_camera().position, Vector3(0, 0.08, 0.72), 1e-5)
+	viewer.add_layer(write("more.json", {"Motions": {"right": {"Model": {"ModelFilePath": "ミク.pmx"}}}}))
+	await loaded()
+	check(viewer.get_node("%Messages").visible and "ミク.pmx" in viewer.get_node("%Messages").text)
+	TranslationServer.set_locale("ja")
+	await picture("problems")
+	TranslationServer.set_locale("en")
+
+
+func test_an_arrangement_is_saved_as_json_or_as_a_zip_with_a_password():
+	expect_log("password")
+	var bytes = FileAccess.get_file_as_bytes(fixture("avatar_left.vrm")).hex_encode()
+	var terms = ['"allowRedistribution":true', '"allowRedistribution":null'].map(
+		func(text): return text.to_utf8_buffer().hex_encode()
+	)
+	await start([fixture("scene.json")])
+	await drop([write("private.vrm", bytes.replace(terms[0], terms[1]).hex_decode())])
+	for file in ["out/show.json", "out/show.zip"]:
+		viewer.save(write(file, ""), "secret" if file.ends_with("zip") else "")
+		check("Sora" in viewer.dialogs.get_child(0).dialog_text, "it warns of the licence")
+		await answer()
+		equal(await viewer.saved, "Saved.")
+		await drop([scratch.path_join(file)])
+		if file.ends_with("zip"):
+			await answer("secret")
+			await loaded()
+		equal([captions("model"), viewer.dance.get_problems()], [["Sora", "Sora", "Sora"], []])
+		check(
+			(
+				viewer.dance.get_camera()
+				and viewer.dance.get_background("stage")
+				and captions("music") == ["Rainbow Steps"]
+			)
+		)
