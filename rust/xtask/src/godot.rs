@@ -33,6 +33,11 @@ impl Godot {
 
     pub fn command(&self, project: &Path) -> Command {
         let mut command = Command::new(&self.editor);
+        // The editor asks for Vulkan whatever it renders with, and Debian's unpacked Godot has its own.
+        let vulkan = self.editor.with_file_name("../root/usr/share/vulkan/icd.d/lvp_icd.json");
+        if vulkan.is_file() && !tools::has_display() {
+            command.env("VK_DRIVER_FILES", vulkan);
+        }
         command.arg("--no-header").arg("--path").arg(project);
         command
     }
