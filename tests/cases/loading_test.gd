@@ -71,6 +71,7 @@ func test_many_cycles_and_frees_mid_load_leak_nothing():
 
 
 func test_a_saved_scene_loads_on_a_thread():
+	expect_log("there is no Skeleton3D here")
 	var saved = DanceScene.new()
 	saved.layers = [fixture("scene.json")]
 	saved.model_cache = ModelCache.new()

@@ -107,6 +107,7 @@ func copy_skeleton(player, rename):
 
 
 func test_any_skeleton_by_names_or_bone_map():
+	expect_log("have no target on the avatar")
 	var reference = await new_player("avatar_rotated.vrm")
 	var map = BoneMap.new()
 	map.profile = SkeletonProfileHumanoid.new()

@@ -17,6 +17,8 @@ var _scenes: Array[DanceScene] = []
 var _pages := PackedStringArray()
 var _elapsed := 0.0
 var _progress := -1.0
+## The first page waits for the dance to start.
+var _has_played := false
 
 @onready var _label: Label = $Text
 
@@ -41,7 +43,12 @@ func _process(delta: float) -> void:
 		for candidate in _scenes:
 			if is_instance_valid(candidate) and candidate != _shown and candidate.is_playing():
 				_show_credits(OK, candidate)
-	_elapsed += delta
+	if is_instance_valid(_shown) and _progress < 0:
+		_has_played = _has_played or _shown.is_playing()
+		if _shown.get_length() == 0 and visible and _shown.get_credits().is_empty():
+			_pages.clear()
+	if _has_played:
+		_elapsed += delta
 	var page := int(_elapsed / seconds_per_page)
 	var has_page := not _pages.is_empty() and (repeat or page < _pages.size())
 	visible = is_instance_valid(_shown) and (_progress >= 0 or has_page)
@@ -65,6 +72,8 @@ func _watch(node: Node) -> void:
 		_scenes.append(found)
 		found.load_progressed.connect(_show_progress.bind(found))
 		found.load_finished.connect(_show_credits.bind(found))
+		if not is_instance_valid(_shown) and found.is_node_ready() and found.get_length() > 0:
+			_show_credits(OK, found)
 
 
 func _show_progress(fraction: float, _item: String, source: DanceScene) -> void:
@@ -77,5 +86,6 @@ func _show_credits(_error: int, source: DanceScene) -> void:
 	if scene == null or scene == source:
 		_shown = source
 		_progress = -1
+		_has_played = false
 		_pages = CreditLines.pages(source.get_credits(), lines_per_page, self)
 		restart()

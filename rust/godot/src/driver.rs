@@ -3,16 +3,18 @@
 //! Running late puts a player after its avatar's own AnimationPlayer, and running them together lets a crowd be
 //! solved as a batch. Skeletons update later still, so their modifiers see the pose in the same frame.
 
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
 use odori_motion::crew::{Crew, lock};
 use odori_motion::dancer::Dancer;
+use odori_motion::timing;
 
-use crate::convert::alive;
+use crate::convert::{alive, is_editor};
 use crate::monitors;
-use crate::player::{self, VmdPlayer};
+use crate::player::{self, Eye, VmdPlayer};
 use crate::scene::{self, DanceScene};
 
 const PROCESS_PRIORITY: i32 = 1000;
@@ -20,12 +22,15 @@ const PROCESS_PRIORITY: i32 = 1000;
 const LEAST_CROWD: usize = 24;
 const MOST_THREADS: usize = 3;
 
-static ROSTER: Mutex<Roster> = Mutex::new(Roster { driver: None, scenes: Vec::new(), players: Vec::new() });
+static ROSTER: Mutex<Roster> =
+    Mutex::new(Roster { driver: None, scenes: Vec::new(), players: Vec::new(), dormant: BTreeSet::new() });
 
 struct Roster {
     driver: Option<InstanceId>,
     scenes: Vec<InstanceId>,
     players: Vec<InstanceId>,
+    /// The players that are another's shadow, and so not in the list above.
+    dormant: BTreeSet<InstanceId>,
 }
 
 /// For a scene or player that enters the tree.
@@ -57,6 +62,20 @@ pub fn emit_transport_signals(mut node: Gd<Node>, control: Option<bool>, has_fin
     }
 }
 
+pub fn set_dormant(id: InstanceId, is_dormant: bool) {
+    let mut roster = lock(&ROSTER);
+    if is_dormant {
+        roster.dormant.insert(id);
+        roster.players.retain(|&other| other != id);
+    } else if roster.dormant.remove(&id) {
+        roster.players.push(id);
+    }
+}
+
+pub fn is_dormant(id: InstanceId) -> bool {
+    lock(&ROSTER).dormant.contains(&id)
+}
+
 pub fn withdraw(id: InstanceId) {
     let roster = &mut *lock(&ROSTER);
     for list in [&mut roster.scenes, &mut roster.players] {
@@ -83,6 +102,10 @@ struct OdoriDriver {
     ids: Vec<InstanceId>,
     due: Vec<(InstanceId, Arc<Mutex<Dancer>>)>,
     signalling: Vec<InstanceId>,
+    /// The first job for each pose, and the first player for each skeleton that may be shared.
+    solves: HashMap<(u64, u64), usize>,
+    leaders: HashMap<u64, InstanceId>,
+    base: Base<Node>,
 }
 
 #[godot_api]
@@ -109,6 +132,7 @@ impl INode for OdoriDriver {
         self.advance_scenes(delta);
         self.advance_players(delta);
         self.write_poses();
+        timing::end_frame();
         // Players first, so that a scene's end is the last thing heard of it.
         for id in self.signalling.drain(..).rev() {
             if let Some(player) = alive(id) {
@@ -135,10 +159,24 @@ impl OdoriDriver {
     fn advance_players(&mut self, delta: f64) {
         self.ids.clone_from(&lock(&ROSTER).players);
         let first_player = self.signalling.len();
+        let eye = self.base().get_viewport().filter(|_| !is_editor()).and_then(|viewport| Eye::of(&viewport));
+        self.solves.clear();
+        self.leaders.clear();
         for &id in &self.ids {
             let Some(mut player) = alive::<VmdPlayer>(id).filter(|player| player.can_process()) else { continue };
             let mut player = player.bind_mut();
-            self.due.extend(player.tick(delta).map(|job| (id, job)));
+            let job = player.tick(delta, eye.as_ref());
+            let leader =
+                player.skeleton_key().map(|key| *self.leaders.entry(key).or_insert(id)).filter(|&leader| leader != id);
+            if let Some(mut leader) = alive::<VmdPlayer>(leader) {
+                player.shadow(&mut leader.bind_mut());
+            } else if let Some(job) = job {
+                let first = player.pose_key().map(|key| *self.solves.entry(key).or_insert(self.due.len()));
+                if let Some((_, twin)) = first.and_then(|first| self.due.get(first)) {
+                    lock(&job).twin = Some(twin.clone());
+                }
+                self.due.push((id, job));
+            }
             if player.has_pending_signals() {
                 self.signalling.push(id);
             }

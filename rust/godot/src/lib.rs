@@ -3,9 +3,10 @@
 //! Scripts may call anything from any signal handler, so nothing here emits a signal or changes the tree while it
 //! holds a borrow of one of its objects.
 
-#[cfg(feature = "count-allocations")]
-mod allocations;
 mod avatar;
+#[cfg(feature = "benchmarking")]
+mod benchmarking;
+mod combine;
 mod convert;
 mod driver;
 mod loading;
@@ -14,6 +15,7 @@ mod motion;
 mod motion_loader;
 mod player;
 mod problems;
+mod sampler;
 mod scene;
 mod settings;
 

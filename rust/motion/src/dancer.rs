@@ -1,14 +1,15 @@
 //! Everything that one dancer computes in a frame: body, gaze, face and springs, in that order.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use glam::Vec3A;
 
-use crate::crew::Job;
+use crate::crew::{Job, lock};
 use crate::face::{Face, Routes};
 use crate::ground::Lift;
 use crate::pose::{Pose, Solver, frame_at};
 use crate::springs::{Cut, Place, SpringModel, Springs};
+use crate::timing::{Stage, time};
 
 /// All that a frame depends on, besides the springs' own state.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -18,6 +19,8 @@ pub struct Moment {
     /// In the dancer's space. Without one, the eyes follow the motion.
     pub gaze_target: Option<Vec3A>,
     pub lift: Lift,
+    /// Leaves the face as it is.
+    pub is_coarse: bool,
     /// The skeleton in the world, if the springs are to run with the pose.
     pub skeleton: Option<Place>,
 }
@@ -29,6 +32,8 @@ pub struct Dancer {
     pub springs: Option<Springs>,
     /// For each of the springs' anchors, its place in the pose.
     anchor_sources: Vec<Option<usize>>,
+    /// A dancer that is due for the same pose on this frame, and has no twin itself.
+    pub twin: Option<Arc<Mutex<Dancer>>>,
     due: Option<(Moment, f32, Cut)>,
 }
 
@@ -36,7 +41,7 @@ impl Dancer {
     pub fn new(solver: Solver, face: Face, routes: Routes, springs: Option<Arc<SpringModel>>) -> Self {
         let source = |bone| solver.pose().bones.iter().position(|&posed| posed == bone);
         let anchor_sources = springs.iter().flat_map(|model| model.anchors()).map(source).collect();
-        Self { solver, face, routes, springs: springs.map(Springs::new), anchor_sources, due: None }
+        Self { solver, face, routes, springs: springs.map(Springs::new), anchor_sources, twin: None, due: None }
     }
 
     /// Leaves the work for `catch_up`.
@@ -49,18 +54,31 @@ impl Job for Dancer {
     fn catch_up(&mut self) {
         let Some((moment, delta, cut)) = self.due.take() else { return };
         (self.solver.gaze_target, self.solver.lift) = (moment.gaze_target, moment.lift);
-        self.solver.solve(moment.time);
-
-        self.face.begin(self.solver.looks().map(|look| look * moment.influence));
-        self.routes.add(frame_at(moment.time), moment.influence, &mut self.face);
-        self.face.finish();
+        let twin = self.twin.take();
+        let twin = twin.as_deref().map(lock).map(|mut twin| {
+            twin.catch_up();
+            twin
+        });
+        time(Stage::Solve, || {
+            match twin {
+                Some(twin) => self.solver.copy_pose(&twin.solver),
+                None => _ = self.solver.solve(moment.time),
+            }
+            if !moment.is_coarse {
+                self.face.begin(self.solver.looks().map(|look| look * moment.influence));
+                self.routes.add(frame_at(moment.time), moment.influence, &mut self.face);
+                self.face.finish();
+            }
+        });
 
         if let (Some(springs), Some(skeleton)) = (&mut self.springs, moment.skeleton) {
             let Pose { rotations, hips_position, .. } = self.solver.pose();
-            springs.advance(delta, skeleton, cut, |anchor, _, rest| match self.anchor_sources[anchor] {
-                Some(0) => Place { rotation: rotations[0], position: *hips_position, ..rest },
-                Some(posed) => Place { rotation: rotations[posed], ..rest },
-                None => rest,
+            time(Stage::Springs, || {
+                springs.advance(delta, skeleton, cut, |anchor, _, rest| match self.anchor_sources[anchor] {
+                    Some(0) => Place { rotation: rotations[0], position: *hips_position, ..rest },
+                    Some(posed) => Place { rotation: rotations[posed], ..rest },
+                    None => rest,
+                })
             });
         }
     }

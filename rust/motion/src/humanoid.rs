@@ -96,6 +96,10 @@ impl HumanBone {
         })
     }
 
+    pub fn is_finger(self) -> bool {
+        (Self::LeftThumbMetacarpal..=Self::LeftLittleDistal).contains(&self.as_left().0)
+    }
+
     /// Whether VRM 1.0 demands it of every avatar.
     pub fn is_required(self) -> bool {
         use HumanBone::*;

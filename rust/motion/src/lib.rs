@@ -18,6 +18,7 @@ pub mod rig;
 pub mod shot;
 pub mod springs;
 pub mod text;
+pub mod timing;
 pub mod vmd;
 
 mod math;

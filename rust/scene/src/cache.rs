@@ -106,7 +106,7 @@ impl<T: Cached> Cache<T> {
         while total > shelf.budget
             && let Some(entry) = idle.pop().and_then(|(_, key)| shelf.entries.remove(&key))
         {
-            total -= entry.value.bytes();
+            total = total.saturating_sub(entry.value.bytes());
             shelf.stats.evictions += 1;
             evicted.push(entry);
         }

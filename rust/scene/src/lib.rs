@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub mod cancel;
+pub mod combine;
 pub mod format;
 pub mod limits;
 pub mod load;

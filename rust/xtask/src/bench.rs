@@ -27,7 +27,7 @@ pub fn run(only: &str) -> Result<()> {
     fixtures::write_sample()?;
     let settings = "run/main_scene=\"res://tests/bench/runner.tscn\"\nrun/flush_stdout_on_print=true";
     let folder = addon::new_project("bench-project", settings, engine_tests::godot_vrm().as_deref())?;
-    addon::build_into(&folder, &["--quiet", "--features", "count-allocations"])?;
+    addon::build_into(&folder, &["--quiet", "--features", "benchmarking"])?;
     for part in ["bench", "support"] {
         project::copy_folder(&tests.join(part), &folder.join("tests").join(part))?;
     }

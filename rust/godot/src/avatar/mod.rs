@@ -2,6 +2,7 @@
 
 mod from_file;
 mod from_nodes;
+mod rebind;
 mod traits;
 
 use std::cell::OnceCell;
@@ -14,6 +15,7 @@ use odori_motion::rig::{self, Bone, Rig};
 
 pub use from_file::describe;
 pub use from_nodes::godot_vrm_root;
+pub use rebind::FaceBinds;
 pub use traits::{Traits, to_value};
 
 use crate::convert::{ToPlain, subtree, transform_within};
@@ -76,7 +78,7 @@ impl Avatar {
     }
 }
 
-fn bones_of(skeleton: &Gd<Skeleton3D>) -> Vec<Bone> {
+pub fn bones_of(skeleton: &Gd<Skeleton3D>) -> Vec<Bone> {
     let bone = |index| {
         let (scale, rotation, translation) = skeleton.get_bone_rest(index).plain().to_scale_rotation_translation();
         Bone { parent: usize::try_from(skeleton.get_bone_parent(index)).ok(), translation, rotation, scale }

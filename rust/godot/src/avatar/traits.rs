@@ -110,6 +110,10 @@ impl FaceBuilder {
         self.traits.shapes.binary_search(&(mesh, shape)).ok()
     }
 
+    pub fn shapes_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = usize> + 'a {
+        (0..self.shape_names.len()).filter(move |&shape| self.shape_names[shape] == name)
+    }
+
     /// `None` if the material has no such value.
     pub fn value(&mut self, material: &Gd<Material>, property: &str) -> Option<usize> {
         let current = material.get(property);

@@ -10,6 +10,7 @@ use odori_motion::face::FaceMap;
 use odori_motion::problem::Problem;
 use odori_scene::cache::{Cache, Cached};
 use odori_scene::cancel::Cancel;
+use odori_scene::combine::{CombineMode, CombineOptions};
 use odori_scene::load::{Builder, Built};
 use odori_scene::source::{Asset, AudioFormat, Content, Finder, Kind, has_extension};
 
@@ -59,11 +60,51 @@ pub struct Model {
     instances: Mutex<Vec<InstanceId>>,
     /// Made when a scene first wants to stand on it.
     pub colliders: OnceLock<Colliders>,
+    /// Its meshes combined in each way that was asked for, and what could not be done of that.
+    combined: Mutex<Vec<(CombineOptions, Arc<Model>, Vec<String>)>>,
+    combining: Mutex<()>,
 }
 
 impl Model {
     pub fn new(scene: Gd<PackedScene>, is_plain_gltf: bool, bytes: u64) -> Self {
-        Self { scene: Shared(scene), is_plain_gltf, bytes, instances: Mutex::default(), colliders: OnceLock::new() }
+        Self {
+            scene: Shared(scene),
+            is_plain_gltf,
+            bytes,
+            instances: Mutex::default(),
+            colliders: OnceLock::new(),
+            combined: Mutex::default(),
+            combining: Mutex::default(),
+        }
+    }
+
+    /// On a worker. Returns what could not be done as asked.
+    pub fn make_combined(&self, options: &CombineOptions, cancel: &Cancel) -> Vec<String> {
+        let Ok(_turn) = cancel.wait_for(&self.combining) else { return Vec::new() };
+        if options.mode != CombineMode::None
+            && self.combined(options).is_none()
+            && let Some(copy) = self.scene.0.instantiate()
+        {
+            let notes = crate::combine::combine(&copy, options);
+            match gltf::pack(copy) {
+                Ok(scene) => lock(&self.combined).push((
+                    options.clone(),
+                    Arc::new(Self::new(scene, self.is_plain_gltf, self.bytes)),
+                    notes,
+                )),
+                Err(cause) => return vec![cause],
+            }
+        }
+        lock(&self.combined).iter().find(|made| made.0 == *options).map(|made| made.2.clone()).unwrap_or_default()
+    }
+
+    pub fn combined(&self, options: &CombineOptions) -> Option<Arc<Self>> {
+        lock(&self.combined).iter().find(|made| made.0 == *options).map(|made| made.1.clone())
+    }
+
+    fn has_instances(&self) -> bool {
+        lock(&self.instances).iter().any(|id| id.lookup_validity())
+            || lock(&self.combined).iter().any(|made| made.1.has_instances())
     }
 
     /// On a worker.
@@ -95,14 +136,15 @@ impl Cached for Item {
         // Even what weighs next to nothing must count, or a budget of zero would keep it.
         const LEAST: u64 = 4096;
         match self {
-            Self::Model(Model { bytes, .. }) | Self::Motion(_, bytes) | Self::Audio(_, bytes) => LEAST + bytes,
+            Self::Model(model) => LEAST + model.bytes * (1 + lock(&model.combined).len() as u64),
+            Self::Motion(_, bytes) | Self::Audio(_, bytes) => LEAST + bytes,
             Self::Animation(_) | Self::BodyAdjust(_) | Self::FaceMap(_) => LEAST,
         }
     }
 
     fn is_in_use(&self) -> bool {
         match self {
-            Self::Model(model) => lock(&model.instances).iter().any(|id| id.lookup_validity()),
+            Self::Model(model) => model.has_instances(),
             Self::Motion(motion, _) => motion.has_other_holders(),
             Self::Animation(animation) => animation.has_other_holders(),
             Self::Audio(audio, _) => audio.has_other_holders(),

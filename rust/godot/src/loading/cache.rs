@@ -6,6 +6,7 @@ use std::sync::Arc;
 use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::problem::Problem;
+use odori_scene::combine::{CombineMode, CombineOptions};
 use odori_scene::limits::MEGABYTE;
 use odori_scene::load::{Built, Keyed, Loader};
 use odori_scene::source::{Miss, without_secrets};
@@ -53,6 +54,7 @@ type Outcome = (Result<Vec<Keyed<Item>>, (Miss, Problem)>, Vec<Problem>);
 
 struct Request {
     path: String,
+    options: CombineOptions,
     task: Task<Outcome>,
     /// Each call of `request` gets its own signal.
     askers: usize,
@@ -68,28 +70,63 @@ impl ModelCache {
     /// A relative path starts at `res://`. A file that has changed since it was cached is loaded again.
     #[func]
     fn request(&mut self, path: GString) {
-        let path = path.to_string();
+        self.request_combined(path, VarDictionary::new());
+    }
+
+    /// Like [method request], and also combines a model's meshes. `options` has the keys of a scene file's
+    /// `Model.Options`, such as `MeshCombineMode`.
+    #[func]
+    fn request_combined(&mut self, path: GString, options: VarDictionary) {
+        let (path, options) = (path.to_string(), read_options(&options));
         super::poll_soon(self.base().instance_id());
-        if let Some(request) = self.requests.iter_mut().find(|request| request.path == path) {
+        if let Some(request) =
+            self.requests.iter_mut().find(|request| request.path == path && request.options == options)
+        {
             request.askers += 1;
             return;
         }
         let (finder, shelf, wanted) =
             (super::finder(&"res://".into(), &self.zip_password), self.shelf.clone(), path.clone());
+        let combining = options.clone();
         let task = Task::start(move |cancel| {
             let finder = finder(cancel);
-            (Loader { builder: &Assets, cache: &shelf }.model_or_motion(&finder, &wanted), finder.take_warnings())
+            let (loaded, mut warnings) =
+                (Loader { builder: &Assets, cache: &shelf }.model_or_motion(&finder, &wanted), finder.take_warnings());
+            for (_, built) in loaded.iter().flatten() {
+                if let Item::Model(model) = &built.item {
+                    warnings.extend(
+                        model
+                            .make_combined(&combining, &finder.cancel)
+                            .into_iter()
+                            .map(|note| Problem::warning(&built.file_name, note)),
+                    );
+                }
+            }
+            (loaded, warnings)
         });
-        self.requests.push(Request { path, task, askers: 1 });
+        self.requests.push(Request { path, options, task, askers: 1 });
     }
 
     /// A new copy of a requested model, which shares meshes and textures with the others.
     /// It is `null` if the model is not in the cache. A VRM of either version faces +Z.
     #[func(gd_self)]
-    fn instantiate(mut this: Gd<Self>, path: GString) -> Option<Gd<Node3D>> {
+    fn instantiate(this: Gd<Self>, path: GString) -> Option<Gd<Node3D>> {
+        Self::instantiate_combined(this, path, VarDictionary::new())
+    }
+
+    /// A new copy of a model as [method request_combined] made it with the same options, or `null`.
+    #[func(gd_self)]
+    fn instantiate_combined(mut this: Gd<Self>, path: GString, options: VarDictionary) -> Option<Gd<Node3D>> {
         let built = this.bind_mut().claim(&path, "Model")?;
         let Item::Model(model) = &built.item else { return None };
-        model.instantiate().map_err(|cause| problems::log(&[Problem::error(&built.file_name, cause)])).ok()
+        let options = read_options(&options);
+        let combined = if options.mode == CombineMode::None { None } else { Some(model.combined(&options)?) };
+        combined
+            .as_deref()
+            .unwrap_or(model)
+            .instantiate()
+            .map_err(|cause| problems::log(&[Problem::error(&built.file_name, cause)]))
+            .ok()
     }
 
     /// A requested motion, or `null` if it is not in the cache.
@@ -200,4 +237,10 @@ impl ModelCache {
         let unclaimed = self.unclaimed.extract_if(.., |held| held.0 == *key).last().map(|held| held.2);
         self.shelf.get(key).or(unclaimed)
     }
+}
+
+fn read_options(options: &VarDictionary) -> CombineOptions {
+    let (options, found) = CombineOptions::read(&crate::convert::to_json(&options.to_variant(), 8).unwrap_or_default());
+    problems::log(&found);
+    options
 }

@@ -36,7 +36,7 @@ pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<P
     let mut root = toon.map_or_else(|| built_in(&glb, prepared.vrm.as_ref()), Ok)?;
     let file_name = asset.address.file_name();
     root.set_name(file_name.rsplit_once('.').map(|name| name.0).filter(|stem| !stem.is_empty()).unwrap_or("Model"));
-    Ok(Model::new(pack(root)?, prepared.vrm.is_none(), prepared.loaded_bytes))
+    Ok(Model::new(pack(root.upcast())?, prepared.vrm.is_none(), prepared.loaded_bytes))
 }
 
 fn through_godot_vrm(glb: &PackedByteArray, vrm: &Vrm) -> Result<Gd<Node3D>, String> {
@@ -112,7 +112,7 @@ fn wrapped(node: &Gd<Node>) -> Gd<Node3D> {
     root
 }
 
-fn pack(root: Gd<Node3D>) -> Result<Gd<PackedScene>, String> {
+pub fn pack(root: Gd<Node>) -> Result<Gd<PackedScene>, String> {
     let mut scene = PackedScene::new_gd();
     let error = scene.pack(&root);
     root.free();

@@ -1,5 +1,6 @@
 //! How a player finds its avatar and binds its motion to it. Each step is done when first needed.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use godot::prelude::*;
@@ -10,6 +11,7 @@ use odori_motion::face::{Face, FaceMap, Routes};
 use odori_motion::ground::{Ground, Reach};
 use odori_motion::pose::{FootIkMode, PoseOptions, Solver};
 use odori_motion::problem::{Problem, Severity};
+use odori_motion::springs::Cut;
 use odori_motion::{METRES_PER_UNIT, STOCK_LEG_UNITS};
 use odori_scene::format::Animation;
 use odori_scene::model::Meta;
@@ -20,6 +22,8 @@ use super::{Binding, VmdPlayer};
 use crate::avatar::Avatar;
 use crate::convert::{ToEngine, ToPlain, alive, is_editor};
 use crate::{loading, problems};
+
+const SEARCH_INTERVAL: f64 = 0.25;
 
 /// What a text file said, and what was wrong with it.
 pub type Parsed<T> = (T, Vec<Problem>);
@@ -35,7 +39,7 @@ impl VmdPlayer {
     ) {
         let options = &animation.pose;
         self.avatar_name = Some(avatar_name);
-        self.scene_delay = animation.delay;
+        (self.scene_delay, self.share_skeleton) = (animation.delay, animation.shares_skeleton);
         self.ground_enabled = animation.has_ground;
         Reach { above: self.ground_above, below: self.ground_below } = animation.ground_reach;
         self.foot_ik_mode = options.foot_ik as i32;
@@ -90,7 +94,7 @@ impl VmdPlayer {
             self.binding = None;
         }
         if self.avatar.is_none() {
-            let root = if self.target_id.is_some() { alive(self.target_id) } else { self.base().get_parent() }?;
+            let root = self.root()?;
             let name = self.avatar_name.clone().unwrap_or_else(|| root.get_name().to_string());
             let found = Avatar::find(&root, self.bone_map.as_ref()).map_err(|fault| Problem::error(name, fault));
             // The editor shows it as a configuration warning.
@@ -183,7 +187,12 @@ impl VmdPlayer {
                 self.ground_overlay,
             )
         });
-        let mut binding = Binding::new(avatar, dancer, ground);
+        let alike = format!(
+            "{:?}",
+            (&avatar.rig, adjust, options, avatar.traits().gaze, avatar.skeleton.get_concatenated_bone_names())
+        );
+        let solve_key = BuildHasherDefault::<DefaultHasher>::new().hash_one((alike, Arc::as_ptr(&clip)));
+        let mut binding = Binding::new(avatar, dancer, ground, solve_key);
         if !self.expressions.is_empty() {
             binding.write_face();
         }
@@ -191,6 +200,7 @@ impl VmdPlayer {
     }
 
     pub(super) fn pin(&mut self, name: &str, weight: Option<f32>) {
+        self.go_solo();
         let Some(binding) = self.binding() else { return };
         if binding.dancer().face.pin(name, weight) {
             binding.write_face();
@@ -202,6 +212,7 @@ impl VmdPlayer {
 
     /// The next frame or seek binds again, with the properties as they are then.
     pub(super) fn unbind(&mut self) {
+        self.go_solo();
         if is_editor() {
             self.base().clone().call_deferred("update_configuration_warnings", &[]);
         }
@@ -213,6 +224,33 @@ impl VmdPlayer {
                 self.binding();
             }
         }
+    }
+
+    /// Shows a changed property at once, because the next frame may be drawn first, or the tree may be paused.
+    pub(super) fn rebind(&mut self, forget: fn(&mut Self)) {
+        let was_shown = self.binding.as_ref().is_some_and(Binding::has_shown);
+        forget(self);
+        if was_shown {
+            self.show_now(self.time, Cut::Seek);
+        }
+        if !self.expressions.is_empty() {
+            self.binding();
+        }
+    }
+
+    /// An avatar may be put under the target at any time. The error was logged once, so this looks quietly.
+    pub(super) fn search_again(&mut self, delta: f64) {
+        self.since_search += delta;
+        if matches!(self.avatar, Some(Err(_))) && self.since_search > SEARCH_INTERVAL {
+            self.since_search = 0.0;
+            if self.root().is_some_and(|root| Avatar::find(&root, self.bone_map.as_ref()).is_ok()) {
+                self.avatar = None;
+            }
+        }
+    }
+
+    fn root(&self) -> Option<Gd<Node>> {
+        if self.target_id.is_some() { alive(self.target_id) } else { self.base().get_parent() }
     }
 
     pub(super) fn forget_avatar(&mut self) {

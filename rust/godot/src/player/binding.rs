@@ -2,17 +2,22 @@
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use glam::{Affine3A, Vec3A};
 use godot::classes::Skeleton3D;
 use godot::prelude::*;
 use odori_motion::crew::{Job, lock};
 use odori_motion::dancer::{Dancer, Moment};
+use odori_motion::humanoid::HumanBone;
 use odori_motion::springs::{Cut, Springs};
+use odori_motion::timing::{Stage, time};
 
+use super::detail::{Detail, Eye};
 use super::face_writer::FaceWriter;
 use super::ground::GroundHost;
 use super::spring_host::{self, SpringHost};
 use super::writer::Writer;
 use crate::avatar::Avatar;
+use crate::convert::ToPlain;
 
 pub struct Binding {
     dancer: Arc<Mutex<Dancer>>,
@@ -20,6 +25,12 @@ pub struct Binding {
     body: Writer,
     face: FaceWriter,
     pub ground: Option<GroundHost>,
+    /// Equal for bindings that give the same pose at the same time.
+    pub solve_key: u64,
+    /// These two are in the skeleton's space.
+    hips: Vec3A,
+    height: f32,
+    from_hips_parent: Affine3A,
     has_springs: bool,
     /// There while the player drives the body.
     spring_host: Option<SpringHost>,
@@ -27,11 +38,15 @@ pub struct Binding {
 }
 
 impl Binding {
-    pub fn new(avatar: &Avatar, dancer: Dancer, ground: Option<GroundHost>) -> Self {
+    pub fn new(avatar: &Avatar, dancer: Dancer, ground: Option<GroundHost>, solve_key: u64) -> Self {
         Self {
+            solve_key,
+            hips: avatar.rig.to_skeleton.transform_point3a(avatar.rig.position(HumanBone::Hips)),
+            height: 2.2 * avatar.rig.leg_length() * avatar.rig.to_skeleton.matrix3.y_axis.length(),
+            from_hips_parent: avatar.rig.to_skeleton * avatar.rig.to_hips_parent.inverse(),
             ground,
             skeleton: avatar.skeleton.clone(),
-            body: Writer::new(&avatar.skeleton, dancer.solver.pose()),
+            body: Writer::new(avatar, dancer.solver.pose()),
             face: FaceWriter::new(avatar.traits(), &avatar.skeleton, &dancer.face),
             has_springs: dancer.springs.is_some(),
             spring_host: None,
@@ -44,13 +59,24 @@ impl Binding {
         lock(&self.dancer)
     }
 
+    pub fn has_shown(&self) -> bool {
+        self.shown.is_some()
+    }
+
     /// The job to run before `write`, unless the avatar shows this already.
     pub fn request(&mut self, mut moment: Moment, delta: f32, cut: Cut) -> Option<Arc<Mutex<Dancer>>> {
         let host = self.spring_host.get_or_insert_with(|| SpringHost::new(&self.skeleton));
-        moment.skeleton = host.prepare(self.has_springs.then_some(&self.dancer), moment.influence < 1.0, cut);
+        moment.skeleton = host
+            .prepare(self.has_springs.then_some(&self.dancer), moment.influence < 1.0, cut)
+            .filter(|_| !moment.is_coarse);
         let mut dancer = lock(&self.dancer);
         let is_swaying = moment.skeleton.is_some() && !dancer.springs.as_ref().is_some_and(Springs::is_at_rest);
-        if self.shown == Some(moment) && cut == Cut::None && !is_swaying && !self.body.is_overwritten() {
+        if self.shown == Some(moment)
+            && cut == Cut::None
+            && !is_swaying
+            && !self.body.is_overwritten()
+            && !self.face.is_overwritten()
+        {
             return None;
         }
         self.shown = Some(moment);
@@ -62,10 +88,36 @@ impl Binding {
         let Some(moment) = self.shown else { return };
         let mut dancer = lock(&self.dancer);
         dancer.catch_up();
-        self.body.write(dancer.solver.pose(), moment.influence);
-        self.face.write(&dancer.face);
-        if let Some(springs) = dancer.springs.as_ref().filter(|_| moment.skeleton.is_some()) {
-            spring_host::write(springs, &mut self.skeleton);
+        self.hips = self.from_hips_parent.transform_point3a(dancer.solver.pose().hips_position);
+        time(Stage::Write, || {
+            self.body.write(dancer.solver.pose(), moment.influence, moment.is_coarse);
+            self.face.write(&dancer.face, moment.influence);
+            if let Some(springs) = dancer.springs.as_ref().filter(|_| moment.skeleton.is_some()) {
+                spring_host::write(springs, &mut self.skeleton);
+            }
+        });
+    }
+
+    /// Equal for the jobs of a frame that can share one solve.
+    pub fn pose_key(&self) -> Option<(u64, u64)> {
+        self.shown
+            .filter(|moment| self.ground.is_none() && moment.gaze_target.is_none())
+            .map(|moment| (self.solve_key, moment.time.to_bits()))
+    }
+
+    /// Whether anything else reads or changes the skeleton's pose.
+    pub fn has_riders(&self) -> bool {
+        self.spring_host.as_ref().is_none_or(SpringHost::has_riders)
+    }
+
+    pub fn detail(&self, eye: &Eye, bias: f32) -> Detail {
+        if !self.skeleton.is_inside_tree() || self.has_riders() {
+            return Detail::FULL;
+        }
+        let place = self.skeleton.get_global_transform().plain();
+        match self.skeleton.is_visible_in_tree() {
+            true => eye.detail(place.transform_point3a(self.hips), self.height * place.matrix3.y_axis.length(), bias),
+            false => Detail::UNSEEN,
         }
     }
 
@@ -73,7 +125,7 @@ impl Binding {
     pub fn write_face(&mut self) {
         let mut dancer = lock(&self.dancer);
         dancer.face.finish();
-        self.face.write(&dancer.face);
+        self.face.write(&dancer.face, self.shown.map_or(1.0, |moment| moment.influence));
     }
 
     /// Hands the springs back to the avatar's own script, if it has one.

@@ -39,7 +39,7 @@ impl FaceWriter {
     /// Puts back all that it changed.
     pub fn release(&mut self) {
         for shape in 0..self.shapes.len() {
-            if !self.shapes[shape].is_nan() {
+            if !self.shapes[shape].is_nan() && self.read_shape(shape).is_some() {
                 self.write_shape(shape, self.old_shapes[shape]);
             }
         }
@@ -48,23 +48,35 @@ impl FaceWriter {
         }
     }
 
-    fn write_shape(&mut self, shape: usize, weight: f32) {
-        let (mesh, index) = self.traits.shapes[shape];
-        let is_first = std::mem::replace(&mut self.shapes[shape], weight).is_nan();
-        if let Some(mesh) =
-            self.meshes[mesh].as_mut().filter(|mesh| mesh.is_instance_valid() && index < mesh.get_blend_shape_count())
-        {
-            if is_first {
-                self.old_shapes[shape] = mesh.get_blend_shape_value(index);
-            }
-            mesh.set_blend_shape_value(index, weight);
-        }
+    /// Whether something else, such as an AnimationPlayer, has set a shape since the last write.
+    pub fn is_overwritten(&self) -> bool {
+        let mut written = self.shapes.iter().enumerate().filter(|(_, weight)| !weight.is_nan());
+        written.any(|(shape, &weight)| self.read_shape(shape).is_some_and(|found| found != weight))
     }
 
-    pub fn write(&mut self, face: &Face) {
+    /// `None` once its mesh has been freed or replaced.
+    fn read_shape(&self, shape: usize) -> Option<f32> {
+        let (mesh, index) = self.traits.shapes[shape];
+        let mesh = self.meshes[mesh].as_ref().filter(|mesh| mesh.is_instance_valid())?;
+        (index < mesh.get_blend_shape_count()).then(|| mesh.get_blend_shape_value(index))
+    }
+
+    /// Only after `read_shape` has found it.
+    fn write_shape(&mut self, shape: usize, weight: f32) {
+        let (mesh, index) = self.traits.shapes[shape];
+        self.meshes[mesh].iter_mut().for_each(|mesh| mesh.set_blend_shape_value(index, weight));
+    }
+
+    /// The face's weights have `influence` in them already.
+    pub fn write(&mut self, face: &Face, influence: f32) {
         for (shape, weight) in face.shapes() {
-            if self.shapes[shape] != weight {
-                self.write_shape(shape, weight);
+            let Some(found) = self.read_shape(shape) else { continue };
+            if found != self.shapes[shape] {
+                self.old_shapes[shape] = found;
+            }
+            self.shapes[shape] = weight + (1.0 - influence) * self.old_shapes[shape];
+            if found != self.shapes[shape] {
+                self.write_shape(shape, self.shapes[shape]);
             }
         }
         for (index, &value) in face.values().iter().enumerate() {

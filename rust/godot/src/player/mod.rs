@@ -3,9 +3,11 @@
 mod bake;
 mod bind;
 mod binding;
+mod detail;
 mod face_writer;
 mod ground;
 mod playback;
+mod sharing;
 mod spring_host;
 mod writer;
 
@@ -24,11 +26,13 @@ use odori_motion::pose::FootIkMode;
 use odori_motion::problem::Problem;
 use odori_motion::springs::Cut;
 
+pub use detail::Eye;
 pub use ground::{default_mask, take_query_count};
 
-use crate::avatar::Avatar;
+use crate::avatar::{Avatar, bones_of};
 use crate::convert::{alive, is_editor};
 use crate::motion::DanceMotion;
+use crate::sampler::PoseSampler;
 use crate::{driver, problems};
 use bind::Parsed;
 use binding::Binding;
@@ -62,21 +66,24 @@ pub struct VmdPlayer {
     autoplay: bool,
     /// Starts again at the end. A looping player never emits [signal finished].
     #[export]
-    #[var(rename = loop)]
+    #[var(rename = loop, set = set_loop)]
     looping: bool,
     /// How fast time passes. A negative value plays backwards.
     #[export(range = (-4.0, 4.0, 0.01, or_greater, or_less))]
     #[init(val = 1.0)]
+    #[var(set)]
     speed_scale: f64,
     /// The position in the motion, in seconds. Setting it is [method seek].
-    #[var(set, usage_flags = [EDITOR], hint = NONE, hint_string = "suffix:s")]
+    #[var(get, set, usage_flags = [EDITOR], hint = NONE, hint_string = "suffix:s")]
     time: f64,
     /// Under a [DanceScene], how long after the scene's start the motion starts. A negative delay starts part-way in.
     #[export(range = (-60.0, 60.0, 0.01, or_greater, or_less, suffix = "s"))]
+    #[var(set)]
     scene_delay: f64,
     /// How much of the dance shows over the pose that the avatar would otherwise have.
     #[export(range = (0.0, 1.0, 0.01))]
     #[init(val = 1.0)]
+    #[var(set)]
     influence: f32,
 
     /// Whether legs and feet follow their IK targets: one of the `FOOT_IK_*` constants.
@@ -138,6 +145,7 @@ pub struct VmdPlayer {
     face_map: GString,
     /// Where the eyes look: one of the `GAZE_*` constants.
     #[export(enum = (Motion = 0, Target = 1, Camera = 2))]
+    #[var(set)]
     gaze_mode: i32,
     /// What the eyes look at under [constant GAZE_TARGET].
     #[export]
@@ -149,6 +157,25 @@ pub struct VmdPlayer {
     #[init(val = true)]
     springs_enabled: bool,
 
+    /// Poses a dancer less often, and then without fingers, face and springs, where it is too small or too far off
+    /// screen for that to show. A higher value does so sooner; 0 never does, as mirrors and second cameras need.
+    #[export_group(name = "Crowds")]
+    #[export(range = (0.0, 16.0, 0.1))]
+    #[init(val = 1.0)]
+    lod_bias: f32,
+    /// Lets dancers with the same model, motion, options and time be skinned by one skeleton. Their faces stand
+    /// still. [method get_skeleton], an attachment or a modifier gives a dancer its own back.
+    #[export]
+    #[var(set)]
+    share_skeleton: bool,
+
+    sharing: sharing::Sharing,
+    /// The scene whose clock it is on.
+    pub lead_by: Option<InstanceId>,
+    viewport: Option<InstanceId>,
+    /// Seconds since it was last posed.
+    unshown: f32,
+    is_coarse: bool,
     target_id: Option<InstanceId>,
     gaze_target_id: Option<InstanceId>,
     /// What scripts have set over the motion.
@@ -168,6 +195,8 @@ pub struct VmdPlayer {
     /// What the binding found no target for.
     unmatched: Vec<Problem>,
     has_finished: bool,
+    /// Seconds since it last looked for an avatar that it could not find.
+    since_search: f64,
     control: OutsideControl,
     /// The scene that it was placed under.
     scene: Option<InstanceId>,
@@ -178,10 +207,12 @@ pub struct VmdPlayer {
 impl INode for VmdPlayer {
     fn enter_tree(&mut self) {
         driver::enrol(&self.to_gd().upcast());
+        self.viewport = self.base().get_viewport().map(|viewport| viewport.instance_id());
         self.join_scene();
     }
 
     fn exit_tree(&mut self) {
+        self.go_solo();
         driver::withdraw(self.base().instance_id());
         self.leave_scene();
         if is_editor() && self.avatar_name.is_none() {
@@ -199,6 +230,7 @@ impl INode for VmdPlayer {
     fn on_notification(&mut self, what: NodeNotification) {
         match what {
             NodeNotification::PARENTED if self.target_id.is_none() => self.forget_avatar(),
+            NodeNotification::PAUSED | NodeNotification::UNPAUSED => self.go_solo(),
             // The next frame poses it again.
             NodeNotification::EDITOR_PRE_SAVE => self.unbind(),
             _ => {}
@@ -261,6 +293,7 @@ impl VmdPlayer {
     /// Holds the current pose.
     #[func]
     fn pause(&mut self) {
+        self.go_solo();
         if self.state != State::Stopped {
             self.state = State::Paused;
         }
@@ -280,6 +313,7 @@ impl VmdPlayer {
     /// Goes to a time and writes the pose before returning, playing or not.
     #[func]
     fn seek(&mut self, seconds: f64) {
+        self.go_solo();
         self.state = if self.is_playing() { State::Playing } else { State::Paused };
         self.show_now(seconds, Cut::Seek);
     }
@@ -299,6 +333,8 @@ impl VmdPlayer {
     /// The skeleton that it drives, or `null` if the avatar has no humanoid one.
     #[func]
     fn get_skeleton(&mut self) -> Option<Gd<Skeleton3D>> {
+        self.sharing.is_barred = true;
+        self.go_solo();
         self.avatar().map(|avatar| avatar.skeleton.clone())
     }
 
@@ -314,6 +350,13 @@ impl VmdPlayer {
     #[func]
     fn bake_animation(&mut self, #[opt(default = 30.0)] keys_per_second: f64) -> Option<Gd<Animation>> {
         self.bake(keys_per_second)
+    }
+
+    /// The motion on this avatar, as something that gives poses as arrays. `null` without a motion or avatar.
+    #[func]
+    fn create_sampler(&mut self) -> Option<Gd<PoseSampler>> {
+        let bones = bones_of(&self.motion.is_some().then(|| self.avatar())??.skeleton);
+        Some(PoseSampler::new(self.new_dancer()?.solver, bones))
     }
 
     /// Sets an expression or a blend shape, from 0 to 1, in place of what the motion gives it.
@@ -351,12 +394,13 @@ impl VmdPlayer {
 
     #[func]
     pub fn set_motion(&mut self, motion: Option<Gd<DanceMotion>>) {
+        self.go_solo();
         if self.motion.is_some() && self.motion != motion {
             self.time = 0.0;
         }
         self.length = motion.as_ref().map_or(0.0, |motion| motion.bind().get_length());
         self.motion = motion;
-        self.unbind();
+        self.rebind(Self::unbind);
     }
 
     #[func]
@@ -367,78 +411,120 @@ impl VmdPlayer {
     #[func]
     fn set_target(&mut self, target: Option<Gd<Node>>) {
         self.target_id = target.map(|target| target.instance_id());
-        self.forget_avatar();
+        self.rebind(Self::forget_avatar);
+    }
+
+    #[func]
+    fn get_time(&self) -> f64 {
+        self.current_time()
+    }
+
+    #[func]
+    fn set_speed_scale(&mut self, value: f64) {
+        self.go_solo();
+        self.speed_scale = value;
+    }
+
+    #[func]
+    fn set_scene_delay(&mut self, value: f64) {
+        self.go_solo();
+        self.scene_delay = value;
+    }
+
+    #[func]
+    fn set_influence(&mut self, value: f32) {
+        self.go_solo();
+        self.influence = value;
+    }
+
+    #[func]
+    fn set_gaze_mode(&mut self, value: i32) {
+        self.go_solo();
+        self.gaze_mode = value;
+    }
+
+    #[func]
+    fn set_loop(&mut self, value: bool) {
+        self.go_solo();
+        self.looping = value;
+    }
+
+    #[func]
+    fn set_share_skeleton(&mut self, value: bool) {
+        self.go_solo();
+        self.share_skeleton = value;
     }
 
     #[func]
     fn set_time(&mut self, seconds: f64) {
+        self.go_solo();
         if self.control.set(self.time, seconds) { self.show_now(seconds, Cut::None) } else { self.seek(seconds) }
     }
 
     #[func]
     fn set_foot_ik_mode(&mut self, mode: i32) {
         self.foot_ik_mode = FootIkMode::from_number(mode.into()).unwrap_or_default() as i32;
-        self.unbind();
+        self.rebind(Self::unbind);
     }
 
     #[func]
     fn set_body_scale(&mut self, scale: Vector3) {
         self.body_scale = scale;
-        self.unbind();
+        self.rebind(Self::unbind);
     }
 
     #[func]
     fn set_foot_scale(&mut self, scale: Vector3) {
         self.foot_scale = scale;
-        self.unbind();
+        self.rebind(Self::unbind);
     }
 
     #[func]
     fn set_move_scale(&mut self, scale: Vector3) {
         self.move_scale = scale;
-        self.unbind();
+        self.rebind(Self::unbind);
     }
 
     #[func]
     fn set_body_adjust(&mut self, path: GString) {
         (self.body_adjust, self.adjust) = (path, None);
-        self.unbind();
+        self.rebind(Self::unbind);
     }
 
     #[func]
     fn set_ground_enabled(&mut self, enabled: bool) {
         self.ground_enabled = enabled;
-        self.unbind();
+        self.rebind(Self::unbind);
     }
 
     #[func]
     pub fn set_ground_collision_mask(&mut self, mask: u32) {
         self.ground_collision_mask = mask;
-        self.unbind();
+        self.rebind(Self::unbind);
     }
 
     #[func]
     fn set_ground_above(&mut self, metres: f32) {
         self.ground_above = metres;
-        self.unbind();
+        self.rebind(Self::unbind);
     }
 
     #[func]
     fn set_ground_below(&mut self, metres: f32) {
         self.ground_below = metres;
-        self.unbind();
+        self.rebind(Self::unbind);
     }
 
     #[func]
     fn set_ground_overlay(&mut self, shown: bool) {
         self.ground_overlay = shown;
-        self.unbind();
+        self.rebind(Self::unbind);
     }
 
     #[func]
     fn set_face_map(&mut self, path: GString) {
         (self.face_map, self.map) = (path, None);
-        self.unbind();
+        self.rebind(Self::unbind);
     }
 
     #[func]
@@ -454,13 +540,13 @@ impl VmdPlayer {
     #[func]
     fn set_springs_enabled(&mut self, enabled: bool) {
         if std::mem::replace(&mut self.springs_enabled, enabled) != enabled {
-            self.unbind();
+            self.rebind(Self::unbind);
         }
     }
 
     #[func]
     fn set_bone_map(&mut self, map: Option<Gd<BoneMap>>) {
         self.bone_map = map;
-        self.forget_avatar();
+        self.rebind(Self::forget_avatar);
     }
 }

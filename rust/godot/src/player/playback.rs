@@ -7,12 +7,15 @@ use odori_motion::clock;
 use odori_motion::dancer::{Dancer, Moment};
 use odori_motion::springs::Cut;
 
+use odori_motion::timing::{self, Stage};
+
 use super::VmdPlayer;
+use super::detail::{Detail, Eye};
 use crate::convert::{ToPlain, alive, is_editor};
 use crate::driver::emit_transport_signals;
 use crate::scene::DanceScene;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
 pub enum State {
     /// It leaves the skeleton alone.
     #[default]
@@ -28,6 +31,7 @@ pub enum State {
 impl VmdPlayer {
     /// Joins a scene's clock at a time, and shows it.
     pub fn attach(&mut self, time: f64, playing: bool) {
+        self.go_solo();
         self.state = State::Following { playing };
         self.show_now(time - self.scene_delay, Cut::Seek);
     }
@@ -52,6 +56,7 @@ impl VmdPlayer {
 
     /// The same, shown at once.
     pub fn follow_now(&mut self, time: f64, playing: bool) {
+        self.go_solo();
         self.follow(time, playing);
         if let State::Following { .. } = self.state {
             self.show_now(self.time, Cut::None);
@@ -78,7 +83,7 @@ impl VmdPlayer {
             return;
         };
         let (time, playing) = scene.bind_mut().adopt(self.base().instance_id());
-        self.scene = Some(scene.instance_id());
+        (self.scene, self.lead_by) = (Some(scene.instance_id()), Some(scene.instance_id()));
         if !is_editor() {
             self.state = State::Following { playing };
             self.follow(time, playing);
@@ -94,7 +99,7 @@ impl VmdPlayer {
     }
 
     /// Advances by a frame. Returns the job to run before `write`, if there is anything to write.
-    pub fn tick(&mut self, delta: f64) -> Option<Arc<Mutex<Dancer>>> {
+    pub fn tick(&mut self, delta: f64, eye: Option<&Eye>) -> Option<Arc<Mutex<Dancer>>> {
         self.control.advance(delta);
         if self.state == State::Playing
             && !self.control.is_active()
@@ -108,7 +113,36 @@ impl VmdPlayer {
                 (self.state, self.has_finished) = (State::Paused, true);
             }
         }
-        if self.state == State::Stopped { None } else { self.request(delta as f32, Cut::None) }
+        self.publish_time();
+        if self.has_finished {
+            self.go_solo();
+        }
+        if self.state == State::Stopped {
+            return None;
+        }
+
+        self.search_again(delta);
+
+        // A leader's shadows may be anywhere, and a pose that will stay must be exact.
+        let may_skip = self.lod_bias > 0.0 && self.is_playing() && !self.has_finished && !self.has_shadows();
+        let eye = eye.filter(|eye| {
+            may_skip
+                && Some(eye.viewport) == self.viewport
+                && matches!(&self.avatar, Some(Ok(avatar)) if avatar.is_current())
+        });
+        let detail =
+            eye.zip(self.binding.as_ref()).map_or(Detail::FULL, |(eye, binding)| binding.detail(eye, self.lod_bias));
+        self.unshown += delta as f32;
+        if self.unshown < 0.9 * detail.interval {
+            return None;
+        }
+        let was_coarse = std::mem::replace(&mut self.is_coarse, !detail.is_fine);
+        let delta = std::mem::take(&mut self.unshown);
+        self.request(delta, if was_coarse && detail.is_fine { Cut::Loop } else { Cut::None })
+    }
+
+    pub fn pose_key(&self) -> Option<(u64, u64)> {
+        self.binding.as_ref()?.pose_key()
     }
 
     pub fn motion_length(&self) -> Option<f64> {
@@ -122,7 +156,7 @@ impl VmdPlayer {
             self.binding()
                 .into_iter()
                 .flat_map(|binding| &mut binding.ground)
-                .for_each(|ground| ground.tick(time, horizon));
+                .for_each(|ground| timing::time(Stage::Ground, || ground.tick(time, horizon)));
         }
     }
 
@@ -143,6 +177,7 @@ impl VmdPlayer {
     }
 
     pub(super) fn start(&mut self) {
+        self.go_solo();
         let (_, is_over) = clock::fit(self.time, self.length, self.speed_scale, self.looping);
         if is_over {
             self.time = if self.speed_scale < 0.0 { self.length } else { 0.0 };
@@ -153,7 +188,7 @@ impl VmdPlayer {
     }
 
     pub(super) fn show_now(&mut self, time: f64, cut: Cut) {
-        self.time = self.fitted(time);
+        (self.time, self.is_coarse) = (self.fitted(time), false);
         if self.request(0.0, cut).is_some() {
             self.write();
         }
@@ -178,10 +213,15 @@ impl VmdPlayer {
             time,
             influence: if self.influence > 0.0 { self.influence.min(1.0) } else { 0.0 },
             gaze_target: self.gaze_point(),
+            is_coarse: self.is_coarse,
             ..Moment::default()
         };
         let binding = self.binding()?;
-        let lift = binding.ground.as_mut().map(|ground| ground.lift(time, pace, cut == Cut::Seek)).unwrap_or_default();
+        let lift = binding
+            .ground
+            .as_mut()
+            .map(|ground| timing::time(Stage::Ground, || ground.lift(time, pace, cut == Cut::Seek)))
+            .unwrap_or_default();
         binding.request(Moment { lift, ..moment }, delta, if cut == Cut::None && has_wrapped { Cut::Loop } else { cut })
     }
 

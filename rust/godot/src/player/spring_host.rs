@@ -9,6 +9,8 @@ use odori_motion::crew::lock;
 use odori_motion::dancer::Dancer;
 use odori_motion::springs::{Cut, Place, Springs};
 
+use odori_motion::timing::{Stage, time};
+
 use crate::avatar::godot_vrm_root;
 use crate::convert::{ToEngine, ToPlain, alive};
 
@@ -17,6 +19,7 @@ pub struct SpringHost {
     /// Of the skeleton, when its modifiers were last looked at.
     child_count: i32,
     has_modifiers: bool,
+    has_attachments: bool,
     /// The modifier that runs godot-vrm's own springs, which is off while a player drives the avatar.
     silenced: Option<InstanceId>,
     late: Option<InstanceId>,
@@ -24,7 +27,14 @@ pub struct SpringHost {
 
 impl SpringHost {
     pub fn new(skeleton: &Gd<Skeleton3D>) -> Self {
-        Self { skeleton: skeleton.clone(), child_count: -1, has_modifiers: false, silenced: None, late: None }
+        Self {
+            skeleton: skeleton.clone(),
+            child_count: -1,
+            has_modifiers: false,
+            has_attachments: false,
+            silenced: None,
+            late: None,
+        }
     }
 
     /// Returns the skeleton's place in the world if the springs are to run with the pose.
@@ -36,6 +46,11 @@ impl SpringHost {
         if std::mem::replace(&mut self.child_count, child_count) != child_count {
             self.has_modifiers =
                 self.skeleton.get_children().iter_shared().any(|child| child.is_class("SkeletonModifier3D"));
+            // godot-vrm gives every avatar one on the head, which holds only a marker.
+            let is_in_use = |child: Gd<Node>| {
+                child.is_class("BoneAttachment3D") && !(child.get_child_count() == 1 && child.has_node("LookOffset"))
+            };
+            self.has_attachments = self.skeleton.get_children().iter_shared().any(is_in_use);
             self.silence_script();
         }
         let dancer = dancer?;
@@ -47,6 +62,10 @@ impl SpringHost {
         let mut late = late.bind_mut();
         late.cut = if cut > late.cut { cut } else { late.cut };
         None
+    }
+
+    pub fn has_riders(&self) -> bool {
+        self.has_modifiers || self.has_attachments
     }
 
     fn silence_script(&mut self) {
@@ -124,7 +143,9 @@ impl ISkeletonModifier3D for OdoriSprings {
             position: skeleton.get_bone_pose_position(bone as i32).plain().into(),
             ..rest
         };
-        springs.advance(delta as f32, skeleton.get_global_transform().plain().into(), cut, local);
+        time(Stage::Springs, || {
+            springs.advance(delta as f32, skeleton.get_global_transform().plain().into(), cut, local)
+        });
         write(springs, &mut skeleton);
     }
 }

@@ -5,6 +5,7 @@ use godot::classes::Skeleton3D;
 use godot::prelude::*;
 use odori_motion::pose::Pose;
 
+use crate::avatar::Avatar;
 use crate::convert::{ToEngine, ToPlain};
 
 /// A pose value that someone else may also write.
@@ -33,18 +34,27 @@ pub struct Writer {
     skeleton: Gd<Skeleton3D>,
     bones: Vec<(i32, Layered<Quat>)>,
     hips: Layered<Vec3>,
+    /// A bit for each of the bones.
+    fingers: u64,
 }
 
 impl Writer {
-    pub fn new(skeleton: &Gd<Skeleton3D>, pose: &Pose) -> Self {
+    pub fn new(avatar: &Avatar, pose: &Pose) -> Self {
+        let skeleton = &avatar.skeleton;
+        let is_finger =
+            |bone: usize| avatar.humanoid.iter().any(|(role, &index)| index == Some(bone) && role.is_finger());
+        let fingers = pose.bones.iter().rev().fold(0, |bits, &bone| bits << 1 | u64::from(is_finger(bone)));
         let bone = |&index: &usize| (index as i32, Layered::new(skeleton.get_bone_pose_rotation(index as i32).plain()));
         let hips = Layered::new(skeleton.get_bone_pose_position(pose.bones[0] as i32).plain());
-        Self { skeleton: skeleton.clone(), bones: pose.bones.iter().map(bone).collect(), hips }
+        Self { skeleton: skeleton.clone(), bones: pose.bones.iter().map(bone).collect(), hips, fingers }
     }
 
-    pub fn write(&mut self, pose: &Pose, influence: f32) {
+    pub fn write(&mut self, pose: &Pose, influence: f32, skips_fingers: bool) {
         let (skeleton, hips) = (&mut *self.skeleton, self.bones[0].0);
-        for ((bone, rotation), &posed) in self.bones.iter_mut().zip(&pose.rotations) {
+        let skipped = if skips_fingers { self.fingers } else { 0 };
+        for (_, ((bone, rotation), &posed)) in
+            self.bones.iter_mut().zip(&pose.rotations).enumerate().filter(|(index, _)| skipped >> index & 1 == 0)
+        {
             rotation.written = match influence < 1.0 {
                 true => rotation.observe(skeleton.get_bone_pose_rotation(*bone).plain()).slerp(posed, influence),
                 false => posed,

@@ -40,7 +40,11 @@ impl CameraRig {
             camera.set_transform(Affine3A::from_rotation_translation(shot.rotation, shot.position).engine());
             let projection = if shot.size.is_some() { ProjectionType::ORTHOGONAL } else { ProjectionType::PERSPECTIVE };
             if camera.get_projection() != projection {
+                // Its signal could reach a script while the scene is borrowed.
+                let was_blocking = camera.is_blocking_signals();
+                camera.set_block_signals(true);
                 camera.set_projection(projection);
+                camera.set_block_signals(was_blocking);
             }
             camera.set_fov(shot.fov_degrees);
             shot.size.inspect(|&size| camera.set_size(size));

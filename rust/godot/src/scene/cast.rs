@@ -44,7 +44,10 @@ pub fn background(
     problems: &mut Vec<Problem>,
 ) -> Option<Entry> {
     let (holder, mut instance, model) = place(loaded, name, entry, problems)?;
-    if let Some(colliders) = model.colliders.get().filter(|_| loaded.definition.wants_ground()) {
+    let combined = model.combined(&entry.combine);
+    if let Some(colliders) =
+        combined.as_deref().unwrap_or(model).colliders.get().filter(|_| loaded.definition.wants_ground())
+    {
         let lowest_layer = ground_mask & ground_mask.wrapping_neg();
         instance.add_child(&colliders.new_body(lowest_layer));
     }
@@ -94,13 +97,24 @@ pub fn dancer(
 }
 
 /// What a worker does with a scene once its files are loaded.
-pub fn prepare(loaded: &Loaded, cancel: &Cancel) {
-    let backgrounds = loaded.definition.backgrounds.iter().filter(|_| loaded.definition.wants_ground());
-    for path in backgrounds.filter_map(|(_, entry)| entry.path.as_ref()) {
-        if let Some(Item::Model(model)) = item(loaded, Kind::Model, path) {
-            model.make_colliders(cancel);
+pub fn prepare(loaded: &mut Loaded, cancel: &Cancel) {
+    let definition = &loaded.definition;
+    let backgrounds = definition.backgrounds.iter().map(|(_, entry)| (entry, definition.wants_ground()));
+    let mut problems = Vec::new();
+    for (entry, is_ground) in backgrounds.chain(definition.dancers.iter().map(|(_, dancer)| (&dancer.model, false))) {
+        let Some((path, Item::Model(model))) =
+            entry.path.as_ref().and_then(|path| Some((path, item(loaded, Kind::Model, path)?)))
+        else {
+            continue;
+        };
+        let notes = model.make_combined(&entry.combine, cancel).into_iter();
+        problems.extend(notes.map(|note| Problem::warning(without_secrets(&path.text), note)));
+        if is_ground {
+            model.combined(&entry.combine).as_deref().unwrap_or(model).make_colliders(cancel);
         }
     }
+    problems.dedup();
+    loaded.problems.extend(problems);
 }
 
 pub fn item<'a>(loaded: &'a Loaded, kind: Kind, path: &ScenePath) -> Option<&'a Item> {
@@ -116,8 +130,13 @@ fn place<'a>(
 ) -> Option<(Gd<Node3D>, Gd<Node3D>, &'a Model)> {
     let path = entry.path.as_ref()?;
     let Item::Model(model) = item(loaded, Kind::Model, path)? else { return None };
-    let mut instance =
-        model.instantiate().map_err(|cause| problems.push(Problem::error(without_secrets(&path.text), cause))).ok()?;
+    let combined = model.combined(&entry.combine);
+    let mut instance = combined
+        .as_deref()
+        .unwrap_or(model)
+        .instantiate()
+        .map_err(|cause| problems.push(Problem::error(without_secrets(&path.text), cause)))
+        .ok()?;
     let (scale, rotation, position) = instance.get_transform().plain().to_scale_rotation_translation();
     let placement = glam::Affine3A::from_scale_rotation_translation(
         scale * entry.scale,

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use godot::classes::Camera3D;
 use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::crew::lock;
@@ -68,8 +69,8 @@ impl DanceScene {
         let task = Task::start(move |cancel| {
             let (mut finder, (shelf, progress, meter)) = (finder(cancel), shared);
             finder.meter = meter;
-            let loaded = Loader { builder: &Assets, cache: &shelf }.scene(&mut finder, &layers, &progress);
-            cast::prepare(&loaded, &finder.cancel);
+            let mut loaded = Loader { builder: &Assets, cache: &shelf }.scene(&mut finder, &layers, &progress);
+            cast::prepare(&mut loaded, &finder.cancel);
             loaded
         });
         self.load = Some(Load {
@@ -95,10 +96,16 @@ impl DanceScene {
                 loading::poll_soon(scene.base().instance_id());
             }
             scene.halt();
+            (scene.has_finished, scene.content.time) = (false, 0.0);
+            scene.players().for_each(|mut player| player.bind_mut().follow(0.0, false));
             scene.clock.restart_at(0.0);
             scene.generation += 1;
             std::mem::take(&mut scene.content)
         };
+        let own = alive::<Camera3D>(content.rig.as_ref().and_then(|rig| rig.camera));
+        if own.is_some_and(|own| own.is_current()) {
+            alive::<Camera3D>(content.viewer).into_iter().for_each(|mut viewer| viewer.make_current());
+        }
         // Not removed at once, because this may run inside a signal of one of those nodes.
         if let Some(mut root) = alive::<Node3D>(content.root) {
             root.queue_free();
@@ -169,7 +176,9 @@ impl DanceScene {
         scene.route_music();
         drop(scene);
         let viewer = this.get_viewport().and_then(|viewport| viewport.get_camera_3d());
-        this.add_child(&root);
+        // Internal, so that a duplicate of the scene loads its own content and gets no copy of this.
+        this.bind_mut().content.viewer = viewer.as_ref().map(Gd::instance_id);
+        this.add_child_ex(&root).internal(godot::classes::node::InternalMode::BACK).done();
         // A first camera makes itself current.
         let own = alive::<Self>(this.instance_id_unchecked()).and_then(|scene| scene.bind().get_camera());
         if let Some(mut own) = own.filter(|own| own.is_inside_tree() && !is_editor()) {
@@ -218,6 +227,7 @@ impl DanceScene {
         let entry = entry?;
         if let Some(mut player) = alive::<VmdPlayer>(entry.player) {
             player.bind_mut().set_ground_collision_mask(self.ground_collision_mask);
+            player.bind_mut().lead_by = Some(self.base().instance_id());
             // Binding now keeps its cost inside the frame budget, and the dancer is never seen in a T-pose.
             player.bind_mut().attach(self.clock.time(), false);
             self.content.dancers.push(entry);

@@ -146,6 +146,8 @@ struct Content {
     dancers: Vec<Entry>,
     music: Option<Music>,
     rig: Option<CameraRig>,
+    /// The camera that was current before the load.
+    viewer: Option<InstanceId>,
     /// Of the first dancer, against MMD's own.
     dancer_size: Option<f32>,
     length: f64,

@@ -8,7 +8,7 @@ use super::DanceScene;
 use super::cast::Entry;
 use super::music::{Music, Transport};
 use crate::convert::{alive, is_editor};
-use crate::driver::emit_transport_signals;
+use crate::driver::{emit_transport_signals, is_dormant};
 use crate::player::VmdPlayer;
 
 impl DanceScene {
@@ -16,7 +16,7 @@ impl DanceScene {
     pub fn tick(mut this: Gd<Self>, delta: f64) -> bool {
         let has_moved = this.bind_mut().advance(delta);
         let has_signals = this.bind().has_finished || this.bind().control.has_news();
-        if has_moved {
+        if has_moved && this.bind().content.dancers.iter().any(|dancer| dancer.animator.is_some()) {
             Self::seek_animators(this);
         }
         has_signals
@@ -30,8 +30,21 @@ impl DanceScene {
 
     /// Takes in a player that was placed under it, and returns the time and whether it is playing.
     pub fn adopt(&mut self, player: InstanceId) -> (f64, bool) {
+        if self.is_untouched() && self.children.is_empty() && !is_editor() {
+            let id = self.base().instance_id();
+            let start = move |_: &[&Variant]| {
+                alive::<Self>(id).filter(|scene| scene.bind().is_untouched()).into_iter().for_each(Self::load_scene);
+            };
+            Callable::from_fn("autoplay", start).call_deferred(&[]);
+        }
         self.children.push(player);
         (self.content.time, self.playing)
+    }
+
+    /// It entered the tree with nothing to play, and no script has steered it since.
+    fn is_untouched(&self) -> bool {
+        let has_load = self.load.is_some() || self.content.loaded.is_some() || self.generation > 0;
+        self.autoplay && !has_load && self.wish_to_play.is_none() && self.content.time == 0.0
     }
 
     pub fn disown(&mut self, player: InstanceId) {
@@ -39,12 +52,16 @@ impl DanceScene {
     }
 
     pub(super) fn players(&self) -> impl Iterator<Item = Gd<VmdPlayer>> {
-        self.content
-            .dancers
-            .iter()
-            .filter_map(|dancer| dancer.player)
-            .chain(self.children.iter().copied())
-            .filter_map(alive)
+        self.player_ids().filter_map(alive)
+    }
+
+    /// A shadow has the same time and length as the player that it follows.
+    fn awake_players(&self) -> impl Iterator<Item = Gd<VmdPlayer>> {
+        self.player_ids().filter(|&id| !is_dormant(id)).filter_map(alive)
+    }
+
+    fn player_ids(&self) -> impl Iterator<Item = InstanceId> {
+        self.content.dancers.iter().filter_map(|dancer| dancer.player).chain(self.children.iter().copied())
     }
 
     /// The next step of a time that is set from outside: nothing settles or restarts.
@@ -107,7 +124,12 @@ impl DanceScene {
             self.has_finished = true;
         }
         self.content.time = time;
-        self.lead_players(VmdPlayer::follow);
+        if is_over {
+            self.lead_players(VmdPlayer::follow);
+        } else {
+            self.awake_players().for_each(|mut player| player.bind_mut().follow(time, true));
+            self.show_camera();
+        }
         true
     }
 
@@ -140,7 +162,12 @@ impl DanceScene {
         for mut player in self.players() {
             lead(&mut player.bind_mut(), self.content.time, self.playing);
         }
-        let scale = if self.camera_scale > 0.0 { self.camera_scale } else { self.content.dancer_size.unwrap_or(1.0) };
+        self.show_camera();
+    }
+
+    fn show_camera(&self) {
+        let is_given = self.camera_scale > 0.0 && self.camera_scale.is_finite();
+        let scale = if is_given { self.camera_scale } else { self.content.dancer_size.unwrap_or(1.0) };
         self.content.rig.iter().for_each(|rig| rig.show(self.content.time, scale));
     }
 
@@ -174,7 +201,7 @@ impl DanceScene {
             .dancers
             .iter()
             .filter_map(native)
-            .chain(self.players().filter_map(|player| player.bind().end_in_scene()));
+            .chain(self.awake_players().filter_map(|player| player.bind().end_in_scene()));
         ends.chain(self.content.music.as_ref().map(Music::end)).fold(0.0, f64::max)
     }
 

@@ -122,6 +122,14 @@ impl FaceModel {
         self.channels.iter().map(|channel| channel.expression.name.as_str())
     }
 
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        self.channels[..self.expression_count].iter().map(|channel| &channel.expression)
+    }
+
+    pub fn shape_name(&self, shape: usize) -> &str {
+        &self.shapes[shape]
+    }
+
     pub fn has_looks(&self) -> bool {
         self.looks.iter().any(Option::is_some)
     }

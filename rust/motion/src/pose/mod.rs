@@ -127,6 +127,12 @@ impl Solver {
         waist
     }
 
+    /// Takes what a solver of the same clip, rig and options has solved.
+    pub fn copy_pose(&mut self, other: &Self) {
+        self.looks = other.looks;
+        self.retarget.copy_pose(other.pose());
+    }
+
     /// The pose last solved.
     pub fn pose(&self) -> &Pose {
         self.retarget.pose()

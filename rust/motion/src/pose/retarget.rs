@@ -59,6 +59,11 @@ impl Retarget {
         &self.pose
     }
 
+    pub fn copy_pose(&mut self, other: &Pose) {
+        self.pose.rotations.copy_from_slice(&other.rotations);
+        self.pose.hips_position = other.hips_position;
+    }
+
     pub fn pose(&self) -> &Pose {
         &self.pose
     }

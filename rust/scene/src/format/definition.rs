@@ -5,9 +5,10 @@ use odori_motion::ground::Reach;
 use odori_motion::pose::{FootIkMode, PoseOptions};
 use serde_json::Value;
 
-use super::fields::{FOOT_IK_MODES, GROUND_FLAG, choice_number};
+use super::fields::{COMBINE_MODES, FOOT_IK_MODES, GROUND_FLAG, choice_number};
 use super::item::{self, Block, Item};
 use super::merge::DATA_KEY;
+use crate::combine::{CombineMode, CombineOptions};
 
 #[derive(Clone, Debug, Default)]
 pub struct Definition {
@@ -54,6 +55,7 @@ pub struct Model {
     pub position: Vec3,
     pub rotation: Quat,
     pub scale: f32,
+    pub combine: CombineOptions,
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +66,7 @@ pub struct Animation {
     pub delay: f64,
     pub pose: PoseOptions,
     pub has_ground: bool,
+    pub shares_skeleton: bool,
     pub ground_reach: Reach,
 }
 
@@ -113,9 +116,35 @@ impl<'a> View<'a> {
         let angles = self.vector("EulerAngles").map(f32::to_radians);
         Model {
             path: self.path("ModelFilePath"),
+            combine: self.block("Options").combine(),
             position: self.vector("Position") * Vec3::new(-1.0, 1.0, 1.0),
             rotation: Quat::from_euler(EulerRot::YXZ, -angles.y, angles.x, -angles.z),
             scale: self.number("Scale").filter(|scale| scale.abs() > 1e-6).unwrap_or(1.0) as f32,
+        }
+    }
+
+    fn combine(self) -> CombineOptions {
+        let mode = match self.plain("MeshCombineMode").and_then(|given| choice_number(COMBINE_MODES, given)) {
+            Some(1) => CombineMode::IntoSingleMesh,
+            Some(2) => CombineMode::ByMaterial,
+            Some(3) => CombineMode::ByMaterialAndAtlasTextures,
+            _ => return CombineOptions::default(),
+        };
+        let list = |key| {
+            self.plain(key)
+                .and_then(Value::as_array)
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str)
+                .map(str::to_owned)
+                .collect()
+        };
+        let materials = ["MeshMaterialOnSingleMesh", "SkinMaterialOnSingleMesh", "BlendShapeMaterialOnSingleMesh"];
+        CombineOptions {
+            mode,
+            single_materials: materials.map(|key| self.text(key)),
+            meshes: list("TargetMeshList"),
+            materials: list("TargetMaterialList"),
         }
     }
 
@@ -131,6 +160,7 @@ impl<'a> View<'a> {
             face_map: self.path("FaceMappingFilePath"),
             body_adjust: self.path("BodyAdjustFilePath"),
             delay: self.delay(),
+            shares_skeleton: options.plain("ShareSkeleton") == Some(&Value::Bool(true)),
             has_ground: foot_ik.is_some_and(|number| number & GROUND_FLAG != 0),
             ground_reach: Reach {
                 above: options.number("GroundHitOriginOffset").map_or(Reach::default().above, |metres| metres as f32),

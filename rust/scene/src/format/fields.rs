@@ -114,6 +114,7 @@ const ANIMATION_OPTIONS: &[Field] = &[
     field("FootIkMode", Kind::Choice(FOOT_IK_MODES), "Whether legs and feet follow their IK targets, and the ground."),
     field("GroundHitDistance", Kind::Number, "How far below a foot the ground is sought, in metres."),
     field("GroundHitOriginOffset", Kind::Number, "How far above a foot the ground is sought, in metres."),
+    field("ShareSkeleton", Kind::Bool, "Lets dancers that move alike use one skeleton. For background crowds."),
     field("UseStreamHandleAnimationJob", Kind::Bool, "A Unity setting, which has no effect."),
 ];
 

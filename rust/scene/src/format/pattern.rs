@@ -12,7 +12,21 @@ impl Pattern {
 
     /// An entry's key, which has no escapes.
     pub fn of_key(key: &str) -> Self {
-        let expression: String = key.chars().map(expression_for).collect();
+        Self::compiled(&key.chars().map(expression_for).collect::<String>())
+    }
+
+    /// A name of a mesh or material, in which a backslash takes the next character as it is.
+    pub fn with_escapes(pattern: &str, ignores_case: bool) -> Self {
+        let (mut characters, mut expression) = (pattern.chars(), String::from(if ignores_case { "(?i)" } else { "" }));
+        while let Some(character) = characters.next() {
+            let escaped = (character == '\\').then(|| characters.next()).flatten();
+            expression +=
+                &escaped.map_or_else(|| expression_for(character), |literal| regex::escape(&literal.to_string()));
+        }
+        Self::compiled(&expression)
+    }
+
+    fn compiled(expression: &str) -> Self {
         // Only a pattern of absurd size fails to compile, and that matches nothing.
         Self(RegexBuilder::new(&format!("(?s)^{expression}$")).size_limit(1 << 18).build().ok())
     }

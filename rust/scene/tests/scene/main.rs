@@ -1,4 +1,5 @@
 mod cache;
+mod combine;
 mod confinement;
 mod format;
 mod model;

@@ -1,0 +1,76 @@
+//! What the benchmarks need from inside the library. It is not part of the shipped one.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use godot::classes::Skeleton3D;
+use godot::prelude::*;
+
+static COUNT: AtomicI64 = AtomicI64::new(0);
+static BYTES: AtomicI64 = AtomicI64::new(0);
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+struct Counting;
+
+// SAFETY: every call is passed on to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        COUNT.fetch_add(1, Ordering::Relaxed);
+        BYTES.fetch_add(layout.size() as i64, Ordering::Relaxed);
+        // SAFETY: the caller's promises are the ones that this needs.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        BYTES.fetch_sub(layout.size() as i64, Ordering::Relaxed);
+        // SAFETY: as above.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[derive(GodotClass)]
+#[class(no_init)]
+struct OdoriAllocations;
+
+#[godot_api]
+impl OdoriAllocations {
+    #[func]
+    fn count() -> i64 {
+        COUNT.load(Ordering::Relaxed)
+    }
+
+    #[func]
+    fn live_bytes() -> i64 {
+        BYTES.load(Ordering::Relaxed)
+    }
+}
+
+/// The least that any player could cost: it writes changing rotations and computes nothing.
+#[derive(GodotClass)]
+#[class(base = Node, init)]
+struct OdoriFloor {
+    skeletons: Vec<(Gd<Skeleton3D>, Vec<i32>)>,
+    angle: f32,
+}
+
+#[godot_api]
+impl OdoriFloor {
+    #[func]
+    fn add(&mut self, skeleton: Gd<Skeleton3D>, bones: PackedInt32Array) {
+        self.skeletons.push((skeleton, bones.to_vec()));
+    }
+}
+
+#[godot_api]
+impl INode for OdoriFloor {
+    fn process(&mut self, delta: f32) {
+        self.angle += delta;
+        let rotation = Quaternion::from_axis_angle(Vector3::UP, self.angle);
+        for (skeleton, bones) in &mut self.skeletons {
+            let skeleton = &mut **skeleton;
+            bones.iter().for_each(|&bone| skeleton.set_bone_pose_rotation(bone, rotation));
+        }
+    }
+}

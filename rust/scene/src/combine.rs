@@ -1,0 +1,106 @@
+//! What a scene asks of mesh combining, and where textures go in an atlas.
+
+use odori_motion::problem::Problem;
+use serde_json::{Value, json};
+
+use crate::format::{Layer, Merger, Pattern};
+use crate::limits::Limits;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum CombineMode {
+    #[default]
+    None,
+    /// One surface with one material, on atlases.
+    IntoSingleMesh,
+    ByMaterial,
+    ByMaterialAndAtlasTextures,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CombineOptions {
+    pub mode: CombineMode,
+    /// Patterns for the material of the static mesh, the skinned one, and the one with blend shapes.
+    pub single_materials: [String; 3],
+    pub meshes: Vec<String>,
+    pub materials: Vec<String>,
+}
+
+impl CombineOptions {
+    /// From a model's `Options`, as a scene file would have them.
+    pub fn read(options: &Value) -> (Self, Vec<Problem>) {
+        let (layer, problems) =
+            Layer::from_value(&json!({ "BackGrounds": { "model": { "Options": options } } }), "options", 0);
+        let mut merger = Merger::new(&Limits::default());
+        merger.apply(&layer);
+        (merger.finish().0.backgrounds.pop().map(|entry| entry.1.combine).unwrap_or_default(), problems)
+    }
+}
+
+/// Patterns of names to keep. One that starts with `!` excludes, and wins.
+pub struct TargetList {
+    included: Vec<Pattern>,
+    excluded: Vec<Pattern>,
+}
+
+impl TargetList {
+    pub fn new(items: &[String]) -> Self {
+        let items = || items.iter().filter(|item| !item.is_empty());
+        Self {
+            included: items()
+                .filter(|item| !item.starts_with('!'))
+                .map(|item| Pattern::with_escapes(item, false))
+                .collect(),
+            excluded: items()
+                .filter_map(|item| item.strip_prefix('!'))
+                .map(|item| Pattern::with_escapes(item, false))
+                .collect(),
+        }
+    }
+
+    /// For something that goes by several names, such as a node's own and the one that the engine made of it.
+    pub fn keeps(&self, names: &[String]) -> bool {
+        let any_matches =
+            |patterns: &[Pattern]| patterns.iter().any(|pattern| names.iter().any(|name| pattern.matches(name)));
+        (self.included.is_empty() || any_matches(&self.included)) && !any_matches(&self.excluded)
+    }
+}
+
+/// Around each texture, filled with its own edge. Cells also start on multiples of it, so that no texel of the first
+/// four mip levels mixes two textures.
+pub const ATLAS_PADDING: u32 = 8;
+const LARGEST_ATLAS: u32 = 4096;
+
+#[derive(Debug, PartialEq)]
+pub struct AtlasLayout {
+    pub size: [u32; 2],
+    /// Each texture's corner and size, without its padding.
+    pub cells: Vec<([u32; 2], [u32; 2])>,
+}
+
+impl AtlasLayout {
+    /// Shelves, tallest first. Textures shrink together until they fit; `None` if even the smallest cannot.
+    pub fn new(sizes: &[[u32; 2]]) -> Option<Self> {
+        (0..40).find_map(|attempt| {
+            let shrunk =
+                |side: u32| ((side as f32 * 0.85f32.powi(attempt)) as u32).max(1).next_multiple_of(ATLAS_PADDING);
+            let sizes: Vec<_> = sizes.iter().map(|size| size.map(shrunk)).collect();
+            let widths = (6..=LARGEST_ATLAS.ilog2()).map(|power| 1 << power);
+            widths.filter_map(|width| Self::shelved(&sizes, width)).find(|layout| layout.size[1] <= layout.size[0])
+        })
+    }
+
+    fn shelved(sizes: &[[u32; 2]], width: u32) -> Option<Self> {
+        let mut order: Vec<_> = (0..sizes.len()).collect();
+        order.sort_by_key(|&index| std::cmp::Reverse(sizes[index][1]));
+        let (mut cells, mut x, mut shelf, mut height) = (vec![Default::default(); sizes.len()], 0, 0, 0);
+        for index in order {
+            let [wide, tall] = sizes[index].map(|side| side + 2 * ATLAS_PADDING);
+            if x + wide > width {
+                (x, shelf) = (0, height);
+            }
+            cells[index] = ([x + ATLAS_PADDING, shelf + ATLAS_PADDING], sizes[index]);
+            (x, height) = (Some(x + wide).filter(|&end| end <= width)?, height.max(shelf + tall));
+        }
+        Some(Self { size: [width, height.next_power_of_two()], cells })
+    }
+}

@@ -1,0 +1,121 @@
+extends "res://tests/support/case.gd"
+
+
+func crowd(count, options = {}):
+	var definition = {"Motions": {}}
+	for index in count:
+		definition.Motions[str(index)] = dancer(
+			"avatar.vrm", "dance.vmd", {"Options": options, "DelayTime": -9 * (index % 2)}
+		)
+	var scene = await open(definition)
+	scene.seek(5)
+	scene.play()
+	await frames(3)
+	return scene
+
+
+## The skeleton that skins a dancer, found without asking its player.
+func skin_of(scene, index):
+	var mesh = meshes(scene.get_player(str(index)))[0]
+	return mesh.get_node(mesh.skeleton)
+
+
+func skeleton_count(scene):
+	var skeletons = {}
+	for index in scene.get_dancer_names().size():
+		skeletons[skin_of(scene, index)] = true
+	return skeletons.size()
+
+
+func test_dancers_that_share_a_solve_pose_as_one_alone_does():
+	var single = await new_player()
+	var scene = await crowd(40)
+	scene.get_player("6").body_scale = Vector3.ONE * 3
+	await frames(20)
+	for index in [0, 1, 38, 39]:
+		single.seek(scene.get_player(str(index)).time)
+		near(joints(scene.get_player(str(index))), joints(single), 1e-6)
+		equal(shapes(scene.get_player(str(index))), shapes(single))
+	above(distance(joints(scene.get_player("6")), joints(scene.get_player("0"))), 0.001)
+	equal(skeleton_count(scene), 40, "skeletons are shared only on request")
+
+
+func test_a_shared_skeleton_is_given_back_when_it_is_needed():
+	var single = await new_player()
+	var scene = await crowd(12, {"ShareSkeleton": true})
+	equal(skeleton_count(scene), 2)
+	await frames(30)
+	near([scene.get_player("10").time, scene.get_player("11").time], [scene.time, scene.time + 9], 1e-9)
+	single.seek(scene.time)
+	near(joints(scene.get_player("2")), joints(single), 1e-6, "get_skeleton gives the pose at once")
+	var own = func(index): return scene.get_dancer(str(index)).find_children("*", "Skeleton3D", true, false)[0]
+	own.call(4).add_child(BoneAttachment3D.new())
+	own.call(6).add_child(SkeletonModifier3D.new())
+	scene.get_player("8").pause()
+	scene.get_dancer("1").free()
+	await frames(3)
+	for index in [2, 4, 6, 8]:
+		equal(skin_of(scene, index), own.call(index))
+	equal([skin_of(scene, 10), skin_of(scene, 11)], [skin_of(scene, 0), skin_of(scene, 3)])
+
+	var ends = [record(scene.get_player("11").finished), record(scene.get_player("10").finished)]
+	scene.seek(26.9)
+	await frames(20)
+	equal(ends, [[[]], []])
+	scene.seek(35.9)
+	await frames(20)
+	equal([ends[1], scene.get_player("10").is_playing()], [[[]], false])
+
+
+func test_detail_falls_with_size_and_off_screen_while_time_stays_exact():
+	var player = await new_player()
+	var camera = Camera3D.new()
+	add_child(camera)
+	var hips = player.find_humanoid_bone("Hips")
+	var skeleton = player.get_skeleton()
+	# The camera's place, the bias, the poses in a second, and whether the face moves.
+	for case in [[3, 1, 60, true], [20, 1, 30, true], [99, 1, 15, false], [-20, 1, 2, false], [-20, 0, 60, true]]:
+		camera.position.z = case[0]
+		player.lod_bias = case[1]
+		player.seek(12)
+		player.play()
+		var seen = [{}, {}]
+		for frame in 60:
+			await frames(1)
+			seen[0][skeleton.get_bone_pose_position(hips)] = true
+			seen[1][shapes(player)] = true
+		near(seen[0].size(), case[2], 2, str(case))
+		equal(seen[1].size() > 1, case[3], str(case))
+		near(player.time, 13, 1e-9)
+	player.lod_bias = 1
+	await frames(5)
+	player.pause()
+	await frames(1)
+	var paused = joints(player)
+	player.seek(player.time)
+	near(joints(player), paused, 1e-6, "a pose that stays is exact")
+
+
+func test_a_sampler_gives_the_pose_without_a_node():
+	var player = await new_player("avatar_rotated.vrm")
+	var sampler = player.create_sampler()
+	player.seek(7.3)
+	var hand = player.find_humanoid_bone("RightHand")
+	var expected = player.get_skeleton().get_bone_global_pose(hand)
+	player.get_parent().free()
+	var row = sampler.sample(7.3).slice(12 * hand)
+	near([Vector3(row[3], row[7], row[11]), Vector3(row[1], row[5], row[9])], [expected.origin, expected.basis.y], 1e-5)
+
+
+func test_monitors_time_each_stage_that_runs():
+	var scene = await crowd(2)
+	var read = func():
+		return ["solve", "write", "springs", "ground"].map(
+			func(stage): return Performance.get_custom_monitor("Odori/%s_ms" % stage) > 0
+		)
+	read.call()
+	await frames(3)
+	equal(read.call(), [true, true, true, false])
+	scene.get_player("0").ground_enabled = true
+	await frames(3)
+	check(read.call()[3])
