@@ -116,5 +116,19 @@ func test_the_single_material_may_be_named_by_a_unity_shader():
 		cache.request_combined(fixture("avatar.vrm"), options)
 		await cache.request_finished
 		add_child(cache.instantiate_combined(fixture("avatar.vrm"), options))
-		modes.append(get_child(-1).find_child("CombinedSkin", true, false).get_active_material(0).shading_mode)
+		var mesh = get_child(-1).find_child("CombinedSkin", true, false).mesh
+		var materials = range(mesh.get_surface_count()).map(mesh.surface_get_material)
+		modes.append(materials.filter(func(material): return material.resource_name == "")[0].shading_mode)
 	equal(modes, [BaseMaterial3D.SHADING_MODE_UNSHADED, BaseMaterial3D.SHADING_MODE_PER_PIXEL])
+
+
+func test_a_real_avatar_survives_every_mode():
+	if not corpus():
+		return
+	expect_log("WARNING: Odori: ")
+	var model = corpus() + "/vrm/godette_vrm0.vrm"
+	var plain = await shoot(model, {}, "real None")
+	for index in MODES.size():
+		var combined = await shoot(model, {"MeshCombineMode": MODES[index]}, "real " + MODES[index])
+		note("%d draw calls of %d, difference %.2f" % [combined.draws, plain.draws, difference(plain, combined)])
+		below(difference(plain, combined), [0.5, 1.5, 30][index], MODES[index])

@@ -6,10 +6,11 @@ mod rebind;
 mod traits;
 
 use std::cell::OnceCell;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
 use godot::classes::{BoneMap, Skeleton3D};
 use godot::prelude::*;
+use odori_motion::crew::lock;
 use odori_motion::humanoid::PerBone;
 use odori_motion::rig::{self, Bone, Rig};
 
@@ -23,10 +24,25 @@ use crate::convert::{ToPlain, subtree, transform_within};
 /// On a skeleton that Odori loaded from a VRM: its bone's name for each humanoid name.
 const HUMANOID_META: &str = "odori_humanoid";
 
+static RIGS: Mutex<Vec<Weak<Rig>>> = Mutex::new(Vec::new());
+static HUMANOIDS: Mutex<Vec<Weak<PerBone<Option<usize>>>>> = Mutex::new(Vec::new());
+
+/// Copies of one model measure the same, so a crowd keeps one of each.
+fn shared<T: PartialEq>(known: &Mutex<Vec<Weak<T>>>, value: T) -> Arc<T> {
+    let mut known = lock(known);
+    known.retain(|other| other.strong_count() > 0);
+    let found = known.iter().filter_map(Weak::upgrade).find(|other| **other == value);
+    found.unwrap_or_else(|| {
+        let value = Arc::new(value);
+        known.push(Arc::downgrade(&value));
+        value
+    })
+}
+
 pub struct Avatar {
     pub skeleton: Gd<Skeleton3D>,
-    pub humanoid: PerBone<Option<usize>>,
-    pub rig: Rig,
+    pub humanoid: Arc<PerBone<Option<usize>>>,
+    pub rig: Arc<Rig>,
     pub root: Gd<Node>,
     version: u64,
     traits: OnceCell<Arc<Traits>>,
@@ -57,8 +73,8 @@ impl Avatar {
         Ok(Self {
             version: skeleton.get_version(),
             skeleton,
-            humanoid,
-            rig,
+            humanoid: shared(&HUMANOIDS, humanoid),
+            rig: shared(&RIGS, rig),
             root: root.clone(),
             traits: OnceCell::new(),
         })

@@ -61,7 +61,7 @@ pub struct Model {
     /// Made when a scene first wants to stand on it.
     pub colliders: OnceLock<Colliders>,
     /// Its meshes combined in each way that was asked for, and what could not be done of that.
-    combined: Mutex<Vec<(CombineOptions, Arc<Model>, Vec<String>)>>,
+    combined: Mutex<Vec<Combined>>,
     combining: Mutex<()>,
 }
 
@@ -257,3 +257,6 @@ fn music(stream: Gd<AudioStream>, bytes: u64) -> Result<Item, String> {
         Err("the music has no length".into())
     }
 }
+
+/// The options, the model that they gave, and what could not be done as asked.
+type Combined = (CombineOptions, Arc<Model>, Vec<String>);

@@ -148,7 +148,7 @@ impl VmdPlayer {
         let gaze = traits.gaze.filter(|gaze| !gaze.by_expression || traits.face.has_looks());
         let solver = Solver::new(&clip, &avatar.rig, adjust, &options).with_gaze(&clip, &avatar.rig, gaze);
         let mut face = Face::new(traits.face.clone());
-        let routes = Routes::new(&clip, map.as_deref(), &mut face);
+        let mut routes = Routes::new(&clip, map.as_deref(), &mut face);
         for (name, &weight) in &self.expressions {
             face.pin(name, Some(weight));
         }
@@ -162,10 +162,11 @@ impl VmdPlayer {
                 )
             })
         };
-        self.unmatched = [unmatched("morphs", routes.unmatched.clone()), unmatched("bones", solver.unmatched(&clip))]
-            .into_iter()
-            .flatten()
-            .collect();
+        self.unmatched =
+            [unmatched("morphs", std::mem::take(&mut routes.unmatched)), unmatched("bones", solver.unmatched(&clip))]
+                .into_iter()
+                .flatten()
+                .collect();
         self.unmatched.extend(map.iter().filter_map(|map| map.unknown_targets(&traits.face)));
         problems::log_once(&self.unmatched);
 

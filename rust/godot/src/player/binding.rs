@@ -24,7 +24,7 @@ pub struct Binding {
     skeleton: Gd<Skeleton3D>,
     body: Writer,
     face: FaceWriter,
-    pub ground: Option<GroundHost>,
+    pub ground: Option<Box<GroundHost>>,
     /// Equal for bindings that give the same pose at the same time.
     pub solve_key: u64,
     /// These two are in the skeleton's space.
@@ -44,7 +44,7 @@ impl Binding {
             hips: avatar.rig.to_skeleton.transform_point3a(avatar.rig.position(HumanBone::Hips)),
             height: 2.2 * avatar.rig.leg_length() * avatar.rig.to_skeleton.matrix3.y_axis.length(),
             from_hips_parent: avatar.rig.to_skeleton * avatar.rig.to_hips_parent.inverse(),
-            ground,
+            ground: ground.map(Box::new),
             skeleton: avatar.skeleton.clone(),
             body: Writer::new(avatar, dancer.solver.pose()),
             face: FaceWriter::new(avatar.traits(), &avatar.skeleton, &dancer.face),
@@ -131,7 +131,7 @@ impl Binding {
     /// Hands the springs back to the avatar's own script, if it has one.
     pub fn let_go(&mut self) {
         self.spring_host = None;
-        self.ground.iter_mut().for_each(GroundHost::unsettle);
+        self.ground.iter_mut().for_each(|ground| ground.unsettle());
     }
 
     /// Puts back all that it changed.

@@ -57,7 +57,7 @@ impl FaceWriter {
     /// `None` once its mesh has been freed or replaced.
     fn read_shape(&self, shape: usize) -> Option<f32> {
         let (mesh, index) = self.traits.shapes[shape];
-        let mesh = self.meshes[mesh].as_ref().filter(|mesh| mesh.is_instance_valid())?;
+        let mesh = &**self.meshes[mesh].as_ref().filter(|mesh| mesh.is_instance_valid())?;
         (index < mesh.get_blend_shape_count()).then(|| mesh.get_blend_shape_value(index))
     }
 

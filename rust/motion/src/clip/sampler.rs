@@ -40,6 +40,7 @@ impl Sampler {
                 turning.push(cursor);
             }
         }
+        shifting.shrink_to_fit();
         Self { rotations, offsets, is_sampled, turning: turning.chunks(4).map(TurnLanes::new).collect(), shifting }
     }
 

@@ -50,6 +50,9 @@ impl Routes {
                 });
             }
         }
+        routes.routes.shrink_to_fit();
+        face.live.shrink_to_fit();
+        face.driven_shapes.shrink_to_fit();
         routes
     }
 

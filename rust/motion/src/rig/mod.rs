@@ -18,7 +18,7 @@ pub struct Bone {
     pub scale: Vec3,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Rig {
     pub joints: PerBone<Option<Joint>>,
     /// From the dancer's space to the space of the hips' parent.
@@ -28,7 +28,7 @@ pub struct Rig {
 }
 
 /// A humanoid bone at rest, in the dancer's space.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Joint {
     /// Its index in the skeleton.
     pub index: usize,
