@@ -132,3 +132,37 @@ func test_a_real_avatar_survives_every_mode():
 		var combined = await shoot(model, {"MeshCombineMode": MODES[index]}, "real " + MODES[index])
 		note("%d draw calls of %d, difference %.2f" % [combined.draws, plain.draws, difference(plain, combined)])
 		below(difference(plain, combined), [0.5, 1.5, 30][index], MODES[index])
+
+
+func test_tiled_textures_stay_tiled():
+	var root = Node3D.new()
+	for index in 3:
+		var image = Image.create_empty(16, 16, false, Image.FORMAT_RGB8)
+		image.fill_rect(Rect2i(0, 0, 8, 16), [Color.RED, Color.GREEN, Color.BLUE][index])
+		var material = StandardMaterial3D.new()
+		material.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
+		material.cull_mode = BaseMaterial3D.CULL_DISABLED
+		material.albedo_texture = ImageTexture.create_from_image(image)
+		material.uv1_scale = Vector3.ONE * (3 if index == 1 else 1)
+		var arrays = QuadMesh.new().get_mesh_arrays()
+		var uvs = Array(arrays[Mesh.ARRAY_TEX_UV]).map(func(uv): return uv * (4 if index == 2 else 1))
+		arrays[Mesh.ARRAY_TEX_UV] = PackedVector2Array(uvs)
+		var quad = MeshInstance3D.new()
+		quad.mesh = ArrayMesh.new()
+		quad.mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays)
+		quad.mesh.surface_set_material(0, material)
+		quad.position = Vector3(index - 1, 0.9, 0)
+		root.add_child(quad)
+	var document = GLTFDocument.new()
+	var state = GLTFState.new()
+	document.append_from_scene(root, state)
+	var path = write("tiles.glb", document.generate_buffer(state))
+	root.free()
+	var images = []
+	for mode in ["None"] + MODES:
+		var scene = await open({"BackGrounds": {"b": {"ModelFilePath": path, "Options": {"MeshCombineMode": mode}}}})
+		images.append({"image": await picture("tiles " + mode)})
+		scene.free()
+		# An atlas cell's edge is clamped, where the texture's own wraps round.
+		below(difference(images[0], images[-1]), 8, mode)
+	above(difference(images[0], {"image": await picture("empty")}), 30)

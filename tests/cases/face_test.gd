@@ -75,13 +75,14 @@ func test_a_script_sets_expressions_over_the_motion_and_per_copy():
 		check("blinkLeft" in player.get_expression_names())
 
 
-func test_only_changed_weights_are_written():
+func test_a_driven_shape_is_taken_back_and_others_are_left_alone():
 	var player = await new_player("avatar.vrm", Vmd.new().morph("あ", 0, 1).morph("あ", 300, 1).motion())
 	player.play()
 	await frames(2)
 	meshes(player).map(func(mesh): mesh.set("blend_shapes/Fcl_MTH_A", 0.5))
+	meshes(player).map(func(mesh): mesh.set("blend_shapes/Fcl_MTH_O", 0.25))
 	await frames(5)
-	equal(shapes(player), {"Fcl_MTH_A": 0.5})
+	equal(shapes(player), {"Fcl_MTH_A": 1.0, "Fcl_MTH_O": 0.25})
 
 
 func test_the_specifications_avatars_follow_its_rules():

@@ -115,7 +115,7 @@ func test_credits_are_filled_in_and_captions_group_page_and_translate_them():
 	add_child(captions)
 	var label = captions.get_node("Panel/Captions/Text")
 	label.get_parent().lines_per_page = 5
-	var credits = (await open(definition)).get_credits()
+	var credits = (await open(definition, {"autoplay": true})).get_credits()
 	var brief = credits.map(func(credit): return "{kind} {dancer} {caption} {author}".format(credit))
 	equal(
 		brief.slice(0, 5),
