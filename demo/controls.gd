@@ -2,6 +2,7 @@ extends CanvasLayer
 ## The viewer's bars, lists and shortcuts.
 
 const Captions := preload("res://addons/odori/captions/captions.gd")
+const Library := preload("res://demo/library.gd")
 const TransportBar := preload("res://addons/odori/transport_bar.gd")
 const Viewer := preload("res://demo/viewer.gd")
 const SCENES: PackedStringArray = ["*.json,*.zip;Scenes"]
@@ -38,12 +39,18 @@ func _ready() -> void:
 	_problems.toggled.connect(_messages.set_visible)
 	(%Speed as SpinBox).value_changed.connect(_dance.set_speed_scale)
 	(%Offset as SpinBox).value_changed.connect(func(ms: float) -> void: _dance.audio_offset = ms / 1000)
+	(%ShowLibrary as Button).toggled.connect((%Shelf as Control).set_visible)
+	(%Library as Library).picked.connect(func(path: String) -> void: _viewer.take([path]))
 	(%Cancel as Button).pressed.connect(_viewer.cancel)
 	_dance.load_progressed.connect(_show_progress)
 	_dance.load_finished.connect(_show_scene)
 	_viewer.saved.connect(_show_message)
-	get_tree().process_frame.connect(func() -> void: _frame_started = Time.get_ticks_usec())
+	get_tree().process_frame.connect(_start_frame)
 	RenderingServer.frame_pre_draw.connect(_measure_frame)
+
+
+func _start_frame() -> void:
+	_frame_started = Time.get_ticks_usec()
 
 
 func _measure_frame() -> void:

@@ -5,6 +5,7 @@ signal saved(message: String)
 
 const Arrangement := preload("res://demo/arrangement.gd")
 const Dialogs := preload("res://demo/dialogs.gd")
+const Links := preload("res://demo/links.gd")
 const OrbitCamera := preload("res://demo/orbit_camera.gd")
 const SAMPLE := "res://demo/sample/scene.json"
 
@@ -15,9 +16,12 @@ var uses_dance_camera := false:
 	set(value):
 		uses_dance_camera = value
 		var camera := dance.get_camera() if value and dance.get_camera() else _orbit
-		camera.make_current()
+		if not headset:
+			camera.make_current()
 ## Whom a dropped avatar or motion is for. If empty, every dancer.
 var chosen_dancer := ""
+## The viewer's part in XR, or null on the desktop.
+var headset: Node3D
 
 var _arrangement := Arrangement.new()
 var _waiting_parts := PackedStringArray()
@@ -35,6 +39,11 @@ func _ready() -> void:
 	dance.load_finished.connect(_on_loaded)
 	dance.save_finished.connect(_on_saved)
 	get_window().files_dropped.connect(take)
+	($Links as Links).received.connect(offer_link)
+	var open_xr := XRServer.find_interface("OpenXR")
+	if open_xr and open_xr.is_initialized():
+		get_viewport().use_xr = true
+		enter_xr(open_xr)
 	var paths := start_with if not start_with.is_empty() else OS.get_cmdline_user_args()
 	if OS.has_feature("movie"):
 		uses_dance_camera = true
@@ -50,11 +59,32 @@ func _process(_delta: float) -> void:
 		OS.delay_msec(250)
 
 
+func enter_xr(interface: XRInterface) -> void:
+	$Controls.free()
+	# The headset paces the frames.
+	DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
+	headset = (load("res://demo/xr/headset.tscn") as PackedScene).instantiate()
+	headset.set(&"interface", interface)
+	add_child(headset)
+
+
+## Nothing is downloaded before the user agrees.
+func offer_link(link: String) -> void:
+	var address := Links.address_of(link)
+	if address:
+		var question := "Open a dance from %s?\n\n%s" % [Links.host_of(address), address.get_slice("?", 0).left(200)]
+		dialogs.confirm(question, "Open", take.bind([address]))
+	else:
+		dialogs.tell("This link does not name a dance on the web. It should be odori://open?url=https://…")
+
+
 ## Opens the first scene among the paths, stacks the others on it, and swaps in single files.
 func take(paths: PackedStringArray) -> void:
 	var has_opened := false
 	for path in paths:
-		if Arrangement.is_part(path):
+		if Links.is_link(path):
+			offer_link(path)
+		elif Arrangement.is_part(path):
 			_waiting_parts.append(path)
 		elif has_opened:
 			_arrangement.layers.append(path)

@@ -34,7 +34,7 @@ func press(key):
 func answer(text = ""):
 	await frames(2)
 	var dialog = viewer.dialogs.get_child(0)
-	for line in dialog.find_children("*", "LineEdit", false, false):
+	for line in dialog.find_children("*", "LineEdit", true, false):
 		line.text = text
 	dialog.get_ok_button().pressed.emit()
 

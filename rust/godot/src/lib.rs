@@ -9,6 +9,7 @@ mod benchmarking;
 mod combine;
 mod convert;
 mod driver;
+mod export;
 mod loading;
 mod monitors;
 mod motion;

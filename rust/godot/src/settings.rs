@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use godot::classes::ProjectSettings;
+use godot::classes::{Os, ProjectSettings};
 use godot::prelude::*;
 use odori_scene::limits::{Limits, MEGABYTE};
 use odori_scene::source::Settings;
@@ -75,6 +75,7 @@ pub fn for_load(zip_password: &GString) -> Settings {
             timeout: Duration::try_from_secs_f64(get::<f64>("web/timeout").clamp(0.05, 3600.0)).unwrap_or_default(),
             cache_folder: cache_folder.to_string().into(),
             cache_bytes: bytes("web/cache_size_mb"),
+            lacks_permission: Os::singleton().has_feature(crate::export::NO_INTERNET),
         },
         resource_folder: get::<GString>("loading/resource_folder").to_string(),
         zip_password: zip_password.to_string(),

@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod cancel;
 pub mod combine;
+pub mod export;
 pub mod format;
 pub mod limits;
 pub mod load;

@@ -11,6 +11,7 @@ use tempfile::NamedTempFile;
 use zip::write::SimpleFileOptions;
 use zip::{AesMode, ZipWriter};
 
+use crate::format::kind_of_path;
 use crate::load::{read_layers, wanted_assets};
 use crate::model;
 use crate::source::{Asset, Content, Finder, Kind, LayerSource, Place, has_extension, without_secrets};
@@ -124,18 +125,11 @@ fn bytes_of(finder: &Finder, asset: &Asset, kind: Kind) -> Result<Vec<u8>, Strin
 
 fn rewrite(block: &mut Value, names: &HashMap<(Kind, String), String>) {
     for (key, value) in block.as_object_mut().into_iter().flatten().filter(|(key, _)| *key != "Options") {
-        let kind = match key.as_str() {
-            _ if value.is_object() => {
-                rewrite(value, names);
-                continue;
-            }
-            "AudioFilePath" => Kind::Audio,
-            "ModelFilePath" => Kind::Model,
-            "AnimationFilePath" => Kind::Motion,
-            "FaceMappingFilePath" => Kind::FaceMap,
-            "BodyAdjustFilePath" => Kind::BodyAdjust,
-            _ => continue,
-        };
+        if value.is_object() {
+            rewrite(value, names);
+            continue;
+        }
+        let Some(kind) = kind_of_path(key) else { continue };
         for path in if let Value::Array(paths) = value { paths } else { std::slice::from_mut(value) } {
             if let Some(name) = path.as_str().and_then(|text| names.get(&(kind, text.into()))) {
                 *path = name.as_str().into();

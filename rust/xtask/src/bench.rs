@@ -26,12 +26,12 @@ pub fn run(only: &str) -> Result<()> {
     }
     fixtures::write_sample()?;
     let settings = "run/main_scene=\"res://tests/bench/runner.tscn\"\nrun/flush_stdout_on_print=true";
-    let folder = addon::new_project("bench-project", settings, engine_tests::godot_vrm().as_deref())?;
+    let folder = addon::new_project("bench-project", &addon::folder(), settings, engine_tests::godot_vrm().as_deref())?;
     addon::build_into(&folder, &["--quiet", "--features", "benchmarking"])?;
     for part in ["bench", "support"] {
         project::copy_folder(&tests.join(part), &folder.join("tests").join(part))?;
     }
-    let game = Godot::find()?.export(&folder, &project::scratch("bench-game")?)?;
+    let (game, _) = Godot::find()?.export(&folder, &project::scratch("bench-game")?, false)?;
     for name in names {
         let mut command = Command::new(&game);
         command.args(["--headless", "--no-header", "--fixed-fps", "60", "--", name]).env("ODORI_CORPUS", &corpus);

@@ -1,4 +1,4 @@
-//! `cargo xtask demo` and `movie`.
+//! `cargo xtask demo`, `movie` and `viewer`.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -10,28 +10,45 @@ use crate::godot::Godot;
 use crate::tools::{self, Screen};
 use crate::{addon, fixtures, process, project};
 
-/// Godot on the built project, and the layers as it needs them.
-fn prepare(layers: &[&str]) -> Result<(Command, Vec<PathBuf>)> {
-    let (godot, root) = (Godot::find()?, project::root());
+pub fn build(godot: &Godot) -> Result<()> {
     addon::build()?;
     fixtures::write_sample()?;
-    godot.import(&root)?;
+    godot.import(&project::root())
+}
+
+/// Exports the viewer by one of the project's presets, with the libraries that are in the addon now.
+pub fn export(preset: &str, out: &str) -> Result<()> {
+    let (godot, out) = (Godot::find()?, std::path::absolute(out)?);
+    fixtures::write_sample()?;
+    godot.import(&project::root())?;
+    out.parent().map(std::fs::create_dir_all).transpose()?;
+    let mut command = godot.command(&project::root());
+    if preset == "Quest" {
+        command.arg("--install-android-build-template");
+    }
+    process::run(command.args(["--headless", "--export-release", preset]).arg(out))
+}
+
+/// Godot on the built project, and the layers as it needs them.
+fn prepare(layers: &[&str], may_use_xr: bool) -> Result<(Command, Vec<PathBuf>)> {
+    let (godot, root) = (Godot::find()?, project::root());
+    build(&godot)?;
     // Godot changes to the project's folder.
     let absolute = |layer: &&str| if layer.contains("://") { Ok(layer.into()) } else { std::path::absolute(layer) };
     let layers: Vec<_> = layers.iter().map(absolute).collect::<Result<_, _>>()?;
 
-    Ok((godot.command(&root), layers))
+    Ok((if may_use_xr { godot.command_with_xr(&root) } else { godot.command(&root) }, layers))
 }
 
 pub fn movie(out: &str, layers: &[&str]) -> Result<()> {
-    let (mut command, layers) = prepare(layers)?;
+    let (mut command, layers) = prepare(layers, false)?;
     let screen = (!tools::has_display()).then(Screen::start).transpose()?;
     screen.iter().for_each(|screen| screen.show(&mut command));
     process::run(command.arg("--write-movie").arg(std::path::absolute(out)?).arg("--").args(layers))
 }
 
 pub fn run(layers: &[&str]) -> Result<()> {
-    let (mut command, layers) = prepare(layers)?;
+    let (mut command, layers) = prepare(layers, tools::has_display())?;
     if tools::has_display() {
         return process::run(command.arg("--").args(layers));
     }

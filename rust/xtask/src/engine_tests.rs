@@ -1,7 +1,8 @@
 //! Runs each file of `tests/cases` in a Godot of its own, and judges its tests by everything that was printed.
 //!
 //! A file's `## Runs:` line may ask for `real-time` (frames follow the wall clock), `rendered` (a window), `full-disk`,
-//! `alone` (a new project with only the addon), `editor`, `exported`, `godot-vrm`, `jolt` or `threaded` physics (each a new project too).
+//! or a new project: `alone` (with only the addon), `editor`, `exported` (perhaps `as-android`), `godot-vrm`, `jolt`
+//! or `threaded` physics. A new project also gets the files of `tests/projects/NAME`.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,7 +22,7 @@ pub fn godot_vrm() -> Option<PathBuf> {
     std::env::var_os("GODOT_VRM").map(PathBuf::from).filter(|folder| folder.join("addons/vrm").is_dir())
 }
 
-pub fn run(godot: &Godot, only: &str, tally: &mut Tally) -> Result<()> {
+pub fn run(godot: &Godot, addon: &Path, only: &str, tally: &mut Tally) -> Result<()> {
     for file in project::files(&project::root().join("tests/cases"))? {
         let name = file.file_name().context("no name")?.to_string_lossy();
         let Some(name) = name.strip_suffix("_test.gd").filter(|name| name.contains(only)) else { continue };
@@ -41,7 +42,7 @@ pub fn run(godot: &Godot, only: &str, tally: &mut Tally) -> Result<()> {
             };
             match lack {
                 Some(reason) => tests.iter().for_each(|test| tally.skip(&format!("{label}: {test}"), reason)),
-                None => match run_file(godot, name, mode) {
+                None => match run_file(godot, addon, name, mode) {
                     Ok(output) => judge(&label, &tests, &output, tally),
                     Err(error) => tally.record(&label, Err(error)),
                 },
@@ -51,10 +52,10 @@ pub fn run(godot: &Godot, only: &str, tally: &mut Tally) -> Result<()> {
     Ok(())
 }
 
-fn run_file(godot: &Godot, name: &str, mode: &str) -> Result<Output> {
+fn run_file(godot: &Godot, addon: &Path, name: &str, mode: &str) -> Result<Output> {
     let mut command =
         if ["alone", "exported", "godot-vrm", "jolt", "threaded", "editor"].iter().any(|word| mode.contains(word)) {
-            in_new_project(godot, name, mode)?
+            in_new_project(godot, addon, name, mode)?
         } else {
             let mut command = godot.command(&project::root());
             command.arg("res://tests/runner.tscn");
@@ -90,21 +91,29 @@ fn run_file(godot: &Godot, name: &str, mode: &str) -> Result<Output> {
 }
 
 /// The project has the test with its support, and the sample under `res://sample`.
-fn in_new_project(godot: &Godot, name: &str, mode: &str) -> Result<Command> {
+fn in_new_project(godot: &Godot, addon: &Path, name: &str, mode: &str) -> Result<Command> {
     let settings = "run/main_scene=\"res://tests/runner.tscn\"\nrun/flush_stdout_on_print=true";
     let engine = if mode.contains("jolt") { "Jolt Physics" } else { "GodotPhysics3D" };
     let settings = &format!(
         "{settings}\n[physics]\n3d/physics_engine=\"{engine}\"\n3d/run_on_separate_thread={}",
         mode.contains("threaded")
     );
-    let folder =
-        addon::new_project("test-project", settings, godot_vrm().filter(|_| mode.contains("godot-vrm")).as_deref())?;
+    let folder = addon::new_project(
+        "test-project",
+        addon,
+        settings,
+        godot_vrm().filter(|_| mode.contains("godot-vrm")).as_deref(),
+    )?;
     let tests = project::root().join("tests");
     project::copy_folder(&tests.join("support"), &folder.join("tests/support"))?;
     project::copy_folder(&project::target().join("scratch/sample"), &folder.join("sample"))?;
     std::fs::copy(tests.join("generated/avatar_vrm0.vrm"), folder.join("sample/avatar_vrm0.vrm"))?;
     for file in ["runner.tscn", "runner.gd", &format!("cases/{name}_test.gd")].map(Path::new) {
         project::write(&folder.join("tests").join(file), std::fs::read(tests.join(file))?)?;
+    }
+    if tests.join("projects").join(name).is_dir() {
+        project::copy_folder(&tests.join("projects").join(name), &folder)?;
+        std::fs::copy(tests.join("generated/pack.zip"), folder.join("pack.zip"))?;
     }
     if mode.contains("editor") {
         godot.import(&folder)?;
@@ -129,9 +138,11 @@ fn in_new_project(godot: &Godot, name: &str, mode: &str) -> Result<Command> {
         godot.import(&folder)?;
         return Ok(godot.command(&folder));
     }
-    let game = godot.export(&folder, &project::scratch("test-game")?)?;
+    let (game, warnings) = godot.export(&folder, &project::scratch("test-game")?, mode.contains("as-android"))?;
     std::fs::remove_dir_all(folder)?;
-    Ok(Command::new(game))
+    let mut command = Command::new(game);
+    command.env("ODORI_EXPORT_WARNINGS", warnings.join("\n"));
+    Ok(command)
 }
 
 /// What is printed outside a test, such as a leak report at exit, fails the file.

@@ -27,5 +27,6 @@ pub fn write_for_tests() -> Result<()> {
     ] {
         project::write(&folder.join(format!("avatar_{name}.vrm")), spec.to_vrm())?;
     }
-    Ok(())
+    let packed = ["avatar_left.vrm", "dance.vmd"].map(|name| Ok((name.into(), std::fs::read(folder.join(name))?)));
+    project::write_zip(&folder.join("pack.zip"), packed.into_iter().collect::<Result<_>>()?)
 }

@@ -31,7 +31,14 @@ impl Godot {
         }
     }
 
+    /// Without OpenXR, which complains wherever there is no headset.
     pub fn command(&self, project: &Path) -> Command {
+        let mut command = self.command_with_xr(project);
+        command.args(["--xr-mode", "off"]);
+        command
+    }
+
+    pub fn command_with_xr(&self, project: &Path) -> Command {
         let mut command = Command::new(&self.editor);
         // The editor asks for Vulkan whatever it renders with, and Debian's unpacked Godot has its own.
         let vulkan = self.editor.with_file_name("../root/usr/share/vulkan/icd.d/lvp_icd.json");
@@ -45,21 +52,30 @@ impl Godot {
     /// Registers the extension and imports the project's files.
     pub fn import(&self, project: &Path) -> Result<()> {
         // Godot 4.6 crashes on exit if a headless import is the first to find an extension, any extension.
-        project::write(&project.join(".godot/extension_list.cfg"), "res://addons/odori/odori.gdextension\n")?;
-        self.run_headless(project, &["--import"])
+        let addons = project::files(&project.join("addons"))?;
+        let extensions = addons.iter().filter(|file| file.extension().is_some_and(|own| own == "gdextension"));
+        let line =
+            |file: &PathBuf| Some(format!("res://{}\n", file.strip_prefix(project).ok()?.to_str()?.replace('\\', "/")));
+        project::write(&project.join(".godot/extension_list.cfg"), extensions.filter_map(line).collect::<String>())?;
+        self.run_headless(project, &["--import"]).map(drop)
     }
 
-    /// Fails, with its output, if Godot reports any error.
-    pub fn run_headless(&self, project: &Path, arguments: &[&str]) -> Result<()> {
+    /// Returns Odori's warnings about an export. Fails, with its output, if Godot reports anything else.
+    pub fn run_headless(&self, project: &Path, arguments: &[&str]) -> Result<Vec<String>> {
         let mut command = self.command(project);
         command.arg("--headless").args(arguments);
-        let output = process::capture(command, Duration::from_secs(300), |_| {})?;
-        if let Some(fault) = output.fault.as_ref().or(output.lines.iter().find(|line| is_complaint(line))) {
+        let output = process::capture(command, Duration::from_secs(900), |_| {})?;
+        let is_export = arguments.iter().any(|argument| argument.starts_with("--export"));
+        let is_ours = |line: &&String| {
+            is_export && (line.starts_with("WARNING: Odori:") || line.contains("completed with warnings"))
+        };
+        let mut others = output.lines.iter().filter(|line| !is_ours(line));
+        if let Some(fault) = output.fault.as_ref().or(others.find(|line| is_complaint(line))) {
             let is_progress = |line: &&String| line.contains('\u{1B}');
             let lines: Vec<_> = output.lines.iter().filter(|line| !is_progress(line)).cloned().collect();
             bail!("{}\ngodot {}: {fault}", lines.join("\n"), arguments.join(" "));
         }
-        Ok(())
+        Ok(output.lines.iter().filter(|line| is_ours(line) && line.contains("Odori:")).cloned().collect())
     }
 
     /// The Linux release template: `$GODOT_TEMPLATE`, or the one beside the editor.
@@ -69,19 +85,27 @@ impl Godot {
             .filter(|path| path.is_file())
     }
 
-    /// Exports a project with the release template and Godot's default preset, and returns the game.
-    pub fn export(&self, project: &Path, into: &Path) -> Result<PathBuf> {
+    /// Exports a project with the release template and Godot's default preset, and returns the game and Odori's
+    /// warnings. `as_android` gives it the data of an Android export, which takes no Android template.
+    pub fn export(&self, project: &Path, into: &Path, as_android: bool) -> Result<(PathBuf, Vec<String>)> {
         let template = self.release_template().context("Set GODOT_TEMPLATE to Godot's Linux release template")?;
-        let preset = format!(
-            "[preset.0]\nname=\"Linux\"\nplatform=\"Linux\"\nrunnable=true\nexport_filter=\"all_resources\"\n\
-             include_filter=\"\"\nexclude_filter=\"\"\n\n[preset.0.options]\ncustom_template/release={template:?}\n"
-        );
-        project::write(&project.join("export_presets.cfg"), preset)?;
+        let preset = |(index, name)| {
+            format!(
+                "[preset.{index}]\nname={name:?}\nplatform={name:?}\nrunnable=true\nexport_filter=\"all_resources\"\n\
+                 include_filter=\"\"\nexclude_filter=\"\"\n[preset.{index}.options]\ncustom_template/release={template:?}\n"
+            )
+        };
+        let platforms = ["Linux"].into_iter().chain(as_android.then_some("Android"));
+        project::write(&project.join("export_presets.cfg"), platforms.enumerate().map(preset).collect::<String>())?;
         let game = into.join("game.x86_64");
         self.import(project)?;
-        self.run_headless(project, &["--export-release", "Linux", &game.to_string_lossy()])?;
+        let mut warnings = self.run_headless(project, &["--export-release", "Linux", &game.to_string_lossy()])?;
         ensure!(game.is_file(), "the export left no {}", game.display());
-        Ok(game)
+        if as_android {
+            warnings =
+                self.run_headless(project, &["--export-pack", "Android", &into.join("game.pck").to_string_lossy()])?;
+        }
+        Ok((game, warnings))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Where things are.
 
+use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -55,4 +56,13 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     fs::create_dir_all(path.parent().context("no folder")?)?;
     _ = fs::remove_file(path);
     fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn write_zip(path: &Path, entries: Vec<(String, Vec<u8>)>) -> Result<()> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in entries {
+        zip.start_file(name, zip::write::SimpleFileOptions::default())?;
+        zip.write_all(&bytes)?;
+    }
+    write(path, zip.finish()?.into_inner())
 }

@@ -46,6 +46,13 @@ impl Tally {
         println!("skip  {name}: {reason}");
         self.skipped += 1;
     }
+
+    pub fn close(self) -> Result<()> {
+        println!();
+        self.failures.iter().for_each(|name| println!("failed: {name}"));
+        println!("{} passed, {} failed, {} skipped", self.passed, self.failures.len(), self.skipped);
+        if self.failures.is_empty() { Ok(()) } else { Err(Failed.into()) }
+    }
 }
 
 pub fn run(only: Option<&str>) -> Result<()> {
@@ -61,19 +68,19 @@ pub fn run(only: Option<&str>) -> Result<()> {
     }
     match prepare_project(&godot) {
         Ok(()) => {
-            tally.record("GDScript types", godot.run_headless(&project::root(), &["--script", "tests/check_types.gd"]));
-            engine_tests::run(&godot, only.unwrap_or_default(), &mut tally)?;
+            tally.record(
+                "GDScript types",
+                godot.run_headless(&project::root(), &["--script", "tests/check_types.gd"]).map(drop),
+            );
+            engine_tests::run(&godot, &addon::folder(), only.unwrap_or_default(), &mut tally)?;
         }
         failure => tally.record("building and importing the project", failure),
     }
 
-    println!();
-    tally.failures.iter().for_each(|name| println!("failed: {name}"));
-    println!("{} passed, {} failed, {} skipped", tally.passed, tally.failures.len(), tally.skipped);
-    if tally.failures.is_empty() { Ok(()) } else { Err(Failed.into()) }
+    tally.close()
 }
 
-fn prepare_project(godot: &Godot) -> Result<()> {
+pub fn prepare_project(godot: &Godot) -> Result<()> {
     addon::build()?;
     fixtures::write_sample()?;
     fixtures::write_for_tests()?;
@@ -81,7 +88,8 @@ fn prepare_project(godot: &Godot) -> Result<()> {
 }
 
 fn gdlint() -> Result<()> {
-    process::run(Command::new(tools::gdlint()?).args(["addons/odori", "demo", "tests"]).current_dir(project::root()))
+    let gdlint = tools::from_pypi("gdlint", &["gdtoolkit==4.5.0"])?;
+    process::run(Command::new(gdlint).args(["addons/odori", "demo", "tests"]).current_dir(project::root()))
 }
 
 /// Tests that need the corpus are marked `#[ignore]`, so that they count as skipped without it.

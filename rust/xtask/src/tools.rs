@@ -2,14 +2,12 @@
 
 use std::env;
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::{process, project};
-
-const GDTOOLKIT: &str = "gdtoolkit==4.5.0";
 
 pub fn on_path(program: &str) -> Option<PathBuf> {
     let name = format!("{program}{}", env::consts::EXE_SUFFIX);
@@ -54,18 +52,37 @@ pub fn debian_godot(name: &str, extra_packages: &[&str]) -> Result<PathBuf> {
     Ok(folder)
 }
 
-pub fn gdlint() -> Result<PathBuf> {
-    let environment = cache()?.join("gdtoolkit");
-    let own = environment.join("bin/gdlint");
-    if let Some(found) = on_path("gdlint").or(own.is_file().then(|| own.clone())) {
+/// A program from PyPI, which on Debian is installed into an environment of its own.
+pub fn from_pypi(program: &str, packages: &[&str]) -> Result<PathBuf> {
+    let environment = cache()?.join(program);
+    let own = environment.join("bin").join(program);
+    if let Some(found) = on_path(program).or(own.is_file().then(|| own.clone())) {
         return Ok(found);
     }
-    let advice = format!("Install gdlint: pip install {GDTOOLKIT}");
+    let advice = format!("Install {program}: pip install {}", packages.join(" "));
     ensure!(is_debian(), advice);
     let create = || process::run(Command::new("python3").args(["-m", "venv"]).arg(&environment));
     create().or_else(|_| apt_install(&["python3-venv"], &advice).and_then(|()| create()))?;
-    process::run(Command::new(environment.join("bin/pip")).args(["install", "--quiet", GDTOOLKIT]))?;
+    process::run(Command::new(environment.join("bin/pip")).args(["install", "--quiet"]).args(packages))?;
     Ok(own)
+}
+
+/// The folder that a conda-forge package is installed in.
+pub fn from_conda(package: &str, advice: &str) -> Result<PathBuf> {
+    let folder = cache()?.join(package.replace('=', "-"));
+    if !folder.join("conda-meta").is_dir() {
+        let mut command = Command::new(on_path("micromamba").context(advice.to_owned())?);
+        process::run(command.args(["create", "-qy", "--no-deps", "-c", "conda-forge", package, "-p"]).arg(&folder))?;
+    }
+    Ok(folder)
+}
+
+/// On PATH, or else from Debian's package of the same name.
+pub fn from_debian(program: &str) -> Result<PathBuf> {
+    if on_path(program).is_none() {
+        apt_install(&[&program.to_lowercase()], &format!("Install {program}"))?;
+    }
+    on_path(program).with_context(|| format!("Put {program} on PATH"))
 }
 
 pub fn has_display() -> bool {
@@ -81,10 +98,7 @@ impl Screen {
         if !cfg!(target_os = "linux") {
             return Ok(Self(None));
         }
-        if on_path("Xvfb").is_none() {
-            apt_install(&["xvfb"], "Install Xvfb, which renders without a display")?;
-        }
-        let mut command = Command::new(Path::new("Xvfb"));
+        let mut command = Command::new(from_debian("Xvfb")?);
         command.args(["-displayfd", "1", "-screen", "0", "1600x900x24", "-nolisten", "tcp"]);
         let mut server = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let mut number = String::new();
@@ -94,10 +108,15 @@ impl Screen {
         Ok(screen)
     }
 
-    pub fn show(&self, command: &mut Command) {
+    pub fn attach(&self, command: &mut Command) {
         if let Some((_, display)) = &self.0 {
             command.env("DISPLAY", display).env_remove("WAYLAND_DISPLAY");
         }
+    }
+
+    /// For Godot.
+    pub fn show(&self, command: &mut Command) {
+        self.attach(command);
         command.args(["--rendering-method", "gl_compatibility", "--audio-driver", "Dummy"]);
     }
 }

@@ -1,5 +1,7 @@
 //! Every key of the format, in one table.
 
+use crate::source;
+
 /// Matched in any case, and written back as spelt here.
 pub struct Field {
     pub name: &'static str,
@@ -133,4 +135,16 @@ pub fn choice_number(choices: &[(&str, i64)], given: &serde_json::Value) -> Opti
         number == Some(value as f64) || text.is_some_and(|text| text.eq_ignore_ascii_case(name))
     };
     choices.iter().find(is_given).map(|choice| choice.1)
+}
+
+/// What the path under a key leads to.
+pub fn kind_of_path(key: &str) -> Option<source::Kind> {
+    Some(match key {
+        "AudioFilePath" => source::Kind::Audio,
+        "ModelFilePath" => source::Kind::Model,
+        "AnimationFilePath" => source::Kind::Motion,
+        "FaceMappingFilePath" => source::Kind::FaceMap,
+        "BodyAdjustFilePath" => source::Kind::BodyAdjust,
+        _ => return None,
+    })
 }

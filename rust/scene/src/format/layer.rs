@@ -8,6 +8,7 @@ use super::ScenePath;
 use super::fields::{self, Field, Kind};
 use super::item::{Block, Item, Repeats};
 use super::json::{self, Content, Member, Node};
+use crate::source;
 
 /// Finding a place means counting lines, and nobody reads more.
 const MOST_PROBLEMS: usize = 100;
@@ -35,6 +36,22 @@ impl Layer {
         Self::check(&Node::from_value(value), "", name, index)
     }
 
+    /// Every path that it names, under bases and wildcards too.
+    pub fn paths(&self) -> Vec<(source::Kind, &ScenePath)> {
+        let (mut blocks, mut found) = (vec![&self.root], Vec::new());
+        while let Some(block) = blocks.pop() {
+            for (key, item) in block {
+                match (item, fields::kind_of_path(key)) {
+                    (Item::Block(inner), _) => blocks.push(inner),
+                    (Item::Path(path), Some(kind)) => found.push((kind, path)),
+                    (Item::Paths(paths), Some(kind)) => found.extend(paths.iter().map(|path| (kind, path))),
+                    _ => {}
+                }
+            }
+        }
+        found
+    }
+
     fn check(root: &Node, text: &str, name: &str, index: usize) -> (Self, Vec<Problem>) {
         let mut checker = Checker { text, name, index, trail: Vec::new(), problems: Vec::new() };
         let root = match checker.item(root, Kind::Block(fields::ROOT)) {
@@ -43,6 +60,11 @@ impl Layer {
         };
         (Self { name: name.into(), root }, checker.problems)
     }
+}
+
+/// Whether some JSON names a file as a scene does.
+pub fn is_scene(bytes: &[u8], most_depth: usize) -> bool {
+    Layer::read(bytes, "", 0, most_depth).is_ok_and(|(layer, _)| !layer.paths().is_empty())
 }
 
 struct Checker<'a> {

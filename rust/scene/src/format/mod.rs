@@ -10,7 +10,8 @@ mod pattern;
 mod schema;
 
 pub use definition::{Animation, Audio, Camera, Dancer, Definition, Info, Model, ScenePath};
-pub use layer::Layer;
+pub use fields::kind_of_path;
+pub use layer::{Layer, is_scene};
 pub use merge::Merger;
 pub use pattern::Pattern;
 pub use schema::json_schema;

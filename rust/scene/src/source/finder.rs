@@ -81,6 +81,10 @@ impl Finder {
 
     /// The bytes of a file that a model names.
     pub fn read_beside(&self, model: &Asset, path: &str) -> Result<Vec<u8>, String> {
+        self.read(&self.find_beside(model, path)?, Kind::Model)
+    }
+
+    pub(crate) fn find_beside(&self, model: &Asset, path: &str) -> Result<Asset, String> {
         let folder = model.address.folder();
         let mut own_folder = Confinement::new(self.host.project_folder());
         own_folder.allow(&folder);
@@ -95,7 +99,7 @@ impl Finder {
             Written::Relative(path) | Written::Resource(path) => folder.join(&path),
         };
         let found = first_found(addresses, |address| self.open_within(confinement, address, None, trust));
-        self.read(&found.map_err(|miss| miss.cause().to_owned())?, Kind::Model)
+        found.map_err(|miss| miss.cause().to_owned())
     }
 
     pub fn read(&self, asset: &Asset, kind: Kind) -> Result<Vec<u8>, String> {
@@ -121,7 +125,7 @@ impl Finder {
         self.host.read(resource.trim_start_matches("res://"))
     }
 
-    pub(super) fn parse(&self, path: &str) -> Result<Written, Miss> {
+    pub(crate) fn parse(&self, path: &str) -> Result<Written, Miss> {
         Written::parse(path, &self.host.user_folder()).map_err(Miss::Failed)
     }
 

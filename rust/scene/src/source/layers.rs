@@ -3,7 +3,7 @@
 use odori_motion::problem::Problem;
 use serde_json::{Value, json};
 
-use super::{Address, Content, Finder, Kind, Miss, Place, Trust, Written, without_secrets};
+use super::{Address, Asset, Content, Finder, Kind, Miss, Place, Trust, Written, without_secrets};
 use crate::format::Layer;
 
 #[derive(Clone, Debug)]
@@ -28,6 +28,10 @@ impl Finder {
         }
     }
 
+    pub(crate) fn find_layer(&self, path: &str) -> Result<Asset, Miss> {
+        self.find_from(&self.roots[..1], path, Kind::Scene, Trust::Application)
+    }
+
     fn open_layer_file(&mut self, path: &str, index: usize) -> Result<(Layer, Vec<Problem>), (Miss, Problem)> {
         let parent = self.roots[..1].to_vec();
         let given = match self.parse(path) {
@@ -35,7 +39,7 @@ impl Finder {
             Ok(Written::Relative(path)) => parent[0].join(&path).into_iter().next(),
             _ => None,
         };
-        let asset = match self.find_from(&parent, path, Kind::Scene, Trust::Application) {
+        let asset = match self.find_layer(path) {
             Ok(asset) => asset,
             Err(miss) => {
                 let loose = given

@@ -31,7 +31,12 @@ pub struct WebSettings {
     pub timeout: Duration,
     pub cache_folder: PathBuf,
     pub cache_bytes: u64,
+    /// This is an Android export without the INTERNET permission, whose failures look like a broken network.
+    pub lacks_permission: bool,
 }
+
+pub const NO_PERMISSION: &str =
+    "the Android export lacks the INTERNET permission. Tick Permissions > Internet in its preset";
 
 impl Default for WebSettings {
     fn default() -> Self {
@@ -41,6 +46,7 @@ impl Default for WebSettings {
             timeout: Duration::from_secs(20),
             cache_folder: PathBuf::new(),
             cache_bytes: 2048 * MEGABYTE,
+            lacks_permission: false,
         }
     }
 }

@@ -20,7 +20,7 @@ const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_
 pub enum Failure {
     /// Worth another try.
     Passing(String),
-    /// A time-out. Trying again would only multiply the wait.
+    /// A time-out, or no permission. Trying again would only multiply the wait.
     Silence(String),
     Final(Miss),
 }
@@ -169,6 +169,9 @@ impl Request<'_> {
     }
 
     fn transport(&self, what: &str, error: reqwest::Error) -> Failure {
+        if error.is_connect() && self.settings.web.lacks_permission {
+            return Failure::Silence(format!("{what}: {}", super::NO_PERMISSION));
+        }
         if error.is_timeout() {
             let seconds = self.settings.web.timeout.as_secs_f32();
             return Failure::Silence(format!(

@@ -1,0 +1,125 @@
+//! What an exported game must hold for its scenes to open.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexSet;
+use odori_motion::problem::Problem;
+
+use crate::format::is_scene;
+use crate::model;
+use crate::source::{Asset, Content, Finder, Kind, LayerSource, Place, Trust, Written, has_extension, without_secrets};
+
+/// Paths are within the project, without the `res://`.
+#[derive(Debug, Default)]
+pub struct Needs {
+    /// To be packed as they are.
+    pub files: BTreeSet<String>,
+    /// The engine packs these in their imported form.
+    pub resources: BTreeSet<String>,
+    /// The first file that names something on the web.
+    pub web_user: Option<String>,
+    pub missing: IndexSet<Problem>,
+    /// What is missing only if no script registers it.
+    pub unregistered: IndexSet<Problem>,
+}
+
+impl Needs {
+    /// Every path of every layer counts, overridden or not, since a script may leave a layer out.
+    /// `owner` is the file that lists the layers. The finder must have the web turned off.
+    pub fn add_layers(&mut self, finder: &mut Finder, layers: &[LayerSource], owner: &str) {
+        let mut opened = Vec::new();
+        for source in layers {
+            let mut name = owner.to_owned();
+            if let LayerSource::Path(path) = source {
+                if path.trim().is_empty() || !self.is_packable(finder, path, owner) {
+                    continue;
+                }
+                if let Ok(asset) = finder.find_layer(path) {
+                    name = asset.name();
+                    self.keep(finder, &asset);
+                }
+            }
+            match finder.open_layer(source) {
+                (Ok(layer), _) => opened.push((layer, name)),
+                (Err(_), problems) => {
+                    self.missing.extend(problems.iter().map(|problem| lacks(owner, &problem.path, &problem.message)))
+                }
+            }
+        }
+        // A relative path may then lead into a download.
+        let may_be_on_web =
+            layers.iter().any(|layer| matches!(layer, LayerSource::Path(path) if is_on_web(finder, path)));
+        for (layer, name) in opened {
+            for (kind, path) in layer.paths() {
+                let is_excused = may_be_on_web && matches!(finder.parse(&path.text), Ok(Written::Relative(_)));
+                let known = self.missing.len();
+                self.add_file(finder, &path.text, kind, finder.trust_of_layer(path.layer), &name);
+                if is_excused {
+                    self.missing.truncate(known);
+                }
+            }
+        }
+    }
+
+    pub fn add_file(&mut self, finder: &Finder, path: &str, kind: Kind, trust: Trust, owner: &str) {
+        if path.is_empty() || !self.is_packable(finder, path, owner) {
+            return;
+        }
+        match (finder.find(path, kind, trust), finder.parse(path)) {
+            (Ok(asset), _) if matches!(asset.address.place, Place::Project(_)) => self.keep(finder, &asset),
+            (Ok(_), _) => {}
+            (Err(miss), Ok(Written::Resource(_))) => _ = self.unregistered.insert(lacks(owner, path, miss.cause())),
+            (Err(miss), _) => _ = self.missing.insert(lacks(owner, path, miss.cause())),
+        }
+    }
+
+    fn is_packable(&mut self, finder: &Finder, path: &str, owner: &str) -> bool {
+        let Ok(Written::Absolute(meanings)) = finder.parse(path) else { return true };
+        match &meanings[0].place {
+            Place::Project(_) => return true,
+            Place::Web(_) => _ = self.web_user.get_or_insert_with(|| owner.into()),
+            Place::Disk(_) if path.trim().starts_with("user://") => {}
+            Place::Disk(_) => _ = self.missing.insert(lacks(owner, path, "it lies outside the project")),
+        }
+        false
+    }
+
+    fn keep(&mut self, finder: &Finder, asset: &Asset) {
+        let Place::Project(path) = &asset.address.place else { return };
+        match asset.content {
+            Content::Resource(_) => _ = self.resources.insert(path.clone()),
+            _ if self.files.insert(path.clone()) && has_extension(path, &["gltf"]) => self.keep_parts(finder, asset),
+            _ => {}
+        }
+    }
+
+    /// A `.gltf` has its buffers and textures in other files.
+    fn keep_parts(&mut self, finder: &Finder, asset: &Asset) {
+        let parts = std::cell::RefCell::new(Vec::new());
+        let read = |path: &str| {
+            let part = finder.find_beside(asset, path)?;
+            parts.borrow_mut().push(part.address.place.clone());
+            finder.read(&part, Kind::Model)
+        };
+        _ = finder.read(asset, Kind::Model).and_then(|bytes| model::prepare(&bytes, &finder.settings.limits, &read));
+        for place in parts.into_inner() {
+            if let Place::Project(path) = place {
+                self.files.insert(path);
+            }
+        }
+    }
+}
+
+/// Whether a JSON file, zip or folder opens as a scene. A project has other JSON files and zips too.
+pub fn holds_scene(finder: &Finder, path: &str) -> bool {
+    let bytes = finder.find_layer(path).ok().and_then(|asset| finder.read(&asset, Kind::Scene).ok());
+    bytes.is_some_and(|bytes| is_scene(&bytes, finder.settings.limits.json_depth))
+}
+
+pub fn is_on_web(finder: &Finder, path: &str) -> bool {
+    matches!(finder.parse(path), Ok(Written::Absolute(meanings)) if matches!(meanings[0].place, Place::Web(_)))
+}
+
+fn lacks(owner: &str, path: &str, cause: &str) -> Problem {
+    Problem::warning(owner, format!("{} will be missing from the export: {cause}", without_secrets(path)))
+}

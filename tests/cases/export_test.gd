@@ -1,0 +1,46 @@
+extends "res://tests/support/case.gd"
+## Runs: exported
+## Runs: exported, godot-vrm
+## Runs: exported, as-android
+
+const SCRIPTED = "res://dances/scripted.txt"
+
+var warnings = Array(OS.get_environment("ODORI_EXPORT_WARNINGS").split("\n"))
+
+
+func test_everything_that_a_saved_node_names_plays():
+	expect_log("Signal: 'skeleton_updated'")
+	expect_log("have no target")
+	var scene = load("res://show.tscn").instantiate()
+	check(FileAccess.file_exists(scene.get_node("Spare").face_map))
+	scene.get_node("Spare").free()
+	add_child(scene)
+	equal(await scene.load_finished, OK)
+	equal([errors(scene), Array(scene.get_dancer_names())], [[], ["lead", "zipped", "inline"]])
+	check(scene.get_background("stage") and scene.get_credits()[0].kind == "music")
+	for dancer_name in ["lead", "zipped"]:
+		scene.seek(0)
+		var start = joints(scene.get_player(dancer_name))
+		scene.seek(10)
+		above(distance(joints(scene.get_player(dancer_name)), start), 0.1)
+
+
+func test_a_file_that_a_script_names_is_packed_and_an_unnamed_one_is_not():
+	equal([FileAccess.file_exists(SCRIPTED), FileAccess.file_exists("res://dances/" + "unused.txt")], [true, false])
+
+
+func test_what_is_missing_is_a_warning_at_export():
+	var others = warnings.filter(func(warning): return "INTERNET" not in warning)
+	check(others.size() == 1 and "broken.json" in others[0] and "gone.vrm" in others[0], str(warnings))
+
+
+func test_only_android_is_told_of_the_internet_permission():
+	expect_log()
+	var is_android = "as-android" in mode
+	equal(warnings.any(func(warning): return "INTERNET" in warning and "broken.json" in warning), is_android)
+	var closed = TCPServer.new()
+	closed.listen(0, "127.0.0.1")
+	var url = "http://127.0.0.1:%d/scene.json" % closed.get_local_port()
+	closed.stop()
+	var scene = await open([url])
+	equal("INTERNET permission" in errors(scene)[0].message, is_android)
