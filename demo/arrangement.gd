@@ -1,7 +1,9 @@
 extends RefCounted
 ## What the viewer shows: a stack of layers, and over it the single files that were swapped in.
 
-const PART_EXTENSIONS: PackedStringArray = ["vrm", "vmd", "glb", "gltf", "mp3", "ogg", "wav", "pmx", "pmd"]
+const PART_EXTENSIONS: PackedStringArray = [
+	"vrm", "vmd", "vrma", "bvh", "vpd", "glb", "gltf", "mp3", "ogg", "wav", "pmx", "pmd"
+]
 
 var layers := PackedStringArray()
 var _swaps := {}
@@ -25,7 +27,7 @@ func swap(path: String, dancer: String, definition: Dictionary) -> void:
 		"vrm", "pmx", "pmd":
 			for key: String in keys:
 				_set_for_dancer(key, "Model", "ModelFilePath", path)
-		"vmd":
+		"vmd", "vrma", "bvh", "vpd":
 			_swap_motion(path, keys, dancers)
 		"glb", "gltf":
 			var backgrounds := {}

@@ -6,7 +6,9 @@ const Library := preload("res://demo/library.gd")
 const TransportBar := preload("res://addons/odori/transport_bar.gd")
 const Viewer := preload("res://demo/viewer.gd")
 const SCENES: PackedStringArray = ["*.json,*.zip;Scenes"]
-const PARTS: PackedStringArray = ["*.vrm,*.vmd,*.glb,*.gltf,*.mp3,*.ogg,*.wav;Avatars, motions, stages and music"]
+const PARTS: PackedStringArray = [
+	"*.vrm,*.vmd,*.vrma,*.bvh,*.vpd,*.glb,*.gltf,*.mp3,*.ogg,*.wav;Avatars, motions, stages and music"
+]
 const SEEK_SECONDS := 5.0
 
 var _actions: Array[Callable] = []

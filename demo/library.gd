@@ -6,7 +6,7 @@ signal picked(path: String)
 const KINDS: Dictionary[String, Array] = {
 	"Scenes": ["json", "zip"],
 	"Avatars": ["vrm"],
-	"Motions": ["vmd"],
+	"Motions": ["vmd", "vrma", "bvh", "vpd"],
 	"Music": ["mp3", "ogg", "wav"],
 	"Stages": ["glb", "gltf"],
 }

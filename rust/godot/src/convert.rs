@@ -139,3 +139,32 @@ pub fn transform_within(node: &Gd<Node>, ancestor: &Gd<Node>) -> Transform3D {
 pub fn is_editor() -> bool {
     godot::classes::Engine::singleton().is_editor_hint()
 }
+
+/// An argument of any type whose default is `null`.
+#[derive(Clone, Debug, Default)]
+pub struct OrNull(pub Variant);
+
+impl GodotConvert for OrNull {
+    type Via = Variant;
+
+    fn godot_shape() -> godot::meta::shape::GodotShape {
+        Variant::godot_shape()
+    }
+}
+
+impl ToGodot for OrNull {
+    type Pass = godot::meta::conv::ByValue;
+
+    fn to_godot(&self) -> Variant {
+        self.0.clone()
+    }
+}
+
+impl FromGodot for OrNull {
+    fn try_from_godot(variant: Variant) -> Result<Self, ConvertError> {
+        Ok(Self(variant))
+    }
+}
+
+// SAFETY: the only default that is made of it is `null`, which nothing can change.
+unsafe impl godot::meta::GodotImmutable for OrNull {}

@@ -123,7 +123,16 @@ impl INode for OdoriDriver {
         self.ids.clone_from(&lock(&ROSTER).players);
         for mut player in self.ids.iter().filter_map(|&id| alive::<VmdPlayer>(id)).filter(|player| player.can_process())
         {
-            player.bind_mut().probe_ground(delta);
+            let mut player = player.bind_mut();
+            player.probe_ground(delta);
+            if player.is_due_in_physics() {
+                self.signalling.push(player.base().instance_id());
+            }
+        }
+        self.signalling.drain(..).filter_map(alive).for_each(|player| VmdPlayer::advance(player, delta));
+        self.ids.clone_from(&lock(&ROSTER).scenes);
+        for scene in self.ids.iter().filter_map(|&id| alive::<DanceScene>(id)).filter(|scene| scene.can_process()) {
+            DanceScene::physics_tick(scene, delta);
         }
         monitors::set_ground_queries(player::take_query_count());
     }
@@ -194,7 +203,12 @@ impl OdoriDriver {
         }
         for (id, _) in self.due.drain(..) {
             if let Some(mut player) = alive::<VmdPlayer>(id) {
-                player.bind_mut().write();
+                let mut player = player.bind_mut();
+                let was_signalling = player.has_pending_signals();
+                player.write();
+                if !was_signalling && player.has_pending_signals() {
+                    self.signalling.push(id);
+                }
             }
         }
     }

@@ -3,6 +3,7 @@
 //! Scripts may call anything from any signal handler, so nothing here emits a signal or changes the tree while it
 //! holds a borrow of one of its objects.
 
+mod attach;
 mod avatar;
 #[cfg(feature = "benchmarking")]
 mod benchmarking;
@@ -19,6 +20,8 @@ mod problems;
 mod sampler;
 mod scene;
 mod settings;
+mod track;
+mod volumes;
 
 use godot::prelude::*;
 

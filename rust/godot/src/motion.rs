@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use godot::classes::file_access::CompressionMode;
 use godot::prelude::*;
+use odori_motion::bvh::JointMap;
 use odori_motion::clip::Clip;
+use odori_motion::humanoid::HumanBone;
 use odori_motion::mmd_bone::MmdBone;
 use odori_motion::problem::Problem;
-use odori_motion::vmd;
 
-use crate::convert::to_dictionary;
+use crate::convert::{OrNull, alive, to_dictionary};
 use crate::problems;
 
-/// A motion, parsed once and shared by every player that uses it.
+/// A VMD, VRMA, BVH or VPD motion, parsed once and shared by every player that uses it.
 ///
 /// `load("res://dance.vmd")` gives one, as do the static methods here. A damaged file gives what was whole in it,
 /// and says what was not in [method get_problems].
@@ -24,21 +25,47 @@ pub struct DanceMotion {
     sources: VarArray,
     clip: Arc<Clip>,
     problems: Vec<Problem>,
+    /// A motion holds its mirror image, which only knows the way back.
+    image: Option<Gd<DanceMotion>>,
+    original: Option<InstanceId>,
     base: Base<Resource>,
 }
 
 #[godot_api]
 impl DanceMotion {
     /// Reads a motion file. If that fails, the motion is empty and has a problem that says why.
+    ///
+    /// For a BVH with unusual names, `joint_map` gives its joint for each humanoid bone: `{"Hips": "pelvis"}`.
     #[func]
-    fn load_from_file(path: GString) -> Gd<Self> {
-        Self::logged(Self::from_file(&path))
+    fn load_from_file(path: GString, #[opt(default = OrNull::default())] joint_map: OrNull) -> Gd<Self> {
+        Self::logged(Self::from_file(&path, &joint_map.0))
     }
 
-    /// Reads a motion file's bytes.
+    /// Reads a motion file's bytes, like [method load_from_file].
     #[func]
-    fn load_from_buffer(bytes: PackedByteArray) -> Gd<Self> {
-        Self::logged(Self::from_bytes(&bytes, "buffer").unwrap_or_else(Self::failed))
+    fn load_from_buffer(bytes: PackedByteArray, #[opt(default = OrNull::default())] joint_map: OrNull) -> Gd<Self> {
+        Self::logged(Self::from_bytes(&bytes, "buffer", &joint_map.0).unwrap_or_else(Self::failed))
+    }
+
+    /// The same motion with left and right swapped. Each call gives the same one.
+    #[func(gd_self)]
+    pub fn mirrored(mut this: Gd<Self>) -> Gd<Self> {
+        let (id, mut motion) = (this.instance_id(), this.bind_mut());
+        if let Some(known) = motion.image.clone().or(alive(motion.original)) {
+            return known;
+        }
+        let flipped = |source: Variant| {
+            let mut source = source.try_to::<VarDictionary>().unwrap_or_default().duplicate_shallow();
+            source.set("mirrored", !source.get_or_nil("mirrored").booleanize());
+            source.to_variant()
+        };
+        let mut image = Self::of(
+            motion.sources.iter_shared().map(flipped).collect(),
+            motion.clip.mirrored(),
+            motion.problems.clone(),
+        );
+        image.bind_mut().original = Some(id);
+        motion.image.insert(image).clone()
     }
 
     /// Combines motions, such as a dance and its lip sync. A later one replaces each track of the same name whole.
@@ -83,16 +110,13 @@ impl DanceMotion {
 
     #[func(rename = _set_sources)]
     fn set_sources(&mut self, sources: VarArray) {
-        (self.clip, self.problems) = Default::default();
+        (self.clip, self.problems, self.image, self.original) = Default::default();
         for source in sources.iter_shared() {
-            let read = match unpack(&source) {
-                Some((path, bytes)) => vmd::read(bytes.as_slice(), &path).map(|read| (read, path)),
-                None => Err(Problem::error(self.base().get_path().to_string(), "its stored motion is damaged")),
-            };
-            match read {
-                Ok(((clip, problems), path)) => {
+            let damaged = || Err(Problem::error(self.base().get_path().to_string(), "its stored motion is damaged"));
+            match read_stored(&source).unwrap_or_else(damaged) {
+                Ok((clip, problems, name)) => {
                     self.problems.extend(problems);
-                    self.problems.extend(Arc::make_mut(&mut self.clip).overlay(&clip, &path));
+                    self.problems.extend(Arc::make_mut(&mut self.clip).overlay(&clip, &name));
                 }
                 Err(problem) => self.problems.push(problem),
             }
@@ -102,18 +126,29 @@ impl DanceMotion {
 }
 
 impl DanceMotion {
-    pub fn from_file(path: &GString) -> Gd<Self> {
+    pub fn from_file(path: &GString, joint_map: &Variant) -> Gd<Self> {
         let read = crate::loading::read_file(path).map_err(|cause| Problem::error(path.to_string(), cause));
-        read.and_then(|bytes| Self::from_bytes(&bytes, &path.to_string())).unwrap_or_else(Self::failed)
+        read.and_then(|bytes| Self::from_bytes(&bytes, &path.to_string(), joint_map)).unwrap_or_else(Self::failed)
     }
 
-    pub fn from_bytes(bytes: &PackedByteArray, path: &str) -> Result<Gd<Self>, Problem> {
-        let (clip, problems) = vmd::read(bytes.as_slice(), path)?;
+    pub fn from_bytes(bytes: &PackedByteArray, path: &str, joint_map: &Variant) -> Result<Gd<Self>, Problem> {
+        let joints = joints_of(joint_map, path)?;
+        let (clip, problems) = odori_scene::motion::read(bytes.as_slice(), path, &joints)?;
         let data = bytes.compress(CompressionMode::ZSTD).unwrap_or_default();
         // Only the file's own name, since the rest of a path may be private and this can be saved.
         let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
-        let source = vdict! { "name" => name, "size" => bytes.len() as i64, "zstd" => &data };
-        Ok(Gd::from_init_fn(|base| Self { sources: varray![&source], clip: Arc::new(clip), problems, base }))
+        let mut source = vdict! { "name" => name, "size" => bytes.len() as i64, "zstd" => &data };
+        if !joints.is_empty() {
+            source.set(
+                "joints",
+                &to_dictionary(&joints.iter().map(|(bone, name)| (bone.name(), name.as_str())).collect()),
+            );
+        }
+        Ok(Self::of(varray![&source], clip, problems))
+    }
+
+    fn of(sources: VarArray, clip: Clip, problems: Vec<Problem>) -> Gd<Self> {
+        Gd::from_init_fn(|base| Self { sources, clip: Arc::new(clip), problems, image: None, original: None, base })
     }
 
     /// Also returns the warnings that merging gave rise to.
@@ -126,7 +161,7 @@ impl DanceMotion {
             warnings.extend(clip.overlay(&motion.clip, &motion.name()));
         }
         problems.extend_from_slice(&warnings);
-        (Gd::from_init_fn(|base| Self { sources, clip: Arc::new(clip), problems, base }), warnings)
+        (Self::of(sources, clip, problems), warnings)
     }
 
     pub fn logged(motion: Gd<Self>) -> Gd<Self> {
@@ -155,10 +190,29 @@ impl DanceMotion {
     }
 }
 
-fn unpack(source: &Variant) -> Option<(String, PackedByteArray)> {
+fn joints_of(map: &Variant, path: &str) -> Result<JointMap, Problem> {
+    let joint = |(bone, name): (Variant, Variant)| match HumanBone::from_name(&bone.to_string()) {
+        Some(bone) => Ok((bone, name.to_string())),
+        None => Err(Problem::error(path, format!("the joint map's key {bone} is not a humanoid bone's name"))),
+    };
+    match map.try_to::<AnyDictionary>() {
+        Ok(map) => map.iter_shared().map(joint).collect(),
+        Err(_) if map.is_nil() => Ok(Vec::new()),
+        Err(_) => Err(Problem::error(path, "the joint map must be a Dictionary")),
+    }
+}
+
+/// A clip with its problems and its file's name.
+type Stored = (Clip, Vec<Problem>, String);
+
+fn read_stored(source: &Variant) -> Option<Result<Stored, Problem>> {
     let source = source.try_to::<VarDictionary>().ok()?;
     let size = source.get("size")?.try_to::<u32>().ok()?;
     let bytes =
         source.get("zstd")?.try_to::<PackedByteArray>().ok()?.decompress(size as usize, CompressionMode::ZSTD).ok()?;
-    Some((source.get("name")?.to_string(), bytes))
+    let name = source.get("name")?.to_string();
+    let joints = joints_of(&source.get_or_nil("joints"), &name).ok()?;
+    let is_mirrored = source.get_or_nil("mirrored").booleanize();
+    let read = odori_scene::motion::read(bytes.as_slice(), &name, &joints);
+    Some(read.map(|(clip, problems)| (if is_mirrored { clip.mirrored() } else { clip }, problems, name)))
 }

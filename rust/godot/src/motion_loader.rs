@@ -43,6 +43,6 @@ impl IResourceFormatLoader for OdoriMotionLoader {
     }
 
     fn load(&self, path: GString, _original_path: GString, _use_sub_threads: bool, _cache_mode: i32) -> Variant {
-        DanceMotion::logged(DanceMotion::from_file(&path)).to_variant()
+        DanceMotion::logged(DanceMotion::from_file(&path, &Variant::nil())).to_variant()
     }
 }

@@ -7,9 +7,11 @@ use glam::Vec3A;
 use crate::crew::{Job, lock};
 use crate::face::{Face, Routes};
 use crate::ground::Lift;
-use crate::pose::{Pose, Solver, frame_at};
+use crate::pose::{Blend, Pose, Solver, frame_at};
+use crate::rig::Rig;
 use crate::springs::{Cut, Place, SpringModel, Springs};
 use crate::timing::{Stage, time};
+use crate::voice::Voice;
 
 /// All that a frame depends on, besides the springs' own state.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -26,6 +28,9 @@ pub struct Moment {
 }
 
 pub struct Dancer {
+    /// With these, the dancer's own solver and routes only finish their blend.
+    pub voices: Vec<Voice>,
+    pub blend: Option<Box<Blend>>,
     pub solver: Solver,
     pub face: Face,
     pub routes: Routes,
@@ -41,7 +46,22 @@ impl Dancer {
     pub fn new(solver: Solver, face: Face, routes: Routes, springs: Option<Arc<SpringModel>>) -> Self {
         let source = |bone| solver.pose().bones.iter().position(|&posed| posed == bone);
         let anchor_sources = springs.iter().flat_map(|model| model.anchors()).map(source).collect();
-        Self { solver, face, routes, springs: springs.map(Springs::new), anchor_sources, twin: None, due: None }
+        Self {
+            voices: Vec::new(),
+            blend: None,
+            solver,
+            face,
+            routes,
+            springs: springs.map(Springs::new),
+            anchor_sources,
+            twin: None,
+            due: None,
+        }
+    }
+
+    /// From now on it shows its voices. `solver` and `routes` are of an empty clip.
+    pub fn start_mixing(&mut self, solver: Solver, routes: Routes, rig: Arc<Rig>) {
+        (self.solver, self.routes, self.blend) = (solver, routes, Some(Box::new(Blend::new(rig))));
     }
 
     /// Leaves the work for `catch_up`.
@@ -60,13 +80,21 @@ impl Job for Dancer {
             twin
         });
         time(Stage::Solve, || {
-            match twin {
-                Some(twin) => self.solver.copy_pose(&twin.solver),
-                None => _ = self.solver.solve(moment.time),
+            match (twin, &mut self.blend) {
+                (Some(twin), _) => self.solver.copy_pose(&twin.solver),
+                (None, None) => _ = self.solver.solve(moment.time),
+                (None, Some(blend)) => {
+                    if cut == Cut::Seek {
+                        blend.forget();
+                    }
+                    self.voices.iter_mut().for_each(|voice| voice.solve(delta));
+                    self.solver.solve_body(&blend.mix(&mut self.voices, delta));
+                }
             }
             if !moment.is_coarse {
                 self.face.begin(self.solver.looks().map(|look| look * moment.influence));
                 self.routes.add(frame_at(moment.time), moment.influence, &mut self.face);
+                self.voices.iter_mut().for_each(|voice| voice.add_face(moment.influence, &mut self.face));
                 self.face.finish();
             }
         });

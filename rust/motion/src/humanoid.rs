@@ -96,6 +96,11 @@ impl HumanBone {
         })
     }
 
+    /// Whether it is that bone, or hangs from it.
+    pub fn is_within(self, other: Self) -> bool {
+        std::iter::successors(Some(self), |bone| bone.parent()).any(|bone| bone == other)
+    }
+
     pub fn is_finger(self) -> bool {
         (Self::LeftThumbMetacarpal..=Self::LeftLittleDistal).contains(&self.as_left().0)
     }
@@ -115,6 +120,13 @@ impl HumanBone {
 pub struct PerBone<T>([T; HumanBone::COUNT]);
 
 impl<T> PerBone<T> {
+    pub fn splat(value: T) -> Self
+    where
+        T: Copy,
+    {
+        Self([value; HumanBone::COUNT])
+    }
+
     pub fn from_fn(value: impl FnMut(HumanBone) -> T) -> Self {
         Self(HumanBone::ALL.map(value))
     }

@@ -4,6 +4,8 @@
 //! left hand at +X. Clips keep MMD's unit of length; rigs and poses are in metres.
 
 pub mod body_adjust;
+pub mod bvh;
+pub mod capture;
 pub mod clip;
 pub mod clock;
 pub mod crew;
@@ -11,15 +13,19 @@ pub mod dancer;
 pub mod face;
 pub mod ground;
 pub mod humanoid;
+pub mod mix;
 pub mod mmd_bone;
 pub mod pose;
 pub mod problem;
 pub mod rig;
 pub mod shot;
+pub mod spheres;
 pub mod springs;
 pub mod text;
 pub mod timing;
 pub mod vmd;
+pub mod voice;
+pub mod vpd;
 
 mod math;
 

@@ -135,6 +135,14 @@ impl MmdBone {
         if limb == Limb::WaistCancel { [name, side] } else { [side, name] }.concat()
     }
 
+    pub fn is_eye(self) -> bool {
+        self == Trunk::BothEyes.into() || matches!(self.limb(), Some((Limb::Eye, _)))
+    }
+
+    pub fn mirrored(self) -> Self {
+        self.limb().map_or(self, |(limb, side)| limb.on(Side::BOTH[1 - side as usize]))
+    }
+
     pub fn moves_legs(self) -> bool {
         self.limb()
             .map_or(self.index() <= Trunk::LowerBody as usize, |(limb, _)| limb as usize >= Limb::WaistCancel as usize)

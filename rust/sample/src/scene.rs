@@ -36,6 +36,10 @@ pub fn write_sample(folder: &Path) -> io::Result<()> {
         });
     }
     fs::write(folder.join("dance.vmd"), dance::body().to_bytes())?;
+    fs::create_dir_all(folder.join("moves"))?;
+    for (name, motion) in dance::moves::all() {
+        fs::write(folder.join(format!("moves/{name}.vmd")), motion.to_bytes())?;
+    }
     fs::write(folder.join("camera.vmd"), dance::camera().to_bytes())?;
     fs::write(folder.join("music.wav"), music::wav())?;
     fs::write(folder.join("stage.glb"), stage::glb())?;

@@ -8,6 +8,7 @@ pub mod format;
 pub mod limits;
 pub mod load;
 pub mod model;
+pub mod motion;
 pub mod share;
 pub mod source;
 pub mod web;

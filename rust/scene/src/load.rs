@@ -216,6 +216,7 @@ pub(crate) fn wanted_assets(definition: &Definition) -> Vec<(Kind, ScenePath)> {
     }
     for (_, dancer) in definition.dancers.iter().filter(|(_, dancer)| dancer.model.path.is_some()) {
         want(Kind::Model, dancer.model.path.as_ref());
+        dancer.attachments.iter().for_each(|(_, attachment)| want(Kind::Model, attachment.model.path.as_ref()));
         dancer.animation.paths.iter().for_each(|path| want(Kind::Motion, Some(path)));
         want(Kind::FaceMap, dancer.animation.face_map.as_ref());
         want(Kind::BodyAdjust, dancer.animation.body_adjust.as_ref());

@@ -1,4 +1,4 @@
-//! `cargo xtask demo`, `movie` and `viewer`.
+//! `cargo xtask demo`, `game`, `movie` and `viewer`.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -45,6 +45,10 @@ pub fn movie(out: &str, layers: &[&str]) -> Result<()> {
     let screen = (!tools::has_display()).then(Screen::start).transpose()?;
     screen.iter().for_each(|screen| screen.show(&mut command));
     process::run(command.arg("--write-movie").arg(std::path::absolute(out)?).arg("--").args(layers))
+}
+
+pub fn game() -> Result<()> {
+    process::run(prepare(&[], false)?.0.arg("res://demo/game/game.tscn"))
 }
 
 pub fn run(layers: &[&str]) -> Result<()> {

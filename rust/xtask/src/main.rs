@@ -20,6 +20,7 @@ use anyhow::{Result, bail};
 
 const USAGE: &str = "\
 cargo xtask demo [SCENE...]        play the sample, or a scene, in a window; with no display, render a contact sheet
+cargo xtask game                   play the game example
 cargo xtask movie OUT [SCENE...]   render the sample, or a scene, to an .avi or .ogv file with its music
 cargo xtask test [NAME]            format, lint and all tests; with NAME, only the in-engine test files that match it
 cargo xtask build                  leave an optimised library in addons/odori/bin
@@ -50,6 +51,7 @@ fn run(arguments: &[&str]) -> Result<()> {
         ["test", name @ ..] if name.len() < 2 => test::run(name.first().copied()),
         ["build"] => addon::build().map(|library| println!("{}", library.display())),
         ["bench", name @ ..] if name.len() < 2 => bench::run(name.first().unwrap_or(&"")),
+        ["game"] => demo::game(),
         ["android"] => android::run(),
         ["headset"] => headset::run(),
         ["viewer", preset, out] => demo::export(preset, out),

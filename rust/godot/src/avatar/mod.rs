@@ -39,6 +39,7 @@ fn shared<T: PartialEq>(known: &Mutex<Vec<Weak<T>>>, value: T) -> Arc<T> {
     })
 }
 
+#[derive(Clone)]
 pub struct Avatar {
     pub skeleton: Gd<Skeleton3D>,
     pub humanoid: Arc<PerBone<Option<usize>>>,
@@ -102,7 +103,7 @@ pub fn bones_of(skeleton: &Gd<Skeleton3D>) -> Vec<Bone> {
     (0..skeleton.get_bone_count()).map(bone).collect()
 }
 
-fn humanoid_of(skeleton: &Gd<Skeleton3D>, bone_map: Option<&Gd<BoneMap>>) -> PerBone<Option<usize>> {
+pub fn humanoid_of(skeleton: &Gd<Skeleton3D>, bone_map: Option<&Gd<BoneMap>>) -> PerBone<Option<usize>> {
     let index = |name: String| usize::try_from(skeleton.find_bone(&name)).ok();
     let from_file =
         skeleton.has_meta(HUMANOID_META).then(|| skeleton.get_meta(HUMANOID_META).try_to::<VarDictionary>().ok());

@@ -15,6 +15,7 @@ use crate::avatar::{Avatar, FaceBinds};
 use crate::convert::subtree;
 use atlas::Atlas;
 use look::Look;
+pub use piece::skin_points;
 use piece::{Binds, Group, Piece};
 
 /// `root` is a copy of the model that is not in the tree. Returns what could not be done as asked.

@@ -164,6 +164,39 @@ impl Piece {
     }
 }
 
+/// Calls back with each vertex of a mesh that a skeleton moves, in the space of the bone that moves it most.
+pub fn skin_points(
+    instance: &Gd<MeshInstance3D>,
+    root: &Gd<Node>,
+    skeleton: &Gd<Skeleton3D>,
+    mut found: impl FnMut(usize, Vector3),
+) {
+    let mut binds = Binds::default();
+    let Some((mesh, (place, own_binds))) = instance.get_mesh().zip(binding(instance, root, Some(skeleton), &mut binds))
+    else {
+        return;
+    };
+    for arrays in (0..mesh.get_surface_count()).map(|surface| mesh.surface_get_arrays(surface)) {
+        let (vertices, indices): (Vec<Vector3>, Vec<i32>) =
+            (array(&arrays, ArrayType::VERTEX), array(&arrays, ArrayType::INDEX));
+        let (bones, weights): (Vec<i32>, Vec<f32>) =
+            (array(&arrays, ArrayType::BONES), array(&arrays, ArrayType::WEIGHTS));
+        // A VRM's surfaces often share one list of vertices.
+        let mut is_used = vec![indices.is_empty(); vertices.len()];
+        indices.iter().for_each(|&index| is_used.get_mut(index as usize).into_iter().for_each(|used| *used = true));
+        let per_vertex =
+            if instance.get_skin().is_some() { bones.len().min(weights.len()) / vertices.len().max(1) } else { 0 };
+        for (index, &vertex) in vertices.iter().enumerate().filter(|(index, _)| is_used[*index]) {
+            let heaviest =
+                (index * per_vertex..(index + 1) * per_vertex).max_by(|&a, &b| weights[a].total_cmp(&weights[b]));
+            if let Some(&bind) = own_binds.get(heaviest.map_or(0, |at| bones[at] as usize)) {
+                let (bone, pose) = binds.0[bind as usize];
+                found(bone as usize, pose * (place * vertex));
+            }
+        }
+    }
+}
+
 /// What to apply to a mesh's vertices, and the shared bind for each of its own. One on a bone becomes skinned to it.
 fn binding(
     instance: &Gd<MeshInstance3D>,

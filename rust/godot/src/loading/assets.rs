@@ -183,7 +183,7 @@ impl Builder for Assets {
             Content::Resource(_) => has_extension(&name, Kind::Motion.resource_extensions()),
             _ if has_extension(&name, Kind::Model.extensions()) => false,
             _ if has_extension(&name, Kind::Motion.extensions()) => true,
-            _ => finder.read(asset, Kind::Motion).is_ok_and(|bytes| odori_motion::vmd::is_vmd(&bytes)),
+            _ => finder.read(asset, Kind::Motion).is_ok_and(|bytes| odori_scene::motion::is_motion(&bytes)),
         };
         if is_motion { Kind::Motion } else { Kind::Model }
     }
@@ -199,7 +199,8 @@ fn from_file(finder: &Finder, asset: &Asset, kind: Kind, problems: &mut Vec<Prob
     match kind {
         Kind::Model => gltf::load(bytes, finder, asset, problems).map(Item::Model),
         Kind::Motion => {
-            let motion = DanceMotion::from_bytes(&bytes.into(), &asset.name()).map_err(|problem| problem.message)?;
+            let motion = DanceMotion::from_bytes(&bytes.into(), &asset.name(), &Variant::nil())
+                .map_err(|problem| problem.message)?;
             Ok(Item::Motion(Shared(motion), size / 2))
         }
         Kind::Audio => {

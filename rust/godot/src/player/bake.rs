@@ -21,7 +21,7 @@ impl VmdPlayer {
         let avatar = self.avatar()?;
         let (root, skeleton, traits) = (avatar.root.clone(), avatar.skeleton.clone(), avatar.traits().clone());
         // A binding of its own leaves what is showing alone.
-        let mut dancer = self.new_dancer()?;
+        let mut dancer = self.new_dancer(self.clip())?;
 
         let bones = dancer.solver.pose().bones.clone();
         let bone_path =

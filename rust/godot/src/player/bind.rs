@@ -9,7 +9,7 @@ use odori_motion::clip::Clip;
 use odori_motion::dancer::Dancer;
 use odori_motion::face::{Face, FaceMap, Routes};
 use odori_motion::ground::{Ground, Reach};
-use odori_motion::pose::{FootIkMode, PoseOptions, Solver};
+use odori_motion::pose::{Blend, FootIkMode, PoseOptions, Solver};
 use odori_motion::problem::{Problem, Severity};
 use odori_motion::springs::Cut;
 use odori_motion::{METRES_PER_UNIT, STOCK_LEG_UNITS};
@@ -18,9 +18,10 @@ use odori_scene::model::Meta;
 use odori_scene::source::without_secrets;
 
 use super::ground::GroundHost;
+use super::notices::Mark;
 use super::{Binding, VmdPlayer};
 use crate::avatar::Avatar;
-use crate::convert::{ToEngine, ToPlain, alive, is_editor};
+use crate::convert::{ToEngine, ToPlain, alive, is_editor, to_variant};
 use crate::{loading, problems};
 
 const SEARCH_INTERVAL: f64 = 0.25;
@@ -48,6 +49,10 @@ impl VmdPlayer {
         [self.body_adjust, self.face_map] = [&animation.body_adjust, &animation.face_map]
             .map(|path| path.as_ref().map(|path| GString::from(&without_secrets(&path.text))).unwrap_or_default());
         (self.adjust, self.map) = (Some((adjust, Vec::new())), Some((face_map, Vec::new())));
+        for marker in &animation.markers {
+            let name = StringName::from(&marker.name.replace('\0', ""));
+            self.mark(marker.time, Mark { name, data: to_variant(&marker.data), motion: None });
+        }
     }
 
     /// For the credits: the avatar's name and VRM meta, and the motion's name.
@@ -76,7 +81,7 @@ impl VmdPlayer {
             .map(Problem::to_string)
             .collect();
         if self.motion.is_none() {
-            warnings.push("There is nothing to play. Drag a .vmd file onto the Motion property.".into());
+            warnings.push("There is nothing to play. Drag a motion file onto the Motion property.".into());
         }
         warnings.iter().map(GString::from).collect()
     }
@@ -104,6 +109,13 @@ impl VmdPlayer {
         self.avatar.as_ref()?.as_ref().ok()
     }
 
+    /// For whatever needs the skeleton to hold this dancer's own pose from now on.
+    pub fn own_avatar(&mut self) -> Option<Avatar> {
+        self.sharing.is_barred = true;
+        self.go_solo();
+        self.avatar().cloned()
+    }
+
     /// With no motion it is bound to an empty one, so that scripts can still set expressions.
     pub(super) fn binding(&mut self) -> Option<&mut Binding> {
         self.avatar()?;
@@ -113,81 +125,97 @@ impl VmdPlayer {
         self.binding.as_mut()
     }
 
-    fn pose_options(&self) -> PoseOptions {
+    pub(super) fn pose_options(&self) -> PoseOptions {
         PoseOptions {
             foot_ik: FootIkMode::from_number(self.foot_ik_mode.into()).unwrap_or_default(),
             body_scale: self.body_scale.plain(),
             foot_scale: self.foot_scale.plain(),
             move_scale: self.move_scale.plain(),
+            in_place: self.root_motion != Self::ROOT_MOTION_OFF,
         }
     }
 
-    fn clip(&self) -> Arc<Clip> {
+    pub(super) fn clip(&self) -> Arc<Clip> {
         self.motion.as_ref().map(|motion| motion.bind().clip().clone()).unwrap_or_default()
     }
 
-    pub(super) fn new_dancer(&mut self) -> Option<Dancer> {
-        let (options, clip) = (self.pose_options(), self.clip());
-        let (adjust, _) =
-            self.adjust.get_or_insert_with(|| {
-                let (adjust, problems) = read_text(&self.body_adjust, BodyAdjust::read);
-                (
-                    Arc::new(adjust.unwrap_or_else(|| {
+    pub(super) fn new_dancer(&mut self, clip: Arc<Clip>) -> Option<Dancer> {
+        self.adjust.get_or_insert_with(|| {
+            let (adjust, problems) = read_text(&self.body_adjust, BodyAdjust::read);
+            (
+                Arc::new(
+                    adjust.unwrap_or_else(|| {
                         if problems.is_empty() { BodyAdjust::default() } else { BodyAdjust::t_pose() }
-                    })),
-                    problems,
-                )
-            });
+                    }),
+                ),
+                problems,
+            )
+        });
         let (map, _) = self.map.get_or_insert_with(|| {
             let (map, problems) = read_text(&self.face_map, FaceMap::read);
             (map.map(Arc::new), problems)
         });
-        let avatar = self.avatar.as_ref()?.as_ref().ok()?;
-        let traits = avatar.traits();
+        let traits = self.avatar.as_ref()?.as_ref().ok()?.traits().clone();
+        self.unmatched = map.iter().filter_map(|map| map.unknown_targets(&traits.face)).collect();
+        problems::log_once(&self.unmatched);
 
-        let gaze = traits.gaze.filter(|gaze| !gaze.by_expression || traits.face.has_looks());
-        let solver = Solver::new(&clip, &avatar.rig, adjust, &options).with_gaze(&clip, &avatar.rig, gaze);
         let mut face = Face::new(traits.face.clone());
-        let mut routes = Routes::new(&clip, map.as_deref(), &mut face);
+        let name = self.motion.as_ref().map(|motion| motion.bind().name()).unwrap_or_default();
+        let (solver, routes) = self.bind_clip(&clip, &name, &mut face)?;
         for (name, &weight) in &self.expressions {
             face.pin(name, Some(weight));
         }
-
-        let name = self.motion.as_ref().map(|motion| motion.bind().name()).unwrap_or_default();
-        let unmatched = |kind: &str, names: Vec<String>| {
-            (!names.is_empty()).then(|| {
-                Problem::warning(
-                    &name,
-                    format!("these {kind} move, but have no target on the avatar: {}", names.join(", ")),
-                )
-            })
-        };
-        self.unmatched =
-            [unmatched("morphs", std::mem::take(&mut routes.unmatched)), unmatched("bones", solver.unmatched(&clip))]
-                .into_iter()
-                .flatten()
-                .collect();
-        self.unmatched.extend(map.iter().filter_map(|map| map.unknown_targets(&traits.face)));
-        problems::log_once(&self.unmatched);
-
         let springs = (self.springs_enabled && !traits.springs.is_empty()).then(|| traits.springs.clone());
         Some(Dancer::new(solver, face, routes, springs))
     }
 
+    /// Notes what of the clip finds no target.
+    pub(super) fn bind_clip(&mut self, clip: &Arc<Clip>, name: &str, face: &mut Face) -> Option<(Solver, Routes)> {
+        let (avatar, (adjust, _), (map, _)) =
+            (self.avatar.as_ref()?.as_ref().ok()?, self.adjust.as_ref()?, self.map.as_ref()?);
+        let traits = avatar.traits();
+        let gaze = traits.gaze.filter(|gaze| !gaze.by_expression || traits.face.has_looks());
+        let solver = Solver::new(clip, &avatar.rig, adjust, &self.pose_options()).with_gaze(clip, &avatar.rig, gaze);
+        let mut routes = Routes::new(clip, map.as_deref(), face);
+        for (kind, names) in [("morphs", std::mem::take(&mut routes.unmatched)), ("bones", solver.unmatched(clip))] {
+            let problem = Problem::warning(
+                name,
+                format!("these {kind} move, but have no target on the avatar: {}", names.join(", ")),
+            );
+            if !names.is_empty() && !self.unmatched.contains(&problem) {
+                problems::log_once(std::slice::from_ref(&problem));
+                self.unmatched.push(problem);
+            }
+        }
+        Some((solver, routes))
+    }
+
+    pub(super) fn new_ground(&self, clip: &Arc<Clip>) -> Option<GroundHost> {
+        let (avatar, (adjust, _)) =
+            (self.avatar.as_ref()?.as_ref().ok()?, self.adjust.as_ref().filter(|_| self.ground_enabled)?);
+        let scout = Solver::new(clip, &avatar.rig, adjust, &self.pose_options()).for_legs_only(clip);
+        let ground = Ground::new(
+            scout,
+            &avatar.rig,
+            clip.length(),
+            Reach { above: self.ground_above, below: self.ground_below },
+        );
+        Some(GroundHost::new(
+            ground,
+            avatar,
+            self.base().instance_id(),
+            self.ground_collision_mask,
+            self.ground_overlay,
+        ))
+    }
+
     fn bind_motion(&mut self) -> Option<Binding> {
-        let dancer = self.new_dancer()?;
+        // A mix brings its own clips.
+        let (options, clip) = (self.pose_options(), if self.mixing.is_some() { Arc::default() } else { self.clip() });
+        let mut dancer = self.new_dancer(clip.clone())?;
         let (avatar, (adjust, _)) = (self.avatar.as_ref()?.as_ref().ok()?, self.adjust.as_ref()?);
-        let (options, clip) = (self.pose_options(), self.clip());
-        let ground = self.ground_enabled.then(|| {
-            let scout = Solver::new(&clip, &avatar.rig, adjust, &options).for_legs_only(&clip);
-            let reach = Reach { above: self.ground_above, below: self.ground_below };
-            GroundHost::new(
-                Ground::new(scout, &avatar.rig, self.length, reach),
-                avatar,
-                self.ground_collision_mask,
-                self.ground_overlay,
-            )
-        });
+        dancer.blend = self.mixing.as_ref().map(|_| Box::new(Blend::new(avatar.rig.clone())));
+        let ground = self.mixing.is_none().then(|| self.new_ground(&clip)).flatten();
         let alike = format!(
             "{:?}",
             (&avatar.rig, adjust, options, avatar.traits().gaze, avatar.skeleton.get_concatenated_bone_names())
@@ -214,6 +242,7 @@ impl VmdPlayer {
     /// The next frame or seek binds again, with the properties as they are then.
     pub(super) fn unbind(&mut self) {
         self.go_solo();
+        self.mixing.iter_mut().for_each(|mixing| mixing.travels.clear());
         if is_editor() {
             self.base().clone().call_deferred("update_configuration_warnings", &[]);
         }
@@ -250,7 +279,7 @@ impl VmdPlayer {
         }
     }
 
-    fn root(&self) -> Option<Gd<Node>> {
+    pub(super) fn root(&self) -> Option<Gd<Node>> {
         if self.target_id.is_some() { alive(self.target_id) } else { self.base().get_parent() }
     }
 

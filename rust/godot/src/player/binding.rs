@@ -7,7 +7,8 @@ use godot::classes::Skeleton3D;
 use godot::prelude::*;
 use odori_motion::crew::{Job, lock};
 use odori_motion::dancer::{Dancer, Moment};
-use odori_motion::humanoid::HumanBone;
+use odori_motion::ground::Lift;
+use odori_motion::humanoid::{HumanBone, Side};
 use odori_motion::springs::{Cut, Springs};
 use odori_motion::timing::{Stage, time};
 
@@ -19,12 +20,20 @@ use super::writer::Writer;
 use crate::avatar::Avatar;
 use crate::convert::ToPlain;
 
+/// In leg lengths: a foot lands below the first height, and lifts above the second.
+const FOOTFALL: [f32; 2] = [0.02, 0.04];
+
 pub struct Binding {
     dancer: Arc<Mutex<Dancer>>,
     skeleton: Gd<Skeleton3D>,
     body: Writer,
     face: FaceWriter,
     pub ground: Option<Box<GroundHost>>,
+    /// In a mix, each voice has its own, and the time that it was last shown at.
+    pub voice_grounds: Vec<(u32, f64, GroundHost)>,
+    /// Whether each foot is down, once that is known.
+    planted: [Option<bool>; 2],
+    leg: f32,
     /// Equal for bindings that give the same pose at the same time.
     pub solve_key: u64,
     /// These two are in the skeleton's space.
@@ -45,6 +54,9 @@ impl Binding {
             height: 2.2 * avatar.rig.leg_length() * avatar.rig.to_skeleton.matrix3.y_axis.length(),
             from_hips_parent: avatar.rig.to_skeleton * avatar.rig.to_hips_parent.inverse(),
             ground: ground.map(Box::new),
+            voice_grounds: Vec::new(),
+            planted: [None; 2],
+            leg: avatar.rig.leg_length(),
             skeleton: avatar.skeleton.clone(),
             body: Writer::new(avatar, dancer.solver.pose()),
             face: FaceWriter::new(avatar.traits(), &avatar.skeleton, &dancer.face),
@@ -63,32 +75,59 @@ impl Binding {
         self.shown.is_some()
     }
 
+    pub fn lift(&self) -> Lift {
+        self.shown.map(|moment| moment.lift).unwrap_or_default()
+    }
+
+    /// Has the ground probed afresh, with the dancer's own bodies as they are then.
+    pub fn unsettle(&mut self) {
+        self.ground.iter_mut().for_each(|ground| ground.unsettle());
+        self.voice_grounds.iter_mut().for_each(|voice| voice.2.unsettle());
+    }
+
     /// The job to run before `write`, unless the avatar shows this already.
-    pub fn request(&mut self, mut moment: Moment, delta: f32, cut: Cut) -> Option<Arc<Mutex<Dancer>>> {
+    pub fn request(
+        &mut self,
+        mut moment: Moment,
+        delta: f32,
+        cut: Cut,
+        has_changed: bool,
+    ) -> Option<Arc<Mutex<Dancer>>> {
         let host = self.spring_host.get_or_insert_with(|| SpringHost::new(&self.skeleton));
         moment.skeleton = host
-            .prepare(self.has_springs.then_some(&self.dancer), moment.influence < 1.0, cut)
+            .prepare(self.has_springs.then_some(&self.dancer), moment.influence < 1.0, delta, cut)
             .filter(|_| !moment.is_coarse);
         let mut dancer = lock(&self.dancer);
         let is_swaying = moment.skeleton.is_some() && !dancer.springs.as_ref().is_some_and(Springs::is_at_rest);
         if self.shown == Some(moment)
             && cut == Cut::None
+            && !has_changed
             && !is_swaying
             && !self.body.is_overwritten()
             && !self.face.is_overwritten()
         {
             return None;
         }
+        if cut == Cut::Seek {
+            self.planted = [None; 2];
+        }
         self.shown = Some(moment);
         dancer.ask(moment, delta, cut);
         Some(self.dancer.clone())
     }
 
-    pub fn write(&mut self) {
+    /// Tells of each foot that has landed or lifted.
+    pub fn write(&mut self, mut on_step: impl FnMut(Side, bool)) {
         let Some(moment) = self.shown else { return };
         let mut dancer = lock(&self.dancer);
         dancer.catch_up();
         self.hips = self.from_hips_parent.transform_point3a(dancer.solver.pose().hips_position);
+        for ((planted, sole), side) in self.planted.iter_mut().zip(dancer.solver.soles()).zip(Side::BOTH) {
+            let is_down = sole < FOOTFALL[usize::from(*planted != Some(false))] * self.leg;
+            if planted.replace(is_down) == Some(!is_down) {
+                on_step(side, is_down);
+            }
+        }
         time(Stage::Write, || {
             self.body.write(dancer.solver.pose(), moment.influence, moment.is_coarse);
             self.face.write(&dancer.face, moment.influence);
@@ -131,7 +170,7 @@ impl Binding {
     /// Hands the springs back to the avatar's own script, if it has one.
     pub fn let_go(&mut self) {
         self.spring_host = None;
-        self.ground.iter_mut().for_each(|ground| ground.unsettle());
+        self.unsettle();
     }
 
     /// Puts back all that it changed.

@@ -1,4 +1,4 @@
-//! `VmdPlayer`: its properties, methods and signals. `bind` and `playback` have what they do.
+//! `VmdPlayer`: its properties, constants and signals. `methods` has the rest of what scripts see.
 
 mod bake;
 mod bind;
@@ -6,36 +6,43 @@ mod binding;
 mod detail;
 mod face_writer;
 mod ground;
+mod methods;
+mod mixing;
+mod notices;
 mod playback;
+mod root_motion;
 mod sharing;
 mod spring_host;
+mod voices;
 mod writer;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use godot::classes::BoneMap;
 use godot::classes::notify::NodeNotification;
-use godot::classes::{Animation, BoneMap, Skeleton3D};
 use godot::prelude::*;
 use odori_motion::body_adjust::BodyAdjust;
 use odori_motion::clock::OutsideControl;
 use odori_motion::face::FaceMap;
 use odori_motion::ground::Reach;
-use odori_motion::humanoid::HumanBone;
+use odori_motion::mix::{Looping, Marker, Transition};
 use odori_motion::pose::FootIkMode;
 use odori_motion::problem::Problem;
-use odori_motion::springs::Cut;
 
 pub use detail::Eye;
-pub use ground::{default_mask, take_query_count};
+pub use ground::{default_mask, own_bodies, take_query_count};
+pub use mixing::{looping_of, transition_of};
+pub use spring_host::run_on as run_springs;
 
-use crate::avatar::{Avatar, bones_of};
+use crate::avatar::Avatar;
 use crate::convert::{alive, is_editor};
+use crate::driver;
 use crate::motion::DanceMotion;
-use crate::sampler::PoseSampler;
-use crate::{driver, problems};
 use bind::Parsed;
 use binding::Binding;
+use mixing::Mixing;
+use notices::{Mark, Notice};
 use playback::State;
 
 /// Plays a [DanceMotion] on a humanoid avatar.
@@ -51,7 +58,7 @@ use playback::State;
 #[derive(GodotClass)]
 #[class(base = Node, init, tool)]
 pub struct VmdPlayer {
-    /// The motion to play. Replacing it starts the new one from its beginning.
+    /// The motion to play. Replacing it starts the new one from its beginning; [method transition_to] blends to it.
     #[export]
     #[var(set)]
     motion: Option<Gd<DanceMotion>>,
@@ -68,7 +75,7 @@ pub struct VmdPlayer {
     #[export]
     #[var(rename = loop, set = set_loop)]
     looping: bool,
-    /// How fast time passes. A negative value plays backwards.
+    /// How fast time passes, for every track and transition. A negative value plays the motions backwards.
     #[export(range = (-4.0, 4.0, 0.01, or_greater, or_less))]
     #[init(val = 1.0)]
     #[var(set)]
@@ -85,6 +92,14 @@ pub struct VmdPlayer {
     #[init(val = 1.0)]
     #[var(set)]
     influence: f32,
+
+    /// What makes time pass while the player is on its own clock: one of the `CLOCK_*` constants.
+    #[export(enum = (Idle = 0, Physics = 1, Manual = 2))]
+    #[var(set)]
+    clock_mode: i32,
+    /// Frees the avatar after [signal finished], unless a handler has started something new.
+    #[export]
+    free_when_finished: bool,
 
     /// Whether legs and feet follow their IK targets: one of the `FOOT_IK_*` constants.
     #[export_group(name = "Body")]
@@ -104,6 +119,10 @@ pub struct VmdPlayer {
     #[export]
     #[var(set)]
     move_scale: Vector3,
+    /// Where travel across the floor goes: one of the `ROOT_MOTION_*` constants.
+    #[export(enum = (Off = 0, Move = 1, Report = 2))]
+    #[var(set)]
+    root_motion: i32,
     /// A body-adjust file, which sets the stance and damps single bones. If empty, MMD's own stance.
     #[export(file = "*.txt")]
     #[var(set)]
@@ -170,6 +189,18 @@ pub struct VmdPlayer {
     share_skeleton: bool,
 
     sharing: sharing::Sharing,
+    /// There once more is asked of it than one plain motion. It then decides `motion`, `time` and `length`.
+    mixing: Option<Box<Mixing>>,
+    /// In time order.
+    markers: Vec<Marker<Mark>>,
+    /// Signals that are due.
+    #[init(val = VecDeque::with_capacity(4))]
+    notices: VecDeque<Notice>,
+    /// How many things need its pose exact on every frame.
+    pub watchers: u32,
+    has_foot_listeners: bool,
+    /// Its scene's time does not pass in idle frames.
+    pub is_scene_stepped: bool,
     /// The scene whose clock it is on.
     pub lead_by: Option<InstanceId>,
     viewport: Option<InstanceId>,
@@ -181,6 +212,8 @@ pub struct VmdPlayer {
     /// What scripts have set over the motion.
     expressions: BTreeMap<String, f32>,
     shown_time: f64,
+    /// Its scene's time, less its delay.
+    scene_time: f64,
     /// How far the time moved in the last frame.
     step: f64,
     state: State,
@@ -271,9 +304,74 @@ impl VmdPlayer {
     #[constant]
     const GAZE_CAMERA: i32 = 2;
 
-    /// The motion has played to its end, or backwards to its start.
+    /// A cross-fade.
+    #[constant]
+    const TRANSITION_BLEND: i32 = Transition::Blend as i32;
+    /// What was playing stops where it is, and fades.
+    #[constant]
+    const TRANSITION_FREEZE: i32 = Transition::Freeze as i32;
+    /// No blending.
+    #[constant]
+    const TRANSITION_CUT: i32 = Transition::Cut as i32;
+
+    /// The motion holds its last pose.
+    #[constant]
+    const LOOP_NONE: i32 = Looping::None as i32;
+    /// It starts again at its end.
+    #[constant]
+    const LOOP_LINEAR: i32 = Looping::Linear as i32;
+    /// It plays back and forth.
+    #[constant]
+    const LOOP_PINGPONG: i32 = Looping::PingPong as i32;
+
+    /// Time passes in each drawn frame.
+    #[constant]
+    pub const CLOCK_IDLE: i32 = 0;
+    /// Time passes at the start of each physics tick.
+    #[constant]
+    pub const CLOCK_PHYSICS: i32 = 1;
+    /// Time passes only in [method advance].
+    #[constant]
+    pub const CLOCK_MANUAL: i32 = 2;
+
+    /// Travel goes into the hips, and the avatar's node stays.
+    #[constant]
+    const ROOT_MOTION_OFF: i32 = 0;
+    /// Travel moves the [member target].
+    #[constant]
+    const ROOT_MOTION_MOVE: i32 = 1;
+    /// Travel adds up for [method take_root_motion].
+    #[constant]
+    const ROOT_MOTION_REPORT: i32 = 2;
+
+    /// Every track, transition and queued motion has played to its end.
     #[signal]
     fn finished();
+
+    /// Playback has passed a marker. `info` has its `track`, its `motion`, its own `time`, and the `direction`,
+    /// 1 or -1.
+    #[signal]
+    fn marker_reached(name: StringName, data: Variant, info: VarDictionary);
+
+    /// A track's motion has started another lap, or turned round.
+    #[signal]
+    fn looped(track: StringName);
+
+    /// A track's motion has played to its end, or backwards to its start.
+    #[signal]
+    fn track_finished(track: StringName);
+
+    /// A transition has ended without being interrupted.
+    #[signal]
+    fn transition_finished(track: StringName);
+
+    /// `LeftFoot` or `RightFoot` has come down on the ground.
+    #[signal]
+    fn foot_landed(bone: StringName);
+
+    /// `LeftFoot` or `RightFoot` has left the ground.
+    #[signal]
+    fn foot_lifted(bone: StringName);
 
     /// Something, such as an [AnimationPlayer], has begun to set [member time] on every frame. Meanwhile time does
     /// not pass by itself.
@@ -284,119 +382,15 @@ impl VmdPlayer {
     #[signal]
     fn external_control_ended();
 
-    /// Plays on from [member time], or from the start if the motion has ended.
-    #[func]
-    fn play(&mut self) {
-        self.start();
-    }
-
-    /// Holds the current pose.
-    #[func]
-    fn pause(&mut self) {
-        self.go_solo();
-        if self.state != State::Stopped {
-            self.state = State::Paused;
-        }
-    }
-
-    /// Shows the first frame and leaves the skeleton to others. In the editor, it puts the rest pose back.
-    #[func]
-    fn stop(&mut self) {
-        if is_editor() {
-            return self.end_preview();
-        }
-        self.seek(0.0);
-        self.state = State::Stopped;
-        self.binding.iter_mut().for_each(Binding::let_go);
-    }
-
-    /// Goes to a time and writes the pose before returning, playing or not.
-    #[func]
-    fn seek(&mut self, seconds: f64) {
-        self.go_solo();
-        self.state = if self.is_playing() { State::Playing } else { State::Paused };
-        self.show_now(seconds, Cut::Seek);
-    }
-
-    /// Whether time is passing, on its own clock or its scene's.
-    #[func]
-    fn is_playing(&self) -> bool {
-        matches!(self.state, State::Playing | State::Following { playing: true })
-    }
-
-    /// The motion's length in seconds.
-    #[func]
-    pub fn get_length(&self) -> f64 {
-        self.length
-    }
-
-    /// The skeleton that it drives, or `null` if the avatar has no humanoid one.
-    #[func]
-    fn get_skeleton(&mut self) -> Option<Gd<Skeleton3D>> {
-        self.sharing.is_barred = true;
-        self.go_solo();
-        self.avatar().map(|avatar| avatar.skeleton.clone())
-    }
-
-    /// The skeleton's index of a bone, by its name in [SkeletonProfileHumanoid], or -1.
-    #[func]
-    fn find_humanoid_bone(&mut self, name: StringName) -> i32 {
-        let bone = HumanBone::from_name(&name.to_string());
-        bone.and_then(|bone| self.avatar()?.humanoid[bone]).map_or(-1, |index| index as i32)
-    }
-
-    /// The motion on this avatar as an [Animation] of its bones and blend shapes, for an [AnimationPlayer] or
-    /// [AnimationTree] whose root node is the avatar. It has no springs or ground. `null` without a motion or avatar.
-    #[func]
-    fn bake_animation(&mut self, #[opt(default = 30.0)] keys_per_second: f64) -> Option<Gd<Animation>> {
-        self.bake(keys_per_second)
-    }
-
-    /// The motion on this avatar, as something that gives poses as arrays. `null` without a motion or avatar.
-    #[func]
-    fn create_sampler(&mut self) -> Option<Gd<PoseSampler>> {
-        let bones = bones_of(&self.motion.is_some().then(|| self.avatar())??.skeleton);
-        Some(PoseSampler::new(self.new_dancer()?.solver, bones))
-    }
-
-    /// Sets an expression or a blend shape, from 0 to 1, in place of what the motion gives it.
-    #[func]
-    fn set_expression(&mut self, name: StringName, weight: f32) {
-        self.expressions.insert(name.to_string(), weight);
-        self.pin(&name.to_string(), Some(weight));
-    }
-
-    /// Hands an expression back to the motion.
-    #[func]
-    fn clear_expression(&mut self, name: StringName) {
-        self.expressions.remove(&name.to_string());
-        self.pin(&name.to_string(), None);
-    }
-
-    /// The weight that an expression shows, after the avatar's own rules for binary and overriding expressions.
-    #[func]
-    fn get_expression(&mut self, name: StringName) -> f32 {
-        self.binding().map_or(0.0, |binding| binding.dancer().face.weight(&name.to_string()))
-    }
-
-    /// The avatar's expressions, with presets under their VRM 1.0 names, and then its blend shapes.
-    #[func]
-    fn get_expression_names(&mut self) -> PackedStringArray {
-        self.avatar().into_iter().flat_map(|avatar| avatar.traits().face.names()).map(GString::from).collect()
-    }
-
-    /// What keeps the motion from playing in full on this avatar, each as `{severity, path, message}`.
-    #[func]
-    fn get_problems(&mut self) -> Array<VarDictionary> {
-        let of_motion = self.motion.iter().flat_map(|motion| motion.bind().problems().to_vec()).collect::<Vec<_>>();
-        problems::to_array(of_motion.iter().chain(&self.problems()))
-    }
-
     #[func]
     pub fn set_motion(&mut self, motion: Option<Gd<DanceMotion>>) {
         self.go_solo();
         if self.motion.is_some() && self.motion != motion {
             self.time = 0.0;
+        }
+        self.claim_markers(motion.as_ref());
+        if self.mixing.is_some() && self.motion != motion {
+            self.replace_main(motion.as_ref());
         }
         self.length = motion.as_ref().map_or(0.0, |motion| motion.bind().get_length());
         self.motion = motion;
@@ -446,7 +440,9 @@ impl VmdPlayer {
     #[func]
     fn set_loop(&mut self, value: bool) {
         self.go_solo();
-        self.looping = value;
+        if std::mem::replace(&mut self.looping, value) != value && self.mixing.is_some() {
+            self.edit_mix(|mix| mix.set_looping(0, if value { Looping::Linear } else { Looping::None }));
+        }
     }
 
     #[func]
@@ -458,7 +454,21 @@ impl VmdPlayer {
     #[func]
     fn set_time(&mut self, seconds: f64) {
         self.go_solo();
-        if self.control.set(self.time, seconds) { self.show_now(seconds, Cut::None) } else { self.seek(seconds) }
+        if self.control.set(self.time, seconds) { self.step_to(seconds) } else { self.seek(seconds) }
+    }
+
+    #[func]
+    fn set_clock_mode(&mut self, mode: i32) {
+        self.go_solo();
+        self.clock_mode = mode;
+    }
+
+    #[func]
+    fn set_root_motion(&mut self, mode: i32) {
+        if std::mem::replace(&mut self.root_motion, mode) != mode {
+            self.mixing();
+            self.rebind(Self::unbind);
+        }
     }
 
     #[func]

@@ -10,10 +10,15 @@ use odori_motion::springs::Cut;
 use odori_motion::timing::{self, Stage};
 
 use super::VmdPlayer;
+use super::binding::Binding;
 use super::detail::{Detail, Eye};
+use super::ground::GroundHost;
+use super::notices::{FOOT_SIGNALS, Notice};
 use crate::convert::{ToPlain, alive, is_editor};
-use crate::driver::emit_transport_signals;
 use crate::scene::DanceScene;
+
+/// Of a tiny loop in one huge step, the most that are told of.
+const MOST_LAPS: f64 = 10_000.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
 pub enum State {
@@ -32,26 +37,72 @@ impl VmdPlayer {
     /// Joins a scene's clock at a time, and shows it.
     pub fn attach(&mut self, time: f64, playing: bool) {
         self.go_solo();
+        let (was_detached, time) = (self.is_on_own_clock(), time - self.scene_delay);
         self.state = State::Following { playing };
-        self.show_now(time - self.scene_delay, Cut::Seek);
+        // What it did on its own clock has no place in the scene's time.
+        if was_detached {
+            self.restart_mix(Some(0.0));
+        }
+        self.jump_mix(time);
+        self.show_now(time, Cut::Seek);
     }
 
     /// The same for a scene that is playing already, which leaves its own followers as they are.
     pub fn rejoin(&mut self, time: f64, playing: bool) {
-        if !matches!(self.state, State::Following { .. }) {
+        if self.is_on_own_clock() {
             self.attach(time, playing);
         }
     }
 
     /// Takes a scene's time, unless a script has taken the player off that clock.
     pub fn follow(&mut self, time: f64, playing: bool) {
-        if let State::Following { .. } = self.state {
-            let before = self.time;
-            self.time = self.fitted(time - self.scene_delay);
-            self.has_finished |=
-                !self.looping && self.motion.is_some() && before < self.length && self.time >= self.length;
-            self.state = State::Following { playing };
+        if self.is_on_own_clock() {
+            return;
         }
+        (self.state, self.scene_time) = (State::Following { playing }, time - self.scene_delay);
+        if self.mixing.is_some() {
+            return self.advance_mix_to(self.scene_time);
+        }
+        let before = self.time;
+        self.time = self.fitted(time - self.scene_delay);
+        if self.looping && (self.time - before).abs() > 0.5 * self.length {
+            self.notices.push_back(Notice::Looped(0));
+        } else if !self.looping && self.motion.is_some() && before < self.length && self.time >= self.length {
+            self.finish_plain();
+        }
+    }
+
+    /// The same, as a jump that passes nothing.
+    pub fn skip_to(&mut self, time: f64, playing: bool) {
+        if !self.is_on_own_clock() {
+            (self.state, self.time) = (State::Following { playing }, self.fitted(time - self.scene_delay));
+            self.jump_mix(time - self.scene_delay);
+        }
+    }
+
+    /// Its scene has started another lap, which is no end for the player.
+    pub fn go_round(&mut self, end: f64, start: f64) {
+        self.follow(end, true);
+        self.has_finished &= self.end_in_scene().is_some_and(|own| own < end);
+        self.skip_to(start, true);
+    }
+
+    pub(super) fn is_on_own_clock(&self) -> bool {
+        !matches!(self.state, State::Following { .. })
+    }
+
+    /// Whether its time passes somewhere else than in idle frames.
+    pub(super) fn is_stepped(&self) -> bool {
+        if self.is_on_own_clock() { self.clock_mode != Self::CLOCK_IDLE } else { self.is_scene_stepped }
+    }
+
+    pub fn is_due_in_physics(&self) -> bool {
+        self.clock_mode == Self::CLOCK_PHYSICS && self.is_on_own_clock()
+    }
+
+    fn finish_plain(&mut self) {
+        self.notices.push_back(Notice::TrackFinished(0));
+        self.has_finished = true;
     }
 
     /// The same, shown at once.
@@ -66,12 +117,13 @@ impl VmdPlayer {
     /// Puts the avatar back as it was before the preview.
     pub fn end_preview(&mut self) {
         self.unbind();
+        self.restart_mix(None);
         (self.state, self.time) = (State::Stopped, 0.0);
     }
 
     /// When its motion ends on its scene's clock.
     pub fn end_in_scene(&self) -> Option<f64> {
-        self.motion_length().map(|length| length + self.scene_delay)
+        self.mixing.as_ref().map(|mixing| mixing.end).or(self.motion_length()).map(|end| end + self.scene_delay)
     }
 
     /// A player that is placed under a scene follows it. A scene's own dancers do so from the start.
@@ -84,10 +136,13 @@ impl VmdPlayer {
         };
         let (time, playing) = scene.bind_mut().adopt(self.base().instance_id());
         (self.scene, self.lead_by) = (Some(scene.instance_id()), Some(scene.instance_id()));
+        self.is_scene_stepped = scene.bind().is_stepped();
         if !is_editor() {
+            if self.state != State::Stopped {
+                self.restart_mix(Some(0.0));
+            }
             self.state = State::Following { playing };
-            self.follow(time, playing);
-            self.has_finished = false;
+            self.skip_to(time, playing);
         }
     }
 
@@ -101,17 +156,58 @@ impl VmdPlayer {
     /// Advances by a frame. Returns the job to run before `write`, if there is anything to write.
     pub fn tick(&mut self, delta: f64, eye: Option<&Eye>) -> Option<Arc<Mutex<Dancer>>> {
         self.control.advance(delta);
-        if self.state == State::Playing
-            && !self.control.is_active()
-            && self.motion.is_some()
-            && self.speed_scale.is_finite()
-        {
-            let (time, is_over) =
-                clock::fit(self.time + delta * self.speed_scale, self.length, self.speed_scale, self.looping);
+        self.pass(if self.is_stepped() { 0.0 } else { delta }, eye)
+    }
+
+    /// Lets time pass outside the idle frame, and writes the pose.
+    pub fn step(&mut self, delta: f64) {
+        self.go_solo();
+        if self.pass(delta, None).is_some() {
+            self.write();
+        }
+    }
+
+    /// The same for a scene's step, which leaves alone a player that has left its clock.
+    pub fn step_with_scene(&mut self, delta: f64) {
+        if !self.is_on_own_clock() {
+            self.step(delta);
+        }
+    }
+
+    /// The next step of a time that is set from outside.
+    pub(super) fn step_to(&mut self, seconds: f64) {
+        let time = self.fitted(seconds);
+        if self.mixing.is_some() {
+            self.advance_mix_by(time - self.time);
+            self.if_mixing(|mix| mix.set_time(0, time));
+        }
+        self.show_now(time, Cut::None);
+    }
+
+    fn advance_own_clock(&mut self, step: f64) {
+        if self.mixing.is_some() {
+            self.advance_mix_by(step);
+            self.has_finished = self.mixing.as_ref().is_some_and(|mixing| mixing.mix.is_over());
+        } else if self.motion.is_some() {
+            let unfitted = self.time + step;
+            let (time, is_over) = clock::fit(unfitted, self.length, step, self.looping);
             self.time = time;
             if is_over {
-                (self.state, self.has_finished) = (State::Paused, true);
+                self.finish_plain();
+            } else if time != unfitted && self.length > 0.0 {
+                let laps = (unfitted / self.length).floor().abs().min(MOST_LAPS) as usize;
+                self.notices.extend(std::iter::repeat_n(Notice::Looped(0), laps));
             }
+        }
+        if self.has_finished {
+            self.state = State::Paused;
+        }
+    }
+
+    fn pass(&mut self, delta: f64, eye: Option<&Eye>) -> Option<Arc<Mutex<Dancer>>> {
+        let step = delta * self.speed_scale;
+        if self.state == State::Playing && !self.control.is_active() && step.is_finite() && step != 0.0 {
+            self.advance_own_clock(step);
         }
         self.publish_time();
         if self.has_finished {
@@ -124,7 +220,13 @@ impl VmdPlayer {
         self.search_again(delta);
 
         // A leader's shadows may be anywhere, and a pose that will stay must be exact.
-        let may_skip = self.lod_bias > 0.0 && self.is_playing() && !self.has_finished && !self.has_shadows();
+        let may_skip = self.lod_bias > 0.0
+            && self.is_playing()
+            && !self.has_finished
+            && !self.has_shadows()
+            && self.watchers == 0
+            && !self.has_foot_listeners
+            && delta > 0.0;
         let eye = eye.filter(|eye| {
             may_skip
                 && Some(eye.viewport) == self.viewport
@@ -136,13 +238,16 @@ impl VmdPlayer {
         if self.unshown < 0.9 * detail.interval {
             return None;
         }
+        if detail != Detail::FULL {
+            self.has_foot_listeners = FOOT_SIGNALS.iter().any(|&signal| self.base().has_connections(signal));
+        }
         let was_coarse = std::mem::replace(&mut self.is_coarse, !detail.is_fine);
         let delta = std::mem::take(&mut self.unshown);
         self.request(delta, if was_coarse && detail.is_fine { Cut::Loop } else { Cut::None })
     }
 
     pub fn pose_key(&self) -> Option<(u64, u64)> {
-        self.binding.as_ref()?.pose_key()
+        self.binding.as_ref().filter(|_| self.mixing.is_none())?.pose_key()
     }
 
     pub fn motion_length(&self) -> Option<f64> {
@@ -151,35 +256,39 @@ impl VmdPlayer {
 
     /// In a physics tick.
     pub fn probe_ground(&mut self, delta: f64) {
-        if self.ground_enabled && self.state != State::Stopped && self.motion.is_some() {
+        if self.ground_enabled && self.state != State::Stopped && self.has_something_to_show() {
             let (time, horizon) = (self.time, 2.0 * self.step + delta * self.speed_scale.abs().max(1.0));
-            self.binding()
-                .into_iter()
-                .flat_map(|binding| &mut binding.ground)
-                .for_each(|ground| timing::time(Stage::Ground, || ground.tick(time, horizon)));
+            let Some(binding) = self.binding() else { return };
+            timing::time(Stage::Ground, || {
+                binding.ground.iter_mut().for_each(|ground| ground.tick(time, horizon));
+                binding.voice_grounds.iter_mut().for_each(|(_, time, ground)| ground.tick(*time, horizon));
+            });
         }
+    }
+
+    /// For when the dancer has gained bodies, which are not ground.
+    pub fn unsettle_ground(&mut self) {
+        self.binding.iter_mut().for_each(Binding::unsettle);
     }
 
     pub fn write(&mut self) {
         if let Some(binding) = &mut self.binding {
-            binding.write();
+            binding.write(|side, is_down| self.notices.push_back(Notice::Foot(side, is_down)));
         }
     }
 
-    pub fn has_pending_signals(&self) -> bool {
-        self.has_finished || self.control.has_news()
-    }
-
-    pub fn emit_pending(mut this: Gd<Self>) {
-        let control = this.bind_mut().control.take_news();
-        let has_finished = std::mem::take(&mut this.bind_mut().has_finished);
-        emit_transport_signals(this.upcast(), control, has_finished);
+    fn has_something_to_show(&self) -> bool {
+        self.motion.is_some() || self.mixing.as_ref().is_some_and(|mixing| mixing.has_played)
     }
 
     pub(super) fn start(&mut self) {
         self.go_solo();
         let (_, is_over) = clock::fit(self.time, self.length, self.speed_scale, self.looping);
-        if is_over {
+        let direction = self.speed_scale;
+        self.if_mixing(|mix| mix.steer(direction));
+        if self.mixing.as_ref().is_some_and(|mixing| mixing.mix.is_over()) {
+            self.restart_mix(None);
+        } else if is_over && self.mixing.is_none() {
             self.time = if self.speed_scale < 0.0 { self.length } else { 0.0 };
         }
         // The avatar may have been given a skeleton since the last try.
@@ -187,14 +296,15 @@ impl VmdPlayer {
         self.state = State::Playing;
     }
 
+    /// A mix is shown at its own time.
     pub(super) fn show_now(&mut self, time: f64, cut: Cut) {
-        (self.time, self.is_coarse) = (self.fitted(time), false);
+        (self.time, self.is_coarse) = (if self.mixing.is_some() { self.time } else { self.fitted(time) }, false);
         if self.request(0.0, cut).is_some() {
             self.write();
         }
     }
 
-    fn fitted(&self, time: f64) -> f64 {
+    pub(super) fn fitted(&self, time: f64) -> f64 {
         match time {
             _ if time.is_nan() => self.time,
             _ if self.motion.is_none() => time.clamp(0.0, f64::MAX),
@@ -204,7 +314,7 @@ impl VmdPlayer {
     }
 
     fn request(&mut self, delta: f32, cut: Cut) -> Option<Arc<Mutex<Dancer>>> {
-        self.motion.as_ref()?;
+        self.has_something_to_show().then_some(())?;
         let passed = (self.time - std::mem::replace(&mut self.shown_time, self.time)).abs();
         let has_wrapped = passed > 0.5 * self.length;
         self.step = if cut == Cut::None && !has_wrapped { passed } else { self.step };
@@ -216,13 +326,17 @@ impl VmdPlayer {
             is_coarse: self.is_coarse,
             ..Moment::default()
         };
-        let binding = self.binding()?;
-        let lift = binding
-            .ground
-            .as_mut()
-            .map(|ground| timing::time(Stage::Ground, || ground.lift(time, pace, cut == Cut::Seek)))
-            .unwrap_or_default();
-        binding.request(Moment { lift, ..moment }, delta, if cut == Cut::None && has_wrapped { Cut::Loop } else { cut })
+        let (lift, has_changed) = match self.mixing.is_some() {
+            true => self.cast_voices(pace, cut == Cut::Seek)?,
+            false => {
+                let lift = |ground: &mut Box<GroundHost>| {
+                    timing::time(Stage::Ground, || ground.lift(time, pace, cut == Cut::Seek))
+                };
+                (self.binding()?.ground.as_mut().map(lift).unwrap_or_default(), false)
+            }
+        };
+        let cut = if cut == Cut::None && has_wrapped { Cut::Loop } else { cut };
+        self.binding.as_mut()?.request(Moment { lift, ..moment }, delta, cut, has_changed)
     }
 
     /// In the dancer's space.

@@ -16,8 +16,8 @@ use crate::driver;
 
 #[derive(Default)]
 pub struct Sharing {
-    /// The bits of the time that its shadows are at.
-    time: Arc<AtomicU64>,
+    /// The bits of the time that its shadows are at, in the motion and in their scene.
+    time: Arc<[AtomicU64; 2]>,
     shadows: Vec<InstanceId>,
     following: Option<Following>,
     /// A script has had its skeleton, and may hold on to it.
@@ -27,7 +27,7 @@ pub struct Sharing {
 
 struct Following {
     leader: InstanceId,
-    time: Arc<AtomicU64>,
+    time: Arc<[AtomicU64; 2]>,
     /// Each with its own skeleton's path.
     meshes: Vec<(InstanceId, NodePath)>,
     skeleton: InstanceId,
@@ -39,7 +39,9 @@ impl VmdPlayer {
         let is_plain = self.influence >= 1.0
             && !self.ground_enabled
             && self.gaze_mode == Self::GAZE_MOTION
-            && self.expressions.is_empty();
+            && self.expressions.is_empty()
+            && self.mixing.is_none()
+            && !self.is_stepped();
         let is_free =
             !self.sharing.is_barred && !self.control.is_active() && !self.has_finished && self.state != State::Stopped;
         let binding =
@@ -48,6 +50,14 @@ impl VmdPlayer {
         let state = (self.state, self.looping, self.springs_enabled, self.lead_by);
         (!binding.has_riders())
             .then(|| BuildHasherDefault::<DefaultHasher>::new().hash_one((binding.solve_key, clock, state)))
+    }
+
+    pub(super) fn shadows(&self) -> &[InstanceId] {
+        &self.sharing.shadows
+    }
+
+    pub(super) fn leader(&self) -> Option<InstanceId> {
+        self.sharing.following.as_ref().map(|following| following.leader)
     }
 
     pub fn has_shadows(&self) -> bool {
@@ -94,14 +104,17 @@ impl VmdPlayer {
     }
 
     pub(super) fn publish_time(&self) {
-        self.sharing.time.store(self.time.to_bits(), Ordering::Relaxed);
+        [self.time, self.scene_time]
+            .iter()
+            .zip(&*self.sharing.time)
+            .for_each(|(time, bits)| bits.store(time.to_bits(), Ordering::Relaxed));
     }
 
     pub(super) fn current_time(&self) -> f64 {
         self.sharing
             .following
             .as_ref()
-            .map_or(self.time, |following| f64::from_bits(following.time.load(Ordering::Relaxed)))
+            .map_or(self.time, |following| f64::from_bits(following.time[0].load(Ordering::Relaxed)))
     }
 
     /// Ends any sharing, before something changes that the others must not share. They join up again if they can.
@@ -112,10 +125,12 @@ impl VmdPlayer {
             if shadow.sharing.following.as_ref().is_some_and(|following| following.leader == id) {
                 shadow.go_solo();
                 (shadow.state, shadow.has_finished) = (self.state, self.has_finished);
+                shadow.notices.clone_from(&self.notices);
             }
         }
         self.time = self.current_time();
         let Some(following) = self.sharing.following.take() else { return };
+        self.scene_time = f64::from_bits(following.time[1].load(Ordering::Relaxed));
         for (mesh, path) in following.meshes {
             alive::<MeshInstance3D>(mesh).into_iter().for_each(|mut mesh| mesh.set_skeleton_path(&path));
         }

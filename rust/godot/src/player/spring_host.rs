@@ -38,7 +38,13 @@ impl SpringHost {
     }
 
     /// Returns the skeleton's place in the world if the springs are to run with the pose.
-    pub fn prepare(&mut self, dancer: Option<&Arc<Mutex<Dancer>>>, is_blended: bool, cut: Cut) -> Option<Place> {
+    pub fn prepare(
+        &mut self,
+        dancer: Option<&Arc<Mutex<Dancer>>>,
+        is_blended: bool,
+        delta: f32,
+        cut: Cut,
+    ) -> Option<Place> {
         if !self.skeleton.is_inside_tree() {
             return None;
         }
@@ -60,6 +66,7 @@ impl SpringHost {
         }
         let mut late = alive::<OdoriSprings>(self.late).unwrap_or_else(|| self.start_late(dancer));
         let mut late = late.bind_mut();
+        late.delta += delta;
         late.cut = if cut > late.cut { cut } else { late.cut };
         None
     }
@@ -80,7 +87,7 @@ impl SpringHost {
 
     fn start_late(&mut self, dancer: &Arc<Mutex<Dancer>>) -> Gd<OdoriSprings> {
         lock(dancer).springs.iter().for_each(|springs| write_rests(springs, &mut self.skeleton));
-        let late = Gd::from_init_fn(|base| OdoriSprings { dancer: dancer.clone(), cut: Cut::None, base });
+        let late = Gd::from_init_fn(|base| OdoriSprings { dancer: dancer.clone(), delta: 0.0, cut: Cut::None, base });
         self.late = Some(late.instance_id());
         // Adding a child runs signal handlers, which must not happen while the player is borrowed.
         let (skeleton, id) = (self.skeleton.instance_id(), self.late);
@@ -129,23 +136,29 @@ pub fn write_rests(springs: &Springs, skeleton: &mut Skeleton3D) {
 #[class(base = SkeletonModifier3D, no_init, tool, internal)]
 struct OdoriSprings {
     dancer: Arc<Mutex<Dancer>>,
+    /// The player's time since the springs last ran, which a hit-stop holds.
+    delta: f32,
     cut: Cut,
     base: Base<SkeletonModifier3D>,
 }
 
 #[godot_api]
 impl ISkeletonModifier3D for OdoriSprings {
-    fn process_modification_with_delta(&mut self, delta: f64) {
-        let (Some(mut skeleton), cut) = (self.base().get_skeleton(), std::mem::take(&mut self.cut)) else { return };
-        let Some(springs) = &mut lock(&self.dancer).springs else { return };
-        let local = |_, bone: usize, rest: Place| Place {
-            rotation: skeleton.get_bone_pose_rotation(bone as i32).plain(),
-            position: skeleton.get_bone_pose_position(bone as i32).plain().into(),
-            ..rest
-        };
-        time(Stage::Springs, || {
-            springs.advance(delta as f32, skeleton.get_global_transform().plain().into(), cut, local)
-        });
-        write(springs, &mut skeleton);
+    fn process_modification_with_delta(&mut self, _delta: f64) {
+        let (delta, cut) = (std::mem::take(&mut self.delta), std::mem::take(&mut self.cut));
+        if let Some((mut skeleton, springs)) = self.base().get_skeleton().zip(lock(&self.dancer).springs.as_mut()) {
+            run_on(&mut skeleton, springs, delta, cut);
+        }
     }
+}
+
+/// Steps springs from the pose that a skeleton has, and writes them to it.
+pub fn run_on(skeleton: &mut Gd<Skeleton3D>, springs: &mut Springs, delta: f32, cut: Cut) {
+    let local = |_, bone: usize, rest: Place| Place {
+        rotation: skeleton.get_bone_pose_rotation(bone as i32).plain(),
+        position: skeleton.get_bone_pose_position(bone as i32).plain().into(),
+        ..rest
+    };
+    time(Stage::Springs, || springs.advance(delta, skeleton.get_global_transform().plain().into(), cut, local));
+    write(springs, skeleton);
 }

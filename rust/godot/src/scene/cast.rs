@@ -7,12 +7,14 @@ use godot::classes::animation_mixer::AnimationCallbackModeProcess;
 use godot::classes::{Animation, AnimationLibrary, AnimationPlayer};
 use godot::prelude::*;
 use odori_motion::body_adjust::BodyAdjust;
+use odori_motion::humanoid::HumanBone;
 use odori_motion::problem::Problem;
 use odori_scene::cancel::Cancel;
 use odori_scene::format::{self, ScenePath};
 use odori_scene::load::LoadedScene;
 use odori_scene::source::{Kind, without_secrets};
 
+use crate::attach;
 use crate::avatar::Avatar;
 use crate::convert::{ToEngine, ToPlain, transform_within};
 use crate::loading::{Item, Model};
@@ -87,6 +89,9 @@ pub fn dancer(
     holder.add_child(&player);
     player.bind_mut().configure(without_secrets(&dancer.model.path.as_ref()?.text), animation, adjust, face_map);
     player.bind_mut().set_motion(motion);
+    for (name, attachment) in &dancer.attachments {
+        attach(loaded, name, attachment, &player, problems);
+    }
     Some(Entry {
         name: name.into(),
         node: holder.instance_id(),
@@ -94,6 +99,29 @@ pub fn dancer(
         animator,
         delay: animation.delay,
     })
+}
+
+fn attach(
+    loaded: &Loaded,
+    name: &str,
+    attachment: &format::Attachment,
+    player: &Gd<VmdPlayer>,
+    problems: &mut Vec<Problem>,
+) {
+    let Some((holder, _, _)) = place(loaded, name, &attachment.model, problems) else { return };
+    let avatar = player.clone().bind_mut().own_avatar().ok_or("the dancer is not humanoid".to_owned());
+    let attached = avatar.and_then(|avatar| match attachment.bone.as_str() {
+        "" => attach::part(&avatar, &holder),
+        bone => {
+            let grip = HumanBone::from_unity_name(bone).and_then(|bone| attach::grip(&avatar, bone));
+            grip.map(|mut grip| grip.add_child(&holder)).ok_or(format!("Bone: the avatar has no humanoid bone {bone}"))
+        }
+    });
+    if let Err(cause) = attached {
+        let path = attachment.model.path.as_ref().map(|path| without_secrets(&path.text));
+        problems.push(Problem::error(path.unwrap_or_default(), format!("Attachments.{name}: {cause}")));
+        holder.free();
+    }
 }
 
 /// What a worker does with a scene once its files are loaded.

@@ -97,7 +97,7 @@ impl DanceScene {
             }
             scene.halt();
             (scene.has_finished, scene.content.time) = (false, 0.0);
-            scene.players().for_each(|mut player| player.bind_mut().follow(0.0, false));
+            scene.players().for_each(|mut player| player.bind_mut().skip_to(0.0, false));
             scene.clock.restart_at(0.0);
             scene.generation += 1;
             std::mem::take(&mut scene.content)
@@ -228,6 +228,7 @@ impl DanceScene {
         if let Some(mut player) = alive::<VmdPlayer>(entry.player) {
             player.bind_mut().set_ground_collision_mask(self.ground_collision_mask);
             player.bind_mut().lead_by = Some(self.base().instance_id());
+            player.bind_mut().is_scene_stepped = self.is_stepped();
             // Binding now keeps its cost inside the frame budget, and the dancer is never seen in a T-pose.
             player.bind_mut().attach(self.clock.time(), false);
             self.content.dancers.push(entry);

@@ -72,6 +72,11 @@ pub struct DanceScene {
     #[var(get, set, usage_flags = [EDITOR], hint = NONE, hint_string = "suffix:s")]
     time: PhantomVar<f64>,
 
+    /// What makes time pass, for its dancers too: one of [VmdPlayer]'s `CLOCK_*` constants.
+    #[export(enum = (Idle = 0, Physics = 1, Manual = 2))]
+    #[var(set)]
+    clock_mode: i32,
+
     /// How much later the music is heard than the audio driver says, as with Bluetooth. The dance waits that long.
     #[export_group(name = "Audio")]
     #[export(range = (-0.5, 0.5, 0.001, or_greater, or_less, suffix = "s"))]
@@ -306,6 +311,15 @@ impl DanceScene {
         Self::go_to(this, seconds, playing);
     }
 
+    /// Lets time pass, and writes every pose and emits the signals before returning. It is meant for
+    /// [constant VmdPlayer.CLOCK_MANUAL], under which the music plays along while time keeps its pace.
+    #[func(gd_self)]
+    fn advance(this: Gd<Self>, delta: f64) {
+        if delta >= 0.0 && delta.is_finite() {
+            Self::step(this, delta, false);
+        }
+    }
+
     /// Whether the clock is running.
     #[func]
     fn is_playing(&self) -> bool {
@@ -410,6 +424,13 @@ impl DanceScene {
             self.clock.restart_at(self.content.time);
             self.content.music.iter_mut().for_each(Music::stop);
         }
+    }
+
+    #[func]
+    fn set_clock_mode(&mut self, mode: i32) {
+        self.clock_mode = mode;
+        let is_stepped = self.is_stepped();
+        self.players().for_each(|mut player| player.bind_mut().is_scene_stepped = is_stepped);
     }
 
     #[func]

@@ -14,12 +14,35 @@ use crate::player::VmdPlayer;
 impl DanceScene {
     /// Advances by a frame. Returns whether there are signals to emit.
     pub fn tick(mut this: Gd<Self>, delta: f64) -> bool {
-        let has_moved = this.bind_mut().advance(delta);
+        let has_moved = this.bind_mut().idle(delta);
         let has_signals = this.bind().has_finished || this.bind().control.has_news();
         if has_moved && this.bind().content.dancers.iter().any(|dancer| dancer.animator.is_some()) {
             Self::seek_animators(this);
         }
         has_signals
+    }
+
+    pub fn physics_tick(this: Gd<Self>, delta: f64) {
+        if this.bind().clock_mode == VmdPlayer::CLOCK_PHYSICS {
+            Self::step(this, delta, true);
+        }
+    }
+
+    pub fn is_stepped(&self) -> bool {
+        self.clock_mode != VmdPlayer::CLOCK_IDLE
+    }
+
+    /// Lets time pass outside the idle frame.
+    pub(super) fn step(mut this: Gd<Self>, delta: f64, follows_music: bool) {
+        let id = this.instance_id();
+        let has_moved = this.bind_mut().run_clock(delta, follows_music);
+        this.bind().players().for_each(|mut player| player.bind_mut().step_with_scene(delta));
+        if has_moved {
+            Self::seek_animators(this);
+        }
+        let player = |index: usize| alive::<Self>(id)?.bind().player_id(index);
+        (0..).map_while(player).filter_map(alive).for_each(VmdPlayer::emit_pending);
+        alive(id).into_iter().for_each(Self::emit_pending);
     }
 
     pub fn emit_pending(mut this: Gd<Self>) {
@@ -64,6 +87,14 @@ impl DanceScene {
         self.content.dancers.iter().filter_map(|dancer| dancer.player).chain(self.children.iter().copied())
     }
 
+    fn player_id(&self, index: usize) -> Option<Option<InstanceId>> {
+        let dancers = &self.content.dancers;
+        dancers
+            .get(index)
+            .map(|dancer| dancer.player)
+            .or_else(|| self.children.get(index - dancers.len()).map(|&id| Some(id)))
+    }
+
     /// The next step of a time that is set from outside: nothing settles or restarts.
     pub(super) fn step_to(mut this: Gd<Self>, time: f64) {
         {
@@ -77,12 +108,13 @@ impl DanceScene {
     }
 
     /// The music plays along while the outside time passes at about its pace.
-    fn accompany(&mut self, delta: f64) {
+    fn accompany(&mut self, delta: f64, speed: f64) {
         const OUT_OF_STEP: f64 = 0.15;
         let (time, step) = (self.content.time, std::mem::take(&mut self.outside_step));
         let Some(music) = &mut self.content.music else { return };
-        let transport = Transport { time, speed: Engine::singleton().get_time_scale(), loop_length: None, offset: 0.0 };
-        let may_start = step > 0.5 * delta && !is_editor();
+        let transport =
+            Transport { time, speed: speed * Engine::singleton().get_time_scale(), loop_length: None, offset: 0.0 };
+        let may_start = step > 0.5 * delta * speed && !is_editor();
         if (may_start || music.is_running())
             && music.follow(&transport).is_some_and(|heard| (heard - time).abs() > OUT_OF_STEP)
         {
@@ -90,32 +122,45 @@ impl DanceScene {
         }
     }
 
-    fn advance(&mut self, delta: f64) -> bool {
+    /// Returns whether the time has moved.
+    fn idle(&mut self, delta: f64) -> bool {
         let was_controlled = self.control.is_active();
         self.control.advance(delta);
         if self.control.is_active() {
-            self.accompany(delta);
+            self.accompany(delta, 1.0);
             return false;
         } else if was_controlled {
             self.content.music.iter_mut().for_each(Music::stop);
         }
-        if !self.playing || !self.speed_scale.is_finite() {
+        if self.clock_mode == VmdPlayer::CLOCK_MANUAL && self.playing {
+            self.accompany(delta, self.speed_scale);
+        }
+        !self.is_stepped() && self.run_clock(delta, true)
+    }
+
+    fn run_clock(&mut self, delta: f64, follows_music: bool) -> bool {
+        if !self.playing || !self.speed_scale.is_finite() || self.control.is_active() {
             return false;
         }
         // The engine's time scale is in `delta`, and the music must take it too.
-        let time_scale = Engine::singleton().get_time_scale();
+        let time_scale = if follows_music { Engine::singleton().get_time_scale() } else { 1.0 };
         let speed = self.speed_scale * time_scale;
         self.measure();
         let length = self.content.length;
         let loop_length = (self.looping && length > 0.0).then_some(length);
         let offset = if self.audio_offset.is_finite() { self.audio_offset } else { 0.0 };
         let transport = Transport { time: self.clock.time(), speed, loop_length, offset };
-        let heard = self.content.music.as_mut().and_then(|music| music.follow(&transport));
+        let heard = self.content.music.as_mut().filter(|_| follows_music).and_then(|music| music.follow(&transport));
         if time_scale > 0.0 {
             self.clock.advance(delta / time_scale, speed, heard);
         }
 
         let (time, is_over) = clock::fit(self.clock.time(), length, speed, self.looping);
+        let step = self.clock.time() - transport.time;
+        self.outside_step = if follows_music { 0.0 } else { self.outside_step + step };
+        if let Some(length) = loop_length {
+            self.lead_round(((self.content.time + step - time) / length).round(), length);
+        }
         if is_over || (self.clock.time() < 0.0) {
             self.clock.restart_at(time);
         }
@@ -131,6 +176,15 @@ impl DanceScene {
             self.show_camera();
         }
         true
+    }
+
+    /// Takes the players to the end and back to the start for each lap, so that they pass all that lies between.
+    fn lead_round(&self, laps: f64, length: f64) {
+        const MOST_LAPS: f64 = 1000.0;
+        let [end, start] = if laps > 0.0 { [length, 0.0] } else { [0.0, length] };
+        for _ in 0..laps.abs().min(MOST_LAPS) as usize {
+            self.awake_players().for_each(|mut player| player.bind_mut().go_round(end, start));
+        }
     }
 
     /// Jumps to a time, and puts every player back on the scene's clock.

@@ -17,12 +17,16 @@ pub struct BoneKey {
 }
 
 impl BoneKey {
+    pub fn linear(frame: f32, offset: Vec3, rotation: Quat) -> Self {
+        Self { frame, offset, rotation, curves: [[0; 4]; 4] }
+    }
+
     pub fn moves(&self) -> bool {
         self.offset.abs().max_element() > 1e-4 || self.rotation.xyz().abs().max_element() > 1e-4
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct BoneTrack {
     pub(super) frames: Box<[f32]>,
     /// One for each frame, or a single one where the rotation never changes.

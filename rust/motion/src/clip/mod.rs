@@ -3,6 +3,7 @@
 mod bone_track;
 mod curve;
 mod merge;
+mod mirror;
 mod sampler;
 mod stage_keys;
 
@@ -22,12 +23,25 @@ pub struct Clip {
     pub(crate) bones: [Option<Arc<BoneTrack>>; MmdBone::COUNT],
     /// Only IK bones have these.
     pub(crate) switches: [Option<Track<bool>>; MmdBone::COUNT],
+    pub rest: RestPose,
+    /// 両目 says where the dancer looks, and not how far its eyes turn.
+    pub eyes_are_gaze: bool,
     pub other_bones: Vec<OtherBone>,
     pub morphs: Vec<MorphTrack>,
     pub camera: Track<CameraKey>,
     pub light: Track<LightKey>,
     pub shadow: Track<ShadowKey>,
     pub visibility: Track<bool>,
+}
+
+/// The pose that a clip's rotations start from. Only MMD's has IK targets.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RestPose {
+    Mmd,
+    /// The avatar's own T-pose.
+    TPose,
+    /// Arms exactly level and legs exactly upright, so that each limb points as its performer's did.
+    Straight,
 }
 
 /// A track of a bone outside the rig, such as hair. Only its presence is kept.
@@ -43,6 +57,8 @@ pub struct MorphTrack {
     pub name: String,
     /// The name filled its field, so it may be the start of a longer one.
     pub name_is_cut: bool,
+    /// It names a VRM expression, so it needs no line in a face map.
+    pub is_expression: bool,
     pub weights: Track<f32>,
 }
 
@@ -99,6 +115,8 @@ impl Default for Clip {
         Self {
             bones: [const { None }; MmdBone::COUNT],
             switches: [const { None }; MmdBone::COUNT],
+            rest: RestPose::Mmd,
+            eyes_are_gaze: false,
             other_bones: Vec::new(),
             morphs: Vec::new(),
             camera: Track::default(),

@@ -124,3 +124,17 @@ pub fn preset_alias(name: &str) -> Option<&'static str> {
         |(preset, aliases): &&(&str, &[&str])| aliases.iter().chain([preset]).any(|own| own.eq_ignore_ascii_case(name));
     PRESETS.iter().find(is_named).map(|preset| preset.0)
 }
+
+/// The morph that does the same on the other side of the face.
+pub fn mirrored_morph(name: &str) -> String {
+    // MMD's left winks do not say that they are.
+    let twins = [("ウィンク", "ウィンク右"), ("ウィンク2", "ウィンク2右")];
+    let twins =
+        twins.into_iter().chain([("左", "右"), ("Left", "Right"), ("_L", "_R")]).flat_map(|(a, b)| [(a, b), (b, a)]);
+    let known = find(name).map_or(name, |morph| morph.names[0]);
+    let twin = |(own, other): (&str, &str)| match known.strip_suffix(own) {
+        Some(stem) => Some(format!("{stem}{other}")),
+        None => known.strip_prefix(own).filter(|_| matches!(own, "左" | "右")).map(|stem| format!("{other}{stem}")),
+    };
+    twins.into_iter().find_map(twin).unwrap_or_else(|| name.into())
+}

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use glam::Vec4;
 
-pub use defaults::{is_common_morph, preset_alias};
+pub use defaults::{is_common_morph, mirrored_morph, preset_alias};
 pub use map::FaceMap;
 pub use model::{Expression, FaceModel, Group, Override};
 pub use routes::Routes;

@@ -27,7 +27,7 @@ impl Routes {
         let mapped: Vec<_> =
             map.iter().flat_map(|map| &map.lines).map(|line| (fold_morph(&line.morph), line)).collect();
         for morph in clip.morphs.iter().filter(|morph| morph.moves()) {
-            let targets = if map.is_some() {
+            let targets = if map.is_some() && !morph.is_expression {
                 let name = fold_morph(&morph.name);
                 let line = mapped
                     .iter()

@@ -35,6 +35,15 @@ pub struct Lift {
 }
 
 impl Lift {
+    /// Adds a part of a blend, in which the body and each foot have their own share.
+    pub fn add(&mut self, other: &Self, body: f32, feet: [f32; 2]) {
+        self.body += other.body * body;
+        for (foot, share) in feet.into_iter().enumerate() {
+            self.feet[foot] += other.feet[foot] * share;
+            self.slopes[foot] += other.slopes[foot] * share;
+        }
+    }
+
     fn lerp(&self, other: &Self, share: f32) -> Self {
         let between = |a: f32, b: f32| a + (b - a) * share;
         Self {
@@ -72,6 +81,11 @@ impl Ground {
         let prober = Prober::new(scout, rig, reach);
         let plan = Plan::new((length * FRAMES_PER_SECOND).ceil() as i64, rig.leg_length());
         Self { prober, plan, following: None, anchor: None, shown: Lift::default(), length, snaps: true, ticks: 0 }
+    }
+
+    /// What stands until the first probe.
+    pub fn start_from(&mut self, lift: Lift) {
+        self.shown = lift;
     }
 
     /// Forgets what it knows, and takes the next lift at once. `tick` must follow when the terrain can be asked.

@@ -5,6 +5,7 @@ use glam::{Quat, Vec3, Vec3A};
 use super::PoseOptions;
 use super::leg_ik::Leg;
 use crate::body_adjust::BodyAdjust;
+use crate::clip::RestPose;
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side};
 use crate::math::{angle, arc};
@@ -52,11 +53,16 @@ struct Damping {
 }
 
 impl Figure {
-    pub fn new(rig: &Rig, adjust: &BodyAdjust, options: &PoseOptions) -> Self {
-        let stance = stance(rig, adjust);
+    pub fn new(rig: &Rig, adjust: &BodyAdjust, options: &PoseOptions, rest: RestPose) -> Self {
+        let stance = match rest {
+            RestPose::Mmd => stance(rig, adjust),
+            RestPose::TPose => stance(rig, &BodyAdjust::t_pose()),
+            RestPose::Straight => straight_stance(rig),
+        };
         let at = |bone| rig.position(bone);
         let stanced = |from: HumanBone, to| stance[from] * (at(to) - at(from));
-        let automatic = rig.leg_length() / STOCK_LEG_UNITS;
+        let stretched = at(LeftUpperLeg).distance(at(LeftLowerLeg)) + at(LeftLowerLeg).distance(at(LeftFoot));
+        let automatic = if rest == RestPose::Straight { stretched } else { rig.leg_length() } / STOCK_LEG_UNITS;
         let scale = |option: Vec3| {
             let is_set = |value: f32| value != 0.0 && value.abs() <= 1e6;
             Vec3A::from(option.map(|value| if is_set(value) { value * METRES_PER_UNIT } else { automatic }))
@@ -66,6 +72,13 @@ impl Figure {
         let center = Vec3A::Y * (STOCK_CENTER_PER_HIP_HEIGHT * at(LeftUpperLeg).y);
         let groove = center + Vec3A::Y * (STOCK_GROOVE_ABOVE_CENTER_UNITS * body_scale.y);
         let waist = at(LeftUpperLeg).lerp(at(Spine), 0.4).with_x(0.0);
+        // Captured motion turns the body about its hip joints.
+        let hips = at(LeftUpperLeg).midpoint(at(RightUpperLeg));
+        let pivots = match rest {
+            RestPose::Mmd => [center, groove - center, waist - groove, at(Spine) - waist],
+            RestPose::TPose => [hips, Vec3A::ZERO, Vec3A::ZERO, at(Spine) - hips],
+            RestPose::Straight => [hips.with_y(at(LeftFoot).y + stretched), Vec3A::ZERO, Vec3A::ZERO, at(Spine) - hips],
+        };
         let sides = Side::BOTH.map(|side| {
             let [arm, elbow, hand, hip, knee, ankle] =
                 [LeftUpperArm, LeftLowerArm, LeftHand, LeftUpperLeg, LeftLowerLeg, LeftFoot].map(|bone| bone.on(side));
@@ -87,12 +100,12 @@ impl Figure {
         });
         let is_damped = damping.iter().any(|(_, damping)| damping.is_some());
         Self {
-            pivots: [center, groove - center, waist - groove, at(Spine) - waist],
+            pivots,
             to_hips: stance[Hips] * (at(Hips) - at(Spine)),
             sides,
             body_scale,
             foot_scale: scale(options.foot_scale),
-            move_scale: scale(options.move_scale),
+            move_scale: if options.in_place { Vec3A::ZERO } else { scale(options.move_scale) },
             damping: is_damped.then(|| Box::new(damping)),
             stance,
         }
@@ -141,4 +154,26 @@ fn stance(rig: &Rig, adjust: &BodyAdjust) -> PerBone<Quat> {
         raises[bone] = own_raises[bone].unwrap_or_default() * raise;
     }
     PerBone::from_fn(|bone| (turns[bone] * raises[bone]).normalize())
+}
+
+/// Each long bone of the arms and legs, parents first, with the bone at its end and where it points in a T-pose.
+pub fn straight_limbs() -> impl Iterator<Item = (HumanBone, HumanBone, Vec3A)> {
+    Side::BOTH.into_iter().flat_map(|side| {
+        let level = Vec3A::X * side.sign();
+        let arm = [(LeftUpperArm, LeftLowerArm, level), (LeftLowerArm, LeftHand, level)];
+        let leg = [(LeftUpperLeg, LeftLowerLeg, Vec3A::NEG_Y), (LeftLowerLeg, LeftFoot, Vec3A::NEG_Y)];
+        arm.into_iter().chain(leg).map(move |(bone, end, direction)| (bone.on(side), end.on(side), direction))
+    })
+}
+
+/// Each bone's turn from its rest into an exact T-pose. Hands go with their arms, and feet stay flat.
+pub fn straight_stance(rig: &Rig) -> PerBone<Quat> {
+    let mut stance = PerBone::<Quat>::default();
+    for (bone, end, direction) in straight_limbs() {
+        let turn = arc(stance[bone] * (rig.position(end) - rig.position(bone)), direction) * stance[bone];
+        let is_carried =
+            |other: &HumanBone| other.is_within(bone) && !matches!(other, LeftFoot | LeftToes | RightFoot | RightToes);
+        HumanBone::ALL.into_iter().filter(is_carried).for_each(|carried| stance[carried] = turn);
+    }
+    stance
 }

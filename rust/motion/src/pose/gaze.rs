@@ -37,24 +37,30 @@ impl GazeModel {
 
 pub struct Gaze {
     model: Option<GazeModel>,
+    keys_are_gaze: bool,
     /// The joints from the Spine up to the head, each with the step to the next; the last leads to the eyes.
     steps: Vec<(HumanBone, Vec3A)>,
 }
 
 impl Gaze {
-    pub fn new(rig: &Rig, model: Option<GazeModel>) -> Self {
+    pub fn new(rig: &Rig, model: Option<GazeModel>, keys_are_gaze: bool) -> Self {
         let bones: Vec<_> = [Spine, Chest, UpperChest, Neck, Head].into_iter().filter(|&bone| rig.has(bone)).collect();
         let eyes = match rig.has(LeftEye) && rig.has(RightEye) {
             true => rig.position(LeftEye).midpoint(rig.position(RightEye)),
             false => rig.position(Head) + Vec3A::Y * 0.08 * rig.leg_length(),
         };
         let ends = bones[1..].iter().map(|&bone| rig.position(bone)).chain([eyes]);
-        Self { model, steps: bones.iter().zip(ends).map(|(&bone, end)| (bone, end - rig.position(bone))).collect() }
+        Self {
+            model,
+            keys_are_gaze,
+            steps: bones.iter().zip(ends).map(|(&bone, end)| (bone, end - rig.position(bone))).collect(),
+        }
     }
 
     /// Turns the eye bones, and returns the weights of lookLeft, lookRight, lookUp and lookDown.
     pub fn apply(&self, target: Option<Vec3A>, posed: &mut Posed) -> [f32; 4] {
-        let Some(model) = self.model.or(target.map(|_| GazeModel::UNSTATED)) else { return [0.0; 4] };
+        let is_gaze = target.is_some() || self.keys_are_gaze;
+        let Some(model) = self.model.or(is_gaze.then_some(GazeModel::UNSTATED)) else { return [0.0; 4] };
         let head = posed.turns[Head];
         let to_target = target.map(|target| {
             target - self.steps.iter().fold(posed.waist, |at, &(bone, step)| at + posed.turns[bone] * step)
@@ -74,10 +80,10 @@ impl Gaze {
             let [left, up] =
                 [(left, sideways), (up, if up > 0.0 { model.up } else { model.down })].map(|(degrees, range)| {
                     // A key is the eye's own turn already, so the range only limits it.
-                    let reach = match (to_target, model.by_expression) {
-                        (Some(_), _) => range.output * (degrees.abs() / range.input.max(1e-3)),
-                        (None, true) => degrees.abs() / FULL_KEYED_GLANCE_DEGREES,
-                        (None, false) => degrees.abs(),
+                    let reach = match (is_gaze, model.by_expression) {
+                        (true, _) => range.output * (degrees.abs() / range.input.max(1e-3)),
+                        (false, true) => degrees.abs() / FULL_KEYED_GLANCE_DEGREES,
+                        (false, false) => degrees.abs(),
                     };
                     reach.min(range.output).max(0.0).copysign(degrees)
                 });

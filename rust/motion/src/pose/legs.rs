@@ -4,7 +4,7 @@ use glam::Quat;
 
 use super::figure::Figure;
 use super::{FootIkMode, Posed};
-use crate::clip::{Clip, Sampler, Track};
+use crate::clip::{Clip, RestPose, Sampler, Track};
 use crate::humanoid::HumanBone::*;
 use crate::humanoid::Side;
 use crate::math::arc;
@@ -35,6 +35,7 @@ impl IkSwitches {
     pub fn new(clip: &Clip, mode: FootIkMode, side: Side) -> Self {
         let fixed = |leg, foot| Self::Fixed(Ik { leg, foot });
         match mode {
+            _ if clip.rest != RestPose::Mmd => fixed(false, FootIk::Keyed),
             FootIkMode::Off => fixed(false, FootIk::Keyed),
             FootIkMode::LegOnly => fixed(true, FootIk::Keyed),
             FootIkMode::FootOnly => fixed(false, FootIk::Copied),

@@ -24,6 +24,15 @@ pub fn stance(figure: &Figure, posed: &Posed) -> (Vec3A, [(Vec3A, Quat); 2]) {
     (hips[0].midpoint(hips[1]), feet)
 }
 
+/// How far each foot's heel or toe, whichever is lower, is above its rest.
+pub fn soles(figure: &Figure, posed: &Posed) -> [f32; 2] {
+    let (_, feet) = stance(figure, posed);
+    [0, 1].map(|side| {
+        let ((ankle, turn), half) = (feet[side], &figure.sides[side]);
+        ankle.y - half.ankle.y + ((turn * half.to_toe).y - half.to_toe.y).min(0.0)
+    })
+}
+
 /// It starts from the legs as they are, keyed or solved, and changes them as little as it can.
 pub fn apply(lift: &Lift, figure: &Figure, posed: &mut Posed) {
     posed.waist.y += lift.body;

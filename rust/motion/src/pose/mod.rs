@@ -1,5 +1,7 @@
 //! Poses a virtual MMD rig that has the avatar's own joints, then hands each humanoid bone its rotation.
 
+mod blend;
+mod body;
 mod figure;
 mod forward;
 mod gaze;
@@ -8,14 +10,19 @@ mod legs;
 mod lift;
 mod options;
 mod retarget;
+mod travel;
 
 use std::sync::Arc;
 
 use glam::{Quat, Vec3A};
 
+pub use blend::{Blend, Ingredient};
+pub use body::Body;
+pub use figure::{straight_limbs, straight_stance};
 pub use gaze::{GazeModel, RangeMap};
 pub use options::{FootIkMode, PoseOptions};
 pub use retarget::Pose;
+pub use travel::Travel;
 
 use crate::FRAMES_PER_SECOND;
 use crate::body_adjust::BodyAdjust;
@@ -36,6 +43,7 @@ pub struct Solver {
     pub lift: Lift,
     gaze: Gaze,
     looks: [f32; 4],
+    soles: [f32; 2],
     sampler: Sampler,
     figure: Figure,
     switches: [IkSwitches; 2],
@@ -62,11 +70,12 @@ struct FootTarget {
 
 impl Solver {
     pub fn new(clip: &Arc<Clip>, rig: &Rig, adjust: &BodyAdjust, options: &PoseOptions) -> Self {
-        let figure = Figure::new(rig, adjust, options);
+        let figure = Figure::new(rig, adjust, options, clip.rest);
         Self {
             gaze_target: None,
             lift: Lift::default(),
-            gaze: Gaze::new(rig, None),
+            gaze: Gaze::new(rig, None, clip.eyes_are_gaze),
+            soles: [0.0; 2],
             looks: [0.0; 4],
             sampler: Sampler::new(clip, |bone| forward::has_effect(bone, rig, false)),
             switches: Side::BOTH.map(|side| IkSwitches::new(clip, options.foot_ik, side)),
@@ -78,7 +87,7 @@ impl Solver {
 
     /// Keeps the eyes within an avatar's ranges.
     pub fn with_gaze(mut self, clip: &Clip, rig: &Rig, model: Option<GazeModel>) -> Self {
-        self.gaze = Gaze::new(rig, model);
+        self.gaze = Gaze::new(rig, model, clip.eyes_are_gaze);
         if model.is_some_and(|model| model.by_expression) {
             self.sampler = Sampler::new(clip, |bone| forward::has_effect(bone, rig, true));
         }
@@ -103,11 +112,47 @@ impl Solver {
     }
 
     pub fn solve(&mut self, seconds: f64) -> &Pose {
-        let waist = self.pose_lower_body(seconds);
-        forward::pose_upper(&self.sampler, &self.figure, waist, &mut self.posed);
-        lift::apply(&self.lift, &self.figure, &mut self.posed);
+        self.pose_on_the_flat(seconds);
+        self.stand();
         self.looks = self.gaze.apply(self.gaze_target, &mut self.posed);
         self.retarget.apply(&self.posed)
+    }
+
+    /// The clip's part in a blend: on the flat, with its own gaze.
+    pub fn body_at(&mut self, seconds: f64) -> Body {
+        self.pose_on_the_flat(seconds);
+        let looks = self.gaze.apply(None, &mut self.posed);
+        Body {
+            turns: PerBone::from_fn(|bone| self.posed.turns[bone] * self.figure.stance[bone]),
+            waist: self.posed.waist,
+            looks,
+        }
+    }
+
+    /// Takes a body in place of the clip's, and adds the ground and the gaze target to it.
+    pub fn solve_body(&mut self, body: &Body) -> &Pose {
+        self.posed.turns = PerBone::from_fn(|bone| body.turns[bone] * self.figure.stance[bone].conjugate());
+        self.posed.waist = body.waist;
+        self.stand();
+        self.looks = self.gaze_target.map_or(body.looks, |target| self.gaze.apply(Some(target), &mut self.posed));
+        self.retarget.apply(&self.posed)
+    }
+
+    #[inline]
+    fn pose_on_the_flat(&mut self, seconds: f64) {
+        let waist = self.pose_lower_body(seconds);
+        forward::pose_upper(&self.sampler, &self.figure, waist, &mut self.posed);
+    }
+
+    #[inline]
+    fn stand(&mut self) {
+        self.soles = lift::soles(&self.figure, &self.posed);
+        lift::apply(&self.lift, &self.figure, &mut self.posed);
+    }
+
+    /// How far each foot was off the ground when last solved, in metres.
+    pub fn soles(&self) -> [f32; 2] {
+        self.soles
     }
 
     /// On the flat: the point between the hip joints, and each ankle with its foot's turn.
@@ -129,7 +174,7 @@ impl Solver {
 
     /// Takes what a solver of the same clip, rig and options has solved.
     pub fn copy_pose(&mut self, other: &Self) {
-        self.looks = other.looks;
+        (self.looks, self.soles) = (other.looks, other.soles);
         self.retarget.copy_pose(other.pose());
     }
 

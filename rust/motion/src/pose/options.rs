@@ -42,4 +42,6 @@ pub struct PoseOptions {
     pub foot_scale: Vec3,
     /// Travel across the floor.
     pub move_scale: Vec3,
+    /// Leaves that travel out, for the host to move the whole avatar by.
+    pub in_place: bool,
 }

@@ -5,8 +5,8 @@ use crate::humanoid::PerBone;
 
 /// The index of each humanoid bone, under the naming convention that explains the most of them.
 pub fn recognise(names: &[String]) -> PerBone<Option<usize>> {
-    let conventions: [fn(&str) -> Option<HumanBone>; 4] =
-        [vroid, mixamo, HumanBone::from_unity_name, HumanBone::from_name];
+    let conventions: [fn(&str) -> Option<HumanBone>; 8] =
+        [vroid, biovision, mocopi, suffixed, cmu, mixamo, HumanBone::from_unity_name, HumanBone::from_name];
     let maps = conventions.map(|role| {
         let mut map = PerBone::default();
         for (index, name) in names.iter().enumerate().rev() {
@@ -32,7 +32,8 @@ fn vroid(name: &str) -> Option<HumanBone> {
 
 /// `mixamorig:Spine1`, `mixamorig_LeftForeArm`, `LeftHandIndex1`.
 fn mixamo(name: &str) -> Option<HumanBone> {
-    let name = if name.starts_with("mixamorig") { name.split_once([':', '_'])?.1 } else { name };
+    let has_prefix = name.contains(':') || name.starts_with("mixamorig") || name.starts_with("Character");
+    let name = if has_prefix { name.split_once([':', '_'])?.1 } else { name };
     let Some((side, part)) = ["Left", "Right"].into_iter().find_map(|side| Some((side, name.strip_prefix(side)?)))
     else {
         return match name {
@@ -47,6 +48,67 @@ fn mixamo(name: &str) -> Option<HumanBone> {
         "UpLeg" => "UpperLeg",
         "Leg" => "LowerLeg",
         _ => part.strip_prefix("Hand").filter(|finger| !finger.is_empty()).unwrap_or(part),
+    };
+    limb(side, part)
+}
+
+/// Mixamo's, with one more joint at the bottom of the spine.
+fn cmu(name: &str) -> Option<HumanBone> {
+    match name {
+        "LowerBack" => Some(Spine),
+        "Spine" => Some(Chest),
+        "Spine1" => Some(UpperChest),
+        _ => mixamo(name),
+    }
+}
+
+/// Bandai Namco's `UpperArm_L`, and Blender's `upper_arm.L`.
+fn suffixed(name: &str) -> Option<HumanBone> {
+    match name.rsplit_once(['_', '.']) {
+        Some((part, "L")) => limb("Left", &part.replace('_', "")),
+        Some((part, "R")) => limb("Right", &part.replace('_', "")),
+        _ => HumanBone::from_name(name),
+    }
+}
+
+/// `torso_3`, `l_up_arm`.
+fn mocopi(name: &str) -> Option<HumanBone> {
+    let sided = |side, part: &str| limb(side, &part.replace("up_", "Upper").replace("low_", "Lower"));
+    match name.split_once('_').unwrap_or((name, "")) {
+        ("root", "") => Some(Hips),
+        ("torso", "2") => Some(Spine),
+        ("torso", "4") => Some(Chest),
+        ("torso", "7") => Some(UpperChest),
+        ("neck", "1") => Some(Neck),
+        ("head", "") => Some(Head),
+        ("l", part) => sided("Left", part),
+        ("r", part) => sided("Right", part),
+        _ => None,
+    }
+}
+
+/// The oldest BVH files name each bone after its joint: `Chest2`, `LeftCollar`, `LeftKnee`.
+fn biovision(name: &str) -> Option<HumanBone> {
+    let name = name.to_lowercase();
+    let Some((side, joint)) = ["left", "right"].into_iter().find_map(|side| Some((side, name.strip_prefix(side)?)))
+    else {
+        return match name.as_str() {
+            "chest" => Some(Spine),
+            "chest2" => Some(Chest),
+            "chest4" => Some(UpperChest),
+            _ => HumanBone::from_name(&name),
+        };
+    };
+    let part = match joint {
+        "collar" => "Shoulder",
+        "shoulder" | "uparm" => "UpperArm",
+        "elbow" | "lowarm" => "LowerArm",
+        "wrist" => "Hand",
+        "hip" | "upleg" => "UpperLeg",
+        "knee" | "lowleg" => "LowerLeg",
+        "ankle" => "Foot",
+        "toe" => "Toes",
+        other => other,
     };
     limb(side, part)
 }

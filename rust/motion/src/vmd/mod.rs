@@ -11,7 +11,7 @@ use glam::{Quat, Vec3A};
 use crate::clip::{BoneKey, BoneTrack, Clip, MorphTrack, OtherBone, Track};
 use crate::mmd_bone::{Limb, MmdBone};
 use crate::problem::{Problem, mmd_model_advice};
-use names::{ByName, Name};
+use names::ByName;
 use sections::Sections;
 
 const SIGNATURE: &[u8] = b"Vocaloid Motion Data ";
@@ -48,10 +48,15 @@ pub fn read(bytes: &[u8], path: &str) -> Result<(Clip, Vec<Problem>), Problem> {
         ..Clip::default()
     };
     for (name, keys) in bones.decoded(encoding) {
-        add_bone(&mut clip, name, keys);
+        add_bone(&mut clip, name.bone(), name.text, keys);
     }
     for (name, keys) in morphs.decoded(encoding) {
-        clip.morphs.push(MorphTrack { name: name.text, name_is_cut: name.is_cut, weights: Track::new(keys) });
+        clip.morphs.push(MorphTrack {
+            name: name.text,
+            name_is_cut: name.is_cut,
+            is_expression: false,
+            weights: Track::new(keys),
+        });
     }
     for (name, keys) in switches.decoded(encoding) {
         if let Some(bone) = name.bone() {
@@ -64,9 +69,9 @@ pub fn read(bytes: &[u8], path: &str) -> Result<(Clip, Vec<Problem>), Problem> {
 fn header_size(bytes: &[u8]) -> Result<usize, String> {
     if !is_vmd(bytes) {
         return Err(match mmd_model_advice(bytes) {
-            Some(advice) => format!("a motion (.vmd) was expected, but {advice}"),
+            Some(advice) => format!("a motion was expected, but {advice}"),
             None if bytes.is_empty() => "byte 0: the file is empty".into(),
-            None => "byte 0: this is not a VMD motion, which starts with \"Vocaloid Motion Data\"".into(),
+            None => "byte 0: this is not a VMD, VPD, BVH or VRMA motion".into(),
         });
     }
     let model_name_field = if bytes[SIGNATURE.len()..].starts_with(b"file") { 10 } else { 20 };
@@ -77,10 +82,11 @@ fn header_size(bytes: &[u8]) -> Result<usize, String> {
     Ok(size)
 }
 
-fn add_bone(clip: &mut Clip, name: Name, mut keys: Vec<BoneKey>) {
-    let Some(bone) = name.bone() else {
+/// `bone` is the rig's bone of that name, if there is one.
+pub(crate) fn add_bone(clip: &mut Clip, bone: Option<MmdBone>, name: String, mut keys: Vec<BoneKey>) {
+    let Some(bone) = bone else {
         let last_frame = keys.iter().map(|key| key.frame).fold(0.0, f32::max);
-        clip.other_bones.push(OtherBone { name: name.text, moves: keys.iter().any(BoneKey::moves), last_frame });
+        clip.other_bones.push(OtherBone { name, moves: keys.iter().any(BoneKey::moves), last_frame });
         return;
     };
     if let Some((Limb::ArmTwist | Limb::WristTwist, side)) = bone.limb() {

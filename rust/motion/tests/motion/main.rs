@@ -1,10 +1,13 @@
 mod accuracy;
 mod body_adjust;
+mod bvh;
 mod clock;
 mod crew;
 mod face;
+mod mix;
 mod pose;
 mod rig;
 mod springs;
 mod support;
 mod vmd;
+mod vpd;

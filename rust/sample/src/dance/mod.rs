@@ -8,6 +8,7 @@ mod choreography;
 mod face;
 mod feet;
 mod hands;
+pub mod moves;
 mod shots;
 mod timeline;
 mod trunk;

@@ -45,8 +45,23 @@ pub struct Camera {
 pub struct Dancer {
     pub model: Model,
     pub animation: Animation,
+    pub attachments: Vec<(String, Attachment)>,
     pub model_info: Info,
     pub animation_info: Info,
+}
+
+#[derive(Clone, Debug)]
+pub struct Attachment {
+    pub model: Model,
+    /// Empty for a skinned part.
+    pub bone: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Marker {
+    pub time: f64,
+    pub name: String,
+    pub data: Value,
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +79,7 @@ pub struct Animation {
     pub face_map: Option<ScenePath>,
     pub body_adjust: Option<ScenePath>,
     pub delay: f64,
+    pub markers: Vec<Marker>,
     pub pose: PoseOptions,
     pub has_ground: bool,
     pub shares_skeleton: bool,
@@ -98,6 +114,9 @@ impl Definition {
             dancers: root.block("Motions").entries(|entry| Dancer {
                 model: entry.block("Model").model(),
                 animation: entry.block("Animation").animation(),
+                attachments: entry
+                    .block("Attachments")
+                    .entries(|own| Attachment { model: own.model(), bone: own.text("Bone") }),
                 model_info: entry.block("ModelInformation").info(),
                 animation_info: entry.block("AnimationInformation").info(),
             }),
@@ -160,6 +179,7 @@ impl<'a> View<'a> {
             face_map: self.path("FaceMappingFilePath"),
             body_adjust: self.path("BodyAdjustFilePath"),
             delay: self.delay(),
+            markers: self.list("Markers").map(View::marker).collect(),
             shares_skeleton: options.plain("ShareSkeleton") == Some(&Value::Bool(true)),
             has_ground: foot_ik.is_some_and(|number| number & GROUND_FLAG != 0),
             ground_reach: Reach {
@@ -171,8 +191,22 @@ impl<'a> View<'a> {
                 body_scale: options.vector("BodyScaleFromHuman"),
                 foot_scale: options.vector("FootScaleFromHuman"),
                 move_scale: options.vector("MoveScaleFromHuman"),
+                in_place: false,
             },
         }
+    }
+
+    fn marker(self) -> Marker {
+        Marker {
+            time: self.number("Time").unwrap_or(0.0),
+            name: self.text("Name"),
+            data: self.plain("Data").cloned().unwrap_or_default(),
+        }
+    }
+
+    fn list(self, key: &str) -> impl Iterator<Item = Self> {
+        let blocks = if let Some(Item::List(blocks)) = self.get(key) { blocks.as_slice() } else { &[] };
+        blocks.iter().map(|block| Self(Some(block)))
     }
 
     fn info(self) -> Info {

@@ -16,6 +16,10 @@ pub enum Kind {
     Entries(&'static [Field]),
     /// These fields, beside any others that the application wants.
     Options(&'static [Field]),
+    /// A list of blocks, which a later layer replaces whole.
+    List(&'static [Field]),
+    /// Any JSON.
+    Data,
     Path,
     Paths,
     Vector,
@@ -79,6 +83,7 @@ const CAMERA: &[Field] = &[field("AnimationFilePath", Kind::Path, "A camera VMD.
 const MOTION: &[Field] = &[
     field("Model", Kind::Block(MODEL), "The avatar and where it stands."),
     field("Animation", Kind::Block(ANIMATION), "What it dances."),
+    field("Attachments", Kind::Entries(ATTACHMENT), "Props and separately skinned parts, by name."),
     field("ModelInformation", Kind::Block(INFO), "The avatar's credit."),
     field("AnimationInformation", Kind::Block(INFO), "The motion's credit."),
     FREE_OPTIONS,
@@ -90,6 +95,21 @@ const MODEL: &[Field] = &[
     field("EulerAngles", Kind::Vector, "Degrees, in Unity's axes."),
     field("Scale", Kind::Number, "Multiplies the model's size and travel. 0 acts as 1."),
     field("Options", Kind::Options(MODEL_OPTIONS), "Mesh options, and free data for the application."),
+];
+
+const ATTACHMENT: &[Field] = &[
+    field("ModelFilePath", Kind::Path, "A vrm or glb file. Empty shows nothing."),
+    field("Bone", Kind::Text, "The humanoid bone that holds a prop. Without one, the model is a skinned part."),
+    field("Position", Kind::Vector, "Metres from the grip, in Unity's axes."),
+    field("EulerAngles", Kind::Vector, "Degrees, in Unity's axes."),
+    field("Scale", Kind::Number, "Multiplies the prop's size. 0 acts as 1."),
+    FREE_OPTIONS,
+];
+
+const MARKER: &[Field] = &[
+    field("Time", Kind::Number, "Seconds into the motion."),
+    field("Name", Kind::Text, "What marker_reached calls it."),
+    field("Data", Kind::Data, "Free data for the application."),
 ];
 
 const MODEL_OPTIONS: &[Field] = &[
@@ -106,6 +126,7 @@ const ANIMATION: &[Field] = &[
     field("FaceMappingFilePath", Kind::Path, "A face map. Empty for the default."),
     field("BodyAdjustFilePath", Kind::Path, "A body-adjust file. Empty for MMD's stance."),
     DELAY,
+    field("Markers", Kind::List(MARKER), "Moments in the motion at which the dancer emits marker_reached."),
     field("Options", Kind::Options(ANIMATION_OPTIONS), "Pose options, and free data for the application."),
 ];
 

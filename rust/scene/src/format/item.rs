@@ -10,6 +10,7 @@ pub type Block = IndexMap<String, Item>;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Item {
     Block(Block),
+    List(Vec<Block>),
     Path(ScenePath),
     Paths(Vec<ScenePath>),
     /// An absent component keeps the inherited one.
@@ -52,6 +53,7 @@ pub fn weight(block: &Block) -> usize {
     }
     let of_item = |item: &Item| match item {
         Item::Block(block) => weight(block),
+        Item::List(blocks) => blocks.iter().map(|block| OVERHEAD + weight(block)).sum(),
         Item::Path(path) => path.text.len(),
         Item::Paths(paths) => paths.iter().map(|path| OVERHEAD + path.text.len()).sum(),
         Item::Vector(_) => 0,
@@ -88,6 +90,7 @@ impl Item {
     fn to_json(&self) -> Value {
         match self {
             Self::Block(block) => to_json(block),
+            Self::List(blocks) => blocks.iter().map(to_json).collect(),
             Self::Path(path) => path.text.as_str().into(),
             Self::Paths(paths) => paths.iter().map(|path| path.text.as_str()).collect(),
             Self::Vector(vector) => vector.iter().map(|component| component.unwrap_or(0.0)).collect(),

@@ -92,6 +92,13 @@ impl<'a> Checker<'a> {
             (Kind::Credit, _) if node.is_null() => Some(Item::Plain("".into())),
             _ if node.is_null() => None,
             (Kind::Options(_), _) => self.reject(node, "an object, {…}"),
+            (Kind::List(fields), _) => {
+                let block = |node| {
+                    if let Item::Block(block) = self.item(node, Kind::Block(fields))? { Some(block) } else { None }
+                };
+                Some(Item::List(listed(node).filter_map(block).collect()))
+            }
+            (Kind::Data, _) => Some(Item::Plain(node.to_value())),
             (Kind::Path, _) => self.path(node).map(Item::Path),
             (Kind::Paths, _) => {
                 let paths = listed(node).filter_map(|node| self.path(node)).filter(|path| !path.text.is_empty());

@@ -9,7 +9,7 @@ mod merge;
 mod pattern;
 mod schema;
 
-pub use definition::{Animation, Audio, Camera, Dancer, Definition, Info, Model, ScenePath};
+pub use definition::{Animation, Attachment, Audio, Camera, Dancer, Definition, Info, Model, ScenePath};
 pub use fields::kind_of_path;
 pub use layer::{Layer, is_scene};
 pub use merge::Merger;

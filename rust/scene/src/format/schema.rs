@@ -58,6 +58,8 @@ fn of_kind(kind: Kind, definitions: &mut Map<String, Value>) -> Value {
         Kind::Paths | Kind::Texts => {
             json!({ "type": ["string", "array", "null"], "items": { "type": ["string", "null"] } })
         }
+        Kind::List(fields) => json!({ "type": ["array", "null"], "items": block(fields, false, definitions) }),
+        Kind::Data => json!({}),
         Kind::Number => number,
         Kind::Bool => json!({ "type": ["boolean", "null"] }),
         Kind::Vector => json!({ "anyOf": [

@@ -4,6 +4,7 @@ mod container;
 mod embed;
 mod validate;
 mod vrm;
+pub(crate) mod vrma;
 
 use odori_motion::problem::mmd_model_advice;
 use serde_json::{Value, json};

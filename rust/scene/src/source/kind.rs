@@ -17,7 +17,7 @@ impl Kind {
         match self {
             Self::Scene => &["json"],
             Self::Model => &["vrm", "glb", "gltf"],
-            Self::Motion => &["vmd"],
+            Self::Motion => &["vmd", "vrma", "bvh", "vpd"],
             Self::Audio => &["mp3", "ogg", "wav"],
             Self::FaceMap | Self::BodyAdjust => &["txt"],
         }
@@ -50,7 +50,7 @@ impl Kind {
         match self {
             Self::Scene => "scene (.json)",
             Self::Model => "model (.vrm or .glb)",
-            Self::Motion => "motion (.vmd)",
+            Self::Motion => "motion (.vmd, .vrma, .bvh or .vpd)",
             Self::Audio => "music (.mp3, .ogg or .wav)",
             Self::FaceMap => "facemap.txt",
             Self::BodyAdjust => "body_adjust.txt",

@@ -3,6 +3,7 @@ mod combine;
 mod confinement;
 mod format;
 mod model;
+mod motion;
 mod paths;
 mod sources;
 mod support;

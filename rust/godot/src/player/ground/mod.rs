@@ -11,7 +11,7 @@ use odori_motion::ground::{Ground, Lift};
 pub use physics::take_query_count;
 
 use crate::avatar::Avatar;
-use crate::convert::{ToPlain, subtree};
+use crate::convert::{ToPlain, alive};
 use overlay::Overlay;
 use physics::Queries;
 
@@ -31,6 +31,7 @@ pub struct GroundHost {
     ground: Ground,
     skeleton: Gd<Skeleton3D>,
     root: Gd<Node>,
+    player: InstanceId,
     to_skeleton: Affine3A,
     queries: Queries,
     space: Option<Gd<PhysicsDirectSpaceState3D>>,
@@ -42,7 +43,7 @@ pub struct GroundHost {
 }
 
 impl GroundHost {
-    pub fn new(ground: Ground, avatar: &Avatar, mask: u32, shows_overlay: bool) -> Self {
+    pub fn new(ground: Ground, avatar: &Avatar, player: InstanceId, mask: u32, shows_overlay: bool) -> Self {
         let place = avatar
             .skeleton
             .is_inside_tree()
@@ -52,6 +53,7 @@ impl GroundHost {
             ground,
             skeleton: avatar.skeleton.clone(),
             root: avatar.root.clone(),
+            player,
             to_skeleton: avatar.rig.to_skeleton,
             queries: Queries::new(mask, (0.12 * avatar.rig.leg_length() * scale).max(1e-3), shows_overlay),
             has_own_thread: ProjectSettings::singleton()
@@ -76,7 +78,7 @@ impl GroundHost {
         let Some(place) = self.place() else { return };
         if std::mem::take(&mut self.is_unsettled) {
             self.ground.reset();
-            self.queries.exclude(&self.own_bodies());
+            self.queries.exclude(&own_bodies(&self.root, self.player).map(|body| body.get_rid()).collect());
             self.space = self.skeleton.get_world_3d().and_then(|world| world.get_direct_space_state());
         }
         if let Some(space) = self.space.as_mut().filter(|space| space.is_instance_valid()) {
@@ -108,15 +110,19 @@ impl GroundHost {
         lift
     }
 
-    /// Whatever is inside the avatar, and the character or ragdoll that it is inside of. A static or animated body
-    /// above it is a floor that it rides.
-    fn own_bodies(&self) -> Array<Rid> {
-        let above = std::iter::successors(self.root.get_parent(), |node| node.get_parent());
-        let carriers = above.filter(|node| node.is_class("CharacterBody3D") || node.is_class("RigidBody3D")).take(1);
-        let bodies = subtree(&self.root)
-            .into_iter()
-            .chain(carriers)
-            .filter_map(|node| node.try_cast::<CollisionObject3D>().ok());
-        bodies.map(|body| body.get_rid()).collect()
+    pub fn start_from(&mut self, lift: Lift) {
+        self.ground.start_from(lift);
     }
+}
+
+/// Whatever is inside the avatar or its player, and the character or ragdoll that the avatar is inside of. A static or
+/// animated body above it is a floor that it rides.
+pub fn own_bodies(root: &Gd<Node>, player: InstanceId) -> impl Iterator<Item = Gd<CollisionObject3D>> + use<> {
+    let chain = std::iter::successors(Some(root.clone()), |node| node.get_parent());
+    let carrier = chain.filter(|node| node.is_class("CharacterBody3D") || node.is_class("RigidBody3D")).take(1);
+    let inside = |node: Gd<Node>| {
+        node.find_children_ex("*").type_("CollisionObject3D").owned(false).done().iter_shared().collect::<Vec<_>>()
+    };
+    let inner = [root.clone()].into_iter().chain(alive(player)).flat_map(inside);
+    inner.chain([root.clone()]).chain(carrier).filter_map(|node| node.try_cast().ok())
 }

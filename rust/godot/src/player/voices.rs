@@ -1,0 +1,59 @@
+//! Gives a dancer a voice for each source that its mix shows.
+
+use std::sync::Arc;
+
+use odori_motion::clip::Clip;
+use odori_motion::ground::Lift;
+use odori_motion::humanoid::HumanBone::{Hips, LeftFoot, RightFoot};
+use odori_motion::mix::Sounding;
+use odori_motion::timing::{self, Stage};
+use odori_motion::voice::Voice;
+
+use super::VmdPlayer;
+use super::binding::Binding;
+
+impl VmdPlayer {
+    /// Returns the ground's lift, and whether the dancer has anything new to show.
+    pub(super) fn cast_voices(&mut self, pace: f32, is_seek: bool) -> Option<(Lift, bool)> {
+        self.binding()?;
+        let (mut binding, mixing) = (self.binding.take()?, self.mixing.as_mut()?);
+        let mut list = std::mem::take(&mut mixing.sounding);
+        mixing.mix.sound(mixing.mix.now(), &mut list);
+        let is_listed = |id: u32| list.iter().any(|sounding| sounding.cue.voice == id);
+        binding.voice_grounds.retain(|ground| is_listed(ground.0));
+        binding.dancer().voices.retain(|voice| is_listed(voice.id));
+
+        let (mut lift, mut has_changed) = (Lift::default(), false);
+        for sounding in &list {
+            let (id, time, shares) = (sounding.cue.voice, sounding.cue.place(sounding.phase).1, &sounding.shares);
+            if binding.dancer().voices.iter().all(|voice| voice.id != id) {
+                self.add_voice(sounding, &mut binding);
+            }
+            for voice in binding.dancer().voices.iter_mut().filter(|voice| voice.id == id) {
+                has_changed |= voice.time != time || voice.ingredient.shares != *shares;
+                (voice.time, voice.ingredient.shares) = (time, shares.clone());
+            }
+            for (_, shown, ground) in binding.voice_grounds.iter_mut().filter(|ground| ground.0 == id) {
+                let pace = pace.max((time - std::mem::replace(shown, time)).abs().min(0.1) as f32);
+                let own = timing::time(Stage::Ground, || ground.lift(time, pace, is_seek));
+                lift.add(&own, shares[Hips], [shares[LeftFoot], shares[RightFoot]]);
+            }
+        }
+        has_changed |= binding.dancer().blend.as_ref().is_some_and(|blend| !blend.is_settled());
+        (self.binding, self.mixing.as_mut()?.sounding) = (Some(binding), list);
+        Some((lift, has_changed))
+    }
+
+    fn add_voice(&mut self, sounding: &Sounding, binding: &mut Binding) {
+        let motion = self.mix().and_then(|mixing| mixing.motion_of(sounding.cue.source));
+        let (clip, name): (Arc<Clip>, _) =
+            motion.map(|motion| (motion.bind().clip().clone(), motion.bind().name())).unwrap_or_default();
+        let Some((solver, routes)) = self.bind_clip(&clip, &name, &mut binding.dancer().face) else { return };
+        let id = sounding.cue.voice;
+        binding.dancer().voices.push(Voice::of_clip(id, solver, routes));
+        if let Some(mut ground) = self.new_ground(&clip) {
+            ground.start_from(binding.lift());
+            binding.voice_grounds.push((id, 0.0, ground));
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! One animated property of a glTF node.
+
+use glam::{Quat, Vec4};
+use serde_json::Value;
+
+use crate::model::container::Gltf;
+use crate::model::{index, items};
+
+/// A clip's keys are joined by straight lines, so a spline is cut into this many.
+const SPLINE_PIECES: usize = 8;
+/// How long a step takes.
+const STEP_SECONDS: f32 = 1e-3;
+const LONGEST_SECONDS: f32 = 1e6;
+
+#[derive(PartialEq)]
+enum Interpolation {
+    Step,
+    Linear,
+    /// Each key has three values: the tangent in, its own, and the tangent out.
+    Spline,
+}
+
+pub struct Channel {
+    times: Vec<f32>,
+    values: Vec<Vec4>,
+    interpolation: Interpolation,
+    is_rotation: bool,
+}
+
+impl Channel {
+    /// In the first animation, as the specification says.
+    pub fn find(gltf: &Gltf, node: usize, path: &str, keys_left: &mut usize) -> Result<Option<Self>, String> {
+        let animation = &gltf.json["animations"][0];
+        let is_wanted =
+            |channel: &Value| index(&channel["target"]["node"]) == Some(node) && channel["target"]["path"] == path;
+        let Some(number) = items(&animation["channels"]).iter().position(is_wanted) else { return Ok(None) };
+        let fault = |cause| format!("animations[0].channels[{number}]: {cause}");
+        let sampler =
+            index(&animation["channels"][number]["sampler"]).map_or(&Value::Null, |at| &animation["samplers"][at]);
+        let interpolation = match sampler["interpolation"].as_str() {
+            Some("STEP") => Interpolation::Step,
+            Some("CUBICSPLINE") => Interpolation::Spline,
+            _ => Interpolation::Linear,
+        };
+
+        let is_rotation = path == "rotation";
+        let times = read(gltf, &sampler["input"], 1, keys_left).ok_or_else(|| fault("its times cannot be read"))?;
+        let times: Vec<_> = times.iter().map(|time| time.x.max(0.0)).collect();
+        let values = read(gltf, &sampler["output"], if is_rotation { 4 } else { 3 }, keys_left);
+        let values = values.ok_or_else(|| fault("its values cannot be read"))?;
+        if !times.is_sorted() || times.last().is_none_or(|&last| last > LONGEST_SECONDS) {
+            return Err(fault("its times do not rise"));
+        } else if values.len() != times.len() * if interpolation == Interpolation::Spline { 3 } else { 1 } {
+            return Err(fault("it does not have a value for each time"));
+        }
+        Ok(Some(Self { times, values, interpolation, is_rotation }))
+    }
+
+    /// The times between which it is as good as linear.
+    pub fn moments(&self) -> impl Iterator<Item = f32> {
+        let between = self.times.windows(2).flat_map(move |pair| {
+            let pieces = match self.interpolation {
+                Interpolation::Linear => 1,
+                Interpolation::Step => 2,
+                Interpolation::Spline => SPLINE_PIECES,
+            };
+            (1..pieces).map(move |piece| match self.interpolation {
+                Interpolation::Step => (pair[1] - STEP_SECONDS).max(pair[0]),
+                _ => pair[0] + (pair[1] - pair[0]) * piece as f32 / pieces as f32,
+            })
+        });
+        self.times.iter().copied().chain(between)
+    }
+
+    pub fn at(&self, seconds: f32) -> Vec4 {
+        let next = self.times.partition_point(|&time| time <= seconds);
+        let (from, to) = (next.saturating_sub(1), next.min(self.times.len() - 1));
+        let span = self.times[to] - self.times[from];
+        let share = if span > 0.0 { (seconds - self.times[from]) / span } else { 0.0 };
+        let values = &self.values;
+        match self.interpolation {
+            Interpolation::Step => values[from],
+            Interpolation::Linear if self.is_rotation => {
+                let [from, to] = [from, to].map(|key| Quat::from_vec4(values[key].normalize_or(Vec4::W)));
+                from.slerp(to, share).into()
+            }
+            Interpolation::Linear => values[from].lerp(values[to], share),
+            Interpolation::Spline => {
+                let (start, end) = (values[3 * from + 1], values[3 * to + 1]);
+                let controls =
+                    [start, start + values[3 * from + 2] * span / 3.0, end - values[3 * to] * span / 3.0, end];
+                let rest = 1.0 - share;
+                let weights = [rest.powi(3), 3.0 * rest * rest * share, 3.0 * rest * share * share, share.powi(3)];
+                controls.into_iter().zip(weights).map(|(control, weight)| control * weight).sum()
+            }
+        }
+    }
+}
+
+/// Every buffer view is within the binary chunk already.
+fn read(gltf: &Gltf, accessor: &Value, width: usize, keys_left: &mut usize) -> Option<Vec<Vec4>> {
+    let accessor = &gltf.json["accessors"][index(accessor)?];
+    let view = &gltf.json["bufferViews"][index(&accessor["bufferView"])?];
+    let bytes = gltf.binary.get(index(&view["byteOffset"])?..)?.get(..index(&view["byteLength"])?)?;
+    let bytes = bytes.get(index(&accessor["byteOffset"]).unwrap_or(0)..)?;
+    let (size, number): (_, fn(&[u8]) -> f32) = match index(&accessor["componentType"])? {
+        5120 => (1, |b| f32::from(b[0] as i8) / 127.0),
+        5121 => (1, |b| f32::from(b[0]) / 255.0),
+        5122 => (2, |b| f32::from(i16::from_le_bytes([b[0], b[1]])) / 32767.0),
+        5123 => (2, |b| f32::from(u16::from_le_bytes([b[0], b[1]])) / 65535.0),
+        5126 => (4, |b| f32::from_le_bytes([b[0], b[1], b[2], b[3]])),
+        _ => return None,
+    };
+    let (count, stride) = (index(&accessor["count"])?, index(&view["byteStride"]).unwrap_or(0).max(size * width));
+    (accessor["type"] == ["SCALAR", "VEC2", "VEC3", "VEC4"][width - 1] && count <= bytes.len()).then_some(())?;
+    *keys_left = keys_left.checked_sub(count)?;
+    let item = |item: usize| {
+        let bytes = bytes.get(item.checked_mul(stride)?..)?.get(..size * width)?;
+        let value =
+            Vec4::from_array(std::array::from_fn(
+                |lane| if lane < width { number(&bytes[lane * size..]) } else { 0.0 },
+            ));
+        value.is_finite().then_some(value)
+    };
+    (0..count).map(item).collect()
+}

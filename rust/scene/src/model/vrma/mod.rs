@@ -1,0 +1,174 @@
+//! Reads VRM Animation: a glTF whose nodes stand for humanoid bones, expressions and the gaze.
+
+mod channel;
+
+use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
+use odori_motion::FRAMES_PER_SECOND;
+use odori_motion::capture::{self, Frame, MOST_FRAMES, MOST_JOINTS};
+use odori_motion::clip::{Clip, MorphTrack, RestPose, Track};
+use odori_motion::humanoid::HumanBone::{self, *};
+use odori_motion::humanoid::PerBone;
+use serde_json::Value;
+
+use super::container::Gltf;
+use super::{embed, index, indices, items};
+use crate::limits::Limits;
+use channel::Channel;
+
+const EXTENSION: &str = "VRMC_vrm_animation";
+/// Bounds the keys that a file can ask for by using one accessor many times.
+const MOST_KEYS: usize = 32_000_000;
+
+pub fn is_vrma(bytes: &[u8]) -> bool {
+    Gltf::read(bytes).is_ok_and(|gltf| gltf.json["extensions"][EXTENSION].is_object())
+}
+
+struct Node {
+    /// Its place in the file.
+    index: usize,
+    /// Its place among these.
+    parent: Option<usize>,
+    rest: (Vec3, Quat, Vec3),
+    rotation: Option<Channel>,
+    translation: Option<Channel>,
+}
+
+/// Also returns what had to be left out.
+pub fn read(bytes: &[u8]) -> Result<(Clip, Vec<String>), String> {
+    let mut gltf = Gltf::read(bytes)?;
+    if !gltf.json["extensions"][EXTENSION].is_object() {
+        return Err(format!("extensions.{EXTENSION} is missing, so this is a model and not a VRMA motion"));
+    }
+    embed::buffers(&mut gltf, &Limits::default(), &|_| Err("a motion must hold its own data".into()))?;
+    let (vrma, mut faults, mut keys_left) = (&gltf.json["extensions"][EXTENSION], Vec::new(), MOST_KEYS);
+    let mut channel = |node: usize, path: &str| {
+        Channel::find(&gltf, node, path, &mut keys_left).unwrap_or_else(|fault| {
+            faults.push(format!("{fault}. That channel is left out"));
+            None
+        })
+    };
+
+    let targets = PerBone::from_fn(|bone| {
+        let mut named = vrma["humanoid"]["humanBones"].as_object().into_iter().flatten();
+        index(&named.find(|(name, _)| HumanBone::from_name(name) == Some(bone))?.1["node"])
+    });
+    let nodes = skeleton(&gltf.json, &targets, &mut channel)?;
+    let bones = PerBone::from_fn(|bone| nodes.iter().position(|node| Some(node.index) == targets[bone]));
+    let gaze = index(&vrma["lookAt"]["node"]).and_then(|node| channel(node, "rotation"));
+    let expressions = ["preset", "custom"].into_iter().flat_map(|kind| vrma["expressions"][kind].as_object()).flatten();
+    let morphs = expressions.take(MOST_JOINTS).filter_map(|(name, expression)| {
+        let channel = channel(index(&expression["node"])?, "translation")?;
+        let key = |seconds: f32| (seconds * FRAMES_PER_SECOND as f32, channel.at(seconds).x.clamp(0.0, 1.0));
+        let weights = Track::new(channel.moments().map(key).collect());
+        Some(MorphTrack { name: name.clone(), name_is_cut: false, is_expression: true, weights })
+    });
+    let morphs = morphs.collect();
+
+    let channels = nodes.iter().flat_map(|node| [&node.rotation, &node.translation]).chain([&gaze]).flatten();
+    let mut moments = Vec::new();
+    for channel in channels {
+        moments.extend(channel.moments());
+        moments.sort_by(f32::total_cmp);
+        moments.dedup();
+        if moments.len() > MOST_FRAMES {
+            return Err(format!("animations[0] has keys at more than {MOST_FRAMES} different times"));
+        }
+    }
+    let mut clip = capture::to_clip(frames(&nodes, &bones, gaze.as_ref(), moments), RestPose::TPose);
+    clip.morphs = morphs;
+    Ok((clip, faults))
+}
+
+/// The humanoid's nodes and all above them, parents first.
+fn skeleton(
+    json: &Value,
+    targets: &PerBone<Option<usize>>,
+    channel: &mut impl FnMut(usize, &str) -> Option<Channel>,
+) -> Result<Vec<Node>, String> {
+    let all = items(&json["nodes"]);
+    let mut parents = vec![None; all.len()];
+    for (parent, node) in all.iter().enumerate() {
+        indices(&node["children"]).filter(|&child| child < all.len()).for_each(|child| parents[child] = Some(parent));
+    }
+    let mut nodes = Vec::<Node>::new();
+    for (bone, target) in targets.iter().filter_map(|(bone, &target)| Some((bone, target?))) {
+        if target >= all.len() {
+            return Err(format!("humanBones: {} names node {target}, which is not there", bone.name()));
+        }
+        let chain: Vec<_> = std::iter::successors(Some(target), |&node| parents[node]).take(MOST_JOINTS).collect();
+        for &index in chain.iter().rev() {
+            let place = |wanted| nodes.iter().position(|node| Some(node.index) == wanted);
+            if chain.len() == MOST_JOINTS || nodes.len() == MOST_JOINTS {
+                return Err(format!(
+                    "nodes[{target}] is its own ancestor, or the humanoid has over {MOST_JOINTS} nodes"
+                ));
+            } else if place(Some(index)).is_none() {
+                let [rotation, translation] = ["rotation", "translation"].map(|path| channel(index, path));
+                nodes.push(Node {
+                    index,
+                    parent: place(parents[index]),
+                    rest: rest_of(&all[index]),
+                    rotation,
+                    translation,
+                });
+            }
+        }
+    }
+    Ok(nodes)
+}
+
+fn rest_of(node: &Value) -> (Vec3, Quat, Vec3) {
+    fn numbers<const N: usize>(value: &Value) -> Option<[f32; N]> {
+        items(value).iter().map(|item| Some(item.as_f64()? as f32)).collect::<Option<Vec<_>>>()?.try_into().ok()
+    }
+    match numbers(&node["matrix"]) {
+        Some(matrix) => Mat4::from_cols_array(&matrix).to_scale_rotation_translation(),
+        None => (
+            numbers(&node["scale"]).map_or(Vec3::ONE, Vec3::from),
+            unit(numbers(&node["rotation"]).map_or(Vec4::W, Vec4::from)),
+            numbers(&node["translation"]).map_or(Vec3::ZERO, Vec3::from),
+        ),
+    }
+}
+
+fn unit(rotation: Vec4) -> Quat {
+    Quat::from_vec4(rotation.normalize_or(Vec4::W))
+}
+
+fn frames(
+    nodes: &[Node],
+    bones: &PerBone<Option<usize>>,
+    gaze: Option<&Channel>,
+    moments: Vec<f32>,
+) -> impl Iterator<Item = Frame> {
+    let places = move |seconds: Option<f32>| {
+        let mut places = Vec::<(Quat, Affine3A)>::with_capacity(nodes.len());
+        for Node { parent, rest: (scale, rotation, translation), rotation: turning, translation: moving, .. } in nodes {
+            let keyed = |channel: &Option<Channel>| Some(channel.as_ref()?.at(seconds?));
+            let (rotation, translation) =
+                (keyed(turning).map_or(*rotation, unit), keyed(moving).map_or(*translation, Vec4::truncate));
+            let (turn, place) = parent.map_or_else(Default::default, |parent| places[parent]);
+            places.push((
+                turn * rotation,
+                place * Affine3A::from_scale_rotation_translation(*scale, rotation, translation),
+            ));
+        }
+        places
+    };
+    let at = move |places: &[(Quat, Affine3A)], bone: HumanBone| Some(places[bones[bone]?].1.translation);
+    let hips = move |places: &[_]| {
+        at(places, LeftUpperLeg).zip(at(places, RightUpperLeg)).map(|(a, b)| a.midpoint(b)).or(at(places, Hips))
+    };
+    let rest = places(None);
+    let home = hips(&rest).unwrap_or_default();
+    let leg = at(&rest, LeftUpperLeg).zip(at(&rest, LeftFoot)).map_or(0.9 * home.y, |(hip, ankle)| hip.distance(ankle));
+    moments.into_iter().map(move |seconds| {
+        let now = places(Some(seconds));
+        Frame {
+            seconds: seconds.into(),
+            turns: PerBone::from_fn(|bone| Some(now[bones[bone]?].0 * rest[bones[bone]?].0.conjugate())),
+            travel: hips(&now).filter(|_| leg > 1e-6).map_or(Vec3::ZERO, |hips| ((hips - home) / leg).into()),
+            gaze: gaze.map(|gaze| unit(gaze.at(seconds))),
+        }
+    })
+}
