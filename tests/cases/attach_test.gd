@@ -59,3 +59,26 @@ func test_scene_json_attaches_props_and_parts():
 		outfit.find_bone(player.get_skeleton().get_bone_name(player.find_humanoid_bone("Head")))
 	)
 	near(outfit.global_transform * head.origin, joint(player, "Head"), 1e-4)
+
+
+func test_grips_and_parts_keep_the_players_time():
+	var player = await new_player()
+	var part = await new_player()
+	var starter = Node.new()
+	var holder = Node3D.new()
+	holder.add_child(starter)
+	part.get_parent().reparent(holder)
+	starter.ready.connect(player.attach_part.bind(part.get_parent()))
+	add_child(holder)
+	player.get_grip("RightHand").queue_free()
+	var grip = player.get_grip("RightHand")
+	player.clock_mode = VmdPlayer.CLOCK_MANUAL
+	player.play()
+	player.seek(9)
+	await frames(2)
+	near(spring_tips(part), spring_tips(player), 1e-3, "after a seek")
+	player.advance(0.3)
+	near(grip.global_position, joint(player, "RightHand"), 0.07)
+	await frames(20)
+	near(spring_tips(part), spring_tips(player), 1e-3, "in a hit-stop")
+	equal(player.get_grip("RightHand"), grip)

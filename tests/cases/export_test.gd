@@ -27,6 +27,7 @@ func test_everything_that_a_saved_node_names_plays():
 
 func test_a_file_that_a_script_names_is_packed_and_an_unnamed_one_is_not():
 	equal([FileAccess.file_exists(SCRIPTED), FileAccess.file_exists("res://dances/" + "unused.txt")], [true, false])
+	check(FileAccess.file_exists(load("res://other.tscn").get_state().get_node_property_value(0, 0).MAP))
 
 
 func test_what_is_missing_is_a_warning_at_export():

@@ -224,3 +224,58 @@ func test_every_format_loads_blends_and_is_saved_with_its_mirror_and_map():
 		near(joints(player), joints(scene.get_player("a")), 1e-3, file)
 	player.seek(1.5)
 	near(player.get_expression("happy"), 1, 1e-3)
+
+
+func test_a_speed_change_under_a_scene_leaves_its_length_and_its_past_alone():
+	var scene = await open({"Motions": {"a": dancer()}}, {"clock_mode": VmdPlayer.CLOCK_MANUAL, "autoplay": true})
+	var player = scene.get_player("a")
+	for speed in [1, 0, 2]:
+		player.get_track("main").speed = speed
+		scene.advance(2)
+	equal([scene.time, player.time, scene.get_length()], [6.0, 6.0, 36.0])
+	for pair in [[1, 1], [3, 2], [5, 4]]:
+		scene.seek(pair[0])
+		near(player.time, pair[1], 1e-6)
+
+
+func test_a_seek_moves_other_tracks_by_what_it_shows_and_a_pose_is_asked_for_once():
+	var player = await manual(nod(0, 1))
+	var other = player.get_track("other")
+	player.loop = true
+	other.transition_to(nod(0, 1, 9), 0)
+	player.advance(5)
+	player.seek(1.5)
+	near(other.time, 5.5, 1e-6)
+	var lines = diary(player)
+	var pose = nod(1, 1, 0)
+	for frame in 10:
+		other.transition_to(pose, 0.1)
+		player.advance(0.02)
+	equal(lines, ["track_finished other", "transition_finished other"])
+
+
+func test_a_looping_scene_neither_finishes_its_dancer_nor_piles_up_its_queue():
+	var markers = [{"Time": 0.5, "Name": "go"}]
+	var scene = await open(
+		{"Motions": {"a": dancer("avatar.vrm", "moves/idle.vmd", {"Markers": markers})}},
+		{"clock_mode": VmdPlayer.CLOCK_MANUAL, "loop": true, "autoplay": true}
+	)
+	var player = scene.get_player("a")
+	var lines = diary(player)
+	var gesture = nod(0, 1, 0.2)
+	player.marker_reached.connect(player.get_track("arm").queue.bind(gesture, 0.1).unbind(3))
+	for frame in 360:
+		scene.advance(1.0 / 60)
+	equal([lines.count("go"), lines.count("track_finished arm"), lines.count("finished")], [3, 3, 0])
+
+
+func test_a_reversed_loop_has_its_last_marker_and_a_cut_calls_off_the_rest_of_the_frame():
+	var player = await manual(nod(0, 1))
+	var lines = diary(player)
+	player.loop = true
+	player.speed_scale = -1
+	player.add_marker(2, "end")
+	player.add_marker(1, "middle")
+	player.marker_reached.connect(player.transition_to.bind(nod(1, 1), 0).unbind(3))
+	player.advance(1.5)
+	equal(lines, ["end"])

@@ -60,6 +60,8 @@ func test_touches_name_both_dancers_and_never_the_dancer_itself():
 	for each in [own, other]:
 		each.get_parent().play()
 	await frames(120)
+	own.overlay = true
+	await frames(5)
 	equal([started.size(), ended.size(), own.get_touches()], [1, 0, started[0]])
 	var touch = started[0][0]
 	equal(

@@ -1,7 +1,7 @@
 //! A place on a bone that is the same on every avatar, whatever its rests.
 
 use glam::{Affine3A, Vec3A};
-use godot::classes::BoneAttachment3D;
+use godot::classes::{BoneAttachment3D, Skeleton3D};
 use godot::prelude::*;
 use odori_motion::humanoid::HumanBone::{self, LeftHand, LeftLowerArm, LeftMiddleProximal};
 use odori_motion::humanoid::Side;
@@ -9,34 +9,65 @@ use odori_motion::pose::straight_stance;
 use odori_motion::rig::Rig;
 
 use crate::avatar::Avatar;
-use crate::convert::{ToEngine, ToPlain};
+use crate::convert::{ToEngine, ToPlain, alive};
 
-pub fn grip(avatar: &Avatar, bone: HumanBone) -> Option<Gd<Node3D>> {
-    let (mut skeleton, joint) = (avatar.skeleton.clone(), avatar.rig.joints[bone]?);
-    let name = format!("{}Attachment", bone.name());
-    if let Some(known) = skeleton.try_get_node_as(&format!("{name}/Grip")) {
-        return Some(known);
+#[derive(Clone, Copy)]
+pub struct Grip {
+    pub bone: HumanBone,
+    index: i32,
+    skeleton: InstanceId,
+    attachment: InstanceId,
+    node: InstanceId,
+}
+
+impl Grip {
+    pub fn node(&self) -> Option<Gd<Node3D>> {
+        alive(self.node)
     }
-    let from_t_pose = straight_stance(&avatar.rig)[bone].conjugate();
-    let at_rest = Affine3A::from_rotation_translation(
-        from_t_pose,
-        (joint.position + from_t_pose * palm(&avatar.rig, bone)).into(),
-    );
-    let mut grip = Node3D::new_alloc();
-    grip.set_name("Grip");
-    grip.set_meta(super::META, &true.to_variant());
-    grip.set_transform(
-        (skeleton.get_bone_global_rest(joint.index as i32).plain().inverse() * avatar.rig.to_skeleton * at_rest)
-            .engine(),
-    );
 
-    let mut attachment = BoneAttachment3D::new_alloc();
-    attachment.set_name(&name);
-    attachment.set_bone_name(&skeleton.get_bone_name(joint.index as i32));
-    attachment.set_transform(skeleton.get_bone_global_pose(joint.index as i32));
-    attachment.add_child(&grip);
-    skeleton.add_child(&attachment);
-    grip.is_instance_valid().then_some(grip)
+    pub fn is_on(&self, skeleton: &Gd<Skeleton3D>) -> bool {
+        self.skeleton == skeleton.instance_id() && self.node().is_some_and(|node| !node.is_queued_for_deletion())
+    }
+
+    /// The engine moves it only at the end of the frame, after the handlers of the player's signals have asked for it.
+    pub fn catch_up(&self) {
+        if let Some((skeleton, mut attachment)) =
+            alive::<Skeleton3D>(self.skeleton).zip(alive::<Node3D>(self.attachment))
+        {
+            attachment.set_transform(skeleton.get_bone_global_pose(self.index));
+        }
+    }
+
+    pub fn new(avatar: &Avatar, bone: HumanBone) -> Option<Self> {
+        let (skeleton, joint) = (&avatar.skeleton, avatar.rig.joints[bone]?);
+        let from_t_pose = straight_stance(&avatar.rig)[bone].conjugate();
+        let at_rest = Affine3A::from_rotation_translation(
+            from_t_pose,
+            (joint.position + from_t_pose * palm(&avatar.rig, bone)).into(),
+        );
+        let mut grip = Node3D::new_alloc();
+        grip.set_name("Grip");
+        grip.set_meta(super::META, &true.to_variant());
+        grip.set_transform(
+            (skeleton.get_bone_global_rest(joint.index as i32).plain().inverse() * avatar.rig.to_skeleton * at_rest)
+                .engine(),
+        );
+
+        let mut attachment = BoneAttachment3D::new_alloc();
+        attachment.set_name(&format!("{}Attachment", bone.name()));
+        attachment.set_bone_name(&skeleton.get_bone_name(joint.index as i32));
+        attachment.add_child(&grip);
+        let own = Self {
+            bone,
+            index: joint.index as i32,
+            skeleton: skeleton.instance_id(),
+            attachment: attachment.instance_id(),
+            node: grip.instance_id(),
+        };
+        own.catch_up();
+        super::put_under(&attachment.upcast(), &skeleton.clone().upcast());
+        Some(own)
+    }
 }
 
 /// From the joint to the grip, in a T-pose.

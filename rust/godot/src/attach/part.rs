@@ -9,9 +9,9 @@ use odori_motion::springs::{Cut, Springs};
 
 use crate::avatar::{Avatar, Traits, godot_vrm_root, humanoid_of};
 use crate::convert::{ToEngine, ToPlain, alive, subtree, transform_within};
-use crate::player::run_springs;
+use crate::player::{VmdPlayer, run_springs};
 
-pub fn part(avatar: &Avatar, part: &Gd<Node3D>) -> Result<(), String> {
+pub fn part(avatar: &Avatar, player: InstanceId, part: &Gd<Node3D>) -> Result<(), String> {
     let (mut root, mut leader) = (part.clone().upcast::<Node>(), avatar.skeleton.clone());
     if root == leader.clone().upcast() || root.is_ancestor_of(&leader) {
         return Err("an avatar cannot be a part of itself".into());
@@ -32,6 +32,8 @@ pub fn part(avatar: &Avatar, part: &Gd<Node3D>) -> Result<(), String> {
     let springs =
         Traits::stored_on(&skeleton).filter(|traits| !traits.springs.is_empty() && godot_vrm_root(&skeleton).is_none());
     let follower = Gd::from_init_fn(|base| OdoriPart {
+        player,
+        clock: None,
         leader: leader.instance_id(),
         skeleton: skeleton.instance_id(),
         from_leader: to_leader.inverse(),
@@ -41,14 +43,13 @@ pub fn part(avatar: &Avatar, part: &Gd<Node3D>) -> Result<(), String> {
         springs: springs.map(|traits| Springs::new(traits.springs.clone())),
         base,
     });
-    root.get_parent().into_iter().for_each(|mut parent| parent.remove_child(&root));
     part.clone().set_transform((to_leader * transform_within(&skeleton.upcast(), &root).plain().inverse()).engine());
     root.set_meta(super::META, &true.to_variant());
     let earlier = root.get_children_ex().include_internal(true).done();
     earlier.iter_shared().filter(|child| child.is_class("OdoriPart")).for_each(Gd::free);
     root.add_child_ex(&follower).internal(InternalMode::BACK).done();
     leader.connect("skeleton_updated", &follower.callable("follow"));
-    leader.add_child(&root);
+    super::put_under(&root, &leader.upcast());
     Ok(())
 }
 
@@ -116,6 +117,9 @@ fn shape_pairs(avatar: &Gd<Node>, part: &Gd<Node>) -> Vec<(Shape, Shape)> {
 #[derive(GodotClass)]
 #[class(base = Node, no_init, tool, internal)]
 struct OdoriPart {
+    player: InstanceId,
+    /// The player's, as last seen.
+    clock: Option<(f64, u64)>,
     leader: InstanceId,
     skeleton: InstanceId,
     from_leader: Affine3A,
@@ -157,7 +161,13 @@ impl OdoriPart {
                 own.set_blend_shape_value(to.1, weight);
             }
         }
-        let delta = self.base().get_process_delta_time() as f32;
-        self.springs.iter_mut().for_each(|springs| run_springs(&mut skeleton, springs, delta, Cut::None));
+        let Some((seconds, seeks)) = alive::<VmdPlayer>(self.player).map(|player| player.bind().spring_clock) else {
+            return;
+        };
+        let (delta, cut) = match self.clock.replace((seconds, seeks)) {
+            Some(before) if before.1 == seeks => ((seconds - before.0) as f32, Cut::None),
+            _ => (0.0, Cut::Seek),
+        };
+        self.springs.iter_mut().for_each(|springs| run_springs(&mut skeleton, springs, delta, cut));
     }
 }

@@ -11,8 +11,7 @@ use crate::convert::to_json;
 use crate::loading::{self, read_file};
 
 /// Loading a scene is slow, so one in text is loaded only if it has one of these.
-const SCENE_WORDS: [&str; 5] =
-    ["layers = PackedStringArray", "inline_layer", "face_map", "body_adjust", "\"DanceSync\""];
+const SCENE_WORDS: [&str; 4] = ["layers = PackedStringArray", "inline_layer", "face_map", "body_adjust"];
 
 #[derive(Default)]
 pub struct Search {
@@ -25,12 +24,13 @@ pub struct Search {
 impl Search {
     pub fn look_into(&mut self, path: &str) {
         let source = || read_file(&path.into()).map(|bytes| text::decode(bytes.as_slice())).unwrap_or_default();
-        let is_relevant = |source: String| SCENE_WORDS.iter().any(|word| source.contains(word));
+        let source = if has_extension(path, &["gd", "cs", "tscn", "tres"]) { source() } else { String::new() };
+        self.add_text(&source, path);
         if has_extension(path, &["json", "zip"]) {
             self.add_if_scene(path);
-        } else if has_extension(path, &["gd", "cs"]) {
-            self.add_script(&source(), path);
-        } else if has_extension(path, &["scn"]) || (has_extension(path, &["tscn"]) && is_relevant(source())) {
+        } else if has_extension(path, &["scn"])
+            || (has_extension(path, &["tscn"]) && SCENE_WORDS.iter().any(|word| source.contains(word)))
+        {
             let scene = ResourceLoader::singleton().load(path).and_then(|scene| scene.try_cast::<PackedScene>().ok());
             if let Some(state) = scene.and_then(|scene| scene.get_state()) {
                 (0..state.get_node_count()).for_each(|node| self.add_node(&state, node, path));
@@ -52,26 +52,34 @@ impl Search {
         }
     }
 
-    /// Any quoted `res://` path to an existing file of a kind that Odori reads.
-    fn add_script(&mut self, source: &str, owner: &str) {
+    /// A script, or a saved scene with its built-in scripts and exported strings.
+    fn add_text(&mut self, source: &str, owner: &str) {
         self.has_registrations |= source.contains("register_resource");
         let plays_scenes = source.contains("DanceScene") || source.contains("ModelCache");
-        for quoted in
-            source.lines().flat_map(|line| line.split(['"', '\'']).skip(1)).filter(|text| text.contains("://"))
-        {
-            let file = quoted.to_ascii_lowercase().find(".zip/").map_or(quoted, |at| &quoted[..at + 4]);
-            let name = file.split('?').next().unwrap_or_default();
-            if !(has_extension(name, &["zip"]) || Kind::ALL.iter().any(|kind| has_extension(name, kind.extensions()))) {
-                continue;
-            }
-            if let Some(inner) = file.strip_prefix("res://").filter(|_| FileAccess::file_exists(file)) {
+        for path in quoted(source, "res://").filter(|path| !path.contains(['%', '{', '*'])) {
+            let file = path.to_ascii_lowercase().find(".zip/").map_or(path, |at| &path[..at + 4]);
+            let own_kind = [Kind::Motion, Kind::Model].into_iter().find(|kind| has_extension(path, kind.extensions()));
+            if let Some(kind) = own_kind.filter(|_| !has_extension(path, &["glb", "gltf"])) {
+                self.needs.add_file(&finder("res://"), path, kind, Trust::Application, owner);
+            } else if has_dance_extension(file) && FileAccess::file_exists(file) {
                 if has_extension(file, &["json"]) || !ResourceLoader::singleton().exists(file) {
-                    self.needs.files.insert(inner.into());
+                    self.needs.files.insert(file.trim_start_matches("res://").into());
                 }
-                self.add_if_scene(quoted);
-            } else if plays_scenes && quoted.starts_with("http") {
-                self.needs.web_user.get_or_insert_with(|| owner.into());
+                self.add_if_scene(path);
+            } else if plays_scenes
+                && finder("res://")
+                    .find(path, Kind::Model, Trust::Application)
+                    .is_ok_and(|model| has_extension(&model.name(), &["vrm"]))
+            {
+                // A folder of loose files.
+                self.needs.add_layers(&mut finder("res://"), &[LayerSource::Path(path.into())], owner);
             }
+        }
+        let mut links = quoted(source, "http://").chain(quoted(source, "https://"));
+        if source.contains("DanceSync")
+            || (plays_scenes && links.any(|link| has_dance_extension(link.split('?').next().unwrap_or(link))))
+        {
+            self.needs.web_user.get_or_insert_with(|| owner.into());
         }
     }
 
@@ -83,9 +91,6 @@ impl Search {
                 (0..state.get_node_property_count(node)).find(|&at| state.get_node_property_name(node, at) == name);
             index.map(|index| state.get_node_property_value(node, index))
         };
-        if class == "DanceSync" {
-            self.needs.web_user.get_or_insert_with(|| owner.into());
-        }
         if class == "DanceScene" || class.is_empty() {
             let paths =
                 property("layers").and_then(|paths| paths.try_to::<PackedStringArray>().ok()).unwrap_or_default();
@@ -112,6 +117,20 @@ impl Search {
             }
         }
     }
+}
+
+/// The strings that start so, outside lines of comment. A built-in script's quotes are escaped.
+fn quoted<'a>(source: &'a str, start: &'a str) -> impl Iterator<Item = &'a str> {
+    source.lines().filter(|line| !line.trim_start().starts_with(['#', '/'])).flat_map(move |line| {
+        line.match_indices(start).filter_map(|(at, _)| {
+            let quote = line[..at].chars().last().filter(|c| matches!(c, '"' | '\''))?;
+            Some(line[at..].split_once(quote)?.0.trim_end_matches('\\'))
+        })
+    })
+}
+
+fn has_dance_extension(name: &str) -> bool {
+    has_extension(name, &["zip"]) || Kind::ALL.iter().any(|kind| has_extension(name, kind.extensions()))
 }
 
 fn finder(parent: &str) -> Finder {

@@ -156,12 +156,14 @@ impl VmdPlayer {
             (map.map(Arc::new), problems)
         });
         let traits = self.avatar.as_ref()?.as_ref().ok()?.traits().clone();
-        self.unmatched = map.iter().filter_map(|map| map.unknown_targets(&traits.face)).collect();
-        problems::log_once(&self.unmatched);
+        let unknown: Vec<_> = map.iter().filter_map(|map| map.unknown_targets(&traits.face)).collect();
+        problems::log_once(&unknown);
+        self.unmatched.clear();
 
         let mut face = Face::new(traits.face.clone());
         let name = self.motion.as_ref().map(|motion| motion.bind().name()).unwrap_or_default();
         let (solver, routes) = self.bind_clip(&clip, &name, &mut face)?;
+        self.unmatched.extend(unknown);
         for (name, &weight) in &self.expressions {
             face.pin(name, Some(weight));
         }

@@ -10,6 +10,7 @@ use super::binding::Binding;
 use super::notices::Mark;
 use super::playback::State;
 use super::{VmdPlayer, looping_of, transition_of};
+use crate::attach::Grip;
 use crate::avatar::bones_of;
 use crate::convert::{OrNull, is_editor};
 use crate::motion::DanceMotion;
@@ -68,14 +69,15 @@ impl VmdPlayer {
     }
 
     /// Changes to another motion over `seconds`, and plays. `mode` is one of the `TRANSITION_*` constants. It
-    /// keeps [member loop], so set that afterwards. Asking for the motion that is playing does nothing.
+    /// keeps [member loop], so set that afterwards. Asking for the motion that is playing does nothing; to start that
+    /// again, [method seek] to 0.
     #[func]
     fn transition_to(&mut self, motion: Option<Gd<DanceMotion>>, seconds: f64, #[opt(default = 0)] mode: i32) {
         self.transition(0, motion, seconds, transition_of(mode));
     }
 
     /// The same, once what is playing or queued has reached its end, or the end of its lap. `loop_mode` is one of
-    /// the `LOOP_*` constants. A [method transition_to] empties the queue.
+    /// the `LOOP_*` constants. A transition to another motion empties the queue.
     #[func]
     fn queue(
         &mut self,
@@ -91,8 +93,9 @@ impl VmdPlayer {
     /// `null` past 32 tracks.
     #[func]
     fn get_track(&mut self, name: StringName) -> Option<Gd<DanceTrack>> {
-        self.track_index(&name.to_string())?;
-        Some(DanceTrack::new(self.base().instance_id(), name.to_string()))
+        let (id, name) = (self.base().instance_id(), name.to_string());
+        self.track_index(&name)?;
+        Some(self.mixing().handles.entry(name.clone()).or_insert_with(|| DanceTrack::new(id, name)).clone())
     }
 
     /// Has [signal marker_reached] emitted each time that `motion` passes `seconds`, on any track. By default that
@@ -124,8 +127,14 @@ impl VmdPlayer {
     /// avatar in a T-pose, +X is its left, +Y up and +Z forward. A hand's grip is in the palm. `null` without the bone.
     #[func(gd_self)]
     pub fn get_grip(mut this: Gd<Self>, bone: StringName) -> Option<Gd<Node3D>> {
-        let avatar = this.bind_mut().own_avatar()?;
-        attach::grip(&avatar, HumanBone::from_name(&bone.to_string())?)
+        let (bone, avatar) = (HumanBone::from_name(&bone.to_string())?, this.bind_mut().own_avatar()?);
+        this.bind_mut().grips.retain(|grip| grip.is_on(&avatar.skeleton));
+        if let Some(known) = this.bind().grips.iter().find(|grip| grip.bone == bone) {
+            return known.node();
+        }
+        let grip = Grip::new(&avatar, bone)?;
+        this.is_instance_valid().then(|| this.bind_mut().grips.push(grip))?;
+        grip.node()
     }
 
     /// Puts a separately skinned model, such as hair or an outfit, on the avatar. Its bones follow those of the same
@@ -135,7 +144,7 @@ impl VmdPlayer {
         let avatar = this.bind_mut().own_avatar();
         let attached = avatar
             .ok_or("there is no humanoid avatar to put it on".into())
-            .and_then(|avatar| attach::part(&avatar, &part));
+            .and_then(|avatar| attach::part(&avatar, this.instance_id(), &part));
         attached.inspect_err(|cause| problems::log(&[Problem::error(part.get_name().to_string(), cause)])).is_ok()
     }
 

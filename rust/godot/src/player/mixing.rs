@@ -11,6 +11,7 @@ use super::VmdPlayer;
 use super::notices::Notice;
 use super::playback::State;
 use crate::motion::DanceMotion;
+use crate::track::DanceTrack;
 
 /// How many past transitions of a track a scene's seek can go back over.
 const HISTORY: usize = 64;
@@ -20,6 +21,8 @@ pub struct Mixing {
     /// By the ids in the cues.
     pub motions: HashMap<i64, Gd<DanceMotion>>,
     pub travels: HashMap<i64, Travel>,
+    /// Kept, since a signal that is connected to one does not hold it.
+    pub handles: HashMap<String, Gd<DanceTrack>>,
     /// Root motion that has not been taken.
     pub travelled: Vector3,
     /// Until something has played, the skeleton is left alone.
@@ -72,6 +75,7 @@ impl VmdPlayer {
                 mix,
                 motions: HashMap::new(),
                 travels: HashMap::new(),
+                handles: HashMap::new(),
                 travelled: Vector3::ZERO,
                 has_played: self.motion.is_some(),
                 sounding: Vec::new(),
@@ -143,10 +147,12 @@ impl VmdPlayer {
         // There is nothing to blend from.
         let transition = if track == 0 && !self.mixing().has_played { Transition::Cut } else { transition };
         let has_changed = self.edit_mix(|mix| mix.transition(track, source, seconds, transition));
-        if self.is_on_own_clock() && (has_changed || source != Source::Silence) {
+        if self.is_on_own_clock() && (has_changed || (self.state == State::Stopped && source != Source::Silence)) {
             self.state = State::Playing;
         }
         if has_changed {
+            // What the old motion passed later in this same frame would not have happened in a shorter one.
+            self.notices.retain(|notice| !notice.is_of_motion_on(track));
             self.show_edit(if transition == Transition::Cut { Cut::Loop } else { Cut::None });
         }
     }

@@ -31,10 +31,11 @@ use odori_motion::pose::FootIkMode;
 use odori_motion::problem::Problem;
 
 pub use detail::Eye;
-pub use ground::{default_mask, own_bodies, take_query_count};
+pub use ground::{carrier_of, default_mask, own_bodies, take_query_count};
 pub use mixing::{looping_of, transition_of};
 pub use spring_host::run_on as run_springs;
 
+use crate::attach::Grip;
 use crate::avatar::Avatar;
 use crate::convert::{alive, is_editor};
 use crate::driver;
@@ -199,6 +200,9 @@ pub struct VmdPlayer {
     /// How many things need its pose exact on every frame.
     pub watchers: u32,
     has_foot_listeners: bool,
+    grips: Vec<Grip>,
+    /// The seconds and the seeks that its springs have been through, for those of its parts.
+    pub spring_clock: (f64, u64),
     /// Its scene's time does not pass in idle frames.
     pub is_scene_stepped: bool,
     /// The scene whose clock it is on.

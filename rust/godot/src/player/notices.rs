@@ -30,6 +30,12 @@ pub enum Notice {
     Foot(Side, bool),
 }
 
+impl Notice {
+    pub fn is_of_motion_on(&self, wanted: usize) -> bool {
+        matches!(self, Self::Marker { track, .. } | Self::Looped(track) if *track == wanted)
+    }
+}
+
 impl VmdPlayer {
     pub(super) fn mark(&mut self, seconds: f64, mark: Mark) {
         self.mixing();

@@ -14,6 +14,7 @@ use super::binding::Binding;
 use super::detail::{Detail, Eye};
 use super::ground::GroundHost;
 use super::notices::{FOOT_SIGNALS, Notice};
+use crate::attach::Grip;
 use crate::convert::{ToPlain, alive, is_editor};
 use crate::scene::DanceScene;
 
@@ -80,11 +81,11 @@ impl VmdPlayer {
         }
     }
 
-    /// Its scene has started another lap, which is no end for the player.
-    pub fn go_round(&mut self, end: f64, start: f64) {
-        self.follow(end, true);
-        self.has_finished &= self.end_in_scene().is_some_and(|own| own < end);
-        self.skip_to(start, true);
+    /// Follows a scene that loops, whose end is no end for the player.
+    pub fn follow_in_loop(&mut self, time: f64, length: f64) {
+        self.follow(time, true);
+        self.has_finished =
+            self.has_finished && (self.is_on_own_clock() || self.end_in_scene().is_some_and(|end| end < length - 1e-6));
     }
 
     pub(super) fn is_on_own_clock(&self) -> bool {
@@ -206,6 +207,8 @@ impl VmdPlayer {
 
     fn pass(&mut self, delta: f64, eye: Option<&Eye>) -> Option<Arc<Mutex<Dancer>>> {
         let step = delta * self.speed_scale;
+        // A hit-stop holds the hair too.
+        let delta = if step == 0.0 && self.state == State::Playing { 0.0 } else { delta };
         if self.state == State::Playing && !self.control.is_active() && step.is_finite() && step != 0.0 {
             self.advance_own_clock(step);
         }
@@ -275,6 +278,7 @@ impl VmdPlayer {
         if let Some(binding) = &mut self.binding {
             binding.write(|side, is_down| self.notices.push_back(Notice::Foot(side, is_down)));
         }
+        self.grips.iter().for_each(Grip::catch_up);
     }
 
     fn has_something_to_show(&self) -> bool {
@@ -318,6 +322,7 @@ impl VmdPlayer {
         let passed = (self.time - std::mem::replace(&mut self.shown_time, self.time)).abs();
         let has_wrapped = passed > 0.5 * self.length;
         self.step = if cut == Cut::None && !has_wrapped { passed } else { self.step };
+        self.spring_clock = (self.spring_clock.0 + f64::from(delta), self.spring_clock.1 + u64::from(cut == Cut::Seek));
         let (time, pace) = (self.time, delta.max(self.step as f32));
         let moment = Moment {
             time,

@@ -111,9 +111,10 @@ fn attach(
     let Some((holder, _, _)) = place(loaded, name, &attachment.model, problems) else { return };
     let avatar = player.clone().bind_mut().own_avatar().ok_or("the dancer is not humanoid".to_owned());
     let attached = avatar.and_then(|avatar| match attachment.bone.as_str() {
-        "" => attach::part(&avatar, &holder),
+        "" => attach::part(&avatar, player.instance_id(), &holder),
         bone => {
-            let grip = HumanBone::from_unity_name(bone).and_then(|bone| attach::grip(&avatar, bone));
+            let grip =
+                HumanBone::from_name(bone).and_then(|bone| VmdPlayer::get_grip(player.clone(), bone.name().into()));
             grip.map(|mut grip| grip.add_child(&holder)).ok_or(format!("Bone: the avatar has no humanoid bone {bone}"))
         }
     });

@@ -172,7 +172,8 @@ impl DanceScene {
         if is_over {
             self.lead_players(VmdPlayer::follow);
         } else {
-            self.awake_players().for_each(|mut player| player.bind_mut().follow(time, true));
+            let end = if self.looping { length } else { f64::MAX };
+            self.awake_players().for_each(|mut player| player.bind_mut().follow_in_loop(time, end));
             self.show_camera();
         }
         true
@@ -183,7 +184,10 @@ impl DanceScene {
         const MOST_LAPS: f64 = 1000.0;
         let [end, start] = if laps > 0.0 { [length, 0.0] } else { [0.0, length] };
         for _ in 0..laps.abs().min(MOST_LAPS) as usize {
-            self.awake_players().for_each(|mut player| player.bind_mut().go_round(end, start));
+            for mut player in self.awake_players() {
+                player.bind_mut().follow_in_loop(end, length);
+                player.bind_mut().skip_to(start, true);
+            }
         }
     }
 

@@ -15,7 +15,7 @@ use odori_motion::spheres::{BodyPart, Sphere};
 
 use crate::avatar::Avatar;
 use crate::convert::{ToEngine, ToPlain, alive, is_editor};
-use crate::player::{VmdPlayer, own_bodies};
+use crate::player::{VmdPlayer, carrier_of, own_bodies};
 use crate::problems;
 use ball::{Ball, DANCER_META, PART_META};
 use fit::Fit;
@@ -65,6 +65,8 @@ pub struct HitVolumes {
     /// Each bone's sphere in the world.
     placed: Vec<(HumanBone, Sphere)>,
     touches: Vec<Touch>,
+    /// Ticks until physics knows what new spheres touch. Until then the old touches stand.
+    settling: u8,
     /// The player whose pose it keeps exact.
     watched: Option<InstanceId>,
     base: Base<Node>,
@@ -101,6 +103,10 @@ impl INode for HitVolumes {
             return;
         }
         this.bind_mut().move_balls();
+        let settling = this.bind().settling;
+        if settling > 0 {
+            return this.bind_mut().settling = settling - 1;
+        }
         let now = this.bind().find_touches();
         let before = std::mem::replace(&mut this.bind_mut().touches, now.clone());
         for (signal, list, others) in [("touch_ended", &before, &now), ("touch_started", &now, &before)] {
@@ -245,6 +251,7 @@ impl HitVolumes {
             let balls: Vec<_> =
                 dancer.iter().flat_map(|dancer| parts.iter().map(|&part| Ball::new(part, &volumes, dancer))).collect();
             let new: Vec<_> = balls.iter().flat_map(Ball::nodes).collect();
+            volumes.settling = if balls.is_empty() || volumes.touches.is_empty() { 0 } else { 2 };
             volumes.balls = Some(balls);
             volumes.move_balls();
             volumes.watch(is_on);
@@ -314,13 +321,13 @@ impl HitVolumes {
         let Some((dancer, player)) = self.fitted.as_ref().map(|(avatar, _)| &avatar.root).zip(self.player()) else {
             return touches;
         };
+        let whole = carrier_of(dancer).unwrap_or(dancer.clone());
         for (part, area) in
             self.balls.iter().flatten().filter_map(|ball| Some((ball.part, alive::<Area3D>(ball.body)?)))
         {
             let (areas, bodies) = (area.get_overlapping_areas(), area.get_overlapping_bodies());
             for other in areas.iter_shared().map(Gd::upcast::<Node>).chain(bodies.iter_shared().map(Gd::upcast)) {
-                let carries = other.is_ancestor_of(dancer) && !other.is_class("StaticBody3D");
-                if !(carries || other == *dancer || dancer.is_ancestor_of(&other) || player.is_ancestor_of(&other)) {
+                if !(other == whole || whole.is_ancestor_of(&other) || player.is_ancestor_of(&other)) {
                     let meta = |name| other.has_meta(name).then(|| other.get_meta(name));
                     let other_dancer = meta(DANCER_META).and_then(|dancer| dancer.object_id());
                     let other_part = meta(PART_META).and_then(|part| BodyPart::from_name(&part.to_string()));

@@ -43,7 +43,10 @@ pub struct Cue {
     /// It stops the cues before it.
     pub freezes: bool,
     pub is_transition: bool,
-    pub is_queued: bool,
+    /// When it was queued, if it was.
+    pub queued_at: Option<f64>,
+    /// It only carries on the cue before it, at another rate or phase, so that the past stays as it was.
+    pub continues: bool,
     /// At time `anchor` it is `phase` seconds into its motion, laps included, and moves on at `rate`.
     pub anchor: f64,
     pub phase: f64,
@@ -61,7 +64,8 @@ impl Cue {
             fade: 0.0,
             freezes: false,
             is_transition: false,
-            is_queued: false,
+            queued_at: None,
+            continues: false,
             anchor: start,
             phase: 0.0,
             rate,

@@ -33,22 +33,27 @@ impl Mix {
     /// Only a track's newest cue has events: one that is fading out has been called off.
     pub fn advance_to<T>(&mut self, to: f64, markers: &[Marker<T>], events: &mut Vec<Event>) {
         let from = std::mem::replace(&mut self.now, to);
+        let has_jumped = from != to && std::mem::take(&mut self.has_jumped);
         let (way, first) = ((to - from).signum(), events.len());
         for (track, cues) in self.tracks.iter().map(|track| &track.cues).enumerate().filter(|_| to != from) {
             for step in 0..cues.len() {
                 let index = if way > 0.0 { step } else { cues.len() - 1 - step };
                 let (cue, next) = (&cues[index], cues.get(index + 1));
                 let end = next.map_or(f64::MAX, |next| next.start);
-                let [a, b] = [from, to].map(|time| time.min(end).max(cue.start));
-                if a == b {
-                    continue;
-                }
-                let is_entered = way > 0.0 && a == cue.start;
                 let mut note = |at: f64, what| events.push(Event { at, track, what });
-                let last_lap_end = next.filter(|next| next.is_queued && way > 0.0).map(|next| next.start);
-                pass(cue, [a, b], is_entered, last_lap_end, markers, &mut note);
-                if cue.is_transition && way > 0.0 && cue.has_faded(b) && (is_entered || !cue.has_faded(a)) {
-                    note(cue.start + cue.fade, Happening::TransitionEnd);
+                let [a, b] = [from, to].map(|time| time.min(end).max(cue.start));
+                if a != b {
+                    let is_entered = if way > 0.0 { a == cue.start && !cue.continues } else { has_jumped };
+                    let last_lap_end = next.filter(|next| next.queued_at.is_some() && way > 0.0).map(|next| next.start);
+                    pass(cue, [a, b], is_entered, last_lap_end, markers, &mut note);
+                }
+                if cue.is_transition {
+                    let end =
+                        cues[index + 1..].iter().find(|later| !later.continues).map_or(f64::MAX, |later| later.start);
+                    let [a, b] = [from, to].map(|time| time.min(end).max(cue.start));
+                    if a < b && cue.has_faded(b) && (a == cue.start || !cue.has_faded(a)) {
+                        note(cue.start + cue.fade, Happening::TransitionEnd);
+                    }
                 }
             }
         }
@@ -71,17 +76,18 @@ fn pass<T>(
     let distance = |time: f64| cue.phase_at(time) * way + if way < 0.0 { length } else { 0.0 };
     let (from, to) = (distance(a), distance(b));
     // A motion that starts at its very beginning has what is there still to come.
-    let is_fresh = is_entered && from.abs() <= INSTANT;
+    let lap_of = |distance: f64| if cue.has_laps() { ((distance + INSTANT) / length).floor() as i64 } else { 0 };
+    let first_start = lap_of(from) as f64 * length;
+    let is_fresh = is_entered && (from - first_start).abs() <= INSTANT;
     let mut cross = |place: f64, what| {
-        if (place > from + INSTANT || (is_fresh && place >= 0.0)) && place <= to + INSTANT {
+        if (place > from + INSTANT || (is_fresh && place >= first_start)) && place <= to + INSTANT {
             let share = if to > from { ((place - from) / (to - from)).clamp(0.0, 1.0) } else { 0.0 };
             note(a + (b - a) * share, what);
         }
     };
 
-    let lap_of = |distance: f64| if cue.has_laps() { ((distance + INSTANT) / length).floor() as i64 } else { 0 };
     for lap in (lap_of(from)..=lap_of(to)).take(MOST_LAPS) {
-        let (start, is_first) = (lap as f64 * length, is_fresh && lap == 0);
+        let (start, is_first) = (lap as f64 * length, is_fresh && lap == lap_of(from));
         if !is_first && cue.has_laps() && last_lap_end.is_some_and(|end| start + INSTANT >= distance(end)) {
             break;
         }

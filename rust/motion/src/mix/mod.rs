@@ -30,6 +30,9 @@ pub struct Mix {
     /// −1 plays every motion backwards, while transitions still go forward.
     direction: f64,
     last_id: u32,
+    /// The last cue that was made before the timeline last went back, and is now being replayed.
+    last_replayed: u32,
+    has_jumped: bool,
 }
 
 /// A source that shows.
@@ -46,7 +49,14 @@ impl Mix {
     /// The main track has played `source` since time 0.
     pub fn new(source: Source, looping: Looping, now: f64) -> Self {
         let cue = Cue { looping, ..Cue::new(1, source, 0.0, 1.0) };
-        Self { tracks: vec![Track::new(MAIN, cue)], now, direction: 1.0, last_id: 1 }
+        Self {
+            tracks: vec![Track::new(MAIN, cue)],
+            now,
+            direction: 1.0,
+            last_id: 1,
+            last_replayed: 0,
+            has_jumped: false,
+        }
     }
 
     pub fn now(&self) -> f64 {
@@ -85,7 +95,7 @@ impl Mix {
     /// Returns false, and changes nothing, if the source is playing already.
     pub fn transition(&mut self, track: usize, source: Source, seconds: f64, transition: Transition) -> bool {
         let (now, current) = (self.now, *self.current(track));
-        if current.source == source && (source == Source::Silence || !current.has_ended(now)) {
+        if current.source == source && (current.length() == 0.0 || !current.has_ended(now)) {
             return false;
         }
         let cue = Cue { looping: current.looping, ..Cue::new(self.next_id(), source, now, current.rate) };
@@ -95,11 +105,17 @@ impl Mix {
 
     /// It starts when the last cue reaches its end, or the end of its lap.
     pub fn queue(&mut self, track: usize, source: Source, seconds: f64, transition: Transition, looping: Looping) {
-        let cue =
-            Cue { looping, is_queued: true, ..Cue::new(self.next_id(), source, f64::MAX, self.current(track).rate) };
-        self.tracks[track].edit(self.now, |_| {});
-        self.tracks[track].cues.push(cue.fading(seconds, transition));
-        self.tracks[track].edit(self.now, |_| {});
+        // A script that queues at a marker does so again on a scene's next lap, a frame or so earlier or later.
+        const SAME_CALL_SECONDS: f64 = 0.25;
+        let (now, rate) = (self.now, self.current(track).rate);
+        let cue = Cue { looping, queued_at: Some(now), ..Cue::new(self.next_id(), source, f64::MAX, rate) };
+        let is_same_call =
+            |old: &Cue| old.id <= self.last_replayed && old.queued_at.is_some_and(|at| at > now - SAME_CALL_SECONDS);
+        let own = &mut self.tracks[track];
+        own.cues.truncate(own.cues.iter().position(is_same_call).unwrap_or(usize::MAX).max(1));
+        own.reschedule(now);
+        own.cues.push(cue.fading(seconds, transition));
+        own.reschedule(now);
     }
 
     /// Makes a source the track's only one, playing since a time.
@@ -110,32 +126,42 @@ impl Mix {
     }
 
     pub fn set_speed(&mut self, track: usize, speed: f64) {
-        let (rate, current) = (speed * self.direction, self.tracks[track].index_at(self.now));
+        let rate = speed * self.direction;
         if rate != self.current(track).rate {
-            self.tracks[track].edit(self.now, |cue| cue.rate = rate);
-            self.tracks[track].cues[current..].iter_mut().for_each(|cue| cue.rate = rate);
-            self.tracks[track].edit(self.now, |_| {});
+            self.edit(track, |cue| cue.rate = rate);
+            let (own, now) = (&mut self.tracks[track], self.now);
+            own.cues.iter_mut().filter(|cue| cue.start > now).for_each(|cue| cue.rate = rate);
+            own.reschedule(now);
         }
     }
 
     pub fn set_looping(&mut self, track: usize, looping: Looping) {
         let time = self.time_of(track);
         if looping != self.current(track).looping {
-            self.tracks[track].edit(self.now, |cue| (cue.looping, cue.phase) = (looping, time));
+            self.edit(track, |cue| (cue.looping, cue.phase) = (looping, time));
         }
     }
 
     pub fn set_time(&mut self, track: usize, time: f64) {
-        self.tracks[track].edit(self.now, |cue| cue.phase = time);
+        if time != self.time_of(track) {
+            self.edit(track, |cue| cue.phase = time);
+        }
+    }
+
+    fn edit(&mut self, track: usize, change: impl FnOnce(&mut Cue)) {
+        let id = self.next_id();
+        self.tracks[track].edit(self.now, id, change);
     }
 
     /// Ends every transition, and moves every track by as much as takes the main one to this time.
     pub fn seek(&mut self, time: f64) {
         let (now, main) = (self.now, *self.current(0));
-        let shift = (time - main.phase_at(now)) / if main.rate == 0.0 { self.direction } else { main.rate };
+        let shift = (time - main.time_at(now)) / if main.rate == 0.0 { self.direction } else { main.rate };
         for (index, track) in self.tracks.iter_mut().enumerate() {
             let cue = track.cues[track.index_at(now)];
-            track.settle(now, if index == 0 { time } else { cue.phase_at(now) + shift * cue.rate });
+            let phase = if index == 0 && shift != 0.0 { time } else { cue.phase_at(now) + shift * cue.rate };
+            let is_early = !cue.has_laps() && (phase - cue.beginning()) * cue.rate < 0.0;
+            track.settle(now, if is_early { cue.beginning() } else { phase });
         }
     }
 
@@ -148,7 +174,8 @@ impl Mix {
 
     /// Goes to a time on the timeline with no events.
     pub fn jump(&mut self, now: f64) {
-        self.now = now;
+        self.last_replayed = if now < self.now { self.last_id } else { self.last_replayed };
+        (self.now, self.has_jumped) = (now, true);
     }
 
     pub fn steer(&mut self, direction: f64) {
@@ -160,15 +187,21 @@ impl Mix {
 
     /// Whether everything that was asked for has played to its end.
     pub fn is_over(&self) -> bool {
-        let is_over =
-            |track: &Track| track.cues.last().is_some_and(|cue| cue.has_ended(self.now) && cue.has_faded(self.now));
+        let is_over = |track: &Track| {
+            let has_faded = track.cues.iter().rfind(|cue| !cue.continues).is_none_or(|cue| cue.has_faded(self.now));
+            has_faded && track.cues.last().is_some_and(|cue| cue.start <= self.now && cue.has_ended(self.now))
+        };
         self.tracks.iter().all(is_over) && self.cues().any(|cue| cue.source != Source::Silence || cue.is_transition)
     }
 
     /// When every cue has been through its motion once.
     pub fn end(&self) -> f64 {
-        let end =
-            |cue: &Cue| Some(cue.next_end(cue.start)).filter(|&end| end < 1e9).unwrap_or(0.0).max(cue.start + cue.fade);
+        let end = |cue: &Cue| {
+            Some(cue.next_end(cue.start))
+                .filter(|&end| end < 1e9)
+                .unwrap_or(cue.start + if cue.continues { 0.0 } else { cue.length() })
+                .max(cue.start + cue.fade)
+        };
         self.cues().filter(|cue| cue.start < 1e9).map(end).fold(0.0, f64::max)
     }
 

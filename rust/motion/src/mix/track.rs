@@ -68,6 +68,9 @@ impl Track {
         let (mut left, mut until) = (1.0, now);
         (0..=self.index_at(now)).rev().map_while(move |index| {
             let cue = self.cues.get(index).filter(|_| left > 0.0)?;
+            if cue.continues && index > 0 {
+                return Some((index, 0.0));
+            }
             let progress = if cue.fade > 0.0 { ((until - cue.start) / cue.fade).clamp(0.0, 1.0) as f32 } else { 1.0 };
             let weight = if index == 0 || left * (1.0 - progress) < FAINTEST { left } else { left * progress };
             (left, until) = (left - weight, cue.start);
@@ -102,18 +105,30 @@ impl Track {
         self.cues.push(cue);
     }
 
-    /// Changes the present cue from now on. Of what was to follow, only the queue stays.
-    pub(super) fn edit(&mut self, now: f64, change: impl FnOnce(&mut Cue)) {
+    /// Changes the present cue from now on. `id` is for the cue that may have to continue it.
+    pub(super) fn edit(&mut self, now: f64, id: u32, change: impl FnOnce(&mut Cue)) {
         let current = self.index_at(now);
-        let queued = self.cues[current + 1..].iter().take_while(|cue| cue.is_queued).count();
-        self.cues.truncate(current + 1 + queued);
-        let mut edited = self.cues[current];
-        edited.anchor_at(now);
-        let unchanged = edited;
-        change(&mut edited);
-        if edited != unchanged {
-            self.cues[current] = edited;
+        let mut cue = self.cues[current];
+        cue.anchor_at(now);
+        change(&mut cue);
+        if cue.start < now {
+            let (freezes, is_transition) = (false, false);
+            self.cues.insert(
+                current + 1,
+                Cue { id, start: now, fade: 0.0, freezes, is_transition, queued_at: None, continues: true, ..cue },
+            );
+        } else {
+            self.cues[current] = cue;
         }
+        self.reschedule(now);
+    }
+
+    /// Of what was to follow, only what is queued by now stays, to start when the cue before it ends.
+    pub(super) fn reschedule(&mut self, now: f64) {
+        let current = self.index_at(now);
+        let queued =
+            self.cues[current + 1..].iter().take_while(|cue| cue.queued_at.is_some_and(|at| at <= now)).count();
+        self.cues.truncate(current + 1 + queued);
         for index in current + 1..self.cues.len() {
             let start = self.cues[index - 1].next_end(now);
             let cue = &mut self.cues[index];
@@ -124,8 +139,9 @@ impl Track {
     /// Leaves only the present cue and the queue, with that cue starting now at a phase.
     pub(super) fn settle(&mut self, now: f64, phase: f64) {
         self.cues.drain(..self.index_at(now));
-        self.cues[0] = Cue { start: now, anchor: now, phase, fade: 0.0, is_transition: false, ..self.cues[0] };
-        self.edit(now, |_| {});
+        self.cues[0] =
+            Cue { start: now, anchor: now, phase, fade: 0.0, is_transition: false, continues: false, ..self.cues[0] };
+        self.reschedule(now);
     }
 
     pub(super) fn reverse(&mut self, now: f64) {
@@ -135,11 +151,17 @@ impl Track {
             cue.anchor_at(held);
             cue.rate = -cue.rate;
         }
-        self.edit(now, |_| {});
+        self.reschedule(now);
     }
 
     pub(super) fn prune(&mut self, now: f64, kept: usize) {
         let oldest = self.weights(now).last().map_or(0, |(index, _)| index);
         self.cues.drain(..oldest.saturating_sub(kept));
+        // A speed that is tweened makes one on every frame.
+        for index in (1..self.index_at(now).saturating_sub(kept)).rev() {
+            if self.cues[index].continues && self.cues[index + 1].continues {
+                self.cues.remove(index);
+            }
+        }
     }
 }
