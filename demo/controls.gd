@@ -2,7 +2,10 @@ extends CanvasLayer
 ## The viewer's bars, lists and shortcuts.
 
 const Captions := preload("res://addons/odori/captions/captions.gd")
+const Dialogs := preload("res://demo/dialogs.gd")
 const Library := preload("res://demo/library.gd")
+const Together := preload("res://demo/together.gd")
+const TogetherBar := preload("res://demo/together_bar.gd")
 const TransportBar := preload("res://addons/odori/transport_bar.gd")
 const Viewer := preload("res://demo/viewer.gd")
 const SCENES: PackedStringArray = ["*.json,*.zip;Scenes"]
@@ -43,6 +46,8 @@ func _ready() -> void:
 	(%Offset as SpinBox).value_changed.connect(func(ms: float) -> void: _dance.audio_offset = ms / 1000)
 	(%ShowLibrary as Button).toggled.connect((%Shelf as Control).set_visible)
 	(%Library as Library).picked.connect(func(path: String) -> void: _viewer.take([path]))
+	(%Library as Library).worn.connect(_viewer.wear)
+	(%TogetherBar as TogetherBar).steer($"../Together" as Together, $"../Dialogs" as Dialogs)
 	(%Cancel as Button).pressed.connect(_viewer.cancel)
 	_dance.load_progressed.connect(_show_progress)
 	_dance.load_finished.connect(_show_scene)

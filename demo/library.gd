@@ -2,6 +2,8 @@ extends VBoxContainer
 ## Lists the scenes and loose files in the user's dance folder.
 
 signal picked(path: String)
+## An avatar for the user to be seen as.
+signal worn(path: String)
 
 const KINDS: Dictionary[String, Array] = {
 	"Scenes": ["json", "zip"],
@@ -9,14 +11,19 @@ const KINDS: Dictionary[String, Array] = {
 	"Motions": ["vmd", "vrma", "bvh", "vpd"],
 	"Music": ["mp3", "ogg", "wav"],
 	"Stages": ["glb", "gltf"],
+	"Me": ["vrm"],
 }
 const DEEPEST := 3
 
-## On a Quest this is the app's own folder, which USB reaches and which takes no permission.
-var folder := OS.get_system_dir(OS.SYSTEM_DIR_DOCUMENTS, false).path_join("Odori")
+var folder := default_folder()
 
 var _tabs := TabContainer.new()
 var _hint := Label.new()
+
+
+## On a Quest this is the app's own folder, which USB reaches and which takes no permission.
+static func default_folder() -> String:
+	return OS.get_system_dir(OS.SYSTEM_DIR_DOCUMENTS, false).path_join("Odori")
 
 
 func _init() -> void:
@@ -24,7 +31,8 @@ func _init() -> void:
 		var list := ItemList.new()
 		list.name = kind
 		list.allow_reselect = true
-		list.item_selected.connect(func(index: int) -> void: picked.emit(folder.path_join(list.get_item_text(index))))
+		var chosen := worn if kind == "Me" else picked
+		list.item_selected.connect(func(index: int) -> void: chosen.emit(folder.path_join(list.get_item_text(index))))
 		_tabs.add_child(list)
 	_tabs.size_flags_vertical = SIZE_EXPAND_FILL
 	_hint.autowrap_mode = TextServer.AUTOWRAP_ARBITRARY

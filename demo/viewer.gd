@@ -5,8 +5,10 @@ signal saved(message: String)
 
 const Arrangement := preload("res://demo/arrangement.gd")
 const Dialogs := preload("res://demo/dialogs.gd")
+const Library := preload("res://demo/library.gd")
 const Links := preload("res://demo/links.gd")
 const OrbitCamera := preload("res://demo/orbit_camera.gd")
+const Together := preload("res://demo/together.gd")
 const SAMPLE := "res://demo/sample/scene.json"
 
 ## What to open at the start. If empty, the command line's arguments, or else the sample.
@@ -29,22 +31,27 @@ var _is_loading := false
 
 @onready var dance: DanceScene = $Dance
 @onready var dialogs: Dialogs = $Dialogs
+@onready var together: Together = $Together
+@onready var _head: Node3D = $Head
 @onready var _orbit: OrbitCamera = $OrbitCamera
 @onready var _key_light: DirectionalLight3D = $Studio/KeyLight
 
 
 func _ready() -> void:
 	dance.model_cache = ModelCache.new()
+	dance.parent_path = Library.default_folder()
 	dance.load_started.connect(func() -> void: _is_loading = true)
 	dance.load_finished.connect(_on_loaded)
 	dance.save_finished.connect(_on_saved)
 	get_window().files_dropped.connect(take)
 	($Links as Links).received.connect(offer_link)
+	together.failed.connect(dialogs.tell)
+	together.sync.visitor_appeared.connect(_on_visitor_appeared)
 	var open_xr := XRServer.find_interface("OpenXR")
 	if open_xr and open_xr.is_initialized():
 		get_viewport().use_xr = true
 		enter_xr(open_xr)
-	var paths := start_with if not start_with.is_empty() else OS.get_cmdline_user_args()
+	var paths := start_with if not start_with.is_empty() else _read_command_line()
 	if OS.has_feature("movie"):
 		uses_dance_camera = true
 		dance.loop = false
@@ -57,6 +64,15 @@ func _process(_delta: float) -> void:
 	# Every frame goes into a movie, so the wait for the files should take few.
 	if _is_loading and OS.has_feature("movie"):
 		OS.delay_msec(250)
+	# At a desk the visitor stands where the camera is, whatever its height.
+	var eyes := get_viewport().get_camera_3d() if headset else _orbit
+	_head.global_transform = eyes.global_transform
+	_head.position.y = _head.position.y if headset else together.sync.eye_height
+	together.sync.head = _head if together.is_active() and DisplayServer.get_name() != "headless" else null
+
+
+func wear(avatar: String) -> void:
+	together.sync.avatar = avatar
 
 
 func enter_xr(interface: XRInterface) -> void:
@@ -80,6 +96,9 @@ func offer_link(link: String) -> void:
 
 ## Opens the first scene among the paths, stacks the others on it, and swaps in single files.
 func take(paths: PackedStringArray) -> void:
+	if together.is_guest():
+		dialogs.tell("The host picks the scene. Leave to open your own.")
+		return
 	var has_opened := false
 	for path in paths:
 		if Links.is_link(path):
@@ -131,6 +150,26 @@ func save(path: String, password: String) -> void:
 			"The licence of these avatars forbids redistribution, or does not say:\n\n%s" % "\n".join(barred)
 		)
 		dialogs.confirm(question, "Save for my own use", dance.save_scene.bind(path, password))
+
+
+## Takes --host, --host=PORT and --join=ADDRESS, and returns the paths.
+func _read_command_line() -> PackedStringArray:
+	var paths := PackedStringArray()
+	for argument in OS.get_cmdline_user_args():
+		var value := argument.get_slice("=", 1)
+		if argument.begins_with("--host"):
+			together.host(value.to_int() if "=" in argument else Together.PORT)
+		elif argument.begins_with("--join="):
+			together.join.call_deferred(value)
+		else:
+			var is_relative := argument.is_relative_path() and not Links.is_link(argument)
+			paths.append(OS.get_environment("PWD").path_join(argument) if is_relative else argument)
+	return paths
+
+
+func _on_visitor_appeared(peer: int, player: VmdPlayer) -> void:
+	# A desktop's camera may well be inside its own visitor's chest.
+	(player.get_parent() as Node3D).visible = headset != null or peer != multiplayer.get_unique_id()
 
 
 func _swap_waiting_parts() -> void:

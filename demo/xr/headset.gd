@@ -4,16 +4,19 @@ extends Node3D
 const Library := preload("res://demo/library.gd")
 const PointerPanel := preload("res://demo/xr/pointer_panel.gd")
 const Rig := preload("res://demo/xr/rig.gd")
+const TogetherBar := preload("res://demo/together_bar.gd")
 const TransportBar := preload("res://addons/odori/transport_bar.gd")
 const Viewer := preload("res://demo/viewer.gd")
 const MENU_BUTTONS: Array[StringName] = [&"menu_button", &"by_button"]
 ## From the eyes.
 const MENU_OFFSET := Vector3(0, -0.35, -1.0)
+const SEATS: Array[float] = [-2.1, -1.4, -0.7, 0.7, 1.4, 2.1]
 
 var interface: XRInterface
 
 var _pointing: XRController3D
 var _was_playing := false
+var _has_seat := false
 
 @onready var rig: Rig = $Rig
 @onready var panel: PointerPanel = %Panel
@@ -33,6 +36,11 @@ func _ready() -> void:
 	(%Transport as TransportBar).playable = _dance
 	(%Close as Button).pressed.connect(panel.hide)
 	library.picked.connect(func(path: String) -> void: _viewer.take([path]))
+	library.worn.connect(_viewer.wear)
+	(%TogetherBar as TogetherBar).steer(_viewer.together, _viewer.dialogs)
+	_viewer.together.sync.left_hand = rig.hands[0].get_node("Wrist")
+	_viewer.together.sync.right_hand = rig.hands[1].get_node("Wrist")
+	_viewer.together.changed.connect(_on_session_changed)
 	_viewer.dialogs.reparent(panel.viewport)
 	_viewer.dialogs.has_keyboard = false
 	_viewer.dialogs.asked.connect(_show_menu)
@@ -98,8 +106,21 @@ func _show_passthrough(is_on: bool) -> void:
 			_dance.get_background(background).visible = not is_on
 
 
+## Guests stand side by side, and not inside the host.
+func _on_session_changed() -> void:
+	var together := _viewer.together
+	if not together.is_active():
+		_has_seat = false
+	elif not _has_seat:
+		_has_seat = true
+		together.sync.eye_height = clampf(rig.head.position.y, 0.8, 2.2)
+		if together.is_guest():
+			rig.position.x += SEATS[multiplayer.get_unique_id() % SEATS.size()]
+
+
+## Friends are not kept waiting.
 func _on_unfocused() -> void:
-	if _dance.is_playing():
+	if _dance.is_playing() and not _viewer.together.is_active():
 		_was_playing = true
 		_dance.pause()
 

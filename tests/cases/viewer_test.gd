@@ -114,3 +114,36 @@ func test_an_arrangement_is_saved_as_json_or_as_a_zip_with_a_password():
 				and captions("music") == ["Rainbow Steps"]
 			)
 		)
+
+
+func test_it_listens_only_when_asked_shows_visitors_and_explains_a_failed_join():
+	# A generated name cannot be given to another node.
+	name = "Case"
+	await start(["res://demo/sample/scene.json"])
+	var bar = viewer.get_node("%TogetherBar")
+	check(multiplayer.multiplayer_peer is OfflineMultiplayerPeer)
+	viewer.together.host(0, "127.0.0.1")
+	var port = multiplayer.multiplayer_peer.host.get_local_port()
+	# A second peer in this process needs the viewer's paths under a root of its own.
+	var guest = preload("res://tests/support/peer.gd").new()
+	add_child(guest)
+	var holder = guest
+	for part in str(viewer.together.get_path()).split("/", false).slice(1):
+		holder.add_child(Node.new())
+		holder = holder.get_child(-1)
+		holder.name = part
+	guest.sync.reparent(holder)
+	guest.hide()
+	guest.sync.visitor_appeared.connect(func(_peer, player): player.get_parent().hide())
+	guest.stand("res://demo/sample/avatar_right.vrm", Vector3(-0.7, 0, 0.3))
+	guest.join(port)
+	await until(func(): return viewer.together.sync.get_visitor(guest.id()) and guest.scene.is_playing())
+	viewer.get_node("%ShowLibrary").button_pressed = true
+	await picture("together")
+	check("2 here" in bar.get_node("Status").text)
+	guest.free()
+	bar.get_node("Leave").pressed.emit()
+	bar.get_node("Join").pressed.emit()
+	await answer("127.0.0.1:%d" % port)
+	var message = await viewer.together.failed
+	check(str(port) in message and "firewall" in message and bar.get_node("Host").visible, message)

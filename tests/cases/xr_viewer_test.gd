@@ -158,3 +158,23 @@ func test_text_is_typed_by_pointing():
 	for key in ["a", "7", "Del", "Aa", "b", "OK"]:
 		await click(buttons.filter(func(button): return button.text == key)[0])
 	equal(answers, ["aB"])
+
+
+func test_join_is_on_the_menu_and_the_controllers_become_hands():
+	await start()
+	await click(headset.get_node("%TogetherBar/Join"))
+	check("address" in viewer.dialogs.get_child(0).title)
+	viewer.together.host(0, "127.0.0.1")
+	trackers[1].set_pose(
+		"aim",
+		Transform3D(Basis.IDENTITY, Vector3(0.25, 1.2, -0.35)),
+		Vector3.ZERO,
+		Vector3.ZERO,
+		XRPose.XR_TRACKING_CONFIDENCE_HIGH
+	)
+	var player = (await viewer.together.sync.visitor_appeared)[1]
+	await frames(3)
+	near(joint(player, "RightHand"), headset.rig.hands[1].get_node("Wrist").global_position, 0.002)
+	runtime.session_visible.emit()
+	check(viewer.dance.is_playing(), "friends are not kept waiting")
+	viewer.together.leave()

@@ -231,3 +231,10 @@ func picture(file):
 	var image = get_tree().root.get_texture().get_image()
 	image.save_png(scratch.path_join(file + ".png"))
 	return image
+
+
+func until(condition, what = ""):
+	var deadline = Time.get_ticks_msec() + 30000
+	while not condition.call() and Time.get_ticks_msec() < deadline:
+		await frames(1)
+	check(condition.call(), what)

@@ -17,7 +17,7 @@ use crate::monitors;
 use crate::player::{self, Eye, VmdPlayer};
 use crate::scene::{self, DanceScene};
 
-const PROCESS_PRIORITY: i32 = 1000;
+pub const PROCESS_PRIORITY: i32 = 1000;
 /// Below this many players, waking another thread costs more than it saves.
 const LEAST_CROWD: usize = 24;
 const MOST_THREADS: usize = 3;

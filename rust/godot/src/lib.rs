@@ -20,6 +20,7 @@ mod problems;
 mod sampler;
 mod scene;
 mod settings;
+mod sync;
 mod track;
 mod volumes;
 

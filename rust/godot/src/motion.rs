@@ -28,6 +28,8 @@ pub struct DanceMotion {
     /// A motion holds its mirror image, which only knows the way back.
     image: Option<Gd<DanceMotion>>,
     original: Option<InstanceId>,
+    /// The paths that it was read from, each with whether it is mirrored, for other peers to read. Never saved.
+    pub origins: Vec<(String, bool)>,
     base: Base<Resource>,
 }
 
@@ -65,6 +67,8 @@ impl DanceMotion {
             motion.problems.clone(),
         );
         image.bind_mut().original = Some(id);
+        image.bind_mut().origins =
+            motion.origins().into_iter().map(|(path, is_mirrored)| (path, !is_mirrored)).collect();
         motion.image.insert(image).clone()
     }
 
@@ -128,7 +132,16 @@ impl DanceMotion {
 impl DanceMotion {
     pub fn from_file(path: &GString, joint_map: &Variant) -> Gd<Self> {
         let read = crate::loading::read_file(path).map_err(|cause| Problem::error(path.to_string(), cause));
-        read.and_then(|bytes| Self::from_bytes(&bytes, &path.to_string(), joint_map)).unwrap_or_else(Self::failed)
+        let mut motion =
+            read.and_then(|bytes| Self::from_bytes(&bytes, &path.to_string(), joint_map)).unwrap_or_else(Self::failed);
+        motion.bind_mut().origins = vec![(path.to_string(), false)];
+        motion
+    }
+
+    /// Empty for one that is no file of its own.
+    pub fn origins(&self) -> Vec<(String, bool)> {
+        let saved_as = Some(self.base().get_path().to_string()).filter(|path| !path.is_empty() && !path.contains("::"));
+        saved_as.map_or_else(|| self.origins.clone(), |path| vec![(path, false)])
     }
 
     pub fn from_bytes(bytes: &PackedByteArray, path: &str, joint_map: &Variant) -> Result<Gd<Self>, Problem> {
@@ -148,7 +161,15 @@ impl DanceMotion {
     }
 
     fn of(sources: VarArray, clip: Clip, problems: Vec<Problem>) -> Gd<Self> {
-        Gd::from_init_fn(|base| Self { sources, clip: Arc::new(clip), problems, image: None, original: None, base })
+        Gd::from_init_fn(|base| Self {
+            sources,
+            clip: Arc::new(clip),
+            problems,
+            image: None,
+            original: None,
+            origins: Vec::new(),
+            base,
+        })
     }
 
     /// Also returns the warnings that merging gave rise to.
@@ -161,7 +182,11 @@ impl DanceMotion {
             warnings.extend(clip.overlay(&motion.clip, &motion.name()));
         }
         problems.extend_from_slice(&warnings);
-        (Self::of(sources, clip, problems), warnings)
+        let mut merged = Self::of(sources, clip, problems);
+        let origins: Option<Vec<_>> =
+            motions.iter().map(|motion| Some(motion.bind().origins()).filter(|own| !own.is_empty())).collect();
+        merged.bind_mut().origins = origins.unwrap_or_default().concat();
+        (merged, warnings)
     }
 
     pub fn logged(motion: Gd<Self>) -> Gd<Self> {

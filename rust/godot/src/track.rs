@@ -1,7 +1,7 @@
 //! `DanceTrack`: a script's handle on one track of a player's mix.
 
 use godot::prelude::*;
-use odori_motion::mix::{Mask, Mix};
+use odori_motion::mix::{Mask, Mix, Source, Transition};
 use odori_motion::problem::Problem;
 use odori_motion::springs::Cut;
 
@@ -64,6 +64,13 @@ impl DanceTrack {
         self.with_player(|player, track| {
             player.enqueue(track, motion, seconds, transition_of(mode), looping_of(loop_mode))
         });
+    }
+
+    /// Fades over to a [DanceSync] visitor's head and hands, by their peer id. The avatar keeps its own spot and facing.
+    #[func]
+    fn transition_to_visitor(&self, peer: i32, seconds: f64) {
+        let source = Source::Visitor { peer, in_place: true };
+        self.with_player(|player, track| player.transition_to_source(track, source, seconds, Transition::Blend));
     }
 
     /// What it is playing or fading in, or `null`.

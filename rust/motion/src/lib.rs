@@ -23,6 +23,7 @@ pub mod spheres;
 pub mod springs;
 pub mod text;
 pub mod timing;
+pub mod trackers;
 pub mod vmd;
 pub mod voice;
 pub mod vpd;

@@ -11,4 +11,5 @@ pub mod model;
 pub mod motion;
 pub mod share;
 pub mod source;
+pub mod together;
 pub mod web;

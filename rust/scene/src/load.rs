@@ -10,7 +10,7 @@ use odori_motion::problem::Problem;
 
 use crate::cache::{Cache, Cached};
 use crate::format::{Definition, Merger, ScenePath};
-use crate::source::{Asset, Finder, Kind, LayerSource, Miss, Trust, without_secrets};
+use crate::source::{Asset, Content, Finder, Kind, LayerSource, Miss, Trust, Written, has_extension, without_secrets};
 
 /// Downloads mostly wait, so this is more than most headsets have cores for.
 const MOST_THREADS: usize = 4;
@@ -139,6 +139,18 @@ impl<B: Builder> Loader<'_, B> {
         let mut seen = HashSet::new();
         problems.retain(|problem| seen.insert(problem.clone()));
         LoadedScene { definition, problems, failure, assets }
+    }
+
+    /// One file that another peer has named, which may reach what a scene file in the parent path may.
+    pub fn for_peer(&self, finder: &Finder, path: &str, kind: Kind) -> Result<Arc<Built<B::Item>>, Problem> {
+        let asset = find(finder, path, kind, Trust::LocalScene).map_err(|failure| failure.1)?;
+        // Any scene of the project would do as a model, scripts and all.
+        if matches!(&asset.content, Content::Resource(own) if kind == Kind::Model && !has_extension(own, kind.extensions()))
+            && !matches!(finder.parse(path), Ok(Written::Resource(_)))
+        {
+            return Err(Problem::error(asset.name(), "a peer may only choose a model file, or a registered resource"));
+        }
+        self.build(finder, &asset, kind).map(|keyed| keyed.1).map_err(|failure| failure.1)
     }
 
     /// For a path from the application that may be either. A zip that holds both gives both.

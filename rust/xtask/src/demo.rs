@@ -34,7 +34,9 @@ fn prepare(layers: &[&str], may_use_xr: bool) -> Result<(Command, Vec<PathBuf>)>
     let (godot, root) = (Godot::find()?, project::root());
     build(&godot)?;
     // Godot changes to the project's folder.
-    let absolute = |layer: &&str| if layer.contains("://") { Ok(layer.into()) } else { std::path::absolute(layer) };
+    let absolute = |layer: &&str| {
+        if layer.contains("://") || layer.starts_with("--") { Ok(layer.into()) } else { std::path::absolute(layer) }
+    };
     let layers: Vec<_> = layers.iter().map(absolute).collect::<Result<_, _>>()?;
 
     Ok((if may_use_xr { godot.command_with_xr(&root) } else { godot.command(&root) }, layers))

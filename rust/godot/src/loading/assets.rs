@@ -199,8 +199,9 @@ fn from_file(finder: &Finder, asset: &Asset, kind: Kind, problems: &mut Vec<Prob
     match kind {
         Kind::Model => gltf::load(bytes, finder, asset, problems).map(Item::Model),
         Kind::Motion => {
-            let motion = DanceMotion::from_bytes(&bytes.into(), &asset.name(), &Variant::nil())
+            let mut motion = DanceMotion::from_bytes(&bytes.into(), &asset.name(), &Variant::nil())
                 .map_err(|problem| problem.message)?;
+            motion.bind_mut().origins = vec![(asset.address.to_path(), false)];
             Ok(Item::Motion(Shared(motion), size / 2))
         }
         Kind::Audio => {

@@ -11,6 +11,7 @@ use odori_motion::ground::Lift;
 use odori_motion::humanoid::{HumanBone, Side};
 use odori_motion::springs::{Cut, Springs};
 use odori_motion::timing::{Stage, time};
+use odori_motion::voice::Voice;
 
 use super::detail::{Detail, Eye};
 use super::face_writer::FaceWriter;
@@ -73,6 +74,12 @@ impl Binding {
 
     pub fn has_shown(&self) -> bool {
         self.shown.is_some()
+    }
+
+    pub fn keep_voices(&mut self, is_wanted: impl Fn(&Voice) -> bool) {
+        let voices = &mut lock(&self.dancer).voices;
+        voices.retain(is_wanted);
+        self.voice_grounds.retain(|ground| voices.iter().any(|voice| voice.id == ground.0));
     }
 
     pub fn lift(&self) -> Lift {

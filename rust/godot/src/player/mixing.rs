@@ -36,7 +36,7 @@ pub struct Mixing {
 
 impl Mixing {
     pub fn motion_of(&self, source: Source) -> Option<&Gd<DanceMotion>> {
-        if let Source::Motion { id, .. } = source { self.motions.get(&id) } else { None }
+        self.motions.get(&source.motion()?)
     }
 
     pub fn source_of(&mut self, motion: Option<&Gd<DanceMotion>>) -> Source {
@@ -45,7 +45,7 @@ impl Mixing {
     }
 }
 
-fn source_of(motion: Option<&Gd<DanceMotion>>) -> Source {
+pub fn source_of(motion: Option<&Gd<DanceMotion>>) -> Source {
     motion.map_or(Source::Silence, |motion| Source::Motion {
         id: motion.instance_id().to_i64(),
         length: motion.bind().get_length(),
@@ -109,12 +109,12 @@ impl VmdPlayer {
         let result = edit(&mut mixing.mix);
         mixing.mix.prune(kept);
         let Mixing { mix, motions, travels, .. } = mixing;
-        motions
-            .retain(|&wanted, _| mix.cues().any(|cue| matches!(cue.source, Source::Motion { id, .. } if id == wanted)));
+        motions.retain(|&wanted, _| mix.cues().any(|cue| cue.source.motion() == Some(wanted)));
         travels.retain(|id, _| motions.contains_key(id));
         mixing.has_played |= mixing.mix.cues().any(|cue| cue.source != Source::Silence);
         (mixing.end, mixing.was_over) = (mixing.mix.end(), mixing.was_over && mixing.mix.is_over());
         self.has_finished &= self.mixing().was_over;
+        self.revise();
         self.read_mix();
         result
     }

@@ -10,6 +10,7 @@ mod methods;
 mod mixing;
 mod notices;
 mod playback;
+mod replica;
 mod root_motion;
 mod sharing;
 mod spring_host;
@@ -33,6 +34,7 @@ use odori_motion::problem::Problem;
 pub use detail::Eye;
 pub use ground::{carrier_of, default_mask, own_bodies, take_query_count};
 pub use mixing::{looping_of, transition_of};
+pub use replica::last_revision;
 pub use spring_host::run_on as run_springs;
 
 use crate::attach::Grip;
@@ -200,6 +202,10 @@ pub struct VmdPlayer {
     /// How many things need its pose exact on every frame.
     pub watchers: u32,
     has_foot_listeners: bool,
+    /// The first motion that it was given, which its twin on another peer has too.
+    pub own_motion: Option<Gd<DanceMotion>>,
+    /// When a script last changed what it plays, or 0.
+    pub revision: u64,
     grips: Vec<Grip>,
     /// The seconds and the seeks that its springs have been through, for those of its parts.
     pub spring_clock: (f64, u64),
@@ -392,6 +398,11 @@ impl VmdPlayer {
         if self.motion.is_some() && self.motion != motion {
             self.time = 0.0;
         }
+        if self.own_motion.is_none() && self.lead_by.is_none() {
+            self.own_motion = motion.clone();
+        } else {
+            self.revise();
+        }
         self.claim_markers(motion.as_ref());
         if self.mixing.is_some() && self.motion != motion {
             self.replace_main(motion.as_ref());
@@ -444,6 +455,9 @@ impl VmdPlayer {
     #[func]
     fn set_loop(&mut self, value: bool) {
         self.go_solo();
+        if self.looping != value && self.lead_by.is_some() {
+            self.revise();
+        }
         if std::mem::replace(&mut self.looping, value) != value && self.mixing.is_some() {
             self.edit_mix(|mix| mix.set_looping(0, if value { Looping::Linear } else { Looping::None }));
         }

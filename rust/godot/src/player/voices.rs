@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
+use godot::prelude::*;
 use odori_motion::clip::Clip;
 use odori_motion::ground::Lift;
 use odori_motion::humanoid::HumanBone::{Hips, LeftFoot, RightFoot};
-use odori_motion::mix::Sounding;
+use odori_motion::mix::{Sounding, Source};
+use odori_motion::pose::Puppet;
 use odori_motion::timing::{self, Stage};
 use odori_motion::voice::Voice;
 
 use super::VmdPlayer;
 use super::binding::Binding;
+use crate::sync::tracked;
 
 impl VmdPlayer {
     /// Returns the ground's lift, and whether the dancer has anything new to show.
@@ -19,9 +22,7 @@ impl VmdPlayer {
         let (mut binding, mixing) = (self.binding.take()?, self.mixing.as_mut()?);
         let mut list = std::mem::take(&mut mixing.sounding);
         mixing.mix.sound(mixing.mix.now(), &mut list);
-        let is_listed = |id: u32| list.iter().any(|sounding| sounding.cue.voice == id);
-        binding.voice_grounds.retain(|ground| is_listed(ground.0));
-        binding.dancer().voices.retain(|voice| is_listed(voice.id));
+        binding.keep_voices(|voice| list.iter().any(|sounding| voice.is_for(&sounding.cue)));
 
         let (mut lift, mut has_changed) = (Lift::default(), false);
         for sounding in &list {
@@ -30,6 +31,10 @@ impl VmdPlayer {
                 self.add_voice(sounding, &mut binding);
             }
             for voice in binding.dancer().voices.iter_mut().filter(|voice| voice.id == id) {
+                if let Some((puppet, Source::Visitor { peer, .. })) = voice.puppet().zip(Some(sounding.cue.source)) {
+                    tracked(&self.base(), peer).inspect(|(trackers, eye_height)| puppet.follow(trackers, *eye_height));
+                    has_changed = true;
+                }
                 has_changed |= voice.time != time || voice.ingredient.shares != *shares;
                 (voice.time, voice.ingredient.shares) = (time, shares.clone());
             }
@@ -45,12 +50,18 @@ impl VmdPlayer {
     }
 
     fn add_voice(&mut self, sounding: &Sounding, binding: &mut Binding) {
+        if let (Source::Visitor { in_place, .. }, Some(Ok(avatar))) = (sounding.cue.source, &self.avatar) {
+            return binding
+                .dancer()
+                .voices
+                .push(Voice::of_puppet(&sounding.cue, Puppet::new(avatar.rig.clone(), in_place)));
+        }
         let motion = self.mix().and_then(|mixing| mixing.motion_of(sounding.cue.source));
         let (clip, name): (Arc<Clip>, _) =
             motion.map(|motion| (motion.bind().clip().clone(), motion.bind().name())).unwrap_or_default();
         let Some((solver, routes)) = self.bind_clip(&clip, &name, &mut binding.dancer().face) else { return };
         let id = sounding.cue.voice;
-        binding.dancer().voices.push(Voice::of_clip(id, solver, routes));
+        binding.dancer().voices.push(Voice::of_clip(&sounding.cue, solver, routes));
         if let Some(mut ground) = self.new_ground(&clip) {
             ground.start_from(binding.lift());
             binding.voice_grounds.push((id, 0.0, ground));

@@ -184,7 +184,7 @@ fn place<'a>(
 }
 
 /// A dancer faces +Z, whichever way its file does.
-fn face_forward(instance: &mut Gd<Node3D>) {
+pub fn face_forward(instance: &mut Gd<Node3D>) {
     let root = instance.clone().upcast();
     if let Ok(avatar) = Avatar::find(&root, None) {
         let to_root = transform_within(&avatar.skeleton.upcast(), &root).plain() * avatar.rig.to_skeleton;

@@ -8,14 +8,15 @@ use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::crew::lock;
 use odori_motion::problem::Problem;
+use odori_scene::cancel::Cancel;
 use odori_scene::load::{Loader, Progress};
-use odori_scene::source::{Kind, LayerSource};
+use odori_scene::source::{Finder, Kind, LayerSource, Trust};
 use odori_scene::web::Meter;
 
 use super::camera::CameraRig;
 use super::cast::{self, Entry, Loaded, Merges};
 use super::music::Music;
-use super::{Content, DanceScene};
+use super::{Content, DanceScene, LoadedLayers};
 use crate::convert::{alive, is_editor, to_json};
 use crate::loading::{self, AssetCache, Assets, Item, ModelCache, Task};
 use crate::player::VmdPlayer;
@@ -41,6 +42,9 @@ pub struct Load {
 
 impl DanceScene {
     pub(super) fn layer_sources(&mut self) -> Vec<LayerSource> {
+        if let Some(layers) = self.remote.as_ref().and_then(|remote| remote.layers.clone()) {
+            return layers;
+        }
         let mut layers: Vec<_> =
             self.layers.as_slice().iter().map(|path| LayerSource::Path(path.to_string())).collect();
         if !self.inline_layer.is_empty() {
@@ -57,15 +61,33 @@ impl DanceScene {
         layers
     }
 
-    pub(super) fn start_load(&mut self) {
-        let layers = self.layer_sources();
-        let shelf = match &self.model_cache {
+    pub fn shelf(&mut self) -> Arc<AssetCache> {
+        match &self.model_cache {
             Some(cache) => cache.bind().shelf(),
             None => self.own_shelf.get_or_insert_with(ModelCache::new_shelf).clone(),
-        };
+        }
+    }
+
+    /// A host's layers are a stranger's.
+    pub fn finder(&self) -> impl FnOnce(Cancel) -> Finder + Send + use<> {
+        let (finder, is_guest) = (
+            loading::finder(&self.parent_path, &self.zip_password),
+            self.remote.as_ref().is_some_and(|remote| remote.layers.is_some()),
+        );
+        move |cancel| {
+            let mut finder = finder(cancel);
+            finder.layer_trust = if is_guest { Trust::LocalScene } else { Trust::Application };
+            finder
+        }
+    }
+
+    pub(super) fn start_load(&mut self) {
+        let layers = self.layer_sources();
+        self.content.layers =
+            Some(Arc::new(LoadedLayers { layers: layers.clone(), parent_path: self.parent_path.to_string() }));
+        let shelf = self.shelf();
         let (progress, meter) = (Arc::<Mutex<Progress>>::default(), Arc::<Meter>::default());
-        let (finder, shared) =
-            (loading::finder(&self.parent_path, &self.zip_password), (shelf.clone(), progress.clone(), meter.clone()));
+        let (finder, shared) = (self.finder(), (shelf.clone(), progress.clone(), meter.clone()));
         let task = Task::start(move |cancel| {
             let (mut finder, (shelf, progress, meter)) = (finder(cancel), shared);
             finder.meter = meter;
@@ -268,8 +290,10 @@ impl DanceScene {
             }
             scene.measure();
             let size = scene.players().find_map(|mut player| player.bind_mut().size());
-            scene.content.dancer_size = size;
-            scene.wish_to_play.take().unwrap_or(scene.autoplay && !is_editor()) && error == Error::OK
+            (scene.content.dancer_size, scene.content.outcome) = (size, Some(error));
+            scene.wish_to_play.take().unwrap_or(scene.autoplay && !is_editor())
+                && error == Error::OK
+                && scene.remote.is_none()
         };
         let (id, time) = (this.instance_id(), this.bind().clock.time());
         if is_editor() {

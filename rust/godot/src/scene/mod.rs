@@ -6,15 +6,18 @@ mod credits;
 mod load;
 mod music;
 mod options;
+mod remote;
 mod save;
 mod transport;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use godot::classes::{AudioStream, Camera3D, DirectionalLight3D};
 use godot::prelude::*;
 use odori_motion::clock::{self, Clock, OutsideControl};
 use odori_motion::problem::{Problem, Severity};
+use odori_scene::together::Wish;
 use serde_json::Value;
 
 use crate::convert::{alive, is_editor, subtree, to_dictionary};
@@ -23,10 +26,12 @@ use crate::motion::DanceMotion;
 use crate::player::{VmdPlayer, default_mask};
 use crate::{driver, problems};
 use camera::CameraRig;
+pub use cast::face_forward;
 use cast::{Entry, Loaded};
 use load::Load;
 use music::Music;
 pub use music::wait_for_mixer;
+pub use remote::{LoadedLayers, Remote};
 
 /// Loads a scene of dancers, scenery and music, and plays it on one clock.
 ///
@@ -106,7 +111,7 @@ pub struct DanceScene {
     #[export_group(name = "Loading")]
     #[export(dir)]
     #[init(val = "res://".into())]
-    parent_path: GString,
+    pub parent_path: GString,
     /// Shares assets with other scenes. Without one, the scene keeps its own until [method unload].
     #[export]
     model_cache: Option<Gd<ModelCache>>,
@@ -138,13 +143,23 @@ pub struct DanceScene {
     /// How far outside control has moved the time since the last frame.
     outside_step: f64,
     saves: Vec<save::Save>,
+    /// There while it is a guest of another peer's scene.
+    pub remote: Option<Remote>,
+    /// Its clock waits for guests to load.
+    pub is_held: bool,
+    /// When its time was last worked out.
+    #[init(val = Instant::now())]
+    ticked_at: Instant,
     base: Base<Node3D>,
 }
 
 /// All that an unload takes away.
 #[derive(Default)]
 struct Content {
+    layers: Option<Arc<LoadedLayers>>,
     loaded: Option<Arc<Loaded>>,
+    /// How the load ended, once it has.
+    outcome: Option<godot::global::Error>,
     problems: Vec<Problem>,
     root: Option<InstanceId>,
     backgrounds: Vec<Entry>,
@@ -271,6 +286,9 @@ impl DanceScene {
     #[func(gd_self)]
     fn play(mut this: Gd<Self>) {
         let mut scene = this.bind_mut();
+        if scene.asks_host(&[Wish::Play]) {
+            return;
+        }
         scene.wish_to_play = Some(true);
         if scene.playing {
             return scene.lead_players(VmdPlayer::rejoin);
@@ -285,14 +303,19 @@ impl DanceScene {
     /// Stops the clock and the music where they are.
     #[func]
     fn pause(&mut self) {
-        self.wish_to_play = Some(false);
-        self.halt();
-        self.lead_players(VmdPlayer::follow);
+        if !self.asks_host(&[Wish::Pause]) {
+            self.wish_to_play = Some(false);
+            self.halt();
+            self.lead_players(VmdPlayer::follow);
+        }
     }
 
     /// Pauses and goes back to the start.
     #[func(gd_self)]
     fn stop(mut this: Gd<Self>) {
+        if this.bind_mut().asks_host(&[Wish::Pause, Wish::Seek(0.0)]) {
+            return;
+        }
         this.bind_mut().wish_to_play = Some(false);
         Self::go_to(this.clone(), 0.0, false);
         if is_editor() {
@@ -306,9 +329,11 @@ impl DanceScene {
 
     /// Goes to a time and writes every pose before returning. During a load, it applies at the end.
     #[func(gd_self)]
-    fn seek(this: Gd<Self>, seconds: f64) {
+    fn seek(mut this: Gd<Self>, seconds: f64) {
         let playing = this.bind().playing;
-        Self::go_to(this, seconds, playing);
+        if !this.bind_mut().asks_host(&[Wish::Seek(seconds.clamp(0.0, 1e9))]) {
+            Self::go_to(this, seconds, playing);
+        }
     }
 
     /// Lets time pass, and writes every pose and emits the signals before returning. It is meant for
@@ -393,7 +418,10 @@ impl DanceScene {
 
     #[func]
     fn set_time(&mut self, seconds: f64) {
-        let (this, is_step) = (self.to_gd(), self.load.is_none() && self.control.set(self.content.time, seconds));
+        let (this, is_step) = (
+            self.to_gd(),
+            self.load.is_none() && self.remote.is_none() && self.control.set(self.content.time, seconds),
+        );
         let _reentrant = self.base_mut();
         if is_step { Self::step_to(this, seconds) } else { Self::seek(this, seconds) }
     }

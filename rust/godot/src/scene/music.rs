@@ -33,6 +33,8 @@ pub struct Music {
     length: f64,
     latency: f64,
     is_movie: bool,
+    /// How far it has lately been behind a clock that does not wait for it.
+    lag: f64,
     /// `None` after a stop: the clock waits for the music to start again.
     run: Option<Run>,
 }
@@ -47,12 +49,15 @@ struct Run {
 }
 
 /// Where the scene's clock is. In a loop, its time runs on past the length.
+#[derive(Clone, Copy)]
 pub struct Transport {
     pub time: f64,
     pub speed: f64,
     pub loop_length: Option<f64>,
     /// How much later than the driver says the sound is heard.
     pub offset: f64,
+    /// The clock will not wait for the music.
+    pub is_given: bool,
 }
 
 impl Music {
@@ -66,6 +71,7 @@ impl Music {
             delay,
             length: stream.get_length(),
             latency: 0.0,
+            lag: 0.0,
             is_movie: Os::singleton().has_feature("movie"),
             run: None,
         }
@@ -92,6 +98,19 @@ impl Music {
         }
     }
 
+    /// Follows a clock that it cannot steer, by bending its pitch too little to hear.
+    pub fn keep_up(&mut self, transport: Transport) {
+        const OUT_OF_STEP: f64 = 0.15;
+        const MOST_BEND: f64 = 0.005;
+        let speed = transport.speed * (1.0 + (0.5 * self.lag).clamp(-MOST_BEND, MOST_BEND));
+        let lag = self.follow(&Transport { speed, ..transport }).map_or(0.0, |heard| transport.time - heard);
+        self.lag += 0.05 * (lag - self.lag);
+        if lag.abs() > OUT_OF_STEP {
+            self.stop();
+            self.lag = 0.0;
+        }
+    }
+
     /// Starts the music when it is due. Returns the scene time that is being heard, while any is.
     pub fn follow(&mut self, transport: &Transport) -> Option<f64> {
         let speed = transport.speed;
@@ -110,7 +129,7 @@ impl Music {
 
         // Mixing runs ahead of what is heard. On a restart the picture waits instead, so that no music is skipped.
         let lead = (self.latency + transport.offset) * speed;
-        let mixing = transport.time + if is_restart { lead.min(0.0) } else { lead };
+        let mixing = transport.time + if is_restart && !transport.is_given { lead.min(0.0) } else { lead };
         let origin =
             self.delay + transport.loop_length.map_or(0.0, |length| (mixing / length).floor().max(0.0) * length);
         let run = self.run.get_or_insert_with(|| Run::new(None, 0.0));

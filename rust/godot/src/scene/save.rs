@@ -16,7 +16,7 @@ impl DanceScene {
     pub(super) fn start_save(&mut self, path: &GString, password: String) {
         let path =
             std::path::absolute(ProjectSettings::singleton().globalize_path(path).to_string()).unwrap_or_default();
-        let (layers, finder) = (self.layer_sources(), loading::finder(&self.parent_path, &self.zip_password));
+        let (layers, finder) = (self.layer_sources(), self.finder());
         self.saves.push(Task::start(move |cancel| match share::save(&mut finder(cancel), &layers, &path, &password) {
             Ok(problems) => (Error::OK, problems),
             Err(cause) => (Error::ERR_FILE_CANT_WRITE, vec![Problem::error(path.display().to_string(), cause)]),

@@ -1,5 +1,7 @@
 //! A scene's clock, and the players that follow it.
 
+use std::time::Instant;
+
 use godot::classes::{AnimationPlayer, Engine};
 use godot::prelude::*;
 use odori_motion::clock;
@@ -14,7 +16,11 @@ use crate::player::VmdPlayer;
 impl DanceScene {
     /// Advances by a frame. Returns whether there are signals to emit.
     pub fn tick(mut this: Gd<Self>, delta: f64) -> bool {
-        let has_moved = this.bind_mut().idle(delta);
+        let is_guest = this.bind().remote.is_some();
+        let has_moved = if is_guest { Self::follow_host(&mut this, delta) } else { this.bind_mut().idle(delta) };
+        if !this.is_instance_valid() {
+            return false;
+        }
         let has_signals = this.bind().has_finished || this.bind().control.has_news();
         if has_moved && this.bind().content.dancers.iter().any(|dancer| dancer.animator.is_some()) {
             Self::seek_animators(this);
@@ -109,17 +115,20 @@ impl DanceScene {
 
     /// The music plays along while the outside time passes at about its pace.
     fn accompany(&mut self, delta: f64, speed: f64) {
-        const OUT_OF_STEP: f64 = 0.15;
-        let (time, step) = (self.content.time, std::mem::take(&mut self.outside_step));
-        let Some(music) = &mut self.content.music else { return };
-        let transport =
-            Transport { time, speed: speed * Engine::singleton().get_time_scale(), loop_length: None, offset: 0.0 };
+        let step = std::mem::take(&mut self.outside_step);
+        let transport = Transport { is_given: true, ..self.transport(speed * Engine::singleton().get_time_scale()) };
         let may_start = step > 0.5 * delta * speed && !is_editor();
-        if (may_start || music.is_running())
-            && music.follow(&transport).is_some_and(|heard| (heard - time).abs() > OUT_OF_STEP)
-        {
-            music.stop();
-        }
+        self.content
+            .music
+            .iter_mut()
+            .filter(|music| may_start || music.is_running())
+            .for_each(|music| music.keep_up(transport));
+    }
+
+    pub(super) fn transport(&self, speed: f64) -> Transport {
+        let loop_length = Some(self.content.length).filter(|&length| self.looping && length > 0.0);
+        let offset = if self.audio_offset.is_finite() { self.audio_offset } else { 0.0 };
+        Transport { time: self.clock.time(), speed, loop_length, offset, is_given: false }
     }
 
     /// Returns whether the time has moved.
@@ -139,26 +148,36 @@ impl DanceScene {
     }
 
     fn run_clock(&mut self, delta: f64, follows_music: bool) -> bool {
-        if !self.playing || !self.speed_scale.is_finite() || self.control.is_active() {
+        self.ticked_at = Instant::now();
+        if !self.playing
+            || !self.speed_scale.is_finite()
+            || self.control.is_active()
+            || self.is_held
+            || self.remote.is_some()
+        {
             return false;
         }
         // The engine's time scale is in `delta`, and the music must take it too.
         let time_scale = if follows_music { Engine::singleton().get_time_scale() } else { 1.0 };
         let speed = self.speed_scale * time_scale;
         self.measure();
-        let length = self.content.length;
-        let loop_length = (self.looping && length > 0.0).then_some(length);
-        let offset = if self.audio_offset.is_finite() { self.audio_offset } else { 0.0 };
-        let transport = Transport { time: self.clock.time(), speed, loop_length, offset };
+        let transport = self.transport(speed);
         let heard = self.content.music.as_mut().filter(|_| follows_music).and_then(|music| music.follow(&transport));
         if time_scale > 0.0 {
             self.clock.advance(delta / time_scale, speed, heard);
         }
 
-        let (time, is_over) = clock::fit(self.clock.time(), length, speed, self.looping);
         let step = self.clock.time() - transport.time;
         self.outside_step = if follows_music { 0.0 } else { self.outside_step + step };
-        if let Some(length) = loop_length {
+        self.show_step(step, speed);
+        true
+    }
+
+    /// After the clock has moved by a step.
+    pub(super) fn show_step(&mut self, step: f64, speed: f64) {
+        let length = self.content.length;
+        let (time, is_over) = clock::fit(self.clock.time(), length, speed, self.looping);
+        if self.looping && length > 0.0 {
             self.lead_round(((self.content.time + step - time) / length).round(), length);
         }
         if is_over || (self.clock.time() < 0.0) {
@@ -176,7 +195,6 @@ impl DanceScene {
             self.awake_players().for_each(|mut player| player.bind_mut().follow_in_loop(time, end));
             self.show_camera();
         }
-        true
     }
 
     /// Takes the players to the end and back to the start for each lap, so that they pass all that lies between.
@@ -200,6 +218,7 @@ impl DanceScene {
                 return scene.clock.restart_at(time);
             }
             scene.halt();
+            scene.ticked_at = Instant::now();
             scene.measure();
             scene.playing = playing && (scene.content.loaded.is_some() || !scene.children.is_empty());
             scene.content.time = time.min(scene.content.length);
@@ -250,6 +269,10 @@ impl DanceScene {
     }
 
     pub(super) fn length_now(&self) -> f64 {
+        // A guest that lacks a file still keeps its host's time.
+        if let Some((_, beat)) = self.remote.as_ref().and_then(|remote| remote.beat) {
+            return beat.length;
+        }
         let native = |dancer: &Entry| {
             alive::<AnimationPlayer>(dancer.animator)
                 .map(|animator| animator.get_current_animation_length() + dancer.delay)

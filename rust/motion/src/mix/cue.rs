@@ -8,11 +8,22 @@ pub(super) const INSTANT: f64 = 1e-7;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Source {
     Silence,
-    /// The id is the host's own.
+    /// The id is the player's own.
     Motion {
         id: i64,
         length: f64,
     },
+    /// A person's head and hands, by their peer id.
+    Visitor {
+        peer: i32,
+        in_place: bool,
+    },
+}
+
+impl Source {
+    pub fn motion(self) -> Option<i64> {
+        if let Self::Motion { id, .. } = self { Some(id) } else { None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -116,6 +127,7 @@ impl Cue {
     pub fn has_ended(&self, now: f64) -> bool {
         match self.source {
             Source::Silence => true,
+            Source::Visitor { .. } => false,
             Source::Motion { length, .. } => {
                 let left = if self.rate < 0.0 { self.phase_at(now) } else { length - self.phase_at(now) };
                 self.looping == Looping::None && now >= self.start && left <= INSTANT
@@ -129,6 +141,7 @@ impl Cue {
         let passed = (self.phase_at(now) - self.beginning()) * self.rate.signum();
         let left = if self.has_laps() { length - passed.rem_euclid(length) } else { length - passed };
         match self.source {
+            Source::Visitor { .. } => f64::MAX,
             _ if left > 0.0 => (now + left / self.rate.abs()).min(f64::MAX),
             // What has no length still gets to show.
             _ => now.max(self.start + self.fade),

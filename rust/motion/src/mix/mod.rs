@@ -5,12 +5,12 @@
 
 mod cue;
 mod events;
+mod replica;
 mod track;
-
-use serde::{Deserialize, Serialize};
 
 pub use cue::{Cue, Looping, Source, Transition};
 pub use events::{Event, Happening, Marker};
+pub use replica::{TrackChange, apply_changes, changes};
 pub use track::{Mask, Track};
 
 use crate::humanoid::{HumanBone, PerBone};
@@ -22,7 +22,7 @@ pub const MOST_TRACKS: usize = 32;
 /// The voice of the stance, which fills in where no track plays.
 const NEUTRAL_VOICE: u32 = 0;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Mix {
     /// The main one first. Each lies over those before it.
     pub tracks: Vec<Track>,

@@ -45,7 +45,7 @@ impl Mask {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Track {
     pub name: String,
     pub weight: f32,

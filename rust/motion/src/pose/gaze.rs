@@ -45,11 +45,7 @@ pub struct Gaze {
 impl Gaze {
     pub fn new(rig: &Rig, model: Option<GazeModel>, keys_are_gaze: bool) -> Self {
         let bones: Vec<_> = [Spine, Chest, UpperChest, Neck, Head].into_iter().filter(|&bone| rig.has(bone)).collect();
-        let eyes = match rig.has(LeftEye) && rig.has(RightEye) {
-            true => rig.position(LeftEye).midpoint(rig.position(RightEye)),
-            false => rig.position(Head) + Vec3A::Y * 0.08 * rig.leg_length(),
-        };
-        let ends = bones[1..].iter().map(|&bone| rig.position(bone)).chain([eyes]);
+        let ends = bones[1..].iter().map(|&bone| rig.position(bone)).chain([rig.eyes()]);
         Self {
             model,
             keys_are_gaze,

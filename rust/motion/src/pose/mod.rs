@@ -9,6 +9,7 @@ mod leg_ik;
 mod legs;
 mod lift;
 mod options;
+mod puppet;
 mod retarget;
 mod travel;
 
@@ -21,6 +22,7 @@ pub use body::Body;
 pub use figure::{straight_limbs, straight_stance};
 pub use gaze::{GazeModel, RangeMap};
 pub use options::{FootIkMode, PoseOptions};
+pub use puppet::Puppet;
 pub use retarget::Pose;
 pub use travel::Travel;
 

@@ -100,6 +100,14 @@ impl Rig {
         self.joints[bone].map_or(Vec3A::ZERO, |joint| joint.position)
     }
 
+    /// The point between the eyes.
+    pub fn eyes(&self) -> Vec3A {
+        match self.has(LeftEye) && self.has(RightEye) {
+            true => self.position(LeftEye).midpoint(self.position(RightEye)),
+            false => self.position(Head) + Vec3A::Y * 0.08 * self.leg_length(),
+        }
+    }
+
     /// From hip joint to ankle, the mean of both sides.
     pub fn leg_length(&self) -> f32 {
         let length = |side| self.position(LeftUpperLeg.on(side)).distance(self.position(LeftFoot.on(side)));

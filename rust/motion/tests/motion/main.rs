@@ -6,6 +6,7 @@ mod crew;
 mod face;
 mod mix;
 mod pose;
+mod puppet;
 mod rig;
 mod springs;
 mod support;

@@ -52,7 +52,7 @@ impl Stage {
             };
             let solver = || self.avatar.solver(&clip, &Default::default(), &Default::default());
             let known = old.iter().position(|voice| voice.id == id).map(|index| old.remove(index));
-            let mut voice = known.unwrap_or_else(|| Voice::of_clip(id, solver(), Default::default()));
+            let mut voice = known.unwrap_or_else(|| Voice::of_clip(&sounding.cue, solver(), Default::default()));
             (voice.time, voice.ingredient.shares) = (sounding.cue.place(sounding.phase).1, sounding.shares);
             voice.solve(0.0);
             self.voices.push(voice);

@@ -160,12 +160,12 @@ pub fn choice_number(choices: &[(&str, i64)], given: &serde_json::Value) -> Opti
 
 /// What the path under a key leads to.
 pub fn kind_of_path(key: &str) -> Option<source::Kind> {
-    Some(match key {
-        "AudioFilePath" => source::Kind::Audio,
-        "ModelFilePath" => source::Kind::Model,
-        "AnimationFilePath" => source::Kind::Motion,
-        "FaceMappingFilePath" => source::Kind::FaceMap,
-        "BodyAdjustFilePath" => source::Kind::BodyAdjust,
-        _ => return None,
-    })
+    let kinds = [
+        ("AudioFilePath", source::Kind::Audio),
+        ("ModelFilePath", source::Kind::Model),
+        ("AnimationFilePath", source::Kind::Motion),
+        ("FaceMappingFilePath", source::Kind::FaceMap),
+        ("BodyAdjustFilePath", source::Kind::BodyAdjust),
+    ];
+    kinds.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, kind)| kind)
 }

@@ -183,6 +183,14 @@ impl Address {
         format!("{place}\n{}", self.entry.as_deref().unwrap_or_default())
     }
 
+    /// A path that leads here again. It keeps a URL's secrets.
+    pub fn to_path(&self) -> String {
+        match self.identity().trim_end_matches('\n').replace('\n', "/") {
+            path if path.ends_with(" as resource") => path.trim_start_matches("res://").into(),
+            path => path,
+        }
+    }
+
     pub fn file_name(&self) -> String {
         let path = match (&self.entry, &self.place) {
             (Some(entry), _) => entry.clone(),

@@ -20,6 +20,8 @@ pub struct Finder {
     pub settings: Settings,
     pub cancel: Cancel,
     pub meter: Arc<Meter>,
+    /// Of whoever listed the layers.
+    pub layer_trust: Trust,
     pub(super) host: Arc<dyn Host>,
     pub(super) web: Arc<Web>,
     pub(super) started: Instant,
@@ -45,6 +47,7 @@ impl Finder {
             settings,
             cancel,
             meter: Arc::default(),
+            layer_trust: Trust::Application,
             confinement: Confinement::new(host.project_folder()),
             host,
             web,

@@ -17,7 +17,7 @@ impl Finder {
     /// The layer, or why there is none, with its problems.
     pub fn open_layer(&mut self, source: &LayerSource) -> (Result<Layer, Miss>, Vec<Problem>) {
         let index = self.trusts.len();
-        self.trusts.push(Trust::Application);
+        self.trusts.push(self.layer_trust);
         let opened = match source {
             LayerSource::Inline(value) => Ok(Layer::from_value(value, "inline_layer", index)),
             LayerSource::Path(path) => self.open_layer_file(path, index),
@@ -29,7 +29,7 @@ impl Finder {
     }
 
     pub(crate) fn find_layer(&self, path: &str) -> Result<Asset, Miss> {
-        self.find_from(&self.roots[..1], path, Kind::Scene, Trust::Application)
+        self.find_from(&self.roots[..1], path, Kind::Scene, self.layer_trust)
     }
 
     fn open_layer_file(&mut self, path: &str, index: usize) -> Result<(Layer, Vec<Problem>), (Miss, Problem)> {
@@ -67,7 +67,7 @@ impl Finder {
     /// A zip or folder with an avatar and no JSON is a scene of that avatar, the first motion and the first music.
     fn loose_files(&mut self, path: &str, parent: &[Address], index: usize) -> Option<(Layer, Vec<Problem>)> {
         let [model, motion, audio] = [Kind::Model, Kind::Motion, Kind::Audio]
-            .map(|kind| self.find_from(parent, path, kind, Trust::Application).ok());
+            .map(|kind| self.find_from(parent, path, kind, self.layer_trust).ok());
         let model = model?.address;
         let root = if model.entry.is_some() {
             Address { entry: Some(String::new()), ..model.clone() }

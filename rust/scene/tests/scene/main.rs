@@ -7,4 +7,5 @@ mod motion;
 mod paths;
 mod sources;
 mod support;
+mod together;
 mod web;

@@ -1,0 +1,68 @@
+//! Rewrites a machine's own paths into ones that mean something on another.
+
+use std::path::{Path, PathBuf};
+
+use odori_motion::problem::Problem;
+use serde_json::Value;
+
+use super::SharedLayer;
+use crate::format::kind_of_path;
+use crate::source::{Address, LayerSource, Place, Written};
+
+pub struct Sharer {
+    user_folder: PathBuf,
+    parent: Option<Address>,
+    pub problems: Vec<Problem>,
+}
+
+impl Sharer {
+    pub fn new(parent_path: &str, user_folder: &Path) -> Self {
+        let parent = if let Ok(Written::Absolute(mut meanings)) = Written::parse(parent_path, user_folder) {
+            Some(meanings.swap_remove(0))
+        } else {
+            None
+        };
+        Self { user_folder: user_folder.into(), parent, problems: Vec::new() }
+    }
+
+    /// A local file outside the parent path goes by its bare name, which gives nothing of this machine away.
+    pub fn path(&mut self, text: &str) -> String {
+        let Ok(Written::Absolute(meanings)) = Written::parse(text, &self.user_folder) else { return text.into() };
+        let Address { place: Place::Disk(path), entry } = &meanings[0] else { return text.into() };
+        let within = match &self.parent {
+            Some(Address { place: Place::Disk(parent), .. }) => path.strip_prefix(parent).ok(),
+            _ => None,
+        };
+        let name = Path::new(path.file_name().unwrap_or_default());
+        if within.is_none() {
+            let message =
+                format!("it lies outside parent_path, so the others look for {} in their own", name.display());
+            self.problems.push(Problem::warning(path.display().to_string(), message));
+        }
+        let relative = within.unwrap_or(name).to_string_lossy().replace('\\', "/");
+        let parts = [Some(if relative.is_empty() { "." } else { &relative }), entry.as_deref()];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("/")
+    }
+
+    pub fn layer(&mut self, source: &LayerSource) -> SharedLayer {
+        match source {
+            LayerSource::Path(path) => SharedLayer::Path(self.path(path)),
+            LayerSource::Inline(value) => {
+                let mut value = value.clone();
+                self.rewrite(&mut value, false);
+                SharedLayer::Json(value.to_string())
+            }
+        }
+    }
+
+    fn rewrite(&mut self, value: &mut Value, is_path: bool) {
+        match value {
+            Value::String(text) if is_path => *text = self.path(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.rewrite(item, is_path)),
+            Value::Object(members) => {
+                members.iter_mut().for_each(|(key, item)| self.rewrite(item, kind_of_path(key).is_some()))
+            }
+            _ => {}
+        }
+    }
+}

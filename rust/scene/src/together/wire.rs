@@ -1,0 +1,262 @@
+//! The messages. Each is a version byte and then plain data, so nothing that arrives can become an object.
+
+use glam::{Quat, Vec4};
+use odori_motion::mix::TrackChange;
+use odori_motion::trackers::{Tracker, Trackers};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::source::LayerSource;
+
+const VERSION: u8 = 1;
+const LONGEST_PATH: usize = 1500;
+const MOST_LAYERS: usize = 64;
+const MOST_SPEED: f64 = 1000.0;
+const FURTHEST_METRES: f32 = 1e4;
+
+pub trait Message: Serialize + DeserializeOwned {
+    const MOST_BYTES: usize;
+
+    fn is_sound(&self) -> bool;
+
+    fn is_reliable(&self) -> bool;
+
+    fn encode(&self) -> Vec<u8> {
+        postcard::to_extend(self, vec![VERSION]).unwrap_or_default()
+    }
+
+    fn decode(bytes: &[u8]) -> Result<Self, &'static str> {
+        match bytes {
+            _ if bytes.len() > Self::MOST_BYTES => Err("it is too large"),
+            [VERSION, rest @ ..] => {
+                let message: Self = postcard::from_bytes(rest).map_err(|_| "it is malformed")?;
+                if message.is_sound() { Ok(message) } else { Err("it has a number or a name that is out of range") }
+            }
+            _ => Err("it is malformed, or from another version of Odori"),
+        }
+    }
+}
+
+/// None names a peer: the host knows who sent it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ToHost {
+    /// A new `visit` asks to be told everything.
+    Ping {
+        visit: u32,
+        sent: f64,
+    },
+    Loaded {
+        serial: u32,
+        error: i32,
+    },
+    Wish(Wish),
+    Look(Look),
+    Trackers(Sample),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ToGuest {
+    /// Everything that the guest knew of the session is out of date.
+    Welcome,
+    Pong {
+        sent: f64,
+        received: f64,
+        replied: f64,
+        beat: Beat,
+    },
+    Beat(Beat),
+    /// With no layers, the host has unloaded its scene.
+    Scene {
+        serial: u32,
+        layers: Option<Vec<SharedLayer>>,
+    },
+    Mix {
+        dancers: Vec<String>,
+        changes: Vec<TrackChange>,
+        motions: Vec<(i64, MotionName)>,
+    },
+    Control(bool),
+    /// With no look, the peer has left.
+    Visitor {
+        peer: i32,
+        look: Option<Look>,
+    },
+    Trackers {
+        peer: i32,
+        sample: Sample,
+    },
+}
+
+/// Where the host's scene was at a time on the host's clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Beat {
+    pub serial: u32,
+    pub stamp: f64,
+    pub time: f64,
+    pub length: f64,
+    pub speed: f64,
+    pub playing: bool,
+    pub looping: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Wish {
+    Play,
+    Pause,
+    Seek(f64),
+    Speed(f64),
+    Loop(bool),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Look {
+    /// Empty for a peer that is not seen.
+    pub avatar: String,
+    pub eye_height: f32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum SharedLayer {
+    Path(String),
+    Json(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum MotionName {
+    /// The one that the dancer came with.
+    Own,
+    /// Merged in this order. Each is a path, and whether it is mirrored.
+    Files(Vec<(String, bool)>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    /// On its sender's clock.
+    pub milliseconds: u32,
+    head: Packed,
+    hands: [Option<Packed>; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Packed([f32; 3], [i16; 4]);
+
+impl Beat {
+    /// Where the scene is at another time on the host's clock, before any loop or end.
+    pub fn time_at(&self, stamp: f64) -> f64 {
+        self.time + if self.playing { (stamp - self.stamp) * self.speed } else { 0.0 }
+    }
+
+    fn is_sound(&self) -> bool {
+        is_time(self.stamp) && is_time(self.time) && is_time(self.length) && self.speed.abs() <= MOST_SPEED
+    }
+}
+
+impl Look {
+    pub const EYE_HEIGHTS: std::ops::RangeInclusive<f32> = 0.3..=3.0;
+
+    fn is_sound(&self) -> bool {
+        is_name(&self.avatar) && Self::EYE_HEIGHTS.contains(&self.eye_height)
+    }
+}
+
+impl Default for Look {
+    fn default() -> Self {
+        Self { avatar: String::new(), eye_height: 1.6 }
+    }
+}
+
+impl SharedLayer {
+    pub fn to_source(&self) -> Option<LayerSource> {
+        match self {
+            Self::Path(path) => is_name(path).then(|| LayerSource::Path(path.clone())),
+            Self::Json(text) => serde_json::from_str(text).ok().map(LayerSource::Inline),
+        }
+    }
+}
+
+impl Sample {
+    pub fn new(seconds: f64, trackers: &Trackers) -> Self {
+        let pack = |tracker: Tracker| {
+            Packed(tracker.position.into(), tracker.rotation.to_array().map(|part| (part * 8000.0).round() as i16))
+        };
+        Self {
+            milliseconds: (seconds * 1000.0).round() as u64 as u32,
+            head: pack(trackers.head),
+            hands: trackers.hands.map(|hand| hand.map(pack)),
+        }
+    }
+
+    pub fn trackers(&self) -> Trackers {
+        let unpack = |Packed(position, rotation): Packed| Tracker {
+            position: position.into(),
+            rotation: Quat::from_vec4(Vec4::from(rotation.map(f32::from)).normalize_or(Vec4::W)),
+        };
+        Trackers { head: unpack(self.head), hands: self.hands.map(|hand| hand.map(unpack)) }
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.hands
+            .iter()
+            .flatten()
+            .chain([&self.head])
+            .flat_map(|packed| packed.0)
+            .all(|part| part.abs() <= FURTHEST_METRES)
+    }
+}
+
+fn is_time(seconds: f64) -> bool {
+    (0.0..=1e10).contains(&seconds)
+}
+
+fn is_name(text: &str) -> bool {
+    text.len() <= LONGEST_PATH && !text.contains(char::is_control)
+}
+
+impl Message for ToHost {
+    const MOST_BYTES: usize = 2048;
+
+    fn is_sound(&self) -> bool {
+        match self {
+            Self::Ping { sent: seconds, .. } | Self::Wish(Wish::Seek(seconds)) => is_time(*seconds),
+            Self::Wish(Wish::Speed(speed)) => speed.abs() <= MOST_SPEED,
+            Self::Look(look) => look.is_sound(),
+            Self::Trackers(sample) => sample.is_sound(),
+            Self::Loaded { .. } | Self::Wish(_) => true,
+        }
+    }
+
+    fn is_reliable(&self) -> bool {
+        !matches!(self, Self::Ping { .. } | Self::Trackers(_))
+    }
+}
+
+impl Message for ToGuest {
+    /// WebSocket's default buffer holds 64 KB.
+    const MOST_BYTES: usize = 60_000;
+
+    fn is_sound(&self) -> bool {
+        match self {
+            Self::Pong { sent, received, replied, beat } => {
+                [*sent, *received, *replied].into_iter().all(is_time) && beat.is_sound()
+            }
+            Self::Beat(beat) => beat.is_sound(),
+            Self::Scene { layers, .. } => layers
+                .iter()
+                .all(|layers| layers.len() <= MOST_LAYERS && layers.iter().all(|layer| layer.to_source().is_some())),
+            Self::Mix { dancers, motions, .. } => {
+                let is_short = |name: &MotionName| match name {
+                    MotionName::Own => true,
+                    MotionName::Files(files) => files.len() <= MOST_LAYERS && files.iter().all(|file| is_name(&file.0)),
+                };
+                dancers.len() <= 256 && motions.iter().all(|(_, name)| is_short(name))
+            }
+            Self::Visitor { look, .. } => look.iter().all(Look::is_sound),
+            Self::Trackers { sample, .. } => sample.is_sound(),
+            Self::Welcome | Self::Control(_) => true,
+        }
+    }
+
+    fn is_reliable(&self) -> bool {
+        !matches!(self, Self::Pong { .. } | Self::Beat(_) | Self::Trackers { .. })
+    }
+}
