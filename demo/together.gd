@@ -57,8 +57,8 @@ func host(port: int = PORT, interface: String = "*") -> void:
 	leave()
 	var peer := ENetMultiplayerPeer.new()
 	peer.set_bind_ip(interface)
-	_port = port
 	if peer.create_server(port) == OK:
+		_port = peer.host.get_local_port()
 		_start(peer)
 		_count_peers()
 	else:
