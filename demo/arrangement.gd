@@ -48,7 +48,7 @@ func apply_to(dance: DanceScene) -> void:
 
 ## A file with only a camera moves the camera, and one with only a face joins the dance.
 func _swap_motion(path: String, keys: Array, dancers: Dictionary) -> void:
-	var tracks := {"bones": [""]} if path.begins_with("http") else DanceMotion.load_from_file(path).get_tracks()
+	var tracks := {"bones": [""]} if path.begins_with("http") else DanceMotion.load_from_file(path).get_contents()
 	if tracks.bones or not (tracks.morphs or tracks.camera_keys):
 		for key: String in keys:
 			_set_for_dancer(key, "Animation", "AnimationFilePath", path)

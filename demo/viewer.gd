@@ -139,7 +139,7 @@ func frame_dancers() -> void:
 func save(path: String, password: String) -> void:
 	var barred := PackedStringArray()
 	for credit in dance.get_credits():
-		var licence: Dictionary = credit.licence
+		var licence: Dictionary = credit.license
 		var line := "{caption} ({author})".format(credit)
 		if not licence.is_empty() and licence.allows_redistribution != true and line not in barred:
 			barred.append(line)

@@ -22,7 +22,7 @@ func _init() -> void:
 func wear(avatar: Node3D) -> void:
 	add_child(avatar)
 	add_child(player)
-	player.root_motion = VmdPlayer.ROOT_MOTION_MOVE
+	player.root_motion_mode = VmdPlayer.ROOT_MOTION_MOVE
 	player.add_marker(0.25, &"can_hit", true, _moves.strike)
 	player.add_marker(0.45, &"can_hit", false, _moves.strike)
 	player.marker_reached.connect(func(_name: StringName, data: bool, _info: Dictionary) -> void: _can_hit = data)

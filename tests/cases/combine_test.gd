@@ -69,9 +69,9 @@ func test_target_lists_take_things_off_and_the_result_is_cached():
 		case[0].MeshCombineMode = "ByMaterial"
 		var copies = []
 		for copy in 2:
-			cache.request_combined(fixture("avatar.vrm"), case[0])
+			cache.request(fixture("avatar.vrm"), case[0])
 			await cache.request_finished
-			add_child(cache.instantiate_combined(fixture("avatar.vrm"), case[0]))
+			add_child(cache.instantiate(fixture("avatar.vrm"), case[0]))
 			copies.append(get_child(-1).find_children("Combined*", "", true, false).map(func(node): return node.mesh))
 		var names = {}
 		for mesh in copies[0]:
@@ -113,9 +113,9 @@ func test_the_single_material_may_be_named_by_a_unity_shader():
 	var modes = []
 	for shader in ["Unlit/Texture", "Universal Render Pipeline/Lit"]:
 		var options = {"MeshCombineMode": "IntoSingleMesh", "MeshMaterialOnSingleMesh": shader}
-		cache.request_combined(fixture("avatar.vrm"), options)
+		cache.request(fixture("avatar.vrm"), options)
 		await cache.request_finished
-		add_child(cache.instantiate_combined(fixture("avatar.vrm"), options))
+		add_child(cache.instantiate(fixture("avatar.vrm"), options))
 		var mesh = get_child(-1).find_child("CombinedSkin", true, false).mesh
 		var materials = range(mesh.get_surface_count()).map(mesh.surface_get_material)
 		modes.append(materials.filter(func(material): return material.resource_name == "")[0].shading_mode)

@@ -133,6 +133,7 @@ func test_a_cache_alone_serves_a_bare_player():
 	equal(cache.get_motion(motion).get_length(), 2.0)
 	cache.request("absent.vrm")
 	equal(await cache.request_finished, ["absent.vrm", ERR_FILE_NOT_FOUND])
+	has_problem(cache, ["absent.vrm", "no such file"])
 
 
 func test_resources_by_name_and_native_animations():
@@ -172,7 +173,7 @@ func test_options_reach_scripts():
 		"WindSpeed": "2.5", "direction": [null, 9], "label": {}, "count": 7.0, "tags": ["x"], "_private": 1, "script": 0
 	}
 	var scene = await open({"Motions": {"a/b": {"Model": {"Position": Vector3(1, 2, 3), "Options": options}}}})
-	equal(scene.get_options("Motions/a/b/Model"), options)
+	equal([scene.get_options("Motions/a/b/Model"), scene.get_options("motions/a/b/model")], [options, options])
 	equal([scene.get_options("Motions/c"), scene.get_definition().Motions["a/b"].Model.Position], [{}, [1.0, 2.0, 3.0]])
 	var weather = Weather.new()
 	scene.apply_options("Motions/a/b/Model", weather)

@@ -137,7 +137,7 @@ func test_root_motion_carries_a_looped_walk_on_and_a_transition_does_not_slide_b
 	var avatar = player.get_parent()
 	avatar.rotation.y = PI / 2
 	player.loop = true
-	player.root_motion = VmdPlayer.ROOT_MOTION_MOVE
+	player.root_motion_mode = VmdPlayer.ROOT_MOTION_MOVE
 	player.advance(3 * player.get_length() + 0.1)
 	var planted = joint(player, "LeftFoot")
 	player.advance(0.2)
@@ -148,7 +148,7 @@ func test_root_motion_carries_a_looped_walk_on_and_a_transition_does_not_slide_b
 		var before = joint(player, "Hips").x
 		player.advance(0.02)
 		above(joint(player, "Hips").x, before - 1e-3)
-	player.root_motion = VmdPlayer.ROOT_MOTION_REPORT
+	player.root_motion_mode = VmdPlayer.ROOT_MOTION_REPORT
 	var place = avatar.position
 	player.transition_to(move("dodge"), 0, VmdPlayer.TRANSITION_CUT)
 	player.advance(0.5)

@@ -14,6 +14,7 @@ func test_bad_files_give_a_motion_with_a_problem():
 	var cut = DanceMotion.load_from_file(write("cut.vmd", Vmd.new().bone("頭", 15).bone("頭", 60).bytes().slice(0, 200)))
 	has_problem(cut, ["cut.vmd", "byte 165"])
 	equal(cut.get_length(), 0.5)
+	has_problem(DanceMotion.merge([cut, null, "face.vmd"]), ["item 2", "not a DanceMotion"])
 
 
 func test_a_merged_motion_survives_saving():

@@ -194,6 +194,14 @@ func test_options_apply_while_paused():
 	near([joint(player, "Hips"), joint(player, "LeftFoot"), joint(player, "LeftHand")], moved, 1e-4)
 
 
+func test_values_out_of_range_are_brought_into_it():
+	var player = await new_player()
+	var expected = {"clock_mode": 0, "gaze_mode": 0, "root_motion_mode": 0, "foot_ik_mode": 8, "influence": 1}
+	for property in expected:
+		player.set(property, 77)
+		equal(player.get(property), expected[property], property)
+
+
 func test_a_paused_tree_holds_the_player():
 	var player = await new_player()
 	player.play()

@@ -112,7 +112,8 @@ func test_a_scene_that_cannot_be_read_fails_with_its_place():
 	var scene = await open([write("broken.json", '{\n "Motions": {"a": }\n}')])
 	equal(scene.get_meta("error"), ERR_FILE_CANT_READ)
 	has_problem(scene, ["broken.json", "line 2, column 19"])
-	equal((await open(["absent.json"])).get_meta("error"), ERR_FILE_NOT_FOUND)
+	scene = await open(["res://absent.json"])
+	equal([scene.get_meta("error"), scene.get_problems()[0].message], [ERR_FILE_NOT_FOUND, "there is no such file"])
 
 
 func test_each_kind_of_music_loads():

@@ -121,7 +121,7 @@ func test_credits_are_filled_in_and_captions_group_page_and_translate_them():
 		brief.slice(0, 5),
 		["music  music 作者不明", "model prop 不明 不明", "motion prop 不明 作者不明", "model 0 Momo Odori", "motion 0 dance 作者不明"]
 	)
-	equal([credits[7].author, credits[7].licence.allows_redistribution], ["", true])
+	equal([credits[7].author, credits[7].license.allows_redistribution], ["", true])
 	await frames(2)
 	check(
 		label.text.count("Momo") == 1 and "[b]ミク[/b] <b>%s" in label.text and "Music: author unknown" in label.text,

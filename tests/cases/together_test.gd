@@ -165,15 +165,15 @@ func test_visitors_have_their_hands_on_their_trackers_and_can_share_a_dancer():
 	for peer in peers:
 		for other in peers:
 			var is_there = func():
-				var visitor = peer.sync.get_visitor(other.id())
+				var visitor = peer.sync.get_visitor_player(other.id())
 				return visitor and joint(visitor, "RightHand").distance_to(other.trackers[2].position) < 0.002
 			await until(is_there)
 			equal(
-				world_pose(peer.sync.get_visitor(other.id()), "Head").basis.get_scale().x < 0.01,
+				world_pose(peer.sync.get_visitor_player(other.id()), "Head").basis.get_scale().x < 0.01,
 				peer == other,
 				"own head"
 			)
-	below(joint(host.sync.get_visitor(peers[2].id()), "LeftHand").y, 1.05, "an untracked arm hangs")
+	below(joint(host.sync.get_visitor_player(peers[2].id()), "LeftHand").y, 1.05, "an untracked arm hangs")
 
 	var player = host.scene.get_player("lead")
 	for index in [1, 2]:
@@ -186,7 +186,7 @@ func test_visitors_have_their_hands_on_their_trackers_and_can_share_a_dancer():
 		below(absf(joint(peer.scene.get_player("lead"), "Hips").z), 0.1, "it keeps its spot")
 	var gone = peers[2].id()
 	peers[2].api.multiplayer_peer.close()
-	await until(func(): return peers[1].sync.get_visitor(gone) == null)
+	await until(func(): return peers[1].sync.get_visitor_player(gone) == null)
 
 
 func test_malformed_misdirected_and_flooding_messages_cost_only_their_sender():

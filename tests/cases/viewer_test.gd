@@ -137,7 +137,7 @@ func test_it_listens_only_when_asked_shows_visitors_and_explains_a_failed_join()
 	guest.sync.visitor_appeared.connect(func(_peer, player): player.get_parent().hide())
 	guest.stand("res://demo/sample/avatar_right.vrm", Vector3(-0.7, 0, 0.3))
 	guest.join(port)
-	await until(func(): return viewer.together.sync.get_visitor(guest.id()) and guest.scene.is_playing())
+	await until(func(): return viewer.together.sync.get_visitor_player(guest.id()) and guest.scene.is_playing())
 	viewer.get_node("%ShowLibrary").button_pressed = true
 	await picture("together")
 	check("2 here" in bar.get_node("Status").text)

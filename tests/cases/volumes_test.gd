@@ -84,7 +84,7 @@ func test_solid_spheres_push_things_and_are_not_the_dancers_ground():
 	await frames(3)
 	near(joint(player, "Hips").y, height, 1e-4)
 	player.motion = DanceMotion.load_from_file(fixture("moves/walk.vmd"))
-	player.root_motion = VmdPlayer.ROOT_MOTION_MOVE
+	player.root_motion_mode = VmdPlayer.ROOT_MOTION_MOVE
 	player.loop = true
 	player.play()
 	await frames(100)

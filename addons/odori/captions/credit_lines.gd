@@ -13,7 +13,7 @@ static func pages(credits: Array[Dictionary], lines_per_page: int, translator: O
 	for kind in ROLES:
 		var works: Dictionary[Array, PackedStringArray] = {}
 		for credit in credits.filter(func(credit: Dictionary) -> bool: return credit.kind == kind) as Array[Dictionary]:
-			var licence: Dictionary = credit.licence
+			var licence: Dictionary = credit.license
 			var maker := [_name(credit.author, translator), _terms(licence, translator)]
 			var titles: PackedStringArray = works.get(maker, PackedStringArray())
 			var title := _name(credit.caption, translator)

@@ -12,7 +12,7 @@ func _parse_begin(object: Object) -> void:
 
 
 func _facts(motion: DanceMotion) -> Control:
-	var tracks := motion.get_tracks()
+	var tracks := motion.get_contents()
 	var lines := PackedStringArray(["Length: %.2f s" % motion.get_length()])
 	for problem in motion.get_problems():
 		lines.append("{severity}: {message}".format(problem))

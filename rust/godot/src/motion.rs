@@ -35,7 +35,8 @@ pub struct DanceMotion {
 
 #[godot_api]
 impl DanceMotion {
-    /// Reads a motion file. If that fails, the motion is empty and has a problem that says why.
+    /// Reads a local motion file; [ModelCache] also reads zips and URLs. If that fails, the motion is empty and has a
+    /// problem that says why.
     ///
     /// For a BVH with unusual names, `joint_map` gives its joint for each humanoid bone: `{"Hips": "pelvis"}`.
     #[func]
@@ -75,7 +76,11 @@ impl DanceMotion {
     /// Combines motions, such as a dance and its lip sync. A later one replaces each track of the same name whole.
     #[func]
     fn merge(motions: AnyArray) -> Gd<Self> {
-        let motions: Vec<Gd<Self>> = motions.iter_shared().filter_map(|motion| motion.try_to().ok()).collect();
+        let as_motion = |(index, item): (usize, Variant)| {
+            let wrong = || Problem::error("merge", format!("item {index} is not a DanceMotion"));
+            item.try_to().unwrap_or_else(|_| Some(Self::logged(Self::failed(wrong()))))
+        };
+        let motions: Vec<Gd<Self>> = motions.iter_shared().enumerate().filter_map(as_motion).collect();
         let (merged, warnings) = Self::merged(&motions);
         problems::log(&warnings);
         merged
@@ -89,7 +94,7 @@ impl DanceMotion {
 
     /// What it animates: `bones` and `morphs` name those that move, and `camera_keys` and `light_keys` are counts.
     #[func]
-    fn get_tracks(&self) -> VarDictionary {
+    fn get_contents(&self) -> VarDictionary {
         let clip = &self.clip;
         let of_rig = MmdBone::all().filter(|&bone| clip.moves(bone)).map(MmdBone::name);
         let bones: Vec<_> =

@@ -20,7 +20,10 @@ pub struct Problem {
 
 impl Problem {
     pub fn error(path: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, path: path.into(), message: message.into() }
+        let (path, message) = (path.into(), message.into());
+        // A cause may start with the place that was tried, which is often the path itself.
+        let message = message.strip_prefix(&format!("{path}: ")).map(Into::into).unwrap_or(message);
+        Self { severity: Severity::Error, path, message }
     }
 
     pub fn warning(path: impl Into<String>, message: impl Into<String>) -> Self {

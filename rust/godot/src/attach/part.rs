@@ -48,7 +48,7 @@ pub fn part(avatar: &Avatar, player: InstanceId, part: &Gd<Node3D>) -> Result<()
     let earlier = root.get_children_ex().include_internal(true).done();
     earlier.iter_shared().filter(|child| child.is_class("OdoriPart")).for_each(Gd::free);
     root.add_child_ex(&follower).internal(InternalMode::BACK).done();
-    leader.connect("skeleton_updated", &follower.callable("follow"));
+    leader.connect("skeleton_updated", &follower.callable("_follow"));
     super::put_under(&root, &leader.upcast());
     Ok(())
 }
@@ -134,7 +134,7 @@ struct OdoriPart {
 impl OdoriPart {
     /// Only in this signal does the avatar's skeleton show what its modifiers have done.
     #[func]
-    fn follow(&mut self) {
+    fn _follow(&mut self) {
         let Some((leader, mut skeleton)) = alive::<Skeleton3D>(self.leader).zip(alive::<Skeleton3D>(self.skeleton))
         else {
             return;

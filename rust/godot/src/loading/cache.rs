@@ -1,6 +1,6 @@
 //! `ModelCache`: loaded assets, shared between scenes and scripts.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use godot::global::Error;
@@ -13,6 +13,7 @@ use odori_scene::source::{Miss, without_secrets};
 use odori_scene::web::Web;
 
 use super::{AssetCache, Assets, Item, Task, host};
+use crate::convert::{OrNull, to_json};
 use crate::motion::DanceMotion;
 use crate::{problems, settings};
 
@@ -46,6 +47,8 @@ pub struct ModelCache {
     keys: HashMap<String, String>,
     /// Held for a frame after a request ends, so that no budget takes an asset before its requester can.
     unclaimed: Vec<(String, u64, Arc<Built<Item>>)>,
+    /// Of the last request for each path.
+    problems: BTreeMap<String, Vec<Problem>>,
     base: Base<Resource>,
 }
 
@@ -62,21 +65,17 @@ struct Request {
 
 #[godot_api]
 impl ModelCache {
-    /// A [method request] has ended, on a later frame. `error` is [constant OK] if the asset is ready.
+    /// A [method request] has ended, on a later frame. `error` is [constant OK] if the asset is ready, and otherwise
+    /// as in [signal DanceScene.load_finished].
     #[signal]
     fn request_finished(path: GString, error: i32);
 
     /// Starts loading a model or a motion, from any path that a scene could name.
     /// A relative path starts at `res://`. A file that has changed since it was cached is loaded again.
+    ///
+    /// `options` combines a model's meshes. It has the keys of a scene file's `Model.Options`, such as `MeshCombineMode`.
     #[func]
-    fn request(&mut self, path: GString) {
-        self.request_combined(path, VarDictionary::new());
-    }
-
-    /// Like [method request], and also combines a model's meshes. `options` has the keys of a scene file's
-    /// `Model.Options`, such as `MeshCombineMode`.
-    #[func]
-    fn request_combined(&mut self, path: GString, options: VarDictionary) {
+    fn request(&mut self, path: GString, #[opt(default = OrNull::default())] options: OrNull) {
         let (path, options) = (path.to_string(), read_options(&options));
         super::poll_soon(self.base().instance_id());
         if let Some(request) =
@@ -107,16 +106,14 @@ impl ModelCache {
         self.requests.push(Request { path, options, task, askers: 1 });
     }
 
-    /// A new copy of a requested model, which shares meshes and textures with the others.
-    /// It is `null` if the model is not in the cache. A VRM of either version faces +Z.
+    /// A new copy of a model, which shares meshes and textures with the others. A VRM of either version faces +Z.
+    /// It is `null` unless the model is in the cache, from a [method request] with the same spelling and options.
     #[func(gd_self)]
-    fn instantiate(this: Gd<Self>, path: GString) -> Option<Gd<Node3D>> {
-        Self::instantiate_combined(this, path, VarDictionary::new())
-    }
-
-    /// A new copy of a model as [method request_combined] made it with the same options, or `null`.
-    #[func(gd_self)]
-    fn instantiate_combined(mut this: Gd<Self>, path: GString, options: VarDictionary) -> Option<Gd<Node3D>> {
+    fn instantiate(
+        mut this: Gd<Self>,
+        path: GString,
+        #[opt(default = OrNull::default())] options: OrNull,
+    ) -> Option<Gd<Node3D>> {
         let built = this.bind_mut().claim(&path, "Model")?;
         let Item::Model(model) = &built.item else { return None };
         let options = read_options(&options);
@@ -129,16 +126,23 @@ impl ModelCache {
             .ok()
     }
 
-    /// A requested motion, or `null` if it is not in the cache.
+    /// A motion, by its path as it was requested, or `null` if it is not in the cache.
     #[func]
     fn get_motion(&mut self, path: GString) -> Option<Gd<DanceMotion>> {
         if let Item::Motion(motion, _) = &self.claim(&path, "Motion")?.item { Some(motion.get()) } else { None }
     }
 
-    /// Forgets every asset. Whatever is playing keeps playing.
+    /// What was wrong with the last [method request] for each path, each as `{severity, path, message}`.
+    #[func]
+    fn get_problems(&self) -> Array<VarDictionary> {
+        problems::to_array(self.problems.values().flatten())
+    }
+
+    /// Forgets every asset and problem. Whatever is playing keeps playing.
     #[func]
     fn clear(&mut self) {
         self.keys.clear();
+        self.problems.clear();
         self.unclaimed.clear();
         self.shelf.clear();
     }
@@ -206,15 +210,14 @@ impl ModelCache {
         self.unclaimed.retain(|(_, since, _)| frame <= since + 1);
         self.requests.retain(|request| {
             let Some(outcome) = request.task.take() else { return true };
-            let (loaded, warnings) = outcome.unwrap_or_else(|| {
+            let (loaded, mut found) = outcome.unwrap_or_else(|| {
                 let problem = Problem::error(without_secrets(&request.path), "its worker thread failed");
                 (Err((Miss::Failed(String::new()), problem)), Vec::new())
             });
-            problems::log(&warnings);
             let error = match loaded {
                 Ok(assets) => {
                     for (key, built) in assets {
-                        problems::log(&built.problems);
+                        found.extend(built.problems.iter().cloned());
                         let kind = if matches!(built.item, Item::Model(_)) { "Model" } else { "Motion" };
                         self.keys.insert(format!("{kind} {}", request.path), key.clone());
                         self.unclaimed.push((key, frame, built));
@@ -222,10 +225,12 @@ impl ModelCache {
                     Error::OK
                 }
                 Err((miss, problem)) => {
-                    problems::log(&[problem]);
+                    found.push(problem);
                     super::error_of(&miss)
                 }
             };
+            problems::log(&found);
+            self.problems.insert(request.path.clone(), found);
             ended.extend(std::iter::repeat_n((request.path.clone(), error), request.askers));
             false
         });
@@ -239,8 +244,11 @@ impl ModelCache {
     }
 }
 
-fn read_options(options: &VarDictionary) -> CombineOptions {
-    let (options, found) = CombineOptions::read(&crate::convert::to_json(&options.to_variant(), 8).unwrap_or_default());
+fn read_options(options: &OrNull) -> CombineOptions {
+    if options.0.is_nil() {
+        return CombineOptions::default();
+    }
+    let (options, found) = CombineOptions::read(&to_json(&options.0, 8).unwrap_or_default());
     problems::log(&found);
     options
 }

@@ -131,7 +131,7 @@ impl VmdPlayer {
             body_scale: self.body_scale.plain(),
             foot_scale: self.foot_scale.plain(),
             move_scale: self.move_scale.plain(),
-            in_place: self.root_motion != Self::ROOT_MOTION_OFF,
+            in_place: self.root_motion_mode != Self::ROOT_MOTION_OFF,
         }
     }
 

@@ -59,7 +59,7 @@ impl VmdPlayer {
     }
 
     /// Lets time pass, and writes the pose and emits the signals before returning. It is meant for
-    /// [constant CLOCK_MANUAL].
+    /// [constant CLOCK_MANUAL], and does nothing unless the player is playing on its own clock.
     #[func(gd_self)]
     pub fn advance(mut this: Gd<Self>, delta: f64) {
         if delta >= 0.0 && delta.is_finite() {
@@ -76,8 +76,8 @@ impl VmdPlayer {
         self.transition(0, motion, seconds, transition_of(mode));
     }
 
-    /// The same, once what is playing or queued has reached its end, or the end of its lap. `loop_mode` is one of
-    /// the `LOOP_*` constants. A transition to another motion empties the queue.
+    /// Like [method transition_to], once what is playing or queued has reached its end, or the end of its lap.
+    /// `loop_mode`, one of the `LOOP_*` constants, then replaces [member loop]. A transition to another motion empties the queue.
     #[func]
     fn queue(
         &mut self,
@@ -108,7 +108,10 @@ impl VmdPlayer {
         #[opt(default = OrNull::default())] data: OrNull,
         #[opt(default = OrNull::default())] motion: OrNull,
     ) {
-        self.mark(seconds, Mark { name, data: data.0, motion: motion.0.try_to().ok().or(self.motion.clone()) });
+        match motion.0.try_to::<Option<Gd<DanceMotion>>>() {
+            Ok(motion) => self.mark(seconds, Mark { name, data: data.0, motion: motion.or(self.motion.clone()) }),
+            Err(_) => problems::log(&[Problem::error("add_marker", "its last argument must be a DanceMotion")]),
+        }
     }
 
     /// Removes the markers of this name, or with none given all of them.

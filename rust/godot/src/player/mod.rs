@@ -125,7 +125,7 @@ pub struct VmdPlayer {
     /// Where travel across the floor goes: one of the `ROOT_MOTION_*` constants.
     #[export(enum = (Off = 0, Move = 1, Report = 2))]
     #[var(set)]
-    root_motion: i32,
+    root_motion_mode: i32,
     /// A body-adjust file, which sets the stance and damps single bones. If empty, MMD's own stance.
     #[export(file = "*.txt")]
     #[var(set)]
@@ -443,13 +443,13 @@ impl VmdPlayer {
     #[func]
     fn set_influence(&mut self, value: f32) {
         self.go_solo();
-        self.influence = value;
+        self.influence = if value.is_nan() { 1.0 } else { value.clamp(0.0, 1.0) };
     }
 
     #[func]
     fn set_gaze_mode(&mut self, value: i32) {
         self.go_solo();
-        self.gaze_mode = value;
+        self.gaze_mode = mode_or_default(value);
     }
 
     #[func]
@@ -478,12 +478,13 @@ impl VmdPlayer {
     #[func]
     fn set_clock_mode(&mut self, mode: i32) {
         self.go_solo();
-        self.clock_mode = mode;
+        self.clock_mode = mode_or_default(mode);
     }
 
     #[func]
-    fn set_root_motion(&mut self, mode: i32) {
-        if std::mem::replace(&mut self.root_motion, mode) != mode {
+    fn set_root_motion_mode(&mut self, mode: i32) {
+        let mode = mode_or_default(mode);
+        if std::mem::replace(&mut self.root_motion_mode, mode) != mode {
             self.mixing();
             self.rebind(Self::unbind);
         }
@@ -577,4 +578,9 @@ impl VmdPlayer {
         self.bone_map = map;
         self.rebind(Self::forget_avatar);
     }
+}
+
+/// For the properties that have three modes, of which the first is the default.
+pub fn mode_or_default(mode: i32) -> i32 {
+    if (0..3).contains(&mode) { mode } else { 0 }
 }

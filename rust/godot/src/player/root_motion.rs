@@ -12,7 +12,7 @@ use crate::convert::{ToEngine, ToPlain, is_editor};
 impl VmdPlayer {
     /// `before` is a time on the mix's timeline.
     pub(super) fn travel_since(&mut self, before: f64) {
-        if self.root_motion == Self::ROOT_MOTION_OFF || is_editor() || self.avatar().is_none() {
+        if self.root_motion_mode == Self::ROOT_MOTION_OFF || is_editor() || self.avatar().is_none() {
             return;
         }
         let options = self.pose_options();
@@ -35,7 +35,7 @@ impl VmdPlayer {
         let to_world = avatar.skeleton.get_global_transform().plain() * avatar.rig.to_skeleton;
         let step = glam::Vec3::from(to_world.transform_vector3a(step * self.influence.clamp(0.0, 1.0))).engine();
         match avatar.root.clone().try_cast::<Node3D>() {
-            Ok(mut root) if self.root_motion == Self::ROOT_MOTION_MOVE => root.global_translate(step),
+            Ok(mut root) if self.root_motion_mode == Self::ROOT_MOTION_MOVE => root.global_translate(step),
             _ => mixing.travelled += step,
         }
     }

@@ -92,6 +92,6 @@ fn entry(kind: &str, dancer: &str, given: &Info, found: Info, meta: Option<&Meta
         })
     });
     crate::convert::to_dictionary(&serde_json::json!({
-        "kind": kind, "dancer": dancer, "caption": caption, "author": author, "url": url, "description": description, "licence": licence,
+        "kind": kind, "dancer": dancer, "caption": caption, "author": author, "url": url, "description": description, "license": licence,
     }))
 }

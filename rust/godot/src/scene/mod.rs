@@ -23,7 +23,7 @@ use serde_json::Value;
 use crate::convert::{alive, is_editor, subtree, to_dictionary};
 use crate::loading::{AssetCache, ModelCache};
 use crate::motion::DanceMotion;
-use crate::player::{VmdPlayer, default_mask};
+use crate::player::{VmdPlayer, default_mask, mode_or_default};
 use crate::{driver, problems};
 use camera::CameraRig;
 pub use cast::face_forward;
@@ -211,8 +211,9 @@ impl DanceScene {
     #[signal]
     fn load_progressed(fraction: f32, item: GString);
 
-    /// Emitted once for each load, on a later frame. `error` is [constant OK] if any layer could be read, and
-    /// [constant ERR_SKIP] if the load was cancelled.
+    /// Emitted once for each load, on a later frame. `error` is [constant OK] if any layer could be read,
+    /// [member inline_layer] included, and [constant ERR_SKIP] if the load was cancelled. Otherwise it is one of the
+    /// `ERR_FILE_*` constants, and [method get_problems] has the cause.
     #[signal]
     fn load_finished(error: i32);
 
@@ -254,8 +255,9 @@ impl DanceScene {
     }
 
     /// The music's credit, then each dancer's model and motion, as
-    /// `{kind, dancer, caption, author, url, description, licence}`. What the scene file leaves blank is filled in
-    /// from VRM meta and file names. `licence` has a VRM's terms, and is otherwise empty.
+    /// `{kind, dancer, caption, author, url, description, license}`. `kind` is `music`, `model` or `motion`. A credit
+    /// that the scene file leaves wholly blank is filled in from VRM meta or the file's name, or else with `不明` or
+    /// `作者不明`, for unknown. `license` has a VRM's terms, in the words of VRM 1.0, and is otherwise empty.
     #[func]
     fn get_credits(&self) -> Array<VarDictionary> {
         self.credits()
@@ -337,7 +339,8 @@ impl DanceScene {
     }
 
     /// Lets time pass, and writes every pose and emits the signals before returning. It is meant for
-    /// [constant VmdPlayer.CLOCK_MANUAL], under which the music plays along while time keeps its pace.
+    /// [constant VmdPlayer.CLOCK_MANUAL], under which the music plays along while time keeps its pace. It does nothing
+    /// unless the scene is playing.
     #[func(gd_self)]
     fn advance(this: Gd<Self>, delta: f64) {
         if delta >= 0.0 && delta.is_finite() {
@@ -357,7 +360,7 @@ impl DanceScene {
         self.length_now()
     }
 
-    /// The dancers that have a model, in the scene's order.
+    /// The dancers that the layers give a model, in their order. Players that were placed as nodes are not among them.
     #[func]
     fn get_dancer_names(&self) -> PackedStringArray {
         self.content.dancers.iter().map(|dancer| GString::from(&dancer.name.replace('\0', ""))).collect()
@@ -456,7 +459,7 @@ impl DanceScene {
 
     #[func]
     fn set_clock_mode(&mut self, mode: i32) {
-        self.clock_mode = mode;
+        self.clock_mode = mode_or_default(mode);
         let is_stepped = self.is_stepped();
         self.players().for_each(|mut player| player.bind_mut().is_scene_stepped = is_stepped);
     }

@@ -13,7 +13,11 @@ pub fn find<'a>(block: &'a Value, path: &str) -> Option<&'a Value> {
         return block.get("Options");
     }
     let ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
-    ends.into_iter().find_map(|end| find(block.get(&path[..end])?, path[end..].trim_start_matches('/')))
+    let child = |key: &str| {
+        let in_any_case = || block.as_object()?.iter().find(|own| own.0.eq_ignore_ascii_case(key)).map(|own| own.1);
+        block.get(key).or_else(in_any_case)
+    };
+    ends.into_iter().find_map(|end| find(child(&path[..end])?, path[end..].trim_start_matches('/')))
 }
 
 /// Sets the script variables that the options name, in any case and with or without underscores.

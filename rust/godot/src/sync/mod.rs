@@ -37,7 +37,7 @@ use visitors::Visitors;
 /// ```
 ///
 /// It must have the same path on every peer. The server is the host: guests load its layers and follow its time,
-/// transitions and weights. On a guest, the scene's own `play`, `pause`, `seek`, speed and loop become requests.
+/// transitions and weights. On a guest, the scene's own `play`, `pause`, `stop`, `seek`, speed and loop become requests.
 #[derive(GodotClass)]
 #[class(base = Node, init, tool)]
 pub struct DanceSync {
@@ -181,7 +181,7 @@ impl DanceSync {
 
     /// The player of a peer's avatar, or `null`.
     #[func]
-    fn get_visitor(&self, peer: i32) -> Option<Gd<VmdPlayer>> {
+    fn get_visitor_player(&self, peer: i32) -> Option<Gd<VmdPlayer>> {
         self.visitors.player(peer)
     }
 

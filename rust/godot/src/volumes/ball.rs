@@ -13,8 +13,8 @@ use odori_motion::spheres::{BodyPart, Sphere};
 use super::HitVolumes;
 use crate::convert::{ToEngine, alive};
 
-pub const DANCER_META: &str = "dancer";
-pub const PART_META: &str = "body_part";
+pub const DANCER_META: &str = "odori_dancer";
+pub const PART_META: &str = "odori_part";
 /// Changing a shape costs the physics engine far more than moving it.
 const RADIUS_STEP: f32 = 0.005;
 

@@ -29,7 +29,7 @@ use fit::Fit;
 /// ```
 ///
 /// They are fitted to the skinned vertices, without hair and clothes that sway. Each area or body has the metadata
-/// `dancer` and `body_part`, for your own areas and rays to read.
+/// `odori_dancer` and `odori_part`, for your own areas and rays to read.
 #[derive(GodotClass)]
 #[class(base = Node, init, tool)]
 pub struct HitVolumes {
@@ -38,7 +38,7 @@ pub struct HitVolumes {
     #[var(set)]
     #[init(val = Self::MODE_AREAS)]
     mode: i32,
-    /// Any of `Body`, `Upper`, `Middle`, `Lower` and the humanoid bones' names. `Bones` stands for all of those.
+    /// Any of `Body`, `Upper`, `Middle`, `Lower` and the humanoid bones' names. `Bones` stands for each bone.
     #[export]
     #[var(set)]
     #[init(val = ["Upper", "Middle", "Lower"].map(GString::from).into())]
@@ -151,7 +151,7 @@ impl HitVolumes {
         self.touches.iter().map(|touch| self.describe(touch)).collect()
     }
 
-    /// `{center, radius}` of any part in the world, as posed now. Empty if no vertex belongs to it.
+    /// `{center, radius}` of one part in the world, as posed now. Empty if no vertex belongs to it.
     #[func]
     fn get_sphere(&mut self, part: StringName) -> VarDictionary {
         self.place_bones();

@@ -90,7 +90,7 @@ const MOTION: &[Field] = &[
 ];
 
 const MODEL: &[Field] = &[
-    field("ModelFilePath", Kind::Path, "A vrm or glb file. Empty shows nothing."),
+    field("ModelFilePath", Kind::Path, "A vrm, glb or gltf file. Empty shows nothing."),
     field("Position", Kind::Vector, "Metres, in Unity's axes."),
     field("EulerAngles", Kind::Vector, "Degrees, in Unity's axes."),
     field("Scale", Kind::Number, "Multiplies the model's size and travel. 0 acts as 1."),
@@ -98,7 +98,7 @@ const MODEL: &[Field] = &[
 ];
 
 const ATTACHMENT: &[Field] = &[
-    field("ModelFilePath", Kind::Path, "A vrm or glb file. Empty shows nothing."),
+    field("ModelFilePath", Kind::Path, "A vrm, glb or gltf file. Empty shows nothing."),
     field("Bone", Kind::Text, "The humanoid bone that holds a prop. Without one, the model is a skinned part."),
     field("Position", Kind::Vector, "Metres from the grip, in Unity's axes."),
     field("EulerAngles", Kind::Vector, "Degrees, in Unity's axes."),
@@ -135,8 +135,8 @@ const ANIMATION_OPTIONS: &[Field] = &[
     field("FootScaleFromHuman", Kind::Vector, "Scales the feet's steps. 0 fits the avatar."),
     field("MoveScaleFromHuman", Kind::Vector, "Scales travel across the floor. 0 fits the avatar."),
     field("FootIkMode", Kind::Choice(FOOT_IK_MODES), "Whether legs and feet follow their IK targets, and the ground."),
-    field("GroundHitDistance", Kind::Number, "How far below a foot the ground is sought, in metres."),
-    field("GroundHitOriginOffset", Kind::Number, "How far above a foot the ground is sought, in metres."),
+    field("GroundHitDistance", Kind::Number, "How far below the dancer the ground is sought, in metres."),
+    field("GroundHitOriginOffset", Kind::Number, "How far above the dancer the ground is sought, in metres."),
     field("ShareSkeleton", Kind::Bool, "Lets dancers that move alike use one skeleton. For background crowds."),
     field("UseStreamHandleAnimationJob", Kind::Bool, "A Unity setting, which has no effect."),
 ];

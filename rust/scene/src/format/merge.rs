@@ -7,6 +7,7 @@ use super::{Definition, Layer, Pattern};
 use crate::limits::Limits;
 
 const ENTRY_MAPS: [&str; 2] = ["BackGrounds", "Motions"];
+const ATTACHMENTS: &str = "Attachments";
 /// In a map of entries, this key is free data.
 pub(super) const DATA_KEY: &str = "Options";
 
@@ -29,7 +30,8 @@ impl Merger {
             let (Item::Block(stored), Item::Block(later)) = (item, later) else { continue };
             if !ENTRY_MAPS.contains(&key.as_str()) {
                 item::apply(stored, later, Repeats::Add);
-            } else if let Err(message) = apply_entries(stored, later, self.most_entries, &mut self.budget) {
+            } else if let Err(message) = apply_entries(stored, later, Repeats::Add, self.most_entries, &mut self.budget)
+            {
                 self.problems.push(Problem::error(&layer.name, format!("{key}: {message}")));
             }
         }
@@ -38,7 +40,7 @@ impl Merger {
     pub fn finish(mut self) -> (Definition, Vec<Problem>) {
         for key in ENTRY_MAPS {
             if let Some(Item::Block(entries)) = self.root.get_mut(key) {
-                entries.retain(|key, _| !is_base(key));
+                drop_bases(entries);
             }
         }
         (Definition::new(&self.root), self.problems)
@@ -67,11 +69,50 @@ impl Budget {
     }
 }
 
+fn drop_bases(entries: &mut Block) {
+    entries.retain(|key, _| !is_base(key));
+    for (_, entry) in entries.iter_mut().filter(|(name, _)| *name != DATA_KEY) {
+        if let Item::Block(entry) = entry
+            && let Some(Item::Block(attachments)) = entry.get_mut(ATTACHMENTS)
+        {
+            drop_bases(attachments);
+        }
+    }
+}
+
 fn is_base(key: &str) -> bool {
     key.starts_with('_')
 }
 
-fn apply_entries(stored: &mut Block, layer: &Block, most_entries: usize, budget: &mut Budget) -> Result<(), String> {
+/// A dancer's attachments are entries in their turn.
+fn apply_entry(
+    (name, entry): (&str, &mut Item),
+    body: &Item,
+    repeats: Repeats,
+    most_entries: usize,
+    budget: &mut Budget,
+) -> Result<(), String> {
+    if let (Item::Block(entry), Item::Block(body)) = (&mut *entry, body)
+        && let Some(Item::Block(later)) = body.get(ATTACHMENTS).filter(|_| name != DATA_KEY)
+    {
+        let rest = body.iter().filter(|(key, _)| *key != ATTACHMENTS).map(|(key, item)| (key.clone(), item.clone()));
+        item::apply(entry, &rest.collect(), repeats);
+        let Item::Block(stored) = entry.entry(ATTACHMENTS.into()).or_insert_with(|| Item::Block(Block::new())) else {
+            return Ok(());
+        };
+        return apply_entries(stored, later, repeats, most_entries, budget);
+    }
+    entry.apply(body, repeats);
+    Ok(())
+}
+
+fn apply_entries(
+    stored: &mut Block,
+    layer: &Block,
+    repeats: Repeats,
+    most_entries: usize,
+    budget: &mut Budget,
+) -> Result<(), String> {
     let too_many = |what: &str| {
         Err(format!("more than {most_entries} {what}, the limit set by odori/limits/dancers. The rest are ignored"))
     };
@@ -99,7 +140,7 @@ fn apply_entries(stored: &mut Block, layer: &Block, most_entries: usize, budget:
             }
             stored.insert(key.clone(), start);
         }
-        stored[key].apply(body, Repeats::Add);
+        apply_entry((key, &mut stored[key]), body, repeats, most_entries, budget)?;
         if is_base(key) {
             bases.push((Pattern::of_key(key), key));
         }
@@ -107,11 +148,11 @@ fn apply_entries(stored: &mut Block, layer: &Block, most_entries: usize, budget:
 
     for (key, body) in layer.iter().filter(|(key, _)| Pattern::is_wild(key)) {
         // A wild base matches itself and the bases copied from it, which hold its lists already.
-        let (pattern, repeats) = (Pattern::of_key(key), if is_base(key) { Repeats::Skip } else { Repeats::Add });
+        let (pattern, repeats) = (Pattern::of_key(key), if is_base(key) { Repeats::Skip } else { repeats });
         for (name, entry) in stored.iter_mut().filter(|(name, _)| *name != DATA_KEY) {
             if budget.matches(&pattern, key, name)? {
                 budget.copy(body)?;
-                entry.apply(body, repeats);
+                apply_entry((name, entry), body, repeats, most_entries, budget)?;
             }
         }
     }

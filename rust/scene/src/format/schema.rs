@@ -35,7 +35,8 @@ fn block(fields: &[Field], keeps_others: bool, definitions: &mut Map<String, Val
         let name = names.find(|name| definitions.get(name).is_none_or(|known| *known == schema)).unwrap_or_default();
         let reference = json!({ "$ref": format!("#/definitions/{name}") });
         definitions.insert(name, schema);
-        any_case.insert(any_case_of([field.name]), reference.clone());
+        let old_names = fields::ALIASES.iter().filter(|alias| alias.1 == field.name).map(|alias| alias.0);
+        any_case.insert(any_case_of([field.name].into_iter().chain(old_names)), reference.clone());
         properties.insert(field.name.into(), reference);
     }
     // Options alone may be null, which keeps the inherited ones.

@@ -224,6 +224,16 @@ fn limits_are_named_and_keep_what_fits() {
 
 /// `ODORI_UPDATE_SCHEMA=1` rewrites it.
 #[test]
+fn attachments_have_bases_and_wildcards_too() {
+    let (definition, problems) = merge(&[
+        r#"{Motions: {"_*": {Attachments: {"_*": {Scale: 2}, hat: {Bone: "Head"}}}, a: {Attachments: {fan: {}}}}}"#,
+        r#"{Motions: {"*": {Attachments: {"h*": {ModelFilePath: "cap.glb"}}}}}"#,
+    ]);
+    let expected = json!({ "hat": { "Scale": 2, "Bone": "Head", "ModelFilePath": "cap.glb" }, "fan": {} });
+    assert_eq!((plain(&definition.json["Motions"]["a"]["Attachments"]), problems), (plain(&expected), String::new()));
+}
+
+#[test]
 fn the_shipped_schema_is_current() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../addons/odori/scene.schema.json");
     if std::env::var_os("ODORI_UPDATE_SCHEMA").is_some() {

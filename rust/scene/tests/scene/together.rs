@@ -107,7 +107,8 @@ fn numbers_that_are_not_finite_are_refused() {
 #[test]
 fn a_flood_is_refused_told_of_once_and_then_dropped() {
     let mut gate = Gate::new(100.0, 0.0);
-    let verdicts: Vec<_> = (0..801).filter_map(|_| (!gate.admits(10, 0.0)).then(|| gate.refuse())).collect();
+    let verdicts: Vec<_> =
+        (0..801).filter_map(|_| if gate.admits(10, 0.0) { None } else { Some(gate.refuse()) }).collect();
     assert_eq!(
         (verdicts.len(), &verdicts[..2], &verdicts[300]),
         (301, &[Verdict::Tell, Verdict::Ignore][..], &Verdict::Drop)

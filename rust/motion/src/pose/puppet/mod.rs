@@ -104,8 +104,8 @@ impl Puppet {
         let hanging = || body.joint(rig, upper) + facing * (0.25 * out + Vec3A::new(0.0, -0.94, 0.1)) * length;
         let wrist = tracker.map_or_else(hanging, |tracker| tracker.position);
         // An elbow hangs under an arm that reaches forward, and swings with it. A fixed pole would flip it by the face.
-let swing = arc(0.4 * out + Vec3A::Z, chest.conjugate() * (wrist - body.joint(rig, upper)));
-self.reach(body, [upper, lower, hand], wrist, chest * swing * (0.5 * out - Vec3A::Y), Vec3A::NEG_Z);
+        let swing = arc(0.4 * out + Vec3A::Z, chest.conjugate() * (wrist - body.joint(rig, upper)));
+        self.reach(body, [upper, lower, hand], wrist, chest * swing * (0.5 * out - Vec3A::Y), Vec3A::NEG_Z);
         let held =
             |tracker: Tracker| tracker.rotation * frame(Vec3A::NEG_Z, Vec3A::Y) * frame(out, Vec3A::Z).conjugate();
         let from_t_pose = tracker.map_or(body.turns[lower] * self.t_pose[hand].conjugate(), held);
