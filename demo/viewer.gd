@@ -157,7 +157,9 @@ func _read_command_line() -> PackedStringArray:
 	var paths := PackedStringArray()
 	for argument in OS.get_cmdline_user_args():
 		var value := argument.get_slice("=", 1)
-		if argument.begins_with("--host"):
+		if argument.begins_with("--host=") and value.to_int() not in range(1, 65536):
+			dialogs.tell('"%s" is not a port.' % value)
+		elif argument.get_slice("=", 0) == "--host":
 			together.host(value.to_int() if "=" in argument else Together.PORT)
 		elif argument.begins_with("--join="):
 			together.join.call_deferred(value)

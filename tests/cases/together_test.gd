@@ -93,7 +93,7 @@ func test_transitions_and_weights_reach_guests_early_and_late_without_a_pop():
 		host.scene.seek(seconds)
 		for guest in [early, late]:
 			await agree(guest)
-			await until(func(): return distance(joints(guest.scene.get_player("lead")), joints(player)) < 1e-3)
+			await same_pose(guest)
 
 
 func test_only_a_guest_with_the_hosts_leave_controls_playback():
@@ -241,6 +241,107 @@ func test_a_killed_guest_and_a_host_that_leaves_and_comes_back():
 	host.scene.seek(25)
 	guest.join(host.host())
 	await agree(guest)
+
+
+func same_pose(guest, what = ""):
+	await until(
+		func(): return distance(joints(guest.scene.get_player("lead")), joints(host.scene.get_player("lead"))) < 1e-3,
+		what
+	)
+
+
+func test_guests_follow_a_time_that_the_hosts_game_drives():
+	await start()
+	var guest = await new_guest()
+	host.scene.pause()
+	var began = Time.get_ticks_msec()
+	var is_following = func():
+		host.scene.time = 0.0005 * (Time.get_ticks_msec() - began)
+		return (
+			guest.scene.is_playing()
+			and guest.scene.speed_scale == 0.5
+			and absf(guest.scene.time - host.scene.time) < 0.03
+		)
+	await until(is_following)
+	host.scene.clock_mode = VmdPlayer.CLOCK_MANUAL
+	host.scene.play()
+	host.scene.advance(3)
+	await until(func(): return guest.scene.time == host.scene.time and not guest.scene.is_playing())
+
+
+func test_a_pause_within_a_fade_and_a_long_queue_are_the_same_everywhere():
+	await start()
+	var guest = await new_guest()
+	var player = host.scene.get_player("lead")
+	var strike = DanceMotion.load_from_file(scratch.path_join("host/moves/strike.vmd"))
+	host.scene.seek(10)
+	await agree(guest)
+	player.transition_to(strike, 20)
+	for index in 1500:
+		player.queue(strike, 0.1)
+	await until(func(): return guest.scene.get_player("lead").motion.get_length() == strike.get_length())
+	host.scene.pause()
+	host.scene.seek(10.6)
+	await same_pose(guest)
+	var late = new_peer("late")
+	late.join(port)
+	await until(func(): return late.scene.time == 10.6)
+	await same_pose(late)
+	equal(host.sync.get_problems(), [])
+
+
+func test_a_peer_that_gives_up_its_scene_leaves_and_may_come_back():
+	await start()
+	var guest = await new_guest()
+	var track = host.scene.get_player("lead").get_track("visitor")
+	var ends = record(host.scene.get_player("lead").transition_finished)
+	track.transition_to_visitor(guest.id(), 0.1)
+	await until(func(): return ends.size() == 1)
+	var left = [record(host.sync.peer_left), record(guest.sync.host_left)]
+	guest.sync.scene = null
+	await until(func(): return left[0] == [[guest.id()]] and ends.size() == 2, "its track fades out")
+	var all_loaded = record(host.sync.all_loaded)
+	host.scene.load_scene()
+	await until(func(): return all_loaded.size() == 1)
+	guest.sync.scene = guest.scene
+	await until(func(): return guest.sync.get_peers().size() == 1)
+
+	host.sync.scene = null
+	await until(func(): return left[1].size() == 2 and guest.sync.has_control() and guest.sync.get_peers().is_empty())
+	host.scene.seek(20)
+	host.sync.scene = host.scene
+	await agree(guest)
+	host.stand("avatar.vrm", Vector3.ZERO)
+	host.api.multiplayer_peer.disconnect_peer(guest.id())
+	await until(func(): return left[1].size() == 3)
+
+
+func test_layers_that_are_too_large_to_send_are_a_problem_on_both_sides():
+	expect_log("too large")
+	await start()
+	var guest = await new_guest()
+	host.sync.wait_for_guests = 60
+	host.scene.inline_layer = {"Options": {"text": "x".repeat(70000)}}
+	host.scene.load_scene()
+	await until(func(): return host.scene.time > 0.1 and guest.scene.get_dancer_names().is_empty())
+	for peer in [host, guest]:
+		has_problem(peer.sync, ["inline_layer", "too large"])
+
+
+func test_a_motion_from_the_web_is_downloaded_once():
+	await start()
+	var server = preload("res://tests/support/http_server.gd").new()
+	add_child(server)
+	set_setting("odori/web/cache_folder", scratch.path_join("downloads"))
+	server.routes["/dance.vmd"] = server.response(FileAccess.get_file_as_bytes(fixture("dance.vmd")))
+	host.scene.inline_layer = {"Motions": {"lead": dancer("avatar.vrm", server.url("/dance.vmd"))}}
+	host.scene.load_scene()
+	await host.scene.load_finished
+	var guest = await new_guest()
+	var own = guest.scene.get_player("lead").motion
+	host.scene.get_player("lead").transition_to(host.scene.get_player("lead").motion.mirrored(), 0.1)
+	await until(func(): return guest.scene.get_player("lead").motion == own.mirrored())
+	equal(server.requests.size(), 2)
 
 
 func test_it_works_over_websocket():

@@ -10,7 +10,9 @@ use odori_motion::problem::Problem;
 
 use crate::cache::{Cache, Cached};
 use crate::format::{Definition, Merger, ScenePath};
-use crate::source::{Asset, Content, Finder, Kind, LayerSource, Miss, Trust, Written, has_extension, without_secrets};
+use crate::source::{
+    Address, Asset, Content, Finder, Kind, LayerSource, Miss, Place, Trust, Written, has_extension, without_secrets,
+};
 
 /// Downloads mostly wait, so this is more than most headsets have cores for.
 const MOST_THREADS: usize = 4;
@@ -143,6 +145,13 @@ impl<B: Builder> Loader<'_, B> {
 
     /// One file that another peer has named, which may reach what a scene file in the parent path may.
     pub fn for_peer(&self, finder: &Finder, path: &str, kind: Kind) -> Result<Arc<Built<B::Item>>, Problem> {
+        // What the scene took from the web is not asked for again, since that may be a whole zip.
+        if let Ok(Written::Absolute(meanings)) = finder.parse(path) {
+            let mut on_web = meanings.iter().filter(|address| matches!(address.place, Place::Web(_)));
+            if let Some(built) = on_web.find_map(|address| self.cache.get(&key_of(address, kind))) {
+                return Ok(built);
+            }
+        }
         let asset = find(finder, path, kind, Trust::LocalScene).map_err(|failure| failure.1)?;
         // Any scene of the project would do as a model, scripts and all.
         if matches!(&asset.content, Content::Resource(own) if kind == Kind::Model && !has_extension(own, kind.extensions()))
@@ -172,7 +181,7 @@ impl<B: Builder> Loader<'_, B> {
     }
 
     fn build(&self, finder: &Finder, asset: &Asset, kind: Kind) -> Result<Keyed<B::Item>, (Miss, Problem)> {
-        let key = format!("{kind:?}\n{}", asset.address.identity());
+        let key = key_of(&asset.address, kind);
         let build = || {
             catch_unwind(AssertUnwindSafe(|| self.builder.build(finder, asset, kind)))
                 .unwrap_or_else(|_| Err("reading it hit a fault in Odori; please report this with the file".into()))
@@ -182,6 +191,10 @@ impl<B: Builder> Loader<'_, B> {
             Err(cause) => Err((Miss::Failed(cause.clone()), Problem::error(asset.name(), cause))),
         }
     }
+}
+
+fn key_of(address: &Address, kind: Kind) -> String {
+    format!("{kind:?}\n{}", address.identity())
 }
 
 fn find(finder: &Finder, path: &str, kind: Kind, trust: Trust) -> Result<Asset, (Miss, Problem)> {

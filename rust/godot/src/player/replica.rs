@@ -12,6 +12,7 @@ use crate::motion::DanceMotion;
 
 /// The host sends a changing weight a few times a second, and this smooths the steps.
 const GLIDE_PER_SECOND: f32 = 10.0;
+const RELEASE_SECONDS: f64 = 0.3;
 
 static REVISION: AtomicU64 = AtomicU64::new(0);
 
@@ -50,15 +51,30 @@ impl VmdPlayer {
         self.show_edit(Cut::None);
     }
 
-    /// Moves its weights towards the host's. Returns whether any has further to go.
+    /// Moves its weights and the starts of its fades towards the host's. Returns whether any has further to go.
     pub fn glide(&mut self, tracks: &[Track], delta: f32) -> bool {
-        let mut is_gliding = false;
+        let is_playing = self.is_playing();
+        let mut is_gliding = self.mixing().mix.undo_delays(tracks, is_playing);
         for (own, wanted) in self.mixing().mix.tracks.iter_mut().zip(tracks) {
             let left = (own.weight - wanted.weight) * (-GLIDE_PER_SECOND * delta).exp();
             own.weight = wanted.weight + if left.abs() < 1e-3 { 0.0 } else { left };
             is_gliding |= own.weight != wanted.weight;
         }
         is_gliding
+    }
+
+    /// Fades out the tracks that show a visitor who has left.
+    pub fn release_visitors(&mut self, has_left: impl Fn(i32) -> bool) {
+        for track in 0..self.mix().map_or(0, |mixing| mixing.mix.tracks.len()) {
+            if matches!(self.mixing().mix.current(track).source, Source::Visitor { peer, .. } if has_left(peer)) {
+                self.transition(
+                    track,
+                    self.own_motion.clone().filter(|_| track == 0),
+                    RELEASE_SECONDS,
+                    Transition::Blend,
+                );
+            }
+        }
     }
 
     /// Makes it the player of a visitor's own avatar, which follows no scene.

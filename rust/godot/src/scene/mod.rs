@@ -289,7 +289,7 @@ impl DanceScene {
     fn play(mut this: Gd<Self>) {
         let mut scene = this.bind_mut();
         if scene.asks_host(&[Wish::Play]) {
-            return;
+            return scene.lead_players(VmdPlayer::rejoin);
         }
         scene.wish_to_play = Some(true);
         if scene.playing {

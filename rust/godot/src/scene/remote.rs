@@ -67,6 +67,15 @@ impl DanceScene {
         )
     }
 
+    /// Whether something other than its own clock makes its time pass.
+    pub fn is_driven(&self) -> bool {
+        self.control.is_active() || self.clock_mode == VmdPlayer::CLOCK_MANUAL
+    }
+
+    pub fn release_visitors(&self, has_left: impl Fn(i32) -> bool) {
+        self.players().for_each(|mut player| player.bind_mut().release_visitors(&has_left));
+    }
+
     pub fn grant(mut this: Gd<Self>, wish: Wish) {
         match wish {
             Wish::Play => Self::play(this),
@@ -84,9 +93,12 @@ impl DanceScene {
     }
 
     /// It plays on by itself.
-    pub fn leave_host(&mut self) {
-        self.remote = None;
-        self.clock.restart_at(self.content.time);
+    pub fn leave_session(&mut self) {
+        self.is_held = false;
+        if self.remote.take().is_some() {
+            self.clock.restart_at(self.content.time);
+        }
+        self.release_visitors(|_| true);
     }
 
     /// Returns whether it is a guest, and so must not do these itself.
@@ -115,6 +127,7 @@ impl DanceScene {
         let can_run = (playing || (is_over && scene.playing)) && (-SEEK_BEYOND[0]..SEEK_BEYOND[1]).contains(&lateness);
         if !can_run {
             let is_there = !scene.playing && !playing && (target - scene.content.time).abs() < 1e-6;
+            scene.has_finished |= is_over && scene.playing;
             drop(scene);
             if !is_there {
                 Self::go_to(this.clone(), target, playing);

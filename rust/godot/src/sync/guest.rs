@@ -2,10 +2,11 @@
 
 use std::time::Instant;
 
+use godot::global::Error;
 use godot::prelude::*;
 use odori_scene::together::{Beat, HostClock, SharedLayer, ToGuest, ToHost};
 
-use super::link::{self, HOST, Link};
+use super::link::{self, HOST, Link, too_large};
 use super::mirror::Mirror;
 use super::visitors::{OwnNews, Visitors};
 use crate::convert::alive;
@@ -13,6 +14,8 @@ use crate::scene::{DanceScene, Remote};
 
 pub struct Guest {
     pub has_control: bool,
+    /// The host has ended its session, and the guest waits for another.
+    pub is_dismissed: bool,
     visit: u32,
     is_welcome: bool,
     clock: HostClock,
@@ -29,6 +32,7 @@ impl Guest {
         scene.bind_mut().remote = Some(Remote::default());
         Self {
             has_control: false,
+            is_dismissed: false,
             visit: link::new_serial(),
             is_welcome: false,
             clock: HostClock::default(),
@@ -48,6 +52,12 @@ impl Guest {
         own: OwnNews,
         delta: f64,
     ) {
+        if self.is_dismissed {
+            if std::iter::from_fn(|| link.next()).any(|(_, _, message)| matches!(message, ToGuest::Hello)) {
+                *self = Self::new(scene);
+            }
+            return;
+        }
         if link::now() - self.pinged_at >= self.clock.seconds_between_pings() {
             self.pinged_at = link::now();
             link.send([HOST], &ToHost::Ping { visit: self.visit, sent: self.pinged_at });
@@ -64,7 +74,9 @@ impl Guest {
             self.mixes.show(scene, link, delta);
         }
 
-        while let Some((_, at, message)) = link.next() {
+        while !self.is_dismissed
+            && let Some((_, at, message)) = link.next()
+        {
             self.take(at, message, scene, link, visitors);
         }
         let beat = self.beat.filter(|beat| Some(beat.serial) == self.serial).zip(self.clock.offset());
@@ -115,6 +127,19 @@ impl Guest {
                     link.refuse(HOST, reason);
                 }
             }
+            ToGuest::TooLarge => {
+                link.report([too_large()]);
+                self.serial.inspect(|&serial| {
+                    link.send([HOST], &ToHost::Loaded { serial, error: Error::ERR_FILE_CANT_READ.ord() })
+                });
+            }
+            ToGuest::Goodbye => {
+                (self.is_dismissed, self.has_control) = (true, true);
+                visitors.forget_others(link);
+                scene.clone().bind_mut().leave_session();
+                link.emit("host_left", Vec::new());
+            }
+            ToGuest::Hello => {}
             ToGuest::Control(is_granted) => self.has_control = is_granted,
             ToGuest::Visitor { peer, .. } | ToGuest::Trackers { peer, .. } if peer == link.own_id => {
                 link.refuse(HOST, "a peer's trackers and avatar are its own");

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use godot::prelude::*;
-use odori_scene::together::{Beat, Look, SharedLayer, ToGuest, ToHost};
+use odori_scene::together::{Beat, Look, Message, Pace, SharedLayer, ToGuest, ToHost};
 
 use super::fetch::share;
-use super::link::{self, HOST, Link};
+use super::link::{self, HOST, Link, too_large};
 use super::mirror::Original;
 use super::visitors::{OwnNews, Visitors};
 use crate::convert::alive;
@@ -26,6 +26,8 @@ const LOOK_COST: f64 = 50.0;
 pub struct Host {
     /// Each with its visit.
     guests: BTreeMap<i32, u32>,
+    /// Those that have said goodbye and are still connected, with the visit that is over.
+    departed: BTreeMap<i32, u32>,
     controllers: BTreeSet<i32>,
     layers: Option<Arc<LoadedLayers>>,
     shared_layers: Option<Vec<SharedLayer>>,
@@ -34,11 +36,21 @@ pub struct Host {
     loaded_at: Option<f64>,
     mixes: Original,
     beat: Beat,
+    pace: Pace,
     repeats: u32,
     told_at: f64,
 }
 
 impl Host {
+    pub fn new(link: &mut Link) -> Self {
+        link.send(link.connected().clone(), &ToGuest::Hello);
+        Self::default()
+    }
+
+    pub fn say_goodbye(&self, link: &mut Link) {
+        link.send(self.peers(), &ToGuest::Goodbye);
+    }
+
     pub fn run(
         &mut self,
         scene: &mut Gd<DanceScene>,
@@ -48,10 +60,8 @@ impl Host {
         wait: f64,
     ) {
         let gone: Vec<_> = self.guests.keys().copied().filter(|peer| !link.connected().contains(peer)).collect();
-        for peer in gone {
-            self.guests.remove(&peer);
-            self.set_look(peer, None, link, visitors);
-        }
+        gone.into_iter().for_each(|peer| self.see_off(peer, &scene.bind(), link, visitors));
+        self.departed.retain(|peer, _| link.connected().contains(peer));
         self.controllers.retain(|peer| link.connected().contains(peer));
         self.share_layers(&scene.bind(), link);
         self.share_beat(&scene.bind(), link);
@@ -85,10 +95,12 @@ impl Host {
         visitors: &mut Visitors,
     ) {
         match message {
+            ToHost::Ping { visit, .. } if self.departed.get(&peer) == Some(&visit) => {}
             ToHost::Ping { visit, sent } => {
                 link.send([peer], &ToGuest::Pong { sent, received: at, replied: link::now(), beat: self.beat });
                 if self.guests.get(&peer) != Some(&visit) && link.charges(peer, WELCOME_COST) {
                     self.guests.insert(peer, visit);
+                    self.departed.remove(&peer);
                     self.welcome(peer, &scene.bind(), link, visitors);
                 }
             }
@@ -98,6 +110,7 @@ impl Host {
                 link.emit("peer_loaded", vec![peer.to_variant(), error.to_variant()]);
             }
             ToHost::Loaded { .. } => {}
+            ToHost::Goodbye => self.see_off(peer, &scene.bind(), link, visitors),
             ToHost::Wish(wish) if self.controllers.contains(&peer) => {
                 let scene = scene.instance_id();
                 link.defer(move |_| alive(scene).into_iter().for_each(|scene| DanceScene::grant(scene, wish)));
@@ -117,14 +130,21 @@ impl Host {
         }
     }
 
+    fn see_off(&mut self, peer: i32, scene: &DanceScene, link: &mut Link, visitors: &mut Visitors) {
+        self.departed.extend(self.guests.remove_entry(&peer));
+        self.set_look(peer, None, link, visitors);
+        scene.release_visitors(|visitor| visitor == peer);
+    }
+
     fn welcome(&mut self, peer: i32, scene: &DanceScene, link: &mut Link, visitors: &mut Visitors) {
-        let start = [ToGuest::Welcome, ToGuest::Control(self.controllers.contains(&peer)), self.scene_message()];
+        let start = [ToGuest::Welcome, ToGuest::Control(self.controllers.contains(&peer))];
+        let start = start.into_iter().chain(self.scene_messages(link));
         let others = visitors
             .looks()
             .filter(|look| look.0 != peer)
             .map(|(peer, look)| ToGuest::Visitor { peer, look: Some(look.clone()) });
         let mixes = self.mixes.everything(scene, link);
-        start.into_iter().chain(others).chain(mixes).for_each(|message| link.send([peer], &message));
+        start.chain(others).chain(mixes).for_each(|message| link.send([peer], &message));
         self.set_look(peer, Some(Look::default()), link, visitors);
     }
 
@@ -135,8 +155,14 @@ impl Host {
         }
     }
 
-    fn scene_message(&self) -> ToGuest {
-        ToGuest::Scene { serial: self.beat.serial, layers: self.shared_layers.clone() }
+    fn scene_messages(&self, link: &mut Link) -> Vec<ToGuest> {
+        let (serial, layers) = (self.beat.serial, self.shared_layers.clone());
+        let message = ToGuest::Scene { serial, layers };
+        if message.is_sound() && message.encode().len() <= ToGuest::MOST_BYTES {
+            return vec![message];
+        }
+        link.report([too_large()]);
+        vec![ToGuest::Scene { serial, layers: None }, ToGuest::TooLarge]
     }
 
     fn share_layers(&mut self, scene: &DanceScene, link: &mut Link) {
@@ -153,12 +179,16 @@ impl Host {
                 loaded.layers.iter().map(|layer| sharer.layer(layer)).collect()
             }));
         }
-        link.send(self.peers(), &self.scene_message());
+        self.scene_messages(link).iter().for_each(|message| link.send(self.peers(), message));
     }
 
     fn share_beat(&mut self, scene: &DanceScene, link: &mut Link) {
-        let (at, beat) = scene.beat();
-        let stamp = if beat.playing { link::seconds_at(at) } else { link::now() };
+        let (at, mut beat) = scene.beat();
+        if scene.is_driven() {
+            let speed = self.pace.observe(link::now(), beat.time);
+            (beat.playing, beat.speed) = (speed.is_some(), speed.unwrap_or(beat.speed));
+        }
+        let stamp = if beat.playing && !scene.is_driven() { link::seconds_at(at) } else { link::now() };
         let mut beat = Beat { stamp: stamp.max(self.beat.stamp + 1e-6), serial: self.beat.serial, ..beat };
         let mut surprise = beat.time - self.beat.time_at(beat.stamp);
         if beat.looping && beat.length > 0.0 {
@@ -180,7 +210,7 @@ impl Host {
 
     fn wait(&mut self, scene: &mut DanceScene, link: &mut Link, limit: f64) {
         if let Some(awaited) = &mut self.awaited {
-            awaited.retain(|peer| link.connected().contains(peer));
+            awaited.retain(|peer| link.connected().contains(peer) && !self.departed.contains_key(peer));
             if scene.load_outcome().is_some() {
                 self.loaded_at.get_or_insert_with(link::now);
                 if self.awaited.take_if(|awaited| awaited.is_empty()).is_some() {

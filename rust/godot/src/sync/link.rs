@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use godot::classes::multiplayer_api::RpcMode;
 use godot::classes::multiplayer_peer::TransferMode;
+use godot::classes::{MultiplayerApi, MultiplayerPeer};
 use godot::prelude::*;
 use odori_motion::problem::Problem;
 use odori_scene::together::{Gate, Message, ToGuest, ToHost, Verdict};
@@ -34,6 +35,24 @@ pub fn now() -> f64 {
 /// A number that another session is unlikely to have.
 pub fn new_serial() -> u32 {
     std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()) as u32 >> 4
+}
+
+pub fn too_large() -> Problem {
+    let cause = "the host's layers and inline_layer are too many or too large to send. Put them in a scene file";
+    Problem::error("DanceSync", cause)
+}
+
+/// ENet still lists a peer that is being disconnected, and logs an error for each packet to it.
+pub fn reachable_peers(api: &Gd<MultiplayerApi>, transport: &mut Gd<MultiplayerPeer>) -> Vec<i32> {
+    const STATE_CONNECTED: i32 = 5;
+    let mut peers = api.get_peers().to_vec();
+    if transport.get_unique_id() == HOST && transport.is_class("ENetMultiplayerPeer") {
+        peers.retain(|peer| {
+            let own = transport.call("get_peer", vslice![*peer]);
+            !own.is_nil() && own.call("get_state", &[]) == STATE_CONNECTED.to_variant()
+        });
+    }
+    peers
 }
 
 pub fn open(node: &mut Node) {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use godot::prelude::*;
-use odori_motion::mix::{Track, TrackChange, apply_changes, changes};
+use odori_motion::mix::{MOST_TRACKS, Track, TrackChange, apply_changes, changes};
 use odori_motion::problem::Problem;
 use odori_scene::source::Kind;
 use odori_scene::together::{MotionName, ToGuest};
@@ -20,6 +20,7 @@ use crate::scene::{DanceScene, LoadedLayers};
 /// A weight that is tweened changes on every frame.
 const SECONDS_BETWEEN_CHANGES: f64 = 0.15;
 const DANCERS_PER_MESSAGE: usize = 128;
+const CUES_PER_MESSAGE: usize = 128;
 /// What a host can make a guest keep.
 const MOST_MOTIONS: usize = 1024;
 const MOST_CUES: usize = 500_000;
@@ -64,23 +65,36 @@ impl Original {
 /// Dancers that change alike share a message, so that a crowd costs little more than one of them.
 fn messages(news: Vec<(String, Gd<VmdPlayer>, Vec<TrackChange>)>, scene: &DanceScene, link: &mut Link) -> Vec<ToGuest> {
     let mut messages = Vec::new();
-    for (name, player, own_changes) in news.into_iter().filter(|news| !news.2.is_empty()) {
-        let ids: BTreeSet<_> =
-            own_changes.iter().flat_map(|change| &change.cues).filter_map(|cue| cue.source.motion()).collect();
-        let own_motions: Vec<_> =
-            ids.into_iter().filter_map(|id| Some((id, name_of(id, &player.bind(), scene, link)?))).collect();
-        let alike = messages.iter_mut().find_map(|message| match message {
-            ToGuest::Mix { dancers, changes, motions } if *changes == own_changes && *motions == own_motions => {
-                Some(dancers).filter(|dancers| dancers.len() < DANCERS_PER_MESSAGE)
+    for (name, player, own_changes) in news {
+        let mut earliest = 0;
+        for batch in batches(&own_changes) {
+            let ids: BTreeSet<_> =
+                batch.iter().flat_map(|change| &change.cues).filter_map(|cue| cue.source.motion()).collect();
+            let own_motions: Vec<_> =
+                ids.into_iter().filter_map(|id| Some((id, name_of(id, &player.bind(), scene, link)?))).collect();
+            let is_alike = |message: &ToGuest| {
+                matches!(message, ToGuest::Mix { dancers, changes, motions }
+                    if changes == batch && *motions == own_motions && dancers.len() < DANCERS_PER_MESSAGE)
+            };
+            earliest += messages[earliest..].iter().take_while(|message| !is_alike(message)).count();
+            match messages.get_mut(earliest) {
+                Some(ToGuest::Mix { dancers, .. }) => dancers.push(name.clone()),
+                _ => messages.push(ToGuest::Mix {
+                    dancers: vec![name.clone()],
+                    changes: batch.into(),
+                    motions: own_motions,
+                }),
             }
-            _ => None,
-        });
-        match alike {
-            Some(dancers) => dancers.push(name),
-            None => messages.push(ToGuest::Mix { dancers: vec![name], changes: own_changes, motions: own_motions }),
+            earliest += 1;
         }
     }
     messages
+}
+
+/// All at once if they fit in a message, so that the guest never shows half of them.
+fn batches(changes: &[TrackChange]) -> impl Iterator<Item = &[TrackChange]> {
+    let cues: usize = changes.iter().map(|change| change.cues.len()).sum();
+    changes.chunks(if cues <= CUES_PER_MESSAGE { MOST_TRACKS } else { 1 })
 }
 
 fn name_of(id: i64, player: &VmdPlayer, scene: &DanceScene, link: &mut Link) -> Option<MotionName> {

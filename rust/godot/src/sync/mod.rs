@@ -7,10 +7,11 @@ mod link;
 mod mirror;
 mod visitors;
 
+use godot::classes::MultiplayerPeer;
 use godot::classes::multiplayer_peer::ConnectionStatus;
 use godot::classes::node::ProcessMode;
 use godot::prelude::*;
-use odori_scene::together::Look;
+use odori_scene::together::{Look, ToHost};
 
 pub use visitors::tracked;
 
@@ -247,8 +248,7 @@ impl DanceSync {
 impl DanceSync {
     fn run(&mut self, delta: f64) {
         let Some(api) = self.base().get_multiplayer() else { return };
-        let peer =
-            api.get_multiplayer_peer().filter(|peer| peer.get_connection_status() == ConnectionStatus::CONNECTED);
+        let peer = self.transport();
         let scene = self.get_scene().filter(|scene| scene.is_inside_tree());
         let session = peer
             .as_ref()
@@ -258,17 +258,19 @@ impl DanceSync {
             self.end_session();
             self.session = session;
         }
-        let Some(((_, _, own_id), mut scene)) = session.zip(scene) else { return self.link.forget_messages() };
+        let (Some((_, _, own_id)), Some(mut scene), Some(mut peer)) = (session, scene, peer) else {
+            return self.link.forget_messages();
+        };
         if self.role.is_none() {
             self.link.start(self.base().instance_id(), own_id);
             self.visitors.start(api.instance_id());
         }
+        self.link.set_connected(&link::reachable_peers(&api, &mut peer));
         let role = self.role.get_or_insert_with(|| match own_id {
-            HOST => Role::Host(Box::default()),
+            HOST => Role::Host(Box::new(Host::new(&mut self.link))),
             _ => Role::Guest(Box::new(Guest::new(&mut scene))),
         });
 
-        self.link.set_connected(api.get_peers().as_slice());
         let eye_height = Some(self.eye_height)
             .filter(|height| Look::EYE_HEIGHTS.contains(height))
             .unwrap_or(Look::default().eye_height);
@@ -280,17 +282,27 @@ impl DanceSync {
         self.visitors.show(&mut scene, &mut self.link);
     }
 
+    fn transport(&self) -> Option<Gd<MultiplayerPeer>> {
+        let transport = self.base().get_multiplayer()?.get_multiplayer_peer();
+        transport.filter(|transport| transport.get_connection_status() == ConnectionStatus::CONNECTED)
+    }
+
     fn end_session(&mut self) {
+        let Some((transport, scene, own_id)) = self.session.take() else { return };
+        let lasting = self.transport().filter(|now| now.instance_id() == transport && now.get_unique_id() == own_id);
+        let reachable = lasting
+            .zip(self.base().get_multiplayer())
+            .map(|(mut transport, api)| link::reachable_peers(&api, &mut transport));
+        self.link.set_connected(&reachable.unwrap_or_default());
         self.visitors.clear(&mut self.link);
-        if let Some(mut scene) = self.session.take().and_then(|session| alive::<DanceScene>(session.1)) {
-            let mut scene = scene.bind_mut();
-            scene.is_held = false;
-            if scene.remote.is_some() {
-                scene.leave_host();
+        alive::<DanceScene>(scene).into_iter().for_each(|mut scene| scene.bind_mut().leave_session());
+        match self.role.take() {
+            Some(Role::Host(host)) => host.say_goodbye(&mut self.link),
+            Some(Role::Guest(guest)) if !guest.is_dismissed => {
+                self.link.send([HOST], &ToHost::Goodbye);
+                self.link.emit("host_left", Vec::new());
             }
-        }
-        if let Some(Role::Guest(_)) = self.role.take() {
-            self.link.emit("host_left", Vec::new());
+            _ => {}
         }
     }
 }

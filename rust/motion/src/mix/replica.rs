@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cue, MOST_TRACKS, Mask, Mix, Source, Track};
 
-/// More than a player keeps, history and all.
-const MOST_CUES: usize = 256;
+/// Of one track, with its history and its queue.
+const MOST_CUES: usize = 4096;
+const CUES_PER_CHANGE: usize = 128;
 /// A transition that is heard of later than this is not made up for.
 const LATEST_SECONDS: f64 = 1.0;
 
@@ -15,38 +16,42 @@ pub struct TrackChange {
     pub name: String,
     pub weight: f32,
     pub mask: Mask,
-    /// The last cue that stays as it is. The new ones follow it.
-    pub after: Option<u32>,
+    /// The first and last of the cues that stay as they are. The new ones follow them.
+    pub kept: Option<[u32; 2]>,
     pub cues: Vec<Cue>,
 }
 
+/// A long list of cues comes as several changes, each of which leaves a sound mix.
 pub fn changes(old: &[Track], new: &[Track]) -> Vec<TrackChange> {
-    let change = |(index, track): (usize, &Track)| {
+    let mut changes = Vec::new();
+    for (index, track) in new.iter().enumerate().filter(|&(index, track)| old.get(index) != Some(track)) {
         let known = old.get(index).map_or(&[][..], |old| &old.cues);
         let known = known.iter().skip_while(|cue| **cue != track.cues[0]);
         let same = known.zip(&track.cues).take_while(|(old, new)| old == new).count();
-        let after = same.checked_sub(1).map(|last| track.cues[last].id);
-        TrackChange {
+        changes.extend((same..track.cues.len().max(same + 1)).step_by(CUES_PER_CHANGE).map(|from| TrackChange {
             index,
             name: track.name.clone(),
             weight: track.weight,
             mask: track.mask,
-            after,
-            cues: track.cues[same..].into(),
-        }
-    };
-    new.iter().enumerate().filter(|&(index, track)| old.get(index) != Some(track)).map(change).collect()
+            kept: from.checked_sub(1).map(|last| [track.cues[0].id, track.cues[last].id]),
+            cues: track.cues[from..].iter().take(CUES_PER_CHANGE).copied().collect(),
+        }));
+    }
+    changes
 }
 
 /// The changes may come from anyone. If they make no sound mix, the tracks are left as they were.
 pub fn apply_changes(tracks: &mut Vec<Track>, changes: &[TrackChange]) -> Result<(), &'static str> {
     let mut changed = tracks.clone();
-    for TrackChange { index, name, weight, mask, after, cues } in changes.iter().take(MOST_TRACKS) {
+    for TrackChange { index, name, weight, mask, kept, cues } in changes.iter().take(MOST_TRACKS) {
         let mut track = Track { name: name.clone(), weight: *weight, mask: *mask, cues: Vec::new() };
         let known = changed.get(*index).map_or(&[][..], |old| &old.cues);
-        let kept = known.iter().position(|cue| Some(cue.id) == *after).map_or(0, |last| last + 1);
-        track.cues = known[..kept].iter().chain(cues).copied().collect();
-        track.cues.drain(..track.cues.len().saturating_sub(MOST_CUES));
+        let place = |id: u32| known.iter().position(|cue| cue.id == id);
+        let kept = kept.and_then(|[first, last]| known.get(place(first)?..=place(last)?)).unwrap_or_default();
+        track.cues = kept.iter().chain(cues).copied().collect();
+        if track.cues.len() > MOST_CUES {
+            return Err("a track has too many motions queued");
+        }
 
         let is_sound =
             (0.0..=1.0).contains(weight) && name.len() <= 256 && !name.contains('\0') && !track.cues.is_empty();
@@ -101,5 +106,22 @@ impl Mix {
                 (cue.start, self.last_id) = (earliest, self.last_id.max(cue.id));
             }
         }
+    }
+
+    /// Gives what `adopt` delayed its true start back, once that no longer shows or at once if time stands, so that a
+    /// pause or a replay is as on the other machine. Returns whether any is still delayed.
+    pub fn undo_delays(&mut self, tracks: &[Track], is_playing: bool) -> bool {
+        let (now, mut is_any_delayed) = (self.now, false);
+        for (own, given) in self.tracks.iter_mut().zip(tracks) {
+            let true_start =
+                |cue: &Cue| given.cues.iter().rfind(|given| given.id == cue.id).map_or(cue.start, |given| given.start);
+            let shows = |cue: &Cue| (cue.start..=cue.start + cue.fade).contains(&now) && cue.start != true_start(cue);
+            if is_playing && own.cues.iter().any(shows) {
+                is_any_delayed = true;
+            } else {
+                own.cues.iter_mut().for_each(|cue| cue.start = true_start(cue));
+            }
+        }
+        is_any_delayed
     }
 }

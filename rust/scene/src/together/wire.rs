@@ -52,6 +52,8 @@ pub enum ToHost {
     Wish(Wish),
     Look(Look),
     Trackers(Sample),
+    /// It leaves the session, and may stay connected.
+    Goodbye,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,6 +87,11 @@ pub enum ToGuest {
         peer: i32,
         sample: Sample,
     },
+    /// The scene that was last announced has layers that fit in no message.
+    TooLarge,
+    /// The host has ended its session, or begun another, over a connection that stays.
+    Goodbye,
+    Hello,
 }
 
 /// Where the host's scene was at a time on the host's clock.
@@ -221,7 +228,7 @@ impl Message for ToHost {
             Self::Wish(Wish::Speed(speed)) => speed.abs() <= MOST_SPEED,
             Self::Look(look) => look.is_sound(),
             Self::Trackers(sample) => sample.is_sound(),
-            Self::Loaded { .. } | Self::Wish(_) => true,
+            Self::Loaded { .. } | Self::Wish(_) | Self::Goodbye => true,
         }
     }
 
@@ -252,7 +259,7 @@ impl Message for ToGuest {
             }
             Self::Visitor { look, .. } => look.iter().all(Look::is_sound),
             Self::Trackers { sample, .. } => sample.is_sound(),
-            Self::Welcome | Self::Control(_) => true,
+            Self::Welcome | Self::Control(_) | Self::TooLarge | Self::Goodbye | Self::Hello => true,
         }
     }
 

@@ -4,7 +4,9 @@ use glam::Vec3A;
 use odori_motion::mix::{Looping, Mix, Source, Transition, apply_changes, changes};
 use odori_motion::trackers::{Tracker, Trackers};
 use odori_scene::source::LayerSource;
-use odori_scene::together::{Gate, HostClock, Message, Playout, Sample, SharedLayer, Sharer, ToGuest, ToHost, Verdict};
+use odori_scene::together::{
+    Gate, HostClock, Message, Pace, Playout, Sample, SharedLayer, Sharer, ToGuest, ToHost, Verdict,
+};
 use proptest::prelude::*;
 use serde_json::json;
 
@@ -42,7 +44,7 @@ proptest! {
     }
 
     #[test]
-    fn a_copy_that_gets_each_change_is_the_same(steps in prop::collection::vec((0..6, 0..3i64, -1.0..2.0), 1..30)) {
+    fn a_copy_that_gets_each_change_is_the_same(steps in prop::collection::vec((0..7, 0..3i64, -1.0..2.0), 1..30)) {
         let (mut mix, mut sent, mut copy) = (busy_mix(), Vec::new(), Vec::new());
         for (action, id, amount) in steps {
             let (track, source) = (mix.track_named(["main", "b", "c"][id as usize]).unwrap(), Source::Motion { id, length: 1.5 });
@@ -51,9 +53,13 @@ proptest! {
                 1 => mix.queue(track, source, amount, Transition::Cut, Looping::Linear),
                 2 => mix.set_speed(track, amount),
                 3 => mix.replace(track, source, 0.0),
+                4 => (0..100).for_each(|_| mix.queue(track, source, 0.0, Transition::Cut, Looping::None)),
+                5 => mix.prune(1),
                 _ => mix.jump(mix.now() + amount),
             }
-            prop_assert_eq!(apply_changes(&mut copy, &changes(&sent, &mix.tracks)), Ok(()));
+            for change in changes(&sent, &mix.tracks) {
+                prop_assert_eq!(apply_changes(&mut copy, &[change]), Ok(()));
+            }
             prop_assert_eq!(&copy, &mix.tracks);
             sent = mix.tracks.clone();
         }
@@ -96,6 +102,9 @@ fn a_late_transition_fades_in_from_when_it_is_heard_of_on_the_hosts_beat() {
     let heard: Vec<_> =
         list.iter().map(|own| ((own.phase * 10.0).round(), own.shares[odori_motion::mix::FACE])).collect();
     assert_eq!(heard, [(2.0, 0.0), (7.0, 1.0)]);
+    assert!(guest.undo_delays(&host.tracks, true));
+    guest.jump(1.1);
+    assert!(!guest.undo_delays(&host.tracks, true) && guest.tracks == host.tracks);
 }
 
 #[test]
@@ -134,4 +143,17 @@ fn paths_travel_relative_to_the_parent_path() {
         (layer, sharer.problems.len()),
         (SharedLayer::Json(r#"{"audio":{"audiofilepath":"song.ogg"}}"#.into()), 1)
     );
+}
+
+#[test]
+fn the_pace_of_a_driven_time_is_steady_through_a_jump_and_ends_with_it() {
+    let mut pace = Pace::default();
+    let speeds: Vec<_> = (0..150)
+        .map(|frame| {
+            let time = 0.5 * f64::from(frame.min(100)) / 60.0 + if frame < 60 { 0.0 } else { 20.0 };
+            pace.observe(f64::from(frame) / 60.0 + 0.002 * f64::from(frame % 3), time)
+        })
+        .collect();
+    assert!(speeds[10..100].iter().all(|&speed| speed == Some(0.5)), "{speeds:?}");
+    assert_eq!(speeds[110..], [None; 40]);
 }
