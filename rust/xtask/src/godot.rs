@@ -121,7 +121,12 @@ fn is_new_enough(editor: &Path) -> bool {
 
 /// An error, a warning or a leak report.
 pub fn is_complaint(line: &str) -> bool {
-    // Xvfb has no vertical sync to set.
-    const HARMLESS: &str = "Could not set V-Sync mode";
-    ["ERROR:", "WARNING:", "leaked", "[panic"].iter().any(|mark| line.contains(mark)) && !line.contains(HARMLESS)
+    const HARMLESS: [&str; 2] = [
+        // Xvfb has no vertical sync to set.
+        "Could not set V-Sync mode",
+        // Under `--fixed-fps`, ticks can outrun the threads that free Jolt's jobs. It waits for them and goes on.
+        "Jolt Physics job system exceeded the maximum number of jobs",
+    ];
+    ["ERROR:", "WARNING:", "leaked", "[panic"].iter().any(|mark| line.contains(mark))
+        && !HARMLESS.iter().any(|text| line.contains(text))
 }
