@@ -98,3 +98,43 @@ func test_credits_wait_for_the_dance_and_leave_with_it():
 	scene.unload()
 	await frames(2)
 	check(not captions.visible)
+
+
+func test_a_time_that_is_set_before_entering_the_tree_is_where_playing_starts():
+	var scene = DanceScene.new()
+	scene.parent_path = fixtures
+	scene.inline_layer = {"Motions": {"a": dancer()}}
+	scene.seek(7)
+	scene.play()
+	equal(scene.time, 7.0)
+	add_child(scene)
+	await scene.load_finished
+	equal([scene.time, scene.get_player("a").time, scene.is_playing()], [7.0, 7.0, true])
+
+	var other = await new_player()
+	var player = VmdPlayer.new()
+	player.motion = other.motion
+	player.autoplay = true
+	player.seek(7)
+	other.add_sibling(player)
+	equal([player.time, player.is_playing()], [7.0, true])
+
+
+func test_a_delay_shows_at_once_in_a_paused_scene():
+	var scene = await open({"Motions": {"a": dancer(), "b": dancer()}})
+	scene.seek(3)
+	var earlier = joints(scene.get_player("a"))
+	scene.seek(5)
+	var player = scene.get_player("b")
+	for delay in [NAN, -1, 2]:
+		player.scene_delay = delay
+	equal([player.time, scene.get_player("a").time], [3.0, 5.0])
+	near(joints(player), earlier, 1e-4)
+
+
+func test_a_password_is_refused_where_it_would_protect_nothing():
+	expect_log("only a .zip can have a password")
+	var scene = await open({"Motions": {"a": dancer()}})
+	var path = scratch.path_join("secret.json")
+	scene.save_scene(path, "secret")
+	equal([(await scene.save_finished)[0], FileAccess.file_exists(path)], [ERR_FILE_CANT_WRITE, false])

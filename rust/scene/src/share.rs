@@ -20,6 +20,10 @@ use crate::source::{Asset, Content, Finder, Kind, LayerSource, Place, has_extens
 /// or beside it already, and copies of the rest in a folder. A file that cannot be read is a problem, and keeps its
 /// path as it was written.
 pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: &str) -> Result<Vec<Problem>, String> {
+    let is_zip = has_extension(&path.to_string_lossy(), &["zip"]);
+    if !is_zip && !password.is_empty() {
+        return Err("only a .zip can have a password".into());
+    }
     let (definition, mut problems, failure) = read_layers(finder, layers, &Mutex::default());
     if let Some(miss) = failure {
         return Err(miss.cause().into());
@@ -28,7 +32,6 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
     let unwritable = |error: &dyn ToString| format!("it cannot be written: {}", error.to_string());
     // The old file stays whole until the new one is, and may well be one of the layers.
     let mut file = NamedTempFile::new_in(folder).map_err(|error| unwritable(&error))?;
-    let is_zip = has_extension(&path.to_string_lossy(), &["zip"]);
     let mut zip = is_zip.then(|| file.reopen().map(ZipWriter::new)).transpose().map_err(|error| unwritable(&error))?;
     let options = SimpleFileOptions::default();
     let options = if password.is_empty() { options } else { options.with_aes_encryption(AesMode::Aes256, password) };

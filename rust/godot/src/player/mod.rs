@@ -265,7 +265,7 @@ impl INode for VmdPlayer {
     }
 
     fn ready(&mut self) {
-        if self.autoplay && self.state == State::Stopped && !is_editor() {
+        if self.autoplay && matches!(self.state, State::Stopped | State::Paused) && !is_editor() {
             self.play();
         }
     }
@@ -437,7 +437,12 @@ impl VmdPlayer {
     #[func]
     fn set_scene_delay(&mut self, value: f64) {
         self.go_solo();
-        self.scene_delay = value;
+        let scene_time = self.scene_time + self.scene_delay;
+        self.scene_delay = if value.is_finite() { value } else { 0.0 };
+        // A scene that is playing shows it on its next frame.
+        if self.state == (State::Following { playing: false }) {
+            self.attach(scene_time, false);
+        }
     }
 
     #[func]

@@ -235,7 +235,7 @@ impl DanceScene {
     fn save_finished(error: i32, problems: Array<VarDictionary>);
 
     /// Saves the layers as one scene, off the main thread. A `.zip` holds every file, encrypted if there is a
-    /// password. A `.json` links to the web and to files beside it, and copies the others into a folder.
+    /// password. A `.json` takes none, links to the web and to files beside it, and copies the others into a folder.
     /// Nodes and resources that were added in the editor or by script are not part of it.
     #[func]
     fn save_scene(&mut self, path: GString, #[opt(default = "")] password: GString) {
@@ -296,7 +296,7 @@ impl DanceScene {
             return scene.lead_players(VmdPlayer::rejoin);
         }
         let (time, length) = (scene.get_time(), scene.length_now());
-        let is_over = scene.load.is_none() && clock::fit(time, length, scene.speed_scale, scene.looping).1;
+        let is_over = !scene.awaits_load() && clock::fit(time, length, scene.speed_scale, scene.looping).1;
         let start = if scene.speed_scale < 0.0 { length } else { 0.0 };
         drop(scene);
         Self::go_to(this, if is_over { start } else { time }, true);
@@ -329,7 +329,7 @@ impl DanceScene {
         }
     }
 
-    /// Goes to a time and writes every pose before returning. During a load, it applies at the end.
+    /// Goes to a time and writes every pose before returning. Until the load has finished, it sets the time to start at.
     #[func(gd_self)]
     fn seek(mut this: Gd<Self>, seconds: f64) {
         let playing = this.bind().playing;
@@ -416,14 +416,14 @@ impl DanceScene {
 
     #[func]
     fn get_time(&self) -> f64 {
-        if self.load.is_some() { self.clock.time() } else { self.content.time }
+        if self.awaits_load() { self.clock.time() } else { self.content.time }
     }
 
     #[func]
     fn set_time(&mut self, seconds: f64) {
         let (this, is_step) = (
             self.to_gd(),
-            self.load.is_none() && self.remote.is_none() && self.control.set(self.content.time, seconds),
+            !self.awaits_load() && self.remote.is_none() && self.control.set(self.content.time, seconds),
         );
         let _reentrant = self.base_mut();
         if is_step { Self::step_to(this, seconds) } else { Self::seek(this, seconds) }
@@ -472,6 +472,11 @@ impl DanceScene {
 }
 
 impl DanceScene {
+    /// Its length is not known yet, so the clock only holds the time to start at.
+    fn awaits_load(&self) -> bool {
+        self.load.is_some() || !self.has_loaded
+    }
+
     fn has_something_to_play(&self) -> bool {
         let has_entries = !self.layers.is_empty()
             || !self.inline_layer.is_empty()

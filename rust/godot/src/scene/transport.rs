@@ -214,7 +214,7 @@ impl DanceScene {
         {
             let mut scene = this.bind_mut();
             let time = if time.is_nan() { scene.get_time() } else { time.max(0.0) };
-            if scene.load.is_some() {
+            if scene.awaits_load() {
                 return scene.clock.restart_at(time);
             }
             scene.halt();
