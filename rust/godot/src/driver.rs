@@ -4,7 +4,7 @@
 //! solved as a batch. Skeletons update later still, so their modifiers see the pose in the same frame.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
@@ -14,16 +14,23 @@ use odori_motion::timing;
 
 use crate::convert::{alive, is_editor};
 use crate::monitors;
-use crate::player::{self, Eye, VmdPlayer};
+use crate::player::{self, Eye, Pending, VmdPlayer};
 use crate::scene::{self, DanceScene};
 
 pub const PROCESS_PRIORITY: i32 = 1000;
 /// Below this many players, waking another thread costs more than it saves.
 const LEAST_CROWD: usize = 24;
+/// The pool gets its jobs this many at a time, so that it solves while later players are still being asked.
+const BATCH: usize = 12;
 const MOST_THREADS: usize = 3;
 
-static ROSTER: Mutex<Roster> =
-    Mutex::new(Roster { driver: None, scenes: Vec::new(), players: Vec::new(), dormant: BTreeSet::new() });
+static ROSTER: Mutex<Roster> = Mutex::new(Roster {
+    driver: None,
+    scenes: Vec::new(),
+    players: Vec::new(),
+    dormant: BTreeSet::new(),
+    in_physics: BTreeSet::new(),
+});
 
 struct Roster {
     driver: Option<InstanceId>,
@@ -31,6 +38,8 @@ struct Roster {
     players: Vec<InstanceId>,
     /// The players that are another's shadow, and so not in the list above.
     dormant: BTreeSet<InstanceId>,
+    /// The players that have work to do in a physics tick.
+    in_physics: BTreeSet<InstanceId>,
 }
 
 /// For a scene or player that enters the tree.
@@ -76,8 +85,14 @@ pub fn is_dormant(id: InstanceId) -> bool {
     lock(&ROSTER).dormant.contains(&id)
 }
 
+pub fn set_in_physics(id: InstanceId, is_needed: bool) {
+    let in_physics = &mut lock(&ROSTER).in_physics;
+    _ = if is_needed { in_physics.insert(id) } else { in_physics.remove(&id) };
+}
+
 pub fn withdraw(id: InstanceId) {
     let roster = &mut *lock(&ROSTER);
+    roster.in_physics.remove(&id);
     for list in [&mut roster.scenes, &mut roster.players] {
         list.retain(|&other| other != id);
     }
@@ -94,13 +109,45 @@ pub fn shut_down() {
     alive::<Node>(driver).into_iter().for_each(Gd::free);
 }
 
+impl Roster {
+    fn players_in_physics(&self) -> impl Iterator<Item = InstanceId> {
+        self.players.iter().copied().filter(|id| self.in_physics.contains(id))
+    }
+}
+
+/// Players as they were last listed, which saves finding each by its id on every frame.
+#[derive(Default)]
+struct Handles(Vec<Gd<VmdPlayer>>);
+
+impl Handles {
+    fn update(&mut self, ids: &[InstanceId]) {
+        if !self.0.iter().map(Gd::instance_id_unchecked).eq(ids.iter().copied()) {
+            self.0.clear();
+            self.0.extend(ids.iter().filter_map(|&id| alive(id)));
+        }
+    }
+
+    fn processing(&mut self) -> impl Iterator<Item = &mut Gd<VmdPlayer>> {
+        self.0.iter_mut().filter(|player| player.is_instance_valid() && player.can_process())
+    }
+}
+
+struct Due {
+    player: InstanceId,
+    pending: Pending,
+    has_grips: bool,
+    is_signalling: bool,
+}
+
 #[derive(GodotClass)]
 #[class(base = Node, init, tool, internal)]
 struct OdoriDriver {
     crew: Option<Crew<Dancer>>,
+    players: Handles,
+    in_physics: Handles,
     // Kept between frames for their capacity.
     ids: Vec<InstanceId>,
-    due: Vec<(InstanceId, Arc<Mutex<Dancer>>)>,
+    due: Vec<Due>,
     signalling: Vec<InstanceId>,
     /// The first job for each pose, and the first player for each skeleton that may be shared.
     solves: HashMap<(u64, u64), usize>,
@@ -120,9 +167,10 @@ impl INode for OdoriDriver {
 
     /// First in the tick, while every node is still where the physics server has it.
     fn physics_process(&mut self, delta: f64) {
-        self.ids.clone_from(&lock(&ROSTER).players);
-        for mut player in self.ids.iter().filter_map(|&id| alive::<VmdPlayer>(id)).filter(|player| player.can_process())
-        {
+        self.ids.clear();
+        self.ids.extend(lock(&ROSTER).players_in_physics());
+        self.in_physics.update(&self.ids);
+        for player in self.in_physics.processing() {
             let mut player = player.bind_mut();
             player.probe_ground(delta);
             if player.is_due_in_physics() {
@@ -167,49 +215,57 @@ impl OdoriDriver {
 
     fn advance_players(&mut self, delta: f64) {
         self.ids.clone_from(&lock(&ROSTER).players);
+        self.players.update(&self.ids);
+        self.signalling.reserve(self.ids.len());
         let first_player = self.signalling.len();
         let eye = self.base().get_viewport().filter(|_| !is_editor()).and_then(|viewport| Eye::of(&viewport));
         self.solves.clear();
         self.leaders.clear();
-        for &id in &self.ids {
-            let Some(mut player) = alive::<VmdPlayer>(id).filter(|player| player.can_process()) else { continue };
-            let mut player = player.bind_mut();
-            let job = player.tick(delta, eye.as_ref());
+        let spare_cores = || std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
+        let crew = (self.ids.len() >= LEAST_CROWD)
+            .then(|| &*self.crew.get_or_insert_with(|| Crew::new(spare_cores().min(MOST_THREADS))));
+        let offer = |due: &[Due]| crew.iter().for_each(|crew| crew.offer(due.iter().map(|due| &due.pending.job)));
+        for player in self.players.processing() {
+            let id = player.instance_id_unchecked();
+            let player = &mut *player.bind_mut();
+            let pending = player.tick(delta, eye.as_ref());
             let leader =
                 player.skeleton_key().map(|key| *self.leaders.entry(key).or_insert(id)).filter(|&leader| leader != id);
             if let Some(mut leader) = alive::<VmdPlayer>(leader) {
                 player.shadow(&mut leader.bind_mut());
-            } else if let Some(job) = job {
+            } else if let Some(pending) = pending {
                 let first = player.pose_key().map(|key| *self.solves.entry(key).or_insert(self.due.len()));
-                if let Some((_, twin)) = first.and_then(|first| self.due.get(first)) {
-                    lock(&job).twin = Some(twin.clone());
+                if let Some(twin) = first.and_then(|first| self.due.get(first)) {
+                    lock(&pending.job).twin = Some(twin.pending.job.clone());
                 }
-                self.due.push((id, job));
+                let (has_grips, is_signalling) = (player.has_grips(), player.has_pending_signals());
+                self.due.push(Due { player: id, pending, has_grips, is_signalling });
+                if self.due.len().is_multiple_of(BATCH) {
+                    offer(&self.due[self.due.len() - BATCH..]);
+                }
             }
             if player.has_pending_signals() {
                 self.signalling.push(id);
             }
         }
+        if self.due.len() > BATCH {
+            offer(&self.due[self.due.len() / BATCH * BATCH..]);
+        }
         self.signalling[first_player..].reverse();
     }
 
     fn write_poses(&mut self) {
-        if self.due.len() >= LEAST_CROWD {
-            let spare_cores = || std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
-            let crew = self.crew.get_or_insert_with(|| Crew::new(spare_cores().min(MOST_THREADS)));
-            crew.start(self.due.iter().map(|due| &due.1));
-        } else if let Some(crew) = &self.crew {
-            crew.start(std::iter::empty());
-        }
-        for (id, _) in self.due.drain(..) {
-            if let Some(mut player) = alive::<VmdPlayer>(id) {
-                let mut player = player.bind_mut();
-                let was_signalling = player.has_pending_signals();
-                player.write();
-                if !was_signalling && player.has_pending_signals() {
-                    self.signalling.push(id);
-                }
+        for due in self.due.drain(..) {
+            self.crew.iter().for_each(|crew| crew.help_until_free(&due.pending.job));
+            let steps = due.pending.write();
+            let has_stepped = steps.iter().any(Option::is_some);
+            if let Some(mut player) = alive::<VmdPlayer>((has_stepped || due.has_grips).then_some(due.player)) {
+                player.bind_mut().after_write(steps);
+            }
+            if has_stepped && !due.is_signalling {
+                self.signalling.push(due.player);
             }
         }
+        self.crew.iter().for_each(|crew| crew.clear(self.ids.len()));
     }
 }

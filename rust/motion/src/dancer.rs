@@ -66,7 +66,7 @@ impl Dancer {
 
     /// Leaves the work for `catch_up`.
     pub fn ask(&mut self, moment: Moment, delta: f32, cut: Cut) {
-        self.due = Some((moment, delta, cut));
+        (self.due, self.twin) = (Some((moment, delta, cut)), None);
     }
 }
 

@@ -42,6 +42,7 @@ impl VmdPlayer {
         self.avatar_name = Some(avatar_name);
         (self.scene_delay, self.share_skeleton) = (animation.delay, animation.shares_skeleton);
         self.ground_enabled = animation.has_ground;
+        self.book_physics();
         Reach { above: self.ground_above, below: self.ground_below } = animation.ground_reach;
         self.foot_ik_mode = options.foot_ik as i32;
         [self.body_scale, self.foot_scale, self.move_scale] =

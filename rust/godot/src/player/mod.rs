@@ -9,6 +9,7 @@ mod ground;
 mod methods;
 mod mixing;
 mod notices;
+mod output;
 mod playback;
 mod replica;
 mod root_motion;
@@ -34,6 +35,7 @@ use odori_motion::problem::Problem;
 pub use detail::Eye;
 pub use ground::{carrier_of, default_mask, own_bodies, take_query_count};
 pub use mixing::{looping_of, transition_of};
+pub use output::Pending;
 pub use replica::last_revision;
 pub use spring_host::run_on as run_springs;
 
@@ -251,6 +253,7 @@ impl INode for VmdPlayer {
     fn enter_tree(&mut self) {
         driver::enrol(&self.to_gd().upcast());
         self.viewport = self.base().get_viewport().map(|viewport| viewport.instance_id());
+        self.book_physics();
         self.join_scene();
     }
 
@@ -484,6 +487,7 @@ impl VmdPlayer {
     fn set_clock_mode(&mut self, mode: i32) {
         self.go_solo();
         self.clock_mode = mode_or_default(mode);
+        self.book_physics();
     }
 
     #[func]
@@ -528,6 +532,7 @@ impl VmdPlayer {
     #[func]
     fn set_ground_enabled(&mut self, enabled: bool) {
         self.ground_enabled = enabled;
+        self.book_physics();
         self.rebind(Self::unbind);
     }
 

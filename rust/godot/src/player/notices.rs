@@ -61,22 +61,24 @@ impl VmdPlayer {
     /// A handler may do anything, so the player is looked up afresh for each signal.
     pub fn emit_pending(this: Gd<Self>) {
         let id = this.instance_id();
-        while let Some((mut player, notice)) = alive::<Self>(id).and_then(|mut player| {
-            let notice = player.bind_mut().notices.pop_front();
-            Some((player, notice?))
-        }) {
+        let (player, control, has_finished) = loop {
+            let Some(mut player) = alive::<Self>(id) else { return };
+            let mut own = player.bind_mut();
+            let Some(notice) = own.notices.pop_front() else {
+                let (control, has_finished) = (own.control.take_news(), std::mem::take(&mut own.has_finished));
+                drop(own);
+                break (player, control, has_finished);
+            };
+            let has_shadows = own.has_shadows();
+            drop(own);
             emit(&mut player, &notice);
-            let shadow = |index: usize| alive::<Self>(id)?.bind().shadows().get(index).copied();
+            let shadow = |index: usize| alive::<Self>(has_shadows.then_some(id))?.bind().shadows().get(index).copied();
             for mut shadow in (0..).map_while(shadow).filter_map(alive::<Self>) {
                 if shadow.bind().leader() == Some(id) {
                     emit(&mut shadow, &notice);
                 }
             }
-        }
-
-        let Some(mut player) = alive::<Self>(id) else { return };
-        let control = player.bind_mut().control.take_news();
-        let has_finished = std::mem::take(&mut player.bind_mut().has_finished);
+        };
         emit_transport_signals(player.upcast(), control, has_finished);
         if has_finished && !is_editor() {
             let root =

@@ -1,12 +1,10 @@
 //! How a player moves through time.
 
-use std::sync::{Arc, Mutex};
-
 use godot::prelude::*;
 use odori_motion::clock;
-use odori_motion::dancer::{Dancer, Moment};
+use odori_motion::dancer::Moment;
+use odori_motion::humanoid::Side;
 use odori_motion::springs::Cut;
-
 use odori_motion::timing::{self, Stage};
 
 use super::VmdPlayer;
@@ -14,8 +12,10 @@ use super::binding::Binding;
 use super::detail::{Detail, Eye};
 use super::ground::GroundHost;
 use super::notices::{FOOT_SIGNALS, Notice};
+use super::output::{Pending, Steps};
 use crate::attach::Grip;
 use crate::convert::{ToPlain, alive, is_editor};
+use crate::driver;
 use crate::scene::DanceScene;
 
 /// Of a tiny loop in one huge step, the most that are told of.
@@ -97,6 +97,14 @@ impl VmdPlayer {
         if self.is_on_own_clock() { self.clock_mode != Self::CLOCK_IDLE } else { self.is_scene_stepped }
     }
 
+    /// Most players need no physics tick, and the driver passes those by.
+    pub(super) fn book_physics(&self) {
+        if self.base().is_inside_tree() {
+            let is_needed = self.ground_enabled || self.clock_mode == Self::CLOCK_PHYSICS;
+            driver::set_in_physics(self.base().instance_id(), is_needed);
+        }
+    }
+
     pub fn is_due_in_physics(&self) -> bool {
         self.clock_mode == Self::CLOCK_PHYSICS && self.is_on_own_clock()
     }
@@ -154,8 +162,8 @@ impl VmdPlayer {
         }
     }
 
-    /// Advances by a frame. Returns the job to run before `write`, if there is anything to write.
-    pub fn tick(&mut self, delta: f64, eye: Option<&Eye>) -> Option<Arc<Mutex<Dancer>>> {
+    /// Advances by a frame. `after_write` must follow the writing of what it returns.
+    pub fn tick(&mut self, delta: f64, eye: Option<&Eye>) -> Option<Pending> {
         self.control.advance(delta);
         self.pass(if self.is_stepped() { 0.0 } else { delta }, eye)
     }
@@ -163,8 +171,8 @@ impl VmdPlayer {
     /// Lets time pass outside the idle frame, and writes the pose.
     pub fn step(&mut self, delta: f64) {
         self.go_solo();
-        if self.pass(delta, None).is_some() {
-            self.write();
+        if let Some(pending) = self.pass(delta, None) {
+            self.after_write(pending.write());
         }
     }
 
@@ -205,7 +213,7 @@ impl VmdPlayer {
         }
     }
 
-    fn pass(&mut self, delta: f64, eye: Option<&Eye>) -> Option<Arc<Mutex<Dancer>>> {
+    fn pass(&mut self, delta: f64, eye: Option<&Eye>) -> Option<Pending> {
         let step = delta * self.speed_scale;
         // A hit-stop holds the hair too.
         let delta = if step == 0.0 && self.state == State::Playing { 0.0 } else { delta };
@@ -274,10 +282,14 @@ impl VmdPlayer {
         self.binding.iter_mut().for_each(Binding::unsettle);
     }
 
-    pub fn write(&mut self) {
-        if let Some(binding) = &mut self.binding {
-            binding.write(|side, is_down| self.notices.push_back(Notice::Foot(side, is_down)));
-        }
+    pub fn has_grips(&self) -> bool {
+        !self.grips.is_empty()
+    }
+
+    /// It does nothing without steps or grips.
+    pub fn after_write(&mut self, steps: Steps) {
+        let notice = |(side, step): (Side, Option<bool>)| Some(Notice::Foot(side, step?));
+        self.notices.extend(Side::BOTH.into_iter().zip(steps).filter_map(notice));
         self.grips.iter().for_each(Grip::catch_up);
     }
 
@@ -303,8 +315,8 @@ impl VmdPlayer {
     /// A mix is shown at its own time.
     pub(super) fn show_now(&mut self, time: f64, cut: Cut) {
         (self.time, self.is_coarse) = (if self.mixing.is_some() { self.time } else { self.fitted(time) }, false);
-        if self.request(0.0, cut).is_some() {
-            self.write();
+        if let Some(pending) = self.request(0.0, cut) {
+            self.after_write(pending.write());
         }
     }
 
@@ -317,7 +329,7 @@ impl VmdPlayer {
         }
     }
 
-    fn request(&mut self, delta: f32, cut: Cut) -> Option<Arc<Mutex<Dancer>>> {
+    fn request(&mut self, delta: f32, cut: Cut) -> Option<Pending> {
         self.has_something_to_show().then_some(())?;
         let passed = (self.time - std::mem::replace(&mut self.shown_time, self.time)).abs();
         let has_wrapped = passed > 0.5 * self.length;
