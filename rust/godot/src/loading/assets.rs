@@ -83,6 +83,7 @@ impl Model {
         let Ok(_turn) = cancel.wait_for(&self.combining) else { return Vec::new() };
         if options.mode != CombineMode::None
             && self.combined(options).is_none()
+            && let Ok(_renderer) = workers::renderer_turn(cancel)
             && let Some(copy) = self.scene.0.instantiate()
         {
             let notes = crate::combine::combine(&copy, options);
@@ -109,7 +110,10 @@ impl Model {
 
     /// On a worker.
     pub fn make_colliders(&self, cancel: &Cancel) {
-        if let Some(copy) = self.colliders.get().is_none().then(|| self.scene.0.instantiate()).flatten() {
+        if self.colliders.get().is_none()
+            && let Ok(_renderer) = workers::renderer_turn(cancel)
+            && let Some(copy) = self.scene.0.instantiate()
+        {
             Colliders::of(&copy, cancel).map(|colliders| self.colliders.set(colliders));
             copy.free();
         }

@@ -9,7 +9,7 @@ use odori_motion::problem::Problem;
 use odori_scene::model::{self, Vrm, VrmVersion};
 use odori_scene::source::{Asset, Finder};
 
-use super::{Model, godot_vrm};
+use super::{Model, godot_vrm, workers};
 use crate::convert::subtree;
 use crate::{avatar, settings};
 
@@ -22,6 +22,7 @@ pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<P
     problems.extend(prepared.losses.iter().map(|loss| Problem::error(asset.name(), loss)));
     finder.cancel.check()?;
 
+    let _renderer = workers::renderer_turn(&finder.cancel)?;
     let (glb, mut toon) = (PackedByteArray::from(prepared.glb), None);
     if let Some(vrm) =
         prepared.vrm.as_ref().filter(|_| settings::get("loading/use_godot_vrm") && godot_vrm::is_installed())

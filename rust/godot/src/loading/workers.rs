@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use godot::classes::RenderingServer;
+use godot::classes::{DisplayServer, RenderingServer};
 use godot::prelude::*;
 use odori_motion::crew::lock;
 use odori_scene::cancel::Cancel;
@@ -95,6 +95,13 @@ pub fn yield_to_frames() {
     {
         _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 10);
     }
+}
+
+/// To be held while making meshes, materials or textures. The headless renderer allocates them with no lock, and two
+/// workers at once can be given the same one.
+pub fn renderer_turn(cancel: &Cancel) -> Result<Option<MutexGuard<'static, ()>>, String> {
+    static TURN: Mutex<()> = Mutex::new(());
+    (DisplayServer::singleton().get_name() == "headless").then(|| cancel.wait_for(&TURN)).transpose()
 }
 
 pub fn shut_down() {
