@@ -65,8 +65,6 @@ func run():
 			% [0, 1].map(func(way): return rate.call(2, way, END - TRACKED - 4))
 		)
 	)
-	for count in [3, 200]:
-		await report_crowd(count)
 	for kind in ["own", "others", "lags"]:
 		var values = logs.reduce(func(all, each): return all + each[kind], [])
 		var label = {
@@ -80,44 +78,6 @@ func run():
 				% [label, 1000 * percentile(values, 0.5), 1000 * percentile(values, 0.99), values.size()]
 			)
 		)
-
-
-## Both peers are in this process, since only bytes are counted.
-func report_crowd(count):
-	const SECONDS_BETWEEN_TRANSITIONS = 5
-	var peers = [Peer.new(), Peer.new()]
-	for peer in peers:
-		add_child(peer)
-		peer.scene.parent_path = fixtures
-	var relay = Relay.new(peers[0].host())
-	var scene = peers[0].scene
-	var dancers = {}
-	for index in count:
-		dancers["dancer%d" % index] = dancer()
-	scene.inline_layer = {"Motions": dancers}
-	scene.load_scene()
-	peers[1].join(relay.port())
-	while not peers[1].scene.is_playing():
-		await wait(relay, 3)
-	var before = relay.traffic[0].duplicate()
-	for turn_number in 3:
-		for dancer_name in dancers:
-			scene.get_player(dancer_name).transition_to(scene.get_player(dancer_name).motion.mirrored(), 0.5)
-		await wait(relay, SECONDS_BETWEEN_TRANSITIONS)
-	var rates = [0, 1].map(
-		func(way): return (relay.traffic[0][way] - before[way]) / 3000.0 / SECONDS_BETWEEN_TRANSITIONS
-	)
-	print("%d dancers that all change motion every 5 s: %.2f KB/s up and %.2f down" % ([count] + rates))
-	for peer in peers:
-		peer.free()
-
-
-func wait(relay, seconds):
-	var end = now() + seconds
-	while now() < end:
-		relay.poll()
-		OS.delay_msec(5)
-		await frames(1)
 
 
 func percentile(values, share):
