@@ -96,12 +96,13 @@ func median(values):
 	return values[values.size() / 2]
 
 
-## The library's allocations per frame with a crowd in the tree.
-func allocations(group):
+## Prints the library's allocations per frame with a crowd in the tree, and fails the benchmark if there are any.
+func check_allocations(group, what):
 	add_child(group)
 	await frames(30)
 	var before = ClassDB.class_call_static("OdoriAllocations", "count")
 	await frames(300)
 	var count = ClassDB.class_call_static("OdoriAllocations", "count") - before
 	remove_child(group)
-	return count / 300.0
+	print("Allocations per frame, %s: %s" % [what, count / 300.0])
+	equal(count, 0, "allocations in 300 frames")

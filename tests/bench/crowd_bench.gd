@@ -14,7 +14,7 @@ func run():
 		if count == 1000:
 			crowds.append(crowd(godette, count, add_shadow))
 		if count == 100:
-			print("Allocations per frame: %s" % await allocations(crowds[0]))
+			await check_allocations(crowds[0], "body only")
 		var times = await race(crowds, clampi(12000 / count, 15, 300))
 		costs[count] = times[0] / count
 		var figures = [count, times[0] / times[1], times[0] / times[2]] + times.slice(0, 3)

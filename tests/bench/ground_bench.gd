@@ -10,7 +10,7 @@ func run():
 	slope.rotation.x = 0.2
 	add_child(slope)
 	var grounded = crowd(godette, 100, add_player.bind(body_only.merged({"ground_enabled": true})))
-	print("Allocations per frame, with ground: %s" % await allocations(grounded))
+	await check_allocations(grounded, "with ground")
 	var queries = await count_queries(grounded)
 	var times = await race([grounded, crowd(godette, 100, add_player.bind(body_only))])
 	var added = times[0] - times[1]

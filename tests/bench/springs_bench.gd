@@ -12,7 +12,7 @@ func run():
 		return
 	var animation = bake(godette)
 	var ours = crowd(godette, 50, add_player)
-	print("Allocations per frame, with face and springs: %s" % await allocations(ours))
+	await check_allocations(ours, "with face and springs")
 	var times = await race(
 		[ours, crowd(godette, 50, add_animator.bind(animation)), crowd(godette, 50, add_simulator)], 60
 	)

@@ -36,7 +36,7 @@ func test_what_is_missing_is_a_warning_at_export():
 
 
 func test_only_android_is_told_of_the_internet_permission():
-	expect_log()
+	expect_log("the server cannot be reached")
 	var is_android = "as-android" in mode
 	equal(warnings.any(func(warning): return "INTERNET" in warning and "broken.json" in warning), is_android)
 	var closed = TCPServer.new()

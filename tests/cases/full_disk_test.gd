@@ -5,7 +5,7 @@ const HttpServer = preload("res://tests/support/http_server.gd")
 
 
 func test_a_download_that_does_not_fit_is_named_and_removed():
-	expect_log()
+	expect_log("cannot be written")
 	var server = HttpServer.new()
 	add_child(server)
 	server.routes["/avatar.vrm"] = HttpServer.response(FileAccess.get_file_as_bytes(fixture("avatar.vrm")))

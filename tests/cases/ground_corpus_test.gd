@@ -2,7 +2,7 @@ extends "res://tests/support/terrain.gd"
 
 
 func real_pair(motion):
-	expect_log("WARNING: Odori: ")
+	expect_log("have no target on the avatar")
 	return await pair(DanceMotion.load_from_file("%s/vmd/%s.vmd" % [corpus(), motion]))
 
 
@@ -14,7 +14,7 @@ func gap_to_level(points):
 			var hit = get_world_3d().direct_space_state.intersect_ray(query)
 			return (at - hit.position).dot(hit.normal) if hit else INF
 	)
-	return gaps.min() if gaps.min() < INF else null
+	return null if smallest(gaps) == INF else smallest(gaps)
 
 
 func test_real_dances_on_ramps_and_stairs():

@@ -23,7 +23,7 @@ func test_flat_ground_and_no_ground_change_nothing():
 		await seek_both(players, 14)
 		var worst = []
 		await play_both(players, 6, 60, func(_now): worst.append(distance(joints(players[0]), joints(players[1]))))
-		below(worst.max(), 5e-4)
+		below(largest(worst), 5e-4)
 
 
 func test_the_sample_dance_stays_planted_on_ramps_and_stairs():
@@ -45,7 +45,7 @@ func test_frame_rates_and_seeks_agree():
 		await seek_both(players, 16)
 		await play_both(players, 8, fps, func(_now): run.append(lifts(players)))
 		runs.append(run)
-	below(range(240).map(func(frame): return distance(runs[0][frame], runs[1][4 * frame + 3])).max(), 0.01)
+	below(largest(range(240).map(func(frame): return distance(runs[0][frame], runs[1][4 * frame + 3]))), 0.01)
 	for frame in [200, 20, 130]:
 		await seek_both(players, 16 + (frame + 1) / 30.0)
 		near(lifts(players), runs[0][frame], 0.008, "a paused seek")
@@ -119,7 +119,7 @@ func test_moving_platforms_are_followed_whether_ridden_or_not():
 		var gap = func(): gaps.append(absf(lifts(players)[0] - platform.position.y - 0.5))
 		await play_both(players, 2.5, 72, func(_now): get_tree().create_timer(0).timeout.connect(gap))
 		await frames(2)
-		below(gaps.slice(10).max(), 0.01, "ridden: %s" % is_ridden)
+		below(largest(gaps.slice(10)), 0.01, "ridden: %s" % is_ridden)
 		players[0].get_parent().free()
 		platform.free()
 

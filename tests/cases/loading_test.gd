@@ -160,7 +160,7 @@ func test_resources_by_name_and_native_animations():
 
 
 func test_a_godot_resource_loads_only_from_the_project():
-	expect_log()
+	expect_log("only from res://")
 	write("stage.tscn", FileAccess.get_file_as_string("res://demo/studio.tscn"))
 	var backgrounds = {"theirs": {"ModelFilePath": "stage.tscn"}, "ours": {"ModelFilePath": "res://demo/studio.tscn"}}
 	var scene = await open([write("scene.json", {"BackGrounds": backgrounds})])
@@ -182,7 +182,8 @@ func test_options_reach_scripts():
 
 
 func test_limits_come_from_the_project_settings():
-	expect_log()
+	expect_log("odori/limits/dancers")
+	expect_log("odori/limits/texture_size")
 	set_setting("odori/limits/dancers", 1)
 	set_setting("odori/limits/texture_size", 4)
 	var scene = await open({"Motions": {"a": dancer(), "b": dancer()}})

@@ -72,7 +72,7 @@ func test_every_form_of_an_avatar_poses_the_same():
 			reference.seek(seconds)
 			player.seek(seconds)
 			near(joints(player), joints(reference), 2e-4, form)
-	expect_log("WARNING: Odori: ")
+	expect_log("have no target on the avatar")
 	var few = await new_player("avatar_few_bones.vrm")
 	few.seek(33.0)
 	equal(few.find_humanoid_bone("Neck"), -1)
@@ -123,7 +123,7 @@ func test_any_skeleton_by_names_or_bone_map():
 
 
 func test_a_rig_that_is_not_humanoid_names_what_it_lacks():
-	expect_log()
+	expect_log("it lacks LeftHand")
 	var rename = func(skeleton, bone, role): skeleton.set_bone_name(bone, "paw" if role == "LeftHand" else role)
 	var player = copy_skeleton(await new_player(), rename)
 	player.play()
@@ -177,7 +177,7 @@ func test_a_modifier_sees_the_pose_of_the_same_frame():
 	player.play()
 	await frames(10)
 	above(lags.size(), 8)
-	below(lags.max(), 1e-3)
+	below(largest(lags), 1e-3)
 
 
 func test_options_apply_while_paused():
@@ -227,7 +227,7 @@ func test_a_crowd_is_posed_as_one_dancer_is():
 func test_every_corpus_motion_plays_on_every_corpus_avatar():
 	if not corpus():
 		return
-	expect_log("WARNING: Odori: ")
+	expect_log("have no target on the avatar")
 	var files = Array(DirAccess.get_files_at(corpus() + "/vmd"))
 	var motions = files.map(func(file): return DanceMotion.load_from_file(corpus() + "/vmd/" + file))
 	for model in DirAccess.get_files_at(corpus() + "/vrm"):

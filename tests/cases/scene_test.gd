@@ -88,7 +88,11 @@ func test_play_and_seek_during_a_load_apply_at_its_end():
 
 
 func test_a_bad_asset_costs_only_itself():
-	expect_log()
+	expect_log("song.mp3: byte 0")
+	expect_log("Convert it to VRM")
+	expect_log("it is cut short")
+	expect_log("absent.vmd: there is no such file")
+	expect_log("stage.glb: the rig is not humanoid")
 	var cut = write("cut.vrm", FileAccess.get_file_as_bytes(fixture("avatar.vrm")).slice(0, 200000))
 	var motions = {
 		"mmd": dancer(write("miku.pmx", "PMX model")),
@@ -108,7 +112,8 @@ func test_a_bad_asset_costs_only_itself():
 
 
 func test_a_scene_that_cannot_be_read_fails_with_its_place():
-	expect_log()
+	expect_log("broken.json: line 2")
+	expect_log("absent.json: there is no such file")
 	var scene = await open([write("broken.json", '{\n "Motions": {"a": }\n}')])
 	equal(scene.get_meta("error"), ERR_FILE_CANT_READ)
 	has_problem(scene, ["broken.json", "line 2, column 19"])

@@ -18,14 +18,15 @@ func test_hair_sways_in_the_dance_and_not_when_turned_off():
 
 func test_both_versions_and_any_rests_sway_alike():
 	var players = []
-	for model in ["avatar.vrm", "avatar_rotated.vrm"]:
+	for model in ["avatar.vrm", "avatar_vrm0.vrm", "avatar_rotated.vrm"]:
 		players.append(await new_player(model))
 	for player in players:
 		player.seek(12)
 		player.play()
 	await frames(50)
 	var tips = players.map(spring_tips)
-	near(tips[0], tips[1], 0.002)
+	near(tips[1], tips[0], 0.002, "VRM 0.x")
+	near(tips[2], tips[0], 0.002, "other rests")
 
 
 func test_springs_run_after_a_modifier_in_the_same_frame():

@@ -121,7 +121,7 @@ func test_only_a_guest_with_the_hosts_leave_controls_playback():
 
 
 func test_the_host_waits_for_slow_guests_but_not_for_one_that_cannot_load():
-	expect_log()
+	expect_log("next.json: there is no such file")
 	await start()
 	var guests = [await new_guest("slow"), await new_guest("lacking")]
 	var loads = record(host.sync.peer_loaded)
@@ -140,7 +140,8 @@ func test_the_host_waits_for_slow_guests_but_not_for_one_that_cannot_load():
 
 
 func test_no_path_from_a_host_leaves_the_guests_parent_path():
-	expect_log()
+	expect_log("it lies outside the scene's folders")
+	expect_log("a peer may only choose a model file")
 	await start()
 	var guest = await new_guest()
 	write("private/show.json", SHOW)

@@ -70,7 +70,7 @@ func test_keys_and_controls_drive_the_dance():
 
 
 func test_dropped_files_swap_their_part_and_layers_stack():
-	expect_log()
+	expect_log("ミク.pmx")
 	await start([fixture("scene.json")])
 	viewer.chosen_dancer = "left"
 	var face = write("face.vmd", Vmd.new().morph("お", 0, 1).bytes())

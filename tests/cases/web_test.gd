@@ -48,7 +48,12 @@ func test_a_link_to_a_zip_opens_and_a_small_layer_swaps_the_dancer():
 
 
 func test_each_network_failure_is_named_and_leaves_no_half_file():
-	expect_log()
+	expect_log("answered 404")
+	expect_log("answered 500")
+	expect_log("the connection was cut")
+	expect_log("it timed out")
+	expect_log("it redirects more than")
+	expect_log("a web page in place of the file")
 	set_setting("odori/web/timeout", 1.0)
 	var avatar = HttpServer.response(FileAccess.get_file_as_bytes(fixture("avatar.vrm")))
 	server.routes = {
@@ -72,7 +77,7 @@ func test_each_network_failure_is_named_and_leaves_no_half_file():
 
 
 func test_a_corrupt_zip_is_named_and_not_kept():
-	expect_log()
+	expect_log("not a whole zip file")
 	server.routes["/a.zip"] = HttpServer.response(PackedByteArray([80, 75, 3, 4, 9, 9, 9]))
 	var scene = await open([server.url("/a.zip")])
 	has_problem(scene, ["a.zip", "not a whole zip"])
@@ -80,7 +85,7 @@ func test_a_corrupt_zip_is_named_and_not_kept():
 
 
 func test_a_cache_folder_that_cannot_be_made_is_named():
-	expect_log()
+	expect_log("cannot be written")
 	set_setting("odori/web/cache_folder", write("a file", "").path_join("downloads"))
 	has_problem(await open({"Motions": {"a": dancer(serve("/a", fixture("avatar.vrm")))}}), ["cannot be written"])
 

@@ -46,7 +46,9 @@ func above(found, limit, what = ""):
 ## Between numbers, vectors, rotations, colours, or the furthest apart of two lists.
 func distance(a, b):
 	if a is Array:
-		return range(a.size()).map(func(index): return distance(a[index], b[index])).max()
+		if a.size() != b.size():
+			return NAN
+		return largest(range(a.size()).map(func(index): return distance(a[index], b[index])))
 	if a is Quaternion:
 		return 2 * minf((a - b).length(), (a + b).length())
 	if a is Color:
@@ -54,9 +56,21 @@ func distance(a, b):
 	return a.distance_to(b) if a is Vector3 or a is Vector2 else absf(a - b)
 
 
-## Lets an error or warning with this text appear in the log.
-func expect_log(text = "Odori: "):
-	print("EXPECT ", text)
+## NAN if the list is empty or has a NAN, so that every comparison with it fails. `Array.max()` passes over one.
+func largest(values):
+	return NAN if values.is_empty() or values.any(is_nan) else values.max()
+
+
+func smallest(values):
+	return NAN if values.is_empty() or values.any(is_nan) else values.min()
+
+
+## Lets an error or warning with this text appear in the log. The text must name the cause.
+func expect_log(text):
+	if text in "WARNING: Odori: " or text in "ERROR: Odori: " or text.is_empty():
+		print("FAILED expect_log would allow any problem with: ", text)
+	else:
+		print("EXPECT ", text)
 
 
 ## Checks that one problem has all these words in its path or message.
@@ -191,7 +205,7 @@ func shapes(player):
 	var weights = {}
 	for mesh in meshes(player):
 		for shape in mesh.get_blend_shape_count():
-			if mesh.get_blend_shape_value(shape) > 1e-4:
+			if not mesh.get_blend_shape_value(shape) <= 1e-4:
 				weights[String(mesh.mesh.get_blend_shape_name(shape))] = snappedf(
 					mesh.get_blend_shape_value(shape), 1.0 / 1024
 				)

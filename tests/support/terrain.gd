@@ -78,6 +78,8 @@ func play_both(players, seconds, fps, measure):
 
 
 func percentile(values, share):
+	if is_nan(largest(values)):
+		return NAN
 	values.sort()
 	return values[int((values.size() - 1) * share)]
 
@@ -105,14 +107,14 @@ func survey(players, start, seconds, gap, stillness = 2e-4):
 			found.extra.append((now[0][point] - found.last[0][point] - now[1][point] + found.last[1][point]).length())
 			if point < 2 and now[1][point].distance_to(found.last[1][point]) < stillness:
 				var side = ["Left", "Right"][point]
-				var own_gap = (
-					sole(players[1], side).map(func(at): return at.y - players[1].get_parent().position.y).min()
+				var own_gap = smallest(
+					sole(players[1], side).map(func(at): return at.y - players[1].get_parent().position.y)
 				)
 				if own_gap < 0.01:
 					# A foot's ends are estimates, so within a few millimetres of an edge either step is right.
 					var gaps = [0.93, 1.07].map(func(length): return gap.call(sole(players[0], side, length)))
 					if null not in gaps:
-						found.gaps.append(gaps.map(func(measured): return absf(measured - own_gap)).min())
+						found.gaps.append(smallest(gaps.map(func(measured): return absf(measured - own_gap))))
 		found.last = now
 	await play_both(players, seconds, 72, measure)
 	get_tree().physics_frame.disconnect(count_queries)
@@ -120,7 +122,7 @@ func survey(players, start, seconds, gap, stillness = 2e-4):
 	return {
 		"gap": percentile(found.gaps, 0.99),
 		"planted": found.gaps.size(),
-		"extra": found.extra.max(),
+		"extra": largest(found.extra),
 		"queries": queries
 	}
 
@@ -135,8 +137,8 @@ func check_survey(found, what, is_steady = true, widest_gap = 0.01):
 
 
 func gap_to_plane(points, normal):
-	return points.map(func(at): return at.dot(normal)).min()
+	return smallest(points.map(func(at): return at.dot(normal)))
 
 
 func gap_to_stairs(points):
-	return [points[0], points[2]].map(func(at): return at.y - stair_height(at)).min()
+	return smallest([points[0], points[2]].map(func(at): return at.y - stair_height(at)))

@@ -43,9 +43,8 @@ pub fn run(only: &str) -> Result<()> {
                 println!("{line}");
             }
         })?;
-        if let Some(fault) =
-            output.fault.as_ref().or(output.lines.iter().find(|line| is_complaint(line) && !is_expected(line)))
-        {
+        let is_fault = |line: &&String| line.starts_with("FAILED ") || (is_complaint(line) && !is_expected(line));
+        if let Some(fault) = output.fault.as_ref().or(output.lines.iter().find(is_fault)) {
             bail!("the {name} benchmark failed: {fault}");
         }
     }
