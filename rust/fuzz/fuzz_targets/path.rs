@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use odori_scene::source::{Address, Place, Written, without_secrets};
+use odori_scene::source::{Address, Location, Written, without_secrets};
 
 fn check(address: &Address) {
     let has_no_way_up = |path: &str| path.split('/').all(|part| part != "..");
     assert!(address.entry.as_deref().is_none_or(has_no_way_up));
     assert!(!address.file_name().contains('/'));
-    match &address.place {
-        Place::Disk(path) => assert!(has_no_way_up(&path.to_string_lossy())),
-        Place::Web(url) => assert!(matches!(url.scheme(), "http" | "https")),
-        Place::Project(_) => {}
+    match &address.location {
+        Location::Disk(path) => assert!(has_no_way_up(&path.to_string_lossy())),
+        Location::Web(url) => assert!(matches!(url.scheme(), "http" | "https")),
+        Location::Project(_) => {}
     }
 }
 
@@ -25,7 +25,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let Ok(Written::Relative(asset)) = Written::parse(asset, Path::new("/user")) else { continue };
         for address in layer.folder().join(&asset) {
             check(&address);
-            if let (Place::Web(from), Place::Web(to)) = (&layer.place, &address.place) {
+            if let (Location::Web(from), Location::Web(to)) = (&layer.location, &address.location) {
                 assert_eq!(from.origin(), to.origin());
             }
         }

@@ -8,8 +8,9 @@ use std::sync::Mutex;
 
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
-use odori_motion::crew::{Crew, lock};
+use odori_motion::crew::Crew;
 use odori_motion::dancer::Dancer;
+use odori_motion::threads::lock;
 use odori_motion::timing;
 
 use crate::convert::{alive, is_editor};

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use godot::classes::{IResourceFormatLoader, ResourceLoader};
 use godot::prelude::*;
-use odori_motion::crew::lock;
+use odori_motion::threads::lock;
 use odori_scene::source::{Kind, has_extension};
 
 use crate::convert::alive;

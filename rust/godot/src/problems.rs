@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Mutex;
 
 use godot::prelude::*;
-use odori_motion::crew::lock;
 use odori_motion::problem::{Problem, Severity};
+use odori_motion::threads::lock;
 
 pub fn log(problems: &[Problem]) {
     for problem in problems {

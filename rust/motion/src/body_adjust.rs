@@ -12,7 +12,7 @@ use nom::{IResult, Parser};
 
 use crate::humanoid::{HumanBone, PerBone};
 use crate::problem::Problem;
-use crate::text::{self, Place};
+use crate::text::{self, TextPosition};
 
 /// The default is MMD's own stance, with every movement used in full.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,7 +40,7 @@ impl BodyAdjust {
     pub fn read(bytes: &[u8], path: &str) -> (Self, Vec<Problem>) {
         const MOST_WARNINGS: usize = 20;
         let text = text::decode(bytes);
-        let place = |rest: &str| Place::of(&text, text.len() - rest.trim_start().len());
+        let place = |rest: &str| TextPosition::of(&text, text.len() - rest.trim_start().len());
         let (mut adjust, mut problems) = (Self::default(), Vec::new());
         let (mut rest, mut has_amounts) = (text.as_str(), false);
         while !rest.trim_start().is_empty() {

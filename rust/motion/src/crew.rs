@@ -4,8 +4,10 @@
 //! tasks that stay, because entering it every frame would allocate.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, TryLockError};
 use std::thread::JoinHandle;
+
+use crate::threads::lock;
 
 pub trait Job: Send + 'static {
     /// Does the work that is due, if any. Either thread may come first.
@@ -28,11 +30,6 @@ struct Queue<J> {
     /// Waking is a system call even when no thread waits.
     resting: usize,
     is_closed: bool,
-}
-
-/// A panic elsewhere has been reported already, and must not spread to every later frame.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<J: Job> Crew<J> {

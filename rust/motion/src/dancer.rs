@@ -4,12 +4,13 @@ use std::sync::{Arc, Mutex};
 
 use glam::Vec3A;
 
-use crate::crew::{Job, lock};
+use crate::crew::Job;
 use crate::face::{Face, Routes};
 use crate::ground::Lift;
 use crate::pose::{Blend, Pose, Solver, frame_at};
 use crate::rig::Rig;
 use crate::springs::{Cut, Place, SpringModel, Springs};
+use crate::threads::lock;
 use crate::timing::{Stage, time};
 use crate::voice::Voice;
 

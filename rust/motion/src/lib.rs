@@ -22,6 +22,7 @@ pub mod shot;
 pub mod spheres;
 pub mod springs;
 pub mod text;
+pub mod threads;
 pub mod timing;
 pub mod trackers;
 pub mod vmd;

@@ -5,7 +5,7 @@ use glam::{Quat, Vec3, Vec4};
 use crate::clip::{BoneKey, Clip, MorphTrack, Track};
 use crate::mmd_bone::MmdBone;
 use crate::problem::Problem;
-use crate::text::Place;
+use crate::text::TextPosition;
 use crate::vmd::add_bone;
 
 const MOST_PROBLEMS: usize = 20;
@@ -29,13 +29,14 @@ pub fn read(text: &str, path: &str) -> (Clip, Vec<Problem>) {
         if let Err(cause) = add_record(&mut clip, &code[span[0] + 1..span[1]], is_morph)
             && problems.len() < MOST_PROBLEMS
         {
-            problems.push(Problem::error(path, format!("{}: {cause}. It is left out", Place::of(text, span[0]))));
+            problems
+                .push(Problem::error(path, format!("{}: {cause}. It is left out", TextPosition::of(text, span[0]))));
         }
     }
     if starts.len() == 1 {
         problems.push(Problem::error(
             path,
-            format!("{}: the file ends before its first bone", Place::of(text, text.len())),
+            format!("{}: the file ends before its first bone", TextPosition::of(text, text.len())),
         ));
     }
     (clip, problems)

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use odori_motion::crew::lock;
+use odori_motion::threads::lock;
 
-use crate::cancel::{Cancel, Turns};
+use crate::cancel::{Cancel, KeyedLocks};
 
 pub trait Cached {
     fn bytes(&self) -> u64;
@@ -23,11 +23,11 @@ pub struct Stats {
 }
 
 pub struct Cache<T> {
-    shelf: Mutex<Shelf<T>>,
-    turns: Turns,
+    contents: Mutex<Contents<T>>,
+    locks: KeyedLocks,
 }
 
-struct Shelf<T> {
+struct Contents<T> {
     entries: HashMap<String, Entry<T>>,
     budget: u64,
     uses: u64,
@@ -42,8 +42,8 @@ struct Entry<T> {
 
 impl<T: Cached> Cache<T> {
     pub fn new(budget: u64) -> Self {
-        let shelf = Shelf { entries: HashMap::new(), budget, uses: 0, stats: Stats::default() };
-        Self { shelf: Mutex::new(shelf), turns: Turns::default() }
+        let contents = Contents { entries: HashMap::new(), budget, uses: 0, stats: Stats::default() };
+        Self { contents: Mutex::new(contents), locks: KeyedLocks::default() }
     }
 
     /// Loads once however many ask at the same time, and again when the version differs. Failures are not kept.
@@ -54,18 +54,18 @@ impl<T: Cached> Cache<T> {
         cancel: &Cancel,
         load: impl FnOnce() -> Result<T, String>,
     ) -> Result<Arc<T>, String> {
-        self.turns.take(key, cancel, || {
+        self.locks.with(key, cancel, || {
             if let Some(value) = self.find(key, Some(version)) {
-                lock(&self.shelf).stats.hits += 1;
+                lock(&self.contents).stats.hits += 1;
                 return Ok(value);
             }
             let value = Arc::new(load()?);
             let outdated = {
-                let mut shelf = lock(&self.shelf);
-                shelf.stats.loads += 1;
-                shelf.uses += 1;
-                let entry = Entry { value: value.clone(), version: version.into(), last_use: shelf.uses };
-                shelf.entries.insert(key.into(), entry)
+                let mut contents = lock(&self.contents);
+                contents.stats.loads += 1;
+                contents.uses += 1;
+                let entry = Entry { value: value.clone(), version: version.into(), last_use: contents.uses };
+                contents.entries.insert(key.into(), entry)
             };
             drop(outdated);
             Ok(value)
@@ -78,54 +78,54 @@ impl<T: Cached> Cache<T> {
     }
 
     fn find(&self, key: &str, version: Option<&str>) -> Option<Arc<T>> {
-        let shelf = &mut *lock(&self.shelf);
+        let contents = &mut *lock(&self.contents);
         let entry =
-            shelf.entries.get_mut(key).filter(|entry| version.is_none_or(|version| version == entry.version))?;
-        shelf.uses += 1;
-        entry.last_use = shelf.uses;
+            contents.entries.get_mut(key).filter(|entry| version.is_none_or(|version| version == entry.version))?;
+        contents.uses += 1;
+        entry.last_use = contents.uses;
         Some(entry.value.clone())
     }
 
     pub fn set_budget(&self, budget: u64) {
-        lock(&self.shelf).budget = budget;
+        lock(&self.contents).budget = budget;
     }
 
     /// Evicts what is not in use, least recently used first, until the budget holds.
     pub fn trim(&self) {
         // Freeing an asset can wait for the engine, so that happens after the lock is released.
         let mut evicted = Vec::new();
-        let mut shelf = lock(&self.shelf);
-        let mut total = shelf.bytes();
-        if total <= shelf.budget {
+        let mut contents = lock(&self.contents);
+        let mut total = contents.bytes();
+        if total <= contents.budget {
             return;
         }
         let is_idle = |entry: &Entry<T>| Arc::strong_count(&entry.value) == 1 && !entry.value.is_in_use();
         let mut idle: Vec<_> =
-            shelf.entries.iter().filter(|(_, e)| is_idle(e)).map(|(key, e)| (e.last_use, key.clone())).collect();
+            contents.entries.iter().filter(|(_, e)| is_idle(e)).map(|(key, e)| (e.last_use, key.clone())).collect();
         idle.sort_unstable_by(|a, b| b.cmp(a));
-        while total > shelf.budget
-            && let Some(entry) = idle.pop().and_then(|(_, key)| shelf.entries.remove(&key))
+        while total > contents.budget
+            && let Some(entry) = idle.pop().and_then(|(_, key)| contents.entries.remove(&key))
         {
             total = total.saturating_sub(entry.value.bytes());
-            shelf.stats.evictions += 1;
+            contents.stats.evictions += 1;
             evicted.push(entry);
         }
-        drop(shelf);
+        drop(contents);
     }
 
     /// Forgets everything. What is in use lives on with its users.
     pub fn clear(&self) {
-        let entries = std::mem::take(&mut lock(&self.shelf).entries);
+        let entries = std::mem::take(&mut lock(&self.contents).entries);
         drop(entries);
     }
 
     pub fn stats(&self) -> Stats {
-        let shelf = lock(&self.shelf);
-        Stats { entries: shelf.entries.len(), bytes: shelf.bytes(), ..shelf.stats }
+        let contents = lock(&self.contents);
+        Stats { entries: contents.entries.len(), bytes: contents.bytes(), ..contents.stats }
     }
 }
 
-impl<T: Cached> Shelf<T> {
+impl<T: Cached> Contents<T> {
     fn bytes(&self) -> u64 {
         self.entries.values().map(|entry| entry.value.bytes()).sum()
     }

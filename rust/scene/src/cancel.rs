@@ -39,18 +39,18 @@ impl Cancel {
 
 /// A lock for each key, so that of several threads that want the same thing, one makes it while the others wait.
 #[derive(Default)]
-pub struct Turns(Mutex<std::collections::HashMap<String, std::sync::Weak<Mutex<()>>>>);
+pub struct KeyedLocks(Mutex<std::collections::HashMap<String, std::sync::Weak<Mutex<()>>>>);
 
-impl Turns {
-    pub fn take<T>(&self, key: &str, cancel: &Cancel, work: impl FnOnce() -> T) -> Result<T, String> {
-        let turn = {
-            let mut turns = odori_motion::crew::lock(&self.0);
-            turns.retain(|_, turn| turn.strong_count() > 0);
-            let turn = turns.get(key).and_then(std::sync::Weak::upgrade).unwrap_or_default();
-            turns.insert(key.into(), Arc::downgrade(&turn));
-            turn
+impl KeyedLocks {
+    pub fn with<T>(&self, key: &str, cancel: &Cancel, work: impl FnOnce() -> T) -> Result<T, String> {
+        let mutex = {
+            let mut locks = odori_motion::threads::lock(&self.0);
+            locks.retain(|_, mutex| mutex.strong_count() > 0);
+            let mutex = locks.get(key).and_then(std::sync::Weak::upgrade).unwrap_or_default();
+            locks.insert(key.into(), Arc::downgrade(&mutex));
+            mutex
         };
-        let _held = cancel.wait_for(&turn)?;
+        let _held = cancel.wait_for(&mutex)?;
         Ok(work())
     }
 }

@@ -7,7 +7,9 @@ use odori_motion::problem::Problem;
 
 use crate::format::is_scene;
 use crate::model;
-use crate::source::{Asset, Content, Finder, Kind, LayerSource, Place, Trust, Written, has_extension, without_secrets};
+use crate::source::{
+    Asset, Content, Finder, Kind, LayerSource, Location, Trust, Written, has_extension, without_secrets,
+};
 
 /// Paths are within the project, without the `res://`.
 #[derive(Debug, Default)]
@@ -66,7 +68,7 @@ impl Needs {
             return;
         }
         match (finder.find(path, kind, trust), finder.parse(path)) {
-            (Ok(asset), _) if matches!(asset.address.place, Place::Project(_)) => self.keep(finder, &asset),
+            (Ok(asset), _) if matches!(asset.address.location, Location::Project(_)) => self.keep(finder, &asset),
             (Ok(_), _) => {}
             (Err(miss), Ok(Written::Resource(_))) => _ = self.unregistered.insert(lacks(owner, path, miss.cause())),
             (Err(miss), _) => _ = self.missing.insert(lacks(owner, path, miss.cause())),
@@ -75,17 +77,17 @@ impl Needs {
 
     fn is_packable(&mut self, finder: &Finder, path: &str, owner: &str) -> bool {
         let Ok(Written::Absolute(meanings)) = finder.parse(path) else { return true };
-        match &meanings[0].place {
-            Place::Project(_) => return true,
-            Place::Web(_) => _ = self.web_user.get_or_insert_with(|| owner.into()),
-            Place::Disk(_) if path.trim().starts_with("user://") => {}
-            Place::Disk(_) => _ = self.missing.insert(lacks(owner, path, "it lies outside the project")),
+        match &meanings[0].location {
+            Location::Project(_) => return true,
+            Location::Web(_) => _ = self.web_user.get_or_insert_with(|| owner.into()),
+            Location::Disk(_) if path.trim().starts_with("user://") => {}
+            Location::Disk(_) => _ = self.missing.insert(lacks(owner, path, "it lies outside the project")),
         }
         false
     }
 
     fn keep(&mut self, finder: &Finder, asset: &Asset) {
-        let Place::Project(path) = &asset.address.place else { return };
+        let Location::Project(path) = &asset.address.location else { return };
         match asset.content {
             Content::Resource(_) => _ = self.resources.insert(path.clone()),
             _ if self.files.insert(path.clone()) && has_extension(path, &["gltf"]) => self.keep_parts(finder, asset),
@@ -98,12 +100,12 @@ impl Needs {
         let parts = std::cell::RefCell::new(Vec::new());
         let read = |path: &str| {
             let part = finder.find_beside(asset, path)?;
-            parts.borrow_mut().push(part.address.place.clone());
+            parts.borrow_mut().push(part.address.location.clone());
             finder.read(&part, Kind::Model)
         };
         _ = finder.read(asset, Kind::Model).and_then(|bytes| model::prepare(&bytes, &finder.settings.limits, &read));
-        for place in parts.into_inner() {
-            if let Place::Project(path) = place {
+        for location in parts.into_inner() {
+            if let Location::Project(path) = location {
                 self.files.insert(path);
             }
         }
@@ -117,7 +119,7 @@ pub fn holds_scene(finder: &Finder, path: &str) -> bool {
 }
 
 pub fn is_on_web(finder: &Finder, path: &str) -> bool {
-    matches!(finder.parse(path), Ok(Written::Absolute(meanings)) if matches!(meanings[0].place, Place::Web(_)))
+    matches!(finder.parse(path), Ok(Written::Absolute(meanings)) if matches!(meanings[0].location, Location::Web(_)))
 }
 
 fn lacks(owner: &str, path: &str, cause: &str) -> Problem {

@@ -9,7 +9,12 @@ pub mod limits;
 pub mod load;
 pub mod model;
 pub mod motion;
+pub mod pool;
 pub mod share;
 pub mod source;
 pub mod together;
 pub mod web;
+
+mod blob;
+mod kind;
+mod miss;

@@ -3,24 +3,22 @@
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use odori_motion::crew::lock;
 use odori_motion::problem::Problem;
+use odori_motion::threads::lock;
 
 use crate::cache::{Cache, Cached};
 use crate::format::{Definition, Merger, ScenePath};
 use crate::source::{
-    Address, Asset, Content, Finder, Kind, LayerSource, Miss, Place, Trust, Written, has_extension, without_secrets,
+    Address, Asset, Content, Finder, Kind, LayerSource, Location, Miss, Trust, Written, has_extension, without_secrets,
 };
 
-/// Downloads mostly wait, so this is more than most headsets have cores for.
-const MOST_THREADS: usize = 4;
-/// The engine's importers recurse.
-pub const STACK_BYTES: usize = 8 << 20;
+/// How many of a scene's assets load at once. It leaves threads of the pool for other scenes.
+const MOST_AT_ONCE: usize = 4;
 
 /// The host's half of loading: from a found file to the thing that it uses.
-pub trait Builder: Sync {
+pub trait Builder: Send + Sync + 'static {
     type Item: Cached + Send + Sync;
 
     /// Problems that leave the item usable are kept with it, so that a cached item reports them again.
@@ -28,9 +26,6 @@ pub trait Builder: Sync {
 
     /// Whether a file is a model or a motion.
     fn kind_of(&self, finder: &Finder, asset: &Asset) -> Kind;
-
-    /// Called first on each thread that a load starts.
-    fn prepare_thread(&self) {}
 }
 
 pub struct Built<T> {
@@ -50,9 +45,9 @@ impl<T: Cached> Cached for Built<T> {
     }
 }
 
-pub struct Loader<'a, B: Builder> {
-    pub builder: &'a B,
-    pub cache: &'a Cache<Built<B::Item>>,
+pub struct Loader<B: Builder> {
+    pub builder: B,
+    pub cache: Arc<Cache<Built<B::Item>>>,
 }
 
 pub struct LoadedScene<T> {
@@ -87,67 +82,93 @@ pub struct Progress {
 /// An asset with the key that the cache has it under.
 pub type Keyed<T> = (String, Arc<Built<T>>);
 
-impl<B: Builder> Loader<'_, B> {
-    pub fn scene(
-        &self,
-        finder: &mut Finder,
-        layers: &[LayerSource],
-        progress: &Mutex<Progress>,
-    ) -> LoadedScene<B::Item> {
-        let (definition, mut problems, failure) = read_layers(finder, layers, progress);
-        let wanted = wanted_assets(&definition);
-        lock(progress).total = wanted.len();
+type AssetResult<T> = Result<Keyed<T>, (Miss, Problem)>;
 
-        let (finder, next) = (&*finder, AtomicUsize::new(0));
-        let results = Mutex::new(Vec::new());
-        let work = || {
-            while let index = next.fetch_add(1, Ordering::Relaxed)
-                && let Some((kind, path)) = wanted.get(index).filter(|_| !finder.cancel.is_cancelled())
-            {
-                lock(progress).item = without_secrets(&path.text);
-                let found = find(finder, &path.text, *kind, finder.trust_of_layer(path.layer));
-                let result = found.and_then(|asset| self.build(finder, &asset, *kind));
-                lock(&results).push((index, result));
-                lock(progress).done += 1;
-            }
-        };
-        std::thread::scope(|scope| {
-            for _ in 1..if finder.settings.sequential { 1 } else { wanted.len().min(MOST_THREADS) } {
-                // A thread that cannot start leaves its share to the others.
-                _ = std::thread::Builder::new().name("odori load".into()).stack_size(STACK_BYTES).spawn_scoped(
-                    scope,
-                    || {
-                        self.builder.prepare_thread();
-                        work();
-                    },
-                );
-            }
-            work();
-        });
+/// A scene whose layers have been read, while several jobs load its assets.
+struct SceneLoad<B: Builder, F> {
+    loader: Loader<B>,
+    finder: Finder,
+    scene: LoadedScene<B::Item>,
+    wanted: Vec<(Kind, ScenePath)>,
+    results: Vec<OnceLock<AssetResult<B::Item>>>,
+    next: AtomicUsize,
+    progress: Arc<Mutex<Progress>>,
+    done: F,
+}
 
-        let mut results = std::mem::take(&mut *lock(&results));
-        results.sort_by_key(|result| result.0);
-        let mut assets = HashMap::new();
-        for (index, result) in results {
-            match result {
-                Ok((_, built)) => {
-                    problems.extend(built.problems.iter().cloned());
-                    assets.insert(wanted[index].clone(), built);
+impl<B: Builder, F: FnOnce(LoadedScene<B::Item>)> SceneLoad<B, F> {
+    /// Loads assets until none is left. The last job to end finishes the scene.
+    fn run(self: Arc<Self>) {
+        while !self.finder.cancel.is_cancelled() {
+            let index = self.next.fetch_add(1, Ordering::Relaxed);
+            let Some((kind, path)) = self.wanted.get(index) else { break };
+            lock(&self.progress).item = without_secrets(&path.text);
+            let found = find(&self.finder, &path.text, *kind, self.finder.trust_of_layer(path.layer));
+            _ = self.results[index].set(found.and_then(|asset| self.loader.build(&self.finder, &asset, *kind)));
+            lock(&self.progress).done += 1;
+        }
+        if let Some(load) = Arc::into_inner(self) {
+            load.finish();
+        }
+    }
+
+    fn finish(self) {
+        let mut scene = self.scene;
+        for (wanted, result) in self.wanted.into_iter().zip(self.results) {
+            match result.into_inner() {
+                Some(Ok((_, built))) => {
+                    scene.problems.extend(built.problems.iter().cloned());
+                    scene.assets.insert(wanted, built);
                 }
-                Err((_, problem)) => problems.push(problem),
+                Some(Err((_, problem))) => scene.problems.push(problem),
+                None => {}
             }
         }
-        problems.extend(finder.take_warnings());
+        scene.problems.extend(self.finder.take_warnings());
         let mut seen = HashSet::new();
-        problems.retain(|problem| seen.insert(problem.clone()));
-        LoadedScene { definition, problems, failure, assets }
+        scene.problems.retain(|problem| seen.insert(problem.clone()));
+        (self.done)(scene);
+    }
+}
+
+impl<B: Builder> Loader<B> {
+    /// Reads the layers, loads their assets on the pool that this is called on, and hands the scene to `done`.
+    ///
+    /// No job waits for another. A rayon thread that waits takes up other work meanwhile, which could be another
+    /// scene's stalled download.
+    pub fn scene(
+        self,
+        mut finder: Finder,
+        layers: &[LayerSource],
+        progress: Arc<Mutex<Progress>>,
+        done: impl FnOnce(LoadedScene<B::Item>) + Send + Sync + 'static,
+    ) {
+        let (definition, problems, failure) = read_layers(&mut finder, layers, &progress);
+        let wanted = wanted_assets(&definition);
+        lock(&progress).total = wanted.len();
+        let job_count = if finder.settings.sequential { 1 } else { wanted.len().min(MOST_AT_ONCE) };
+        let load = Arc::new(SceneLoad {
+            loader: self,
+            finder,
+            scene: LoadedScene { definition, problems, failure, assets: HashMap::new() },
+            results: wanted.iter().map(|_| OnceLock::new()).collect(),
+            wanted,
+            next: AtomicUsize::new(0),
+            progress,
+            done,
+        });
+        for _ in 1..job_count {
+            let load = load.clone();
+            rayon::spawn_fifo(move || load.run());
+        }
+        load.run();
     }
 
     /// One file that another peer has named, which may reach what a scene file in the parent path may.
     pub fn for_peer(&self, finder: &Finder, path: &str, kind: Kind) -> Result<Arc<Built<B::Item>>, Problem> {
         // What the scene took from the web is not asked for again, since that may be a whole zip.
         if let Ok(Written::Absolute(meanings)) = finder.parse(path) {
-            let mut on_web = meanings.iter().filter(|address| matches!(address.place, Place::Web(_)));
+            let mut on_web = meanings.iter().filter(|address| matches!(address.location, Location::Web(_)));
             if let Some(built) = on_web.find_map(|address| self.cache.get(&key_of(address, kind))) {
                 return Ok(built);
             }
@@ -180,7 +201,7 @@ impl<B: Builder> Loader<'_, B> {
         found.into_iter().map(|(asset, kind)| self.build(finder, &asset, kind)).collect()
     }
 
-    fn build(&self, finder: &Finder, asset: &Asset, kind: Kind) -> Result<Keyed<B::Item>, (Miss, Problem)> {
+    fn build(&self, finder: &Finder, asset: &Asset, kind: Kind) -> AssetResult<B::Item> {
         let key = key_of(&asset.address, kind);
         let build = || {
             catch_unwind(AssertUnwindSafe(|| self.builder.build(finder, asset, kind)))
@@ -241,8 +262,12 @@ pub(crate) fn wanted_assets(definition: &Definition) -> Vec<(Kind, ScenePath)> {
     }
     for (_, dancer) in definition.dancers.iter().filter(|(_, dancer)| dancer.model.path.is_some()) {
         want(Kind::Model, dancer.model.path.as_ref());
-        dancer.attachments.iter().for_each(|(_, attachment)| want(Kind::Model, attachment.model.path.as_ref()));
-        dancer.animation.paths.iter().for_each(|path| want(Kind::Motion, Some(path)));
+        for (_, attachment) in &dancer.attachments {
+            want(Kind::Model, attachment.model.path.as_ref());
+        }
+        for path in &dancer.animation.paths {
+            want(Kind::Motion, Some(path));
+        }
         want(Kind::FaceMap, dancer.animation.face_map.as_ref());
         want(Kind::BodyAdjust, dancer.animation.body_adjust.as_ref());
     }

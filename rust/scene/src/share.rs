@@ -14,7 +14,7 @@ use zip::{AesMode, ZipWriter};
 use crate::format::kind_of_path;
 use crate::load::{read_layers, wanted_assets};
 use crate::model;
-use crate::source::{Asset, Content, Finder, Kind, LayerSource, Place, has_extension, without_secrets};
+use crate::source::{Asset, Content, Finder, Kind, LayerSource, Location, has_extension, without_secrets};
 
 /// A path that ends in `.zip` gets every file inside it. Any other gets the JSON, with links to what is on the web
 /// or beside it already, and copies of the rest in a folder. A file that cannot be read is a problem, and keeps its
@@ -95,18 +95,18 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
 
 /// How a JSON in `folder` can name the asset where it is.
 fn link(asset: &Asset, folder: &Path) -> Option<String> {
-    let place = match &asset.address.place {
-        Place::Web(url) => url.to_string(),
-        Place::Disk(path) => path.strip_prefix(folder).ok()?.to_str()?.replace('\\', "/"),
-        Place::Project(_) => return None,
+    let location = match &asset.address.location {
+        Location::Web(url) => url.to_string(),
+        Location::Disk(path) => path.strip_prefix(folder).ok()?.to_str()?.replace('\\', "/"),
+        Location::Project(_) => return None,
     };
-    let can_hold_entries =
-        matches!(asset.address.place, Place::Web(ref url) if url.query().is_some()) || has_extension(&place, &["zip"]);
+    let can_hold_entries = matches!(asset.address.location, Location::Web(ref url) if url.query().is_some())
+        || has_extension(&location, &["zip"]);
     asset
         .address
         .entry
         .as_ref()
-        .map_or(Some(place.clone()), |entry| can_hold_entries.then(|| format!("{place}/{entry}")))
+        .map_or(Some(location.clone()), |entry| can_hold_entries.then(|| format!("{location}/{entry}")))
 }
 
 fn safe_name(asset: &Asset) -> String {

@@ -10,9 +10,9 @@ use std::sync::{Arc, Mutex, Weak};
 
 use godot::classes::{BoneMap, Skeleton3D};
 use godot::prelude::*;
-use odori_motion::crew::lock;
 use odori_motion::humanoid::PerBone;
 use odori_motion::rig::{self, Bone, Rig};
+use odori_motion::threads::lock;
 
 pub use from_file::describe;
 pub use from_nodes::godot_vrm_root;

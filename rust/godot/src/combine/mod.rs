@@ -8,8 +8,8 @@ mod piece;
 use godot::classes::base_material_3d::ShadingMode;
 use godot::classes::{Material, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
-use odori_scene::combine::{CombineMode, CombineOptions, TargetList};
-use odori_scene::format::Pattern;
+use odori_scene::combine::TargetList;
+use odori_scene::format::{CombineMode, CombineOptions, Pattern};
 
 use crate::avatar::{Avatar, FaceBinds};
 use crate::convert::subtree;

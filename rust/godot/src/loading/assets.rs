@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use godot::classes::{Animation, AudioStream, AudioStreamMp3, AudioStreamOggVorbis, AudioStreamWav, ResourceLoader};
 use godot::prelude::*;
 use odori_motion::body_adjust::BodyAdjust;
-use odori_motion::crew::lock;
 use odori_motion::face::FaceMap;
 use odori_motion::problem::Problem;
+use odori_motion::threads::lock;
 use odori_scene::cache::{Cache, Cached};
 use odori_scene::cancel::Cancel;
-use odori_scene::combine::{CombineMode, CombineOptions};
+use odori_scene::format::{CombineMode, CombineOptions};
 use odori_scene::load::{Builder, Built};
 use odori_scene::source::{Asset, AudioFormat, Content, Finder, Kind, has_extension};
 
@@ -83,7 +83,7 @@ impl Model {
         let Ok(_turn) = cancel.wait_for(&self.combining) else { return Vec::new() };
         if options.mode != CombineMode::None
             && self.combined(options).is_none()
-            && let Ok(_renderer) = workers::renderer_turn(cancel)
+            && let Ok(_renderer) = workers::lock_renderer(cancel)
             && let Some(copy) = self.scene.0.instantiate()
         {
             let notes = crate::combine::combine(&copy, options);
@@ -111,7 +111,7 @@ impl Model {
     /// On a worker.
     pub fn make_colliders(&self, cancel: &Cancel) {
         if self.colliders.get().is_none()
-            && let Ok(_renderer) = workers::renderer_turn(cancel)
+            && let Ok(_renderer) = workers::lock_renderer(cancel)
             && let Some(copy) = self.scene.0.instantiate()
         {
             Colliders::of(&copy, cancel).map(|colliders| self.colliders.set(colliders));
@@ -190,10 +190,6 @@ impl Builder for Assets {
             _ => finder.read(asset, Kind::Motion).is_ok_and(|bytes| odori_scene::motion::is_motion(&bytes)),
         };
         if is_motion { Kind::Motion } else { Kind::Model }
-    }
-
-    fn prepare_thread(&self) {
-        workers::yield_to_frames();
     }
 }
 

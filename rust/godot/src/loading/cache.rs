@@ -6,7 +6,7 @@ use std::sync::Arc;
 use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::problem::Problem;
-use odori_scene::combine::{CombineMode, CombineOptions};
+use odori_scene::format::{CombineMode, CombineOptions};
 use odori_scene::limits::MEGABYTE;
 use odori_scene::load::{Built, Keyed, Loader};
 use odori_scene::source::{Miss, without_secrets};
@@ -40,10 +40,10 @@ pub struct ModelCache {
     #[var]
     zip_password: GString,
 
-    #[init(val = Self::new_shelf())]
-    shelf: Arc<AssetCache>,
+    #[init(val = Self::new_assets())]
+    assets: Arc<AssetCache>,
     requests: Vec<Request>,
-    /// The key in the shelf of each path that was requested.
+    /// The key in the assets of each path that was requested.
     keys: HashMap<String, String>,
     /// Held for a frame after a request ends, so that no budget takes an asset before its requester can.
     unclaimed: Vec<(String, u64, Arc<Built<Item>>)>,
@@ -84,13 +84,13 @@ impl ModelCache {
             request.askers += 1;
             return;
         }
-        let (finder, shelf, wanted) =
-            (super::finder(&"res://".into(), &self.zip_password), self.shelf.clone(), path.clone());
+        let (finder, assets, wanted) =
+            (super::finder(&"res://".into(), &self.zip_password), self.assets.clone(), path.clone());
         let combining = options.clone();
         let task = Task::start(move |cancel| {
             let finder = finder(cancel);
             let (loaded, mut warnings) =
-                (Loader { builder: &Assets, cache: &shelf }.model_or_motion(&finder, &wanted), finder.take_warnings());
+                (Loader { builder: Assets, cache: assets }.model_or_motion(&finder, &wanted), finder.take_warnings());
             for (_, built) in loaded.iter().flatten() {
                 if let Item::Model(model) = &built.item {
                     warnings.extend(
@@ -144,14 +144,14 @@ impl ModelCache {
         self.keys.clear();
         self.problems.clear();
         self.unclaimed.clear();
-        self.shelf.clear();
+        self.assets.clear();
     }
 
     /// `entries` and `bytes` (an estimate) are what it holds now; `loads`, `hits` and `evictions` are totals.
     #[func]
     fn get_stats(&self) -> VarDictionary {
-        self.shelf.trim();
-        let stats = self.shelf.stats();
+        self.assets.trim();
+        let stats = self.assets.stats();
         vdict! {
             "entries" => stats.entries as i64,
             "bytes" => stats.bytes as i64,
@@ -179,18 +179,18 @@ impl ModelCache {
     #[func]
     fn set_memory_budget_mb(&mut self, megabytes: i64) {
         self.memory_budget_mb = megabytes.max(0);
-        self.shelf.set_budget((self.memory_budget_mb as u64).saturating_mul(MEGABYTE));
-        self.shelf.trim();
+        self.assets.set_budget((self.memory_budget_mb as u64).saturating_mul(MEGABYTE));
+        self.assets.trim();
     }
 }
 
 impl ModelCache {
-    pub fn new_shelf() -> Arc<AssetCache> {
+    pub fn new_assets() -> Arc<AssetCache> {
         Arc::new(AssetCache::new(DEFAULT_BUDGET_MB as u64 * MEGABYTE))
     }
 
-    pub fn shelf(&self) -> Arc<AssetCache> {
-        self.shelf.clone()
+    pub fn assets(&self) -> Arc<AssetCache> {
+        self.assets.clone()
     }
 
     pub fn poll(mut this: Gd<Self>) {
@@ -199,7 +199,7 @@ impl ModelCache {
             this.signals().request_finished().emit(&GString::from(&path), error.ord());
         }
         let cache = this.bind();
-        cache.shelf.trim();
+        cache.assets.trim();
         if !cache.requests.is_empty() || !cache.unclaimed.is_empty() {
             super::poll_soon(this.instance_id());
         }
@@ -208,9 +208,9 @@ impl ModelCache {
     fn collect(&mut self) -> Vec<(String, Error)> {
         let (frame, mut ended) = (super::frame_number(), Vec::new());
         self.unclaimed.retain(|(_, since, _)| frame <= since + 1);
-        self.requests.retain(|request| {
+        self.requests.retain_mut(|request| {
             let Some(outcome) = request.task.take() else { return true };
-            let (loaded, mut found) = outcome.unwrap_or_else(|| {
+            let (loaded, mut found) = outcome.unwrap_or_else(|_| {
                 let problem = Problem::error(without_secrets(&request.path), "its worker thread failed");
                 (Err((Miss::Failed(String::new()), problem)), Vec::new())
             });
@@ -240,7 +240,7 @@ impl ModelCache {
     fn claim(&mut self, path: &GString, kind: &str) -> Option<Arc<Built<Item>>> {
         let key = self.keys.get(&format!("{kind} {path}"))?;
         let unclaimed = self.unclaimed.extract_if(.., |held| held.0 == *key).last().map(|held| held.2);
-        self.shelf.get(key).or(unclaimed)
+        self.assets.get(key).or(unclaimed)
     }
 }
 

@@ -22,7 +22,7 @@ pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<P
     problems.extend(prepared.losses.iter().map(|loss| Problem::error(asset.name(), loss)));
     finder.cancel.check()?;
 
-    let _renderer = workers::renderer_turn(&finder.cancel)?;
+    let _renderer = workers::lock_renderer(&finder.cancel)?;
     let (glb, mut toon) = (PackedByteArray::from(prepared.glb), None);
     if let Some(vrm) =
         prepared.vrm.as_ref().filter(|_| settings::get("loading/use_godot_vrm") && godot_vrm::is_installed())

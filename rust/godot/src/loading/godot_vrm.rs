@@ -10,7 +10,7 @@ use godot::classes::{
 };
 use godot::global::Error;
 use godot::prelude::*;
-use odori_motion::crew::lock;
+use odori_motion::threads::lock;
 use odori_scene::model::{Vrm, VrmVersion};
 
 use crate::convert::alive;

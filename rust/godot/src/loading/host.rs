@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use godot::classes::file_access::ModeFlags;
 use godot::classes::{DirAccess, FileAccess, Json, ProjectSettings, ResourceLoader};
 use godot::prelude::*;
-use odori_motion::crew::lock;
+use odori_motion::threads::lock;
 use odori_scene::source::{Host, Kind, Registered, has_extension};
 
 use super::assets::Shared;

@@ -13,7 +13,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use godot::classes::Engine;
 use godot::global::Error;
 use godot::prelude::*;
-use odori_motion::crew::lock;
+use odori_motion::threads::lock;
 use odori_scene::cancel::Cancel;
 use odori_scene::source::{Finder, Miss};
 use odori_scene::web::Web;

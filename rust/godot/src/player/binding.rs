@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use godot::classes::Skeleton3D;
 use godot::prelude::*;
-use odori_motion::crew::lock;
 use odori_motion::dancer::{Dancer, Moment};
 use odori_motion::ground::Lift;
 use odori_motion::springs::{Cut, Springs};
+use odori_motion::threads::lock;
 use odori_motion::voice::Voice;
 
 use super::detail::{Detail, Eye};

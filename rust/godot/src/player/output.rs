@@ -9,9 +9,10 @@ use std::sync::{Arc, Mutex};
 use glam::{Affine3A, Vec3A};
 use godot::classes::Skeleton3D;
 use godot::prelude::*;
-use odori_motion::crew::{Job, lock};
+use odori_motion::crew::Job;
 use odori_motion::dancer::{Dancer, Moment};
 use odori_motion::humanoid::HumanBone;
+use odori_motion::threads::lock;
 use odori_motion::timing::{Stage, time};
 
 use super::face_writer::FaceWriter;

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 use godot::classes::node::InternalMode;
 use godot::classes::{ISkeletonModifier3D, Skeleton3D, SkeletonModifier3D};
 use godot::prelude::*;
-use odori_motion::crew::lock;
 use odori_motion::dancer::Dancer;
 use odori_motion::springs::{Cut, Place, Springs};
+use odori_motion::threads::lock;
 
 use odori_motion::timing::{Stage, time};
 

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use godot::classes::Camera3D;
 use godot::global::Error;
 use godot::prelude::*;
-use odori_motion::crew::lock;
 use odori_motion::problem::Problem;
+use odori_motion::threads::lock;
 use odori_scene::cancel::Cancel;
 use odori_scene::load::{Loader, Progress};
 use odori_scene::source::{Finder, Kind, LayerSource, Trust};
@@ -34,7 +34,7 @@ pub struct Load {
     meter: Arc<Meter>,
     reported: (f32, String),
     layers_fraction: f32,
-    shelf: Arc<AssetCache>,
+    assets: Arc<AssetCache>,
     /// How many entries have their nodes.
     built: usize,
     merges: Merges,
@@ -61,10 +61,10 @@ impl DanceScene {
         layers
     }
 
-    pub fn shelf(&mut self) -> Arc<AssetCache> {
+    pub fn assets(&mut self) -> Arc<AssetCache> {
         match &self.model_cache {
-            Some(cache) => cache.bind().shelf(),
-            None => self.own_shelf.get_or_insert_with(ModelCache::new_shelf).clone(),
+            Some(cache) => cache.bind().assets(),
+            None => self.own_assets.get_or_insert_with(ModelCache::new_assets).clone(),
         }
     }
 
@@ -85,15 +85,17 @@ impl DanceScene {
         let layers = self.layer_sources();
         self.content.layers =
             Some(Arc::new(LoadedLayers { layers: layers.clone(), parent_path: self.parent_path.to_string() }));
-        let shelf = self.shelf();
+        let assets = self.assets();
         let (progress, meter) = (Arc::<Mutex<Progress>>::default(), Arc::<Meter>::default());
-        let (finder, shared) = (self.finder(), (shelf.clone(), progress.clone(), meter.clone()));
-        let task = Task::start(move |cancel| {
-            let (mut finder, (shelf, progress, meter)) = (finder(cancel), shared);
+        let (finder, shared) = (self.finder(), (assets.clone(), progress.clone(), meter.clone()));
+        let task = Task::start_sending(move |cancel, result| {
+            let (mut finder, (assets, progress, meter)) = (finder(cancel), shared);
             finder.meter = meter;
-            let mut loaded = Loader { builder: &Assets, cache: &shelf }.scene(&mut finder, &layers, &progress);
-            cast::prepare(&mut loaded, &finder.cancel);
-            loaded
+            let cancel = finder.cancel.clone();
+            Loader { builder: Assets, cache: assets }.scene(finder, &layers, progress, move |mut loaded| {
+                cast::prepare(&mut loaded, &cancel);
+                _ = result.send(loaded);
+            });
         });
         self.load = Some(Load {
             task,
@@ -101,7 +103,7 @@ impl DanceScene {
             meter,
             reported: (-1.0, String::new()),
             layers_fraction: 0.0,
-            shelf,
+            assets,
             built: 0,
             merges: Merges::default(),
         });
@@ -174,9 +176,9 @@ impl DanceScene {
     /// Takes the worker's result, if it is there.
     fn receive(this: &mut Gd<Self>) {
         let mut scene = this.bind_mut();
-        let Some(result) = scene.load.as_ref().and_then(|load| load.task.take()) else { return };
+        let Some(result) = scene.load.as_mut().and_then(|load| load.task.take()) else { return };
         let mut loaded =
-            result.unwrap_or_else(|| Loaded::failed(Problem::error("DanceScene", "its worker thread failed")));
+            result.unwrap_or_else(|_| Loaded::failed(Problem::error("DanceScene", "its worker thread failed")));
         scene.report(std::mem::take(&mut loaded.problems));
 
         let mut root = Node3D::new_alloc();
@@ -286,7 +288,7 @@ impl DanceScene {
         let plays = {
             let mut scene = this.bind_mut();
             if let Some(load) = scene.load.take() {
-                load.shelf.trim();
+                load.assets.trim();
             }
             scene.measure();
             let size = scene.players().find_map(|mut player| player.bind_mut().size());

@@ -131,7 +131,7 @@ pub struct DanceScene {
     /// The frame on which each load was cancelled that has not yet said so.
     cancelled_on: Vec<u64>,
     has_loaded: bool,
-    own_shelf: Option<Arc<AssetCache>>,
+    own_assets: Option<Arc<AssetCache>>,
     clock: Clock,
     playing: bool,
     /// Set by `play`, `pause` or `stop` during a load, over `autoplay`.
@@ -280,7 +280,7 @@ impl DanceScene {
     /// Cancels a load, and frees what is loaded.
     #[func(gd_self)]
     fn unload(mut this: Gd<Self>) {
-        this.bind_mut().own_shelf = None;
+        this.bind_mut().own_assets = None;
         Self::clear(&mut this);
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use godot::classes::{AudioServer, AudioStream, AudioStreamPlayer, Os};
 use godot::prelude::*;
-use odori_motion::crew::lock;
+use odori_motion::threads::lock;
 
 /// A position that stands for this long means the device has stopped, and the dance must go on without it.
 const STALLED_SECONDS: f64 = 0.5;

@@ -25,7 +25,7 @@ impl DanceScene {
     }
 
     pub fn poll_saves(mut this: Gd<Self>) {
-        let result = this.bind().saves.first().and_then(Task::take);
+        let result = this.bind_mut().saves.first_mut().and_then(Task::take);
         if !this.bind().saves.is_empty() {
             loading::poll_soon(this.instance_id());
         }

@@ -27,17 +27,17 @@ pub struct Fetch(Task<Result<Vec<Arc<Built<Item>>>, Problem>>);
 impl Fetch {
     /// Through the scene's cache, and under its parent path.
     pub fn start(scene: &mut Gd<DanceScene>, paths: Vec<String>, kind: Kind) -> Self {
-        let shelf = scene.bind_mut().shelf();
+        let assets = scene.bind_mut().assets();
         let finder = scene.bind().finder();
         Self(Task::start(move |cancel| {
-            let (finder, loader) = (finder(cancel), Loader { builder: &Assets, cache: &shelf });
+            let (finder, loader) = (finder(cancel), Loader { builder: Assets, cache: assets });
             paths.iter().map(|path| loader.for_peer(&finder, path, kind)).collect()
         }))
     }
 
     /// Once it is done: every file, or none if one failed.
-    pub fn take(&self, link: &mut Link) -> Option<Vec<Arc<Built<Item>>>> {
-        let built = self.0.take()?.unwrap_or_else(|| Err(Problem::error("DanceSync", "its worker thread failed")));
+    pub fn take(&mut self, link: &mut Link) -> Option<Vec<Arc<Built<Item>>>> {
+        let built = self.0.take()?.unwrap_or_else(|_| Err(Problem::error("DanceSync", "its worker thread failed")));
         Some(built.map_err(|problem| link.report([problem])).unwrap_or_default())
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Mutex;
 
 use godot::classes::node::InternalMode;
 use godot::prelude::*;
-use odori_motion::crew::lock;
 use odori_motion::humanoid::HumanBone;
 use odori_motion::problem::Problem;
+use odori_motion::threads::lock;
 use odori_motion::trackers::{Tracker, Trackers};
 use odori_scene::source::{Kind, without_secrets};
 use odori_scene::together::{Look, Playout, Sample};
@@ -195,7 +195,7 @@ impl Visitor {
             (self.worn, self.body) = ((self.look.avatar.clone(), Some(now)), None);
             self.fetch = (!self.worn.0.is_empty()).then(|| Fetch::start(scene, vec![self.worn.0.clone()], Kind::Model));
         }
-        if let Some(mut built) = self.fetch.as_ref().and_then(|fetch| fetch.take(link)) {
+        if let Some(mut built) = self.fetch.as_mut().and_then(|fetch| fetch.take(link)) {
             let name = without_secrets(&self.worn.0);
             self.fetch = None;
             link.defer(move |sync| {

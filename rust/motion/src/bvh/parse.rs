@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3A};
 
 use crate::capture::{MOST_FRAMES, MOST_JOINTS};
-use crate::text::Place;
+use crate::text::TextPosition;
 
 const MOST_FAULTS: usize = 10;
 
@@ -77,7 +77,7 @@ impl<'a> Words<'a> {
     }
 
     fn fault(&self, at: &str, cause: &str) -> String {
-        format!("{}: {cause}", Place::of(self.text, at.as_ptr() as usize - self.text.as_ptr() as usize))
+        format!("{}: {cause}", TextPosition::of(self.text, at.as_ptr() as usize - self.text.as_ptr() as usize))
     }
 
     fn unexpected(&self, word: &str, expected: &str) -> String {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::fields::{COMBINE_MODES, FOOT_IK_MODES, GROUND_FLAG, choice_number};
 use super::item::{self, Block, Item};
 use super::merge::DATA_KEY;
-use crate::combine::{CombineMode, CombineOptions};
+use super::{CombineMode, CombineOptions};
 
 #[derive(Clone, Debug, Default)]
 pub struct Definition {

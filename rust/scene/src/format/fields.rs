@@ -1,6 +1,6 @@
 //! Every key of the format, in one table.
 
-use crate::source;
+use crate::kind;
 
 /// Matched in any case, and written back as spelt here.
 pub struct Field {
@@ -159,13 +159,13 @@ pub fn choice_number(choices: &[(&str, i64)], given: &serde_json::Value) -> Opti
 }
 
 /// What the path under a key leads to.
-pub fn kind_of_path(key: &str) -> Option<source::Kind> {
+pub fn kind_of_path(key: &str) -> Option<kind::Kind> {
     let kinds = [
-        ("AudioFilePath", source::Kind::Audio),
-        ("ModelFilePath", source::Kind::Model),
-        ("AnimationFilePath", source::Kind::Motion),
-        ("FaceMappingFilePath", source::Kind::FaceMap),
-        ("BodyAdjustFilePath", source::Kind::BodyAdjust),
+        ("AudioFilePath", kind::Kind::Audio),
+        ("ModelFilePath", kind::Kind::Model),
+        ("AnimationFilePath", kind::Kind::Motion),
+        ("FaceMappingFilePath", kind::Kind::FaceMap),
+        ("BodyAdjustFilePath", kind::Kind::BodyAdjust),
     ];
     kinds.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, kind)| kind)
 }

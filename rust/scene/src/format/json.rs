@@ -4,7 +4,7 @@ use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::ParseErrorKind;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
-use odori_motion::text::Place;
+use odori_motion::text::TextPosition;
 use serde_json::Value;
 
 /// The parser itself goes no deeper.
@@ -35,13 +35,13 @@ pub fn parse(text: &str, most_depth: usize) -> Result<Option<Node>, String> {
     let options = ParseOptions { allow_missing_commas: false, allow_non_finite_numbers: false, ..Default::default() };
     let most_depth = most_depth.min(PARSERS_DEPTH);
     let too_deep = |offset| {
-        let place = Place::of(&text, offset);
+        let place = TextPosition::of(&text, offset);
         format!("{place}: nested more than {most_depth} deep, the limit set by odori/limits/json_depth")
     };
     let parsed = parse_to_ast(&text, &CollectOptions::default(), &options).map_err(|error| match error.kind() {
         ParseErrorKind::NestingDepthExceeded => too_deep(error.range().start),
         ParseErrorKind::UnexpectedToken => unexpected(&text, error.range().start),
-        kind => format!("{}: {kind}", Place::of(&text, error.range().start)),
+        kind => format!("{}: {kind}", TextPosition::of(&text, error.range().start)),
     })?;
     parsed.value.map(|value| Node::from_ast(value, most_depth).map_err(too_deep)).transpose()
 }
@@ -54,7 +54,7 @@ fn unexpected(text: &str, offset: usize) -> String {
         '！'..='～' | '、' => ". Use half-width punctuation",
         _ => "",
     };
-    format!("{}: unexpected {found:?}{advice}", Place::of(text, offset))
+    format!("{}: unexpected {found:?}{advice}", TextPosition::of(text, offset))
 }
 
 /// Stands for a backslash that escapes nothing. It has the same length, so that offsets stay true.

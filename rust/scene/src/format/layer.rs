@@ -1,14 +1,14 @@
 //! Checks one scene file against the table of fields. A bad value costs only itself.
 
 use odori_motion::problem::{Problem, Severity};
-use odori_motion::text::{self, Place};
+use odori_motion::text::{self, TextPosition};
 use serde_json::Value;
 
 use super::ScenePath;
 use super::fields::{self, Field, Kind};
 use super::item::{Block, Item, Repeats};
 use super::json::{self, Content, Member, Node};
-use crate::source;
+use crate::kind;
 
 /// Finding a place means counting lines, and nobody reads more.
 const MOST_PROBLEMS: usize = 100;
@@ -37,7 +37,7 @@ impl Layer {
     }
 
     /// Every path that it names, under bases and wildcards too.
-    pub fn paths(&self) -> Vec<(source::Kind, &ScenePath)> {
+    pub fn paths(&self) -> Vec<(kind::Kind, &ScenePath)> {
         let (mut blocks, mut found) = (vec![&self.root], Vec::new());
         while let Some(block) = blocks.pop() {
             for (key, item) in block {
@@ -235,7 +235,7 @@ impl<'a> Checker<'a> {
     fn report(&mut self, severity: Severity, offset: Option<usize>, cause: impl FnOnce() -> String) {
         let message = match self.problems.len() {
             ..MOST_PROBLEMS => {
-                let place = offset.map(|offset| Place::of(self.text, offset).to_string());
+                let place = offset.map(|offset| TextPosition::of(self.text, offset).to_string());
                 let trail = (!self.trail.is_empty())
                     .then(|| self.trail.iter().map(|key| shortened(key)).collect::<Vec<_>>().join("."));
                 [place, trail, Some(cause())].into_iter().flatten().collect::<Vec<_>>().join(": ")

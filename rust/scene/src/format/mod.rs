@@ -1,5 +1,6 @@
 //! AnimLite's scene JSON: text to checked layers, layers to one definition.
 
+mod combine;
 mod definition;
 mod fields;
 mod item;
@@ -9,6 +10,7 @@ mod merge;
 mod pattern;
 mod schema;
 
+pub use combine::{CombineMode, CombineOptions};
 pub use definition::{Animation, Attachment, Audio, Camera, Dancer, Definition, Info, Model, ScenePath};
 pub use fields::kind_of_path;
 pub use layer::{Layer, is_scene};

@@ -6,19 +6,19 @@ use std::path::{Component, Path, PathBuf};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::kind::{Kind, has_extension};
+use crate::kind::{Kind, has_extension};
 use crate::web::direct_link;
 
 /// A file or a folder, perhaps inside a zip.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
-    pub place: Place,
+    pub location: Location,
     /// The path within the zip at `place`; empty for its root.
     pub entry: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum Location {
     Disk(PathBuf),
     /// Under `res://`. It starts with `..` if it leads out of the project.
     Project(String),
@@ -41,16 +41,16 @@ impl Written {
             text.split_at_checked(prefix.len()).filter(|(own, _)| own.eq_ignore_ascii_case(prefix)).map(|parts| parts.1)
         };
         let lower = text.to_ascii_lowercase();
-        let under = |place, path| Ok(Self::Absolute(Address { place, entry: None }.join(path)));
+        let under = |location, path| Ok(Self::Absolute(Address { location, entry: None }.join(path)));
 
         if let Some(name) = lower.strip_suffix("as resource") {
             Ok(Self::Resource(text[..name.len()].trim().into()))
         } else if after("http://").or(after("https://")).is_some() {
             web_meanings(&text).map(Self::Absolute)
         } else if let Some(path) = after("res://") {
-            under(Place::Project(String::new()), path)
+            under(Location::Project(String::new()), path)
         } else if let Some(path) = after("user://") {
-            under(Place::Disk(user_folder.into()), path)
+            under(Location::Disk(user_folder.into()), path)
         } else if after("file://").is_some() {
             let path =
                 Url::parse(&text).ok().and_then(|url| url.to_file_path().ok()).ok_or("this is not a valid file URL")?;
@@ -68,7 +68,10 @@ impl Written {
 
     fn on_disk(text: &str) -> Self {
         let (path, entry) = split_zip(text);
-        Self::Absolute(vec![Address { place: Place::Disk(tidy_disk(Path::new(path))), entry: entry.map(tidy_entry) }])
+        Self::Absolute(vec![Address {
+            location: Location::Disk(tidy_disk(Path::new(path))),
+            entry: entry.map(tidy_entry),
+        }])
     }
 }
 
@@ -84,7 +87,7 @@ fn web_meanings(text: &str) -> Result<Vec<Address>, String> {
     let address = |url: &str, entry: Option<&str>| {
         let url = Url::parse(url).map_err(|error| format!("this is not a valid URL: {error}"))?;
         let entry = entry.map(|entry| tidy_entry(&percent_decode_str(entry).decode_utf8_lossy()));
-        Ok(Address { place: Place::Web(direct_link(url)), entry })
+        Ok(Address { location: Location::Web(direct_link(url)), entry })
     };
     let (path, rest) = text.split_at(text.find('?').unwrap_or(text.len()));
     let last_pair = start_of_last_pair(rest);
@@ -149,13 +152,16 @@ impl Address {
     /// Where a relative path leads from this folder, the likeliest first.
     pub fn join(&self, relative: &str) -> Vec<Self> {
         if let Some(folder) = &self.entry {
-            return vec![Self { place: self.place.clone(), entry: Some(tidy_entry(&format!("{folder}/{relative}"))) }];
+            return vec![Self {
+                location: self.location.clone(),
+                entry: Some(tidy_entry(&format!("{folder}/{relative}"))),
+            }];
         }
         let (path, entry) = split_zip(relative);
-        let places = match &self.place {
-            Place::Disk(folder) => vec![Place::Disk(tidy_disk(&folder.join(path.trim_start_matches('/'))))],
-            Place::Project(folder) => vec![Place::Project(tidy(&format!("{folder}/{path}")).join("/"))],
-            Place::Web(folder) => {
+        let locations = match &self.location {
+            Location::Disk(folder) => vec![Location::Disk(tidy_disk(&folder.join(path.trim_start_matches('/'))))],
+            Location::Project(folder) => vec![Location::Project(tidy(&format!("{folder}/{path}")).join("/"))],
+            Location::Web(folder) => {
                 let mut url = folder.clone();
                 if let Ok(mut segments) = url.path_segments_mut() {
                     segments.pop_if_empty();
@@ -166,10 +172,10 @@ impl Address {
                 // The query may be a key to the whole folder, or a signature of the scene file alone.
                 let mut bare = url.clone();
                 bare.set_query(None);
-                if bare == url { vec![Place::Web(url)] } else { vec![Place::Web(url), Place::Web(bare)] }
+                if bare == url { vec![Location::Web(url)] } else { vec![Location::Web(url), Location::Web(bare)] }
             }
         };
-        places.into_iter().map(|place| Self { place, entry: entry.map(tidy_entry) }).collect()
+        locations.into_iter().map(|location| Self { location, entry: entry.map(tidy_entry) }).collect()
     }
 
     /// The folder that holds this file.
@@ -179,8 +185,9 @@ impl Address {
 
     /// Tells files apart, so it keeps a URL's secrets and must not be shown.
     pub fn identity(&self) -> String {
-        let place = if let Place::Web(url) = &self.place { url.to_string() } else { self.place.to_string() };
-        format!("{place}\n{}", self.entry.as_deref().unwrap_or_default())
+        let location =
+            if let Location::Web(url) = &self.location { url.to_string() } else { self.location.to_string() };
+        format!("{location}\n{}", self.entry.as_deref().unwrap_or_default())
     }
 
     /// A path that leads here again. It keeps a URL's secrets.
@@ -192,16 +199,16 @@ impl Address {
     }
 
     pub fn file_name(&self) -> String {
-        let path = match (&self.entry, &self.place) {
+        let path = match (&self.entry, &self.location) {
             (Some(entry), _) => entry.clone(),
-            (None, Place::Web(url)) => percent_decode_str(url.path()).decode_utf8_lossy().into(),
-            (None, place) => place.to_string(),
+            (None, Location::Web(url)) => percent_decode_str(url.path()).decode_utf8_lossy().into(),
+            (None, location) => location.to_string(),
         };
         path.rsplit(['/', '\\']).next().unwrap_or_default().into()
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Disk(path) => write!(f, "{}", path.display()),
@@ -213,13 +220,13 @@ impl fmt::Display for Place {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match (&self.place, self.entry.as_deref().unwrap_or_default()) {
-            (place, "") => write!(f, "{place}"),
+        match (&self.location, self.entry.as_deref().unwrap_or_default()) {
+            (location, "") => write!(f, "{location}"),
             // What was taken for an entry may be the rest of a key that has a slash in it.
-            (Place::Web(url), entry) if url.query().is_some() => {
+            (Location::Web(url), entry) if url.query().is_some() => {
                 f.write_str(&without_secrets(&format!("{url}/{entry}")))
             }
-            (place, entry) => write!(f, "{place}/{entry}"),
+            (location, entry) => write!(f, "{location}/{entry}"),
         }
     }
 }

@@ -10,8 +10,8 @@ use zip::result::ZipError;
 
 use super::address::tidy_entry;
 use super::asset::{NO_MEMORY, read_all};
-use super::blob::Blob;
 use super::listing::fold;
+use crate::blob::Blob;
 use crate::cancel::{CANCELLED, Cancel};
 
 #[derive(Debug)]

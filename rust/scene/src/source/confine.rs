@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::listing::fold;
-use super::{Address, Place};
+use super::{Address, Location};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trust {
@@ -35,22 +35,22 @@ impl Confinement {
     }
 
     pub fn allow(&mut self, root: &Address) {
-        let Some(path) = self.on_disk(&root.place) else { return };
+        let Some(path) = self.on_disk(&root.location) else { return };
         let real = path.canonicalize().ok();
-        if matches!(root.place, Place::Project(_)) {
+        if matches!(root.location, Location::Project(_)) {
             self.project_roots.extend(real.clone());
         }
         self.roots.extend(real.into_iter().chain([path]));
     }
 
     /// Judges a path by its text alone, so that nothing outside is touched or told apart by its existence.
-    pub fn check_written(&self, place: &Place, trust: Trust) -> Result<(), String> {
+    pub fn check_written(&self, location: &Location, trust: Trust) -> Result<(), String> {
         let folded = |path: &Path| PathBuf::from(fold(&path.to_string_lossy()));
-        let is_allowed = match (place, trust) {
-            (Place::Web(_), _) | (_, Trust::Application) => true,
-            (Place::Project(path), _) => !path.split('/').any(|part| part == ".." || part.contains(':')),
-            (Place::Disk(_), Trust::WebScene) => false,
-            (Place::Disk(path), Trust::LocalScene) => {
+        let is_allowed = match (location, trust) {
+            (Location::Web(_), _) | (_, Trust::Application) => true,
+            (Location::Project(path), _) => !path.split('/').any(|part| part == ".." || part.contains(':')),
+            (Location::Disk(_), Trust::WebScene) => false,
+            (Location::Disk(path), Trust::LocalScene) => {
                 self.roots.iter().any(|root| folded(path).starts_with(folded(root)))
             }
         };
@@ -58,24 +58,24 @@ impl Confinement {
     }
 
     /// Judges an existing file by where its links lead.
-    pub fn check_real(&self, place: &Place, trust: Trust) -> Result<(), String> {
-        let Some(real) = self.on_disk(place).and_then(|path| path.canonicalize().ok()) else { return Ok(()) };
+    pub fn check_real(&self, location: &Location, trust: Trust) -> Result<(), String> {
+        let Some(real) = self.on_disk(location).and_then(|path| path.canonicalize().ok()) else { return Ok(()) };
         let is_under = |roots: &[PathBuf]| roots.iter().any(|root| real.starts_with(root));
         let is_allowed = match trust {
             Trust::Application => true,
             Trust::LocalScene => {
-                is_under(&self.roots) || (matches!(place, Place::Project(_)) && is_under(&self.project_roots))
+                is_under(&self.roots) || (matches!(location, Location::Project(_)) && is_under(&self.project_roots))
             }
             Trust::WebScene => is_under(&self.project_roots),
         };
         if is_allowed { Ok(()) } else { Err(format!("through a link, {}", refusal(trust))) }
     }
 
-    fn on_disk(&self, place: &Place) -> Option<PathBuf> {
-        match place {
-            Place::Disk(path) => Some(path.clone()),
-            Place::Project(path) => Some(self.project.as_ref()?.join(path)),
-            Place::Web(_) => None,
+    fn on_disk(&self, location: &Location) -> Option<PathBuf> {
+        match location {
+            Location::Disk(path) => Some(path.clone()),
+            Location::Project(path) => Some(self.project.as_ref()?.join(path)),
+            Location::Web(_) => None,
         }
     }
 }

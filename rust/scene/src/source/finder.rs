@@ -4,14 +4,13 @@ use std::io::Read;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use odori_motion::crew::lock;
 use odori_motion::problem::Problem;
+use odori_motion::threads::lock;
 
 use super::asset::read_all;
 use super::confine::Confinement;
-use super::miss::first_found;
 use super::once::Once;
-use super::{Address, Archive, Asset, Blob, Content, Host, Kind, Miss, Place, Settings, Trust, Written};
+use super::{Address, Archive, Asset, Blob, Content, Host, Kind, Location, Miss, Settings, Trust, Written};
 use crate::cancel::Cancel;
 use crate::limits::too_large;
 use crate::web::{Meter, Web};
@@ -37,7 +36,7 @@ pub struct Finder {
 
 impl Finder {
     pub fn new(host: Arc<dyn Host>, web: Arc<Web>, settings: Settings, parent_path: &str, cancel: Cancel) -> Self {
-        let project = Address { place: Place::Project(String::new()), entry: None };
+        let project = Address { location: Location::Project(String::new()), entry: None };
         let parent = match Written::parse(parent_path, &host.user_folder()) {
             Ok(Written::Absolute(mut meanings)) => meanings.swap_remove(0),
             Ok(Written::Relative(path)) => project.join(&path).swap_remove(0),
@@ -92,8 +91,8 @@ impl Finder {
         let mut own_folder = Confinement::new(self.host.project_folder());
         own_folder.allow(&folder);
         // Whoever chose the model, its insides are a stranger's. One that the application chose may use its own folder.
-        let (trust, confinement) = match (model.trust, &model.address.place) {
-            (Trust::WebScene, _) | (_, Place::Web(_)) => (Trust::WebScene, &self.confinement),
+        let (trust, confinement) = match (model.trust, &model.address.location) {
+            (Trust::WebScene, _) | (_, Location::Web(_)) => (Trust::WebScene, &self.confinement),
             (Trust::Application, _) => (Trust::LocalScene, &own_folder),
             (Trust::LocalScene, _) => (Trust::LocalScene, &self.confinement),
         };
@@ -140,4 +139,20 @@ impl Finder {
         };
         first_found(addresses, |address| self.open_within(&self.confinement, address, Some(kind), trust))
     }
+}
+
+/// Tries each address in turn. The failure lists them all, and is of the gravest kind among them.
+fn first_found(addresses: Vec<Address>, open: impl Fn(&Address) -> Result<Asset, Miss>) -> Result<Asset, Miss> {
+    let mut misses: Vec<(Address, Miss)> = Vec::new();
+    for address in addresses {
+        if misses.iter().all(|(tried, _)| *tried != address) {
+            match open(&address) {
+                Ok(asset) => return Ok(asset),
+                Err(miss) => misses.push((address, miss)),
+            }
+        }
+    }
+    let causes: Vec<_> = misses.iter().map(|(address, miss)| format!("{address}: {}", miss.cause())).collect();
+    let gravest = misses.iter().map(|(_, miss)| miss).min_by_key(|miss| matches!(miss, Miss::Absent(_)));
+    Err(gravest.map_or(Miss::Absent("there is nowhere to look".into()), |miss| miss.with_cause(causes.join("; "))))
 }

@@ -3,7 +3,7 @@
 use odori_motion::problem::Problem;
 use serde_json::{Value, json};
 
-use super::{Address, Asset, Content, Finder, Kind, Miss, Place, Trust, Written, without_secrets};
+use super::{Address, Asset, Content, Finder, Kind, Location, Miss, Trust, Written, without_secrets};
 use crate::format::Layer;
 
 #[derive(Clone, Debug)]
@@ -56,7 +56,7 @@ impl Finder {
             self.add_root(asset.address.folder());
             let named = given.entry.unwrap_or_default();
             if matches!(&asset.content, Content::Entry(archive, _) if archive.entry(&named).is_none()) {
-                self.add_root(Address { place: asset.address.place.clone(), entry: Some(named) });
+                self.add_root(Address { location: asset.address.location.clone(), entry: Some(named) });
             }
         }
         let read = self.read(&asset, Kind::Scene).map_err(|cause| Problem::error(asset.name(), cause));
@@ -86,5 +86,5 @@ impl Finder {
 }
 
 fn trust_at(address: &Address) -> Trust {
-    if matches!(address.place, Place::Web(_)) { Trust::WebScene } else { Trust::LocalScene }
+    if matches!(address.location, Location::Web(_)) { Trust::WebScene } else { Trust::LocalScene }
 }

@@ -4,18 +4,18 @@ use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Host, Place};
+use super::{Host, Location};
 
 pub fn fold(name: &str) -> String {
     name.nfc().flat_map(char::to_lowercase).collect()
 }
 
 /// The names in a local folder, sorted, or `None` if it is no folder.
-pub fn list(place: &Place, host: &dyn Host) -> Option<Vec<String>> {
-    let mut names = match place {
-        Place::Disk(folder) => list_disk(folder)?,
-        Place::Project(folder) => host.list(folder)?,
-        Place::Web(_) => return None,
+pub fn list(location: &Location, host: &dyn Host) -> Option<Vec<String>> {
+    let mut names = match location {
+        Location::Disk(folder) => list_disk(folder)?,
+        Location::Project(folder) => host.list(folder)?,
+        Location::Web(_) => return None,
     };
     names.retain(|name| !name.starts_with('.'));
     names.sort_by_cached_key(|name| fold(name));

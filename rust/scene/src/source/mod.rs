@@ -3,27 +3,25 @@
 mod address;
 mod archive;
 mod asset;
-mod blob;
 mod confine;
 mod finder;
 mod host;
-mod kind;
 mod layers;
 mod listing;
-mod miss;
 mod once;
 mod open;
 mod resource;
 mod settings;
 
-pub use address::{Address, Place, Written, without_secrets};
+pub use address::{Address, Location, Written, without_secrets};
 pub use archive::{Archive, Entry};
 pub use asset::{Asset, Content};
-pub use blob::Blob;
 pub use confine::Trust;
 pub use finder::Finder;
 pub use host::{Host, Registered};
-pub use kind::{AudioFormat, Kind, has_extension};
 pub use layers::LayerSource;
-pub use miss::Miss;
 pub use settings::Settings;
+
+pub use crate::blob::Blob;
+pub use crate::kind::{AudioFormat, Kind, has_extension};
+pub use crate::miss::Miss;

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use odori_motion::crew::lock;
+use odori_motion::threads::lock;
 
-use super::{Miss, Place};
+use super::{Location, Miss};
 
 type Outcome<T> = Arc<OnceLock<Result<T, Miss>>>;
 
-pub struct Once<T>(Mutex<HashMap<Place, Outcome<T>>>);
+pub struct Once<T>(Mutex<HashMap<Location, Outcome<T>>>);
 
 impl<T> Default for Once<T> {
     fn default() -> Self {
@@ -19,8 +19,8 @@ impl<T> Default for Once<T> {
 
 impl<T: Clone> Once<T> {
     /// Others that want the same place wait; those that want another do not.
-    pub fn get_or_make(&self, place: &Place, make: impl FnOnce() -> Result<T, Miss>) -> Result<T, Miss> {
-        let cell = lock(&self.0).entry(place.clone()).or_default().clone();
+    pub fn get_or_make(&self, location: &Location, make: impl FnOnce() -> Result<T, Miss>) -> Result<T, Miss> {
+        let cell = lock(&self.0).entry(location.clone()).or_default().clone();
         cell.get_or_init(make).clone()
     }
 }

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
-use odori_motion::crew::lock;
 use odori_motion::problem::Problem;
+use odori_motion::threads::lock;
 
 use super::confine::Confinement;
-use super::{Address, Archive, Asset, Blob, Content, Finder, Kind, Miss, Place, Trust, has_extension, listing};
+use super::{Address, Archive, Asset, Blob, Content, Finder, Kind, Location, Miss, Trust, has_extension, listing};
 use crate::web::Web;
 
 impl Finder {
@@ -21,33 +21,33 @@ impl Finder {
         trust: Trust,
     ) -> Result<Asset, Miss> {
         self.cancel.check().map_err(Miss::Failed)?;
-        confinement.check_written(&address.place, trust).map_err(Miss::Refused)?;
+        confinement.check_written(&address.location, trust).map_err(Miss::Refused)?;
         let absent = || Miss::Absent("there is no such file".into());
-        let place = match &address.place {
-            Place::Disk(path) => Place::Disk(listing::spell_disk(path).ok_or_else(absent)?),
-            Place::Project(path) => Place::Project(listing::spell_project(path, &*self.host).ok_or_else(absent)?),
+        let location = match &address.location {
+            Location::Disk(path) => Location::Disk(listing::spell_disk(path).ok_or_else(absent)?),
+            Location::Project(path) => Location::Project(listing::spell_project(path, &*self.host).ok_or_else(absent)?),
             web => web.clone(),
         };
-        confinement.check_real(&place, trust).map_err(Miss::Refused)?;
+        confinement.check_real(&location, trust).map_err(Miss::Refused)?;
 
-        let address = Address { place: place.clone(), entry: address.entry.clone() };
-        if let Some(names) = listing::list(&place, &*self.host) {
+        let address = Address { location: location.clone(), entry: address.entry.clone() };
+        if let Some(names) = listing::list(&location, &*self.host) {
             // A folder's name may end in .zip.
             let inner = address.entry.clone().filter(|entry| !entry.is_empty());
             let inner =
                 inner.or_else(|| names.into_iter().find(|name| kind.is_some_and(|kind| kind.is_meant_by(name))));
             let inner = inner.ok_or_else(|| holds_none("folder", kind))?;
-            return self.open_within(confinement, &Address { place, entry: None }.join(&inner)[0], kind, trust);
+            return self.open_within(confinement, &Address { location, entry: None }.join(&inner)[0], kind, trust);
         }
 
-        let (content, version) = self.open_file(&place, kind.filter(|_| address.entry.is_none()))?;
+        let (content, version) = self.open_file(&location, kind.filter(|_| address.entry.is_none()))?;
         let is_zip =
             has_extension(&address.file_name(), &["zip"]) || matches!(&content, Content::Blob(blob) if blob.is_zip());
         if address.entry.is_none() && !(is_zip && kind.is_some()) {
             return Ok(Asset { address, version, trust, content });
         }
 
-        let archive = self.archive(&place, &content)?;
+        let archive = self.archive(&location, &content)?;
         let name = address.entry.unwrap_or_default();
         let entry = archive.entry(&name).or_else(|| {
             archive.below(&name).find(|(rest, _)| kind.is_some_and(|kind| kind.is_meant_by(rest))).map(|found| found.1)
@@ -56,15 +56,15 @@ impl Finder {
             Some(_) => holds_none("zip", kind),
             None => Miss::Absent("the zip has no such entry".into()),
         })?;
-        let address = Address { place, entry: Some(entry.name.clone()) };
+        let address = Address { location, entry: Some(entry.name.clone()) };
         let version = format!("{version} {}", archive.version(&entry));
         Ok(Asset { address, version, trust, content: Content::Entry(archive, entry) })
     }
 
-    fn open_file(&self, place: &Place, kind: Option<Kind>) -> Result<(Content, String), Miss> {
+    fn open_file(&self, location: &Location, kind: Option<Kind>) -> Result<(Content, String), Miss> {
         let failed = |error: std::io::Error| Miss::Failed(format!("it cannot be opened: {error}"));
-        match place {
-            Place::Disk(path) => {
+        match location {
+            Location::Disk(path) => {
                 let facts = path.metadata().map_err(failed)?;
                 // Opening a pipe would wait for ever.
                 if !facts.is_file() {
@@ -74,25 +74,26 @@ impl Finder {
                 let blob = File::open(path).and_then(Blob::of_file).map_err(failed)?;
                 Ok((Content::Blob(blob), format!("{} {changed:?}", facts.len())))
             }
-            Place::Project(path) => {
+            Location::Project(path) => {
                 let stat = self.host.stat(path);
                 let on_disk = self.host.project_folder().map(|folder| folder.join(path)).filter(|path| path.is_file());
                 match (stat, on_disk) {
                     _ if kind.is_some_and(|kind| !kind.is_text()) && self.host.is_resource(path) => {
-                        Ok((Content::Resource(place.to_string()), format!("{stat:?}")))
+                        Ok((Content::Resource(location.to_string()), format!("{stat:?}")))
                     }
-                    (_, Some(path)) => self.open_file(&Place::Disk(path), kind),
+                    (_, Some(path)) => self.open_file(&Location::Disk(path), kind),
                     (Some((size, _)), None) => Ok((Content::Packed(path.clone(), size), format!("{stat:?}"))),
                     (None, None) => Err(Miss::Absent("there is no such file".into())),
                 }
             }
-            Place::Web(url) => {
-                let (blob, version) = self.downloads.get_or_make(place, || {
-                    let download = self.web.fetch(url, &self.settings, self.started, &self.meter, &self.cancel)?;
+            Location::Web(url) => {
+                let (blob, version) = self.downloads.get_or_make(location, || {
+                    let (web, most_bytes) = (&self.settings.web, self.settings.limits.download_bytes);
+                    let download = self.web.fetch(url, web, most_bytes, self.started, &self.meter, &self.cancel)?;
                     let warning = download
                         .stale_because
                         .map(|cause| format!("{cause}, so the copy from an earlier download is used"));
-                    lock(&self.warnings).extend(warning.map(|message| Problem::warning(place.to_string(), message)));
+                    lock(&self.warnings).extend(warning.map(|message| Problem::warning(location.to_string(), message)));
                     Ok((download.blob, download.version))
                 })?;
                 Ok((Content::Blob(blob), version))
@@ -100,8 +101,8 @@ impl Finder {
         }
     }
 
-    fn archive(&self, place: &Place, content: &Content) -> Result<Arc<Archive>, Miss> {
-        self.archives.get_or_make(place, || {
+    fn archive(&self, location: &Location, content: &Content) -> Result<Arc<Archive>, Miss> {
+        self.archives.get_or_make(location, || {
             let blob = match content {
                 Content::Blob(blob) => blob.clone(),
                 Content::Packed(path, _) => Blob::of_bytes(self.host.read(path).map_err(Miss::Failed)?.into()),
@@ -109,7 +110,7 @@ impl Finder {
             };
             let is_damaged = blob.is_zip();
             Archive::open(blob, &self.settings.zip_password).map(Arc::new).map_err(|cause| {
-                if is_damaged && let Place::Web(url) = place {
+                if is_damaged && let Location::Web(url) = location {
                     Web::forget(url, &self.settings.web);
                 }
                 Miss::Failed(cause)

@@ -1,13 +1,13 @@
 //! `NAME as resource`: what the application registered, or else a file of that name in the resource folder.
 
 use super::{
-    Address, Asset, Blob, Content, Finder, Kind, Miss, Place, Registered, Trust, Written, has_extension, listing,
+    Address, Asset, Blob, Content, Finder, Kind, Location, Miss, Registered, Trust, Written, has_extension, listing,
 };
 
 impl Finder {
     pub(super) fn find_resource(&self, name: &str, kind: Kind, trust: Trust) -> Result<Asset, Miss> {
         let registered = |version: String, content| {
-            let address = Address { place: Place::Project(format!("{name} as resource")), entry: None };
+            let address = Address { location: Location::Project(format!("{name} as resource")), entry: None };
             Ok(Asset { address, version, trust: Trust::Application, content })
         };
         match self.host.registered(name) {
@@ -33,7 +33,7 @@ impl Finder {
         let mut paths = vec![folder.to_owned()];
         for next in 0..100_000 {
             let Some(path) = paths.get(next).cloned() else { break };
-            match listing::list(&Place::Project(path.clone()), &*self.host) {
+            match listing::list(&Location::Project(path.clone()), &*self.host) {
                 Some(names) => paths.extend(names.iter().map(|name| format!("{path}/{name}"))),
                 None if is_wanted(&path) => return self.find_from(&[], &format!("res://{path}"), kind, trust),
                 None => {}

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::SharedLayer;
 use crate::format::kind_of_path;
-use crate::source::{Address, LayerSource, Place, Written};
+use crate::source::{Address, LayerSource, Location, Written};
 
 pub struct Sharer {
     user_folder: PathBuf,
@@ -28,9 +28,9 @@ impl Sharer {
     /// A local file outside the parent path goes by its bare name, which gives nothing of this machine away.
     pub fn path(&mut self, text: &str) -> String {
         let Ok(Written::Absolute(meanings)) = Written::parse(text, &self.user_folder) else { return text.into() };
-        let Address { place: Place::Disk(path), entry } = &meanings[0] else { return text.into() };
+        let Address { location: Location::Disk(path), entry } = &meanings[0] else { return text.into() };
         let within = match &self.parent {
-            Some(Address { place: Place::Disk(parent), .. }) => path.strip_prefix(parent).ok(),
+            Some(Address { location: Location::Disk(parent), .. }) => path.strip_prefix(parent).ok(),
             _ => None,
         };
         let name = Path::new(path.file_name().unwrap_or_default());

@@ -10,15 +10,16 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use odori_motion::crew::lock;
+use odori_motion::threads::lock;
 use url::Url;
 
 pub use links::direct_link;
 pub(crate) use store::digest;
 
-use crate::cancel::{Cancel, Turns};
+use crate::blob::Blob;
+use crate::cancel::{Cancel, KeyedLocks};
 use crate::limits::MEGABYTE;
-use crate::source::{Blob, Miss, Settings};
+use crate::miss::Miss;
 use request::{Failure, Request};
 use store::Store;
 
@@ -101,7 +102,7 @@ pub struct Download {
 /// What all loads of a process share.
 #[derive(Default)]
 pub struct Web {
-    turns: Turns,
+    locks: KeyedLocks,
     checked: Mutex<HashMap<String, Instant>>,
 }
 
@@ -110,18 +111,26 @@ impl Web {
     pub fn fetch(
         &self,
         url: &Url,
-        settings: &Settings,
+        settings: &WebSettings,
+        most_bytes: u64,
         since: Instant,
         meter: &Meter,
         cancel: &Cancel,
     ) -> Result<Download, Miss> {
-        settings.web.permit(url).map_err(Miss::Refused)?;
-        let store = Store::new(&settings.web.cache_folder, url);
-        let fetched = self.turns.take(store.key(), cancel, || {
+        settings.permit(url).map_err(Miss::Refused)?;
+        let store = Store::new(&settings.cache_folder, url);
+        let fetched = self.locks.with(store.key(), cancel, || {
             let kept = store.open();
             let is_fresh = lock(&self.checked).get(store.key()).is_some_and(|&checked| checked >= since);
-            let request =
-                Request { url, settings, store: &store, kept: kept.as_ref().map(|kept| &kept.facts), meter, cancel };
+            let request = Request {
+                url,
+                settings,
+                most_bytes,
+                store: &store,
+                kept: kept.as_ref().map(|kept| &kept.facts),
+                meter,
+                cancel,
+            };
             let outcome = if is_fresh && kept.is_some() { Ok(None) } else { request.run() };
             if outcome.is_ok() {
                 lock(&self.checked).insert(store.key().into(), Instant::now());

@@ -9,10 +9,11 @@ use reqwest::{Client, Response, StatusCode, redirect};
 use url::{Host, Url};
 
 use super::Meter;
+use super::WebSettings;
 use super::store::{Facts, Kept, Store};
 use crate::cancel::{CANCELLED, Cancel, POLL};
 use crate::limits::too_large;
-use crate::source::{Miss, Settings};
+use crate::miss::Miss;
 
 const MOST_REDIRECTS: usize = 10;
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(600)];
@@ -31,7 +32,8 @@ fn failed(cause: impl Into<String>) -> Failure {
 
 pub struct Request<'a> {
     pub url: &'a Url,
-    pub settings: &'a Settings,
+    pub settings: &'a WebSettings,
+    pub most_bytes: u64,
     pub store: &'a Store,
     pub kept: Option<&'a Facts>,
     pub meter: &'a Meter,
@@ -83,8 +85,8 @@ impl Request<'_> {
             .tls_backend_preconfigured(tls)
             .user_agent(concat!("Odori/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())
-            .connect_timeout(self.settings.web.timeout)
-            .read_timeout(self.settings.web.timeout);
+            .connect_timeout(self.settings.timeout)
+            .read_timeout(self.settings.timeout);
         let is_this_machine = match self.url.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
             Some(Host::Ipv6(address)) => address.is_loopback(),
@@ -133,15 +135,15 @@ impl Request<'_> {
                 .join(&String::from_utf8_lossy(location.as_bytes()))
                 .map_err(|_| failed("it redirects to an invalid address"))?;
             let refused = |cause| Failure::Final(Miss::Refused(format!("its redirect is refused, since {cause}")));
-            self.settings.web.permit(&url).map_err(refused)?;
+            self.settings.permit(&url).map_err(refused)?;
         }
         Err(failed(format!("it redirects more than {MOST_REDIRECTS} times, probably in a loop")))
     }
 
     async fn receive(&self, mut response: Response, reported: &mut u64) -> Result<Kept, Failure> {
-        let folder = self.settings.web.cache_folder.display();
+        let folder = self.settings.cache_folder.display();
         let unwritable = |error| failed(format!("the download cache in {folder} cannot be written: {error}"));
-        let limit = self.settings.limits.download_bytes;
+        let limit = self.most_bytes;
         let fits = |size: u64| if size <= limit { Ok(()) } else { Err(failed(too_large(limit, "download_size_mb"))) };
         let expected = response.content_length();
         fits(expected.unwrap_or(0))?;
@@ -165,15 +167,15 @@ impl Request<'_> {
             part.write(&chunk).map_err(unwritable)?;
             self.meter.report(reported, expected.map_or(0.0, |expected| size as f64 / expected as f64));
         }
-        self.store.finish(part, facts, self.settings.web.cache_bytes).map_err(unwritable)
+        self.store.finish(part, facts, self.settings.cache_bytes).map_err(unwritable)
     }
 
     fn transport(&self, what: &str, error: reqwest::Error) -> Failure {
-        if error.is_connect() && self.settings.web.lacks_permission {
+        if error.is_connect() && self.settings.lacks_permission {
             return Failure::Silence(format!("{what}: {}", super::NO_PERMISSION));
         }
         if error.is_timeout() {
-            let seconds = self.settings.web.timeout.as_secs_f32();
+            let seconds = self.settings.timeout.as_secs_f32();
             return Failure::Silence(format!(
                 "it timed out: the server sent nothing for {seconds} s (odori/web/timeout)"
             ));

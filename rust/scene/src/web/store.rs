@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 use url::Url;
 
-use crate::source::Blob;
+use crate::blob::Blob;
 
 /// A part this old was left by a process that died.
 const ABANDONED: Duration = Duration::from_secs(24 * 60 * 60);

@@ -5,6 +5,7 @@ mod format;
 mod model;
 mod motion;
 mod paths;
+mod pool;
 mod sources;
 mod support;
 mod together;

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use odori_scene::source::{Address, Place, Written, without_secrets};
+use odori_scene::source::{Address, Location, Written, without_secrets};
 use proptest::prelude::*;
 
 use crate::support::seeded;
@@ -63,13 +63,13 @@ proptest! {
         let text = format!("{start}{path}{}", if has_query && start.starts_with("https") { "?key=SECRET" } else { "" });
         let addresses = match parse(&text) {
             Ok(Written::Absolute(meanings)) => meanings,
-            Ok(Written::Relative(path)) => Address { place: Place::Disk("/a.zip".into()), entry: Some("d".into()) }.join(&path),
+            Ok(Written::Relative(path)) => Address { location: Location::Disk("/a.zip".into()), entry: Some("d".into()) }.join(&path),
             _ => Vec::new(),
         };
         for address in addresses {
             prop_assert!(!address.to_string().contains("SECRET"));
             prop_assert!(address.entry.unwrap_or_default().split('/').all(|part| part != ".."));
-            prop_assert!(!matches!(address.place, Place::Disk(path) if path.iter().any(|part| part == "..")), "{}", text);
+            prop_assert!(!matches!(address.location, Location::Disk(path) if path.iter().any(|part| part == "..")), "{}", text);
         }
     }
 }

@@ -2,7 +2,7 @@ pub mod server;
 
 use std::io::{Cursor, Write};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use odori_motion::problem::Problem;
 use odori_scene::cache::{Cache, Cached};
@@ -22,7 +22,7 @@ pub fn seeded(cases: u32) -> Config {
 pub struct World {
     folder: tempfile::TempDir,
     pub settings: Settings,
-    pub cache: Cache<Built<Text>>,
+    pub cache: Arc<Cache<Built<Text>>>,
     pub web: Arc<Web>,
 }
 
@@ -39,7 +39,7 @@ impl Cached for Text {
     }
 }
 
-struct Texts;
+pub struct Texts;
 
 impl Builder for Texts {
     type Item = Text;
@@ -101,7 +101,7 @@ impl World {
         let mut settings = Settings { resource_folder: "res://resources".into(), ..Settings::default() };
         settings.web.cache_folder = folder.path().join("downloads");
         std::fs::create_dir(folder.path().join("project")).unwrap();
-        Self { folder, settings, cache: Cache::new(u64::MAX), web: Arc::default() }
+        Self { folder, settings, cache: Arc::new(Cache::new(u64::MAX)), web: Arc::default() }
     }
 
     pub fn path(&self, name: &str) -> String {
@@ -127,11 +127,14 @@ impl World {
 
     pub fn load(&self, layers: &[&str]) -> LoadedScene<Text> {
         let layers: Vec<_> = layers.iter().map(|&path| LayerSource::Path(path.into())).collect();
-        Loader { builder: &Texts, cache: &self.cache }.scene(
-            &mut self.finder(Cancel::default()),
-            &layers,
-            &Mutex::default(),
-        )
+        let (sender, result) = std::sync::mpsc::channel();
+        let done = move |scene| _ = sender.send(scene);
+        self.loader().scene(self.finder(Cancel::default()), &layers, Arc::default(), done);
+        result.recv().unwrap()
+    }
+
+    pub fn loader(&self) -> Loader<Texts> {
+        Loader { builder: Texts, cache: self.cache.clone() }
     }
 
     /// What the first dancer's model holds, or else the problems.
