@@ -1,6 +1,6 @@
 #![no_main]
 
-use odori_motion::mix::{Looping, Mix, Source, apply_changes};
+use odori_motion::playback::mix::{Looping, Mix, Source, apply_changes};
 use odori_scene::together::{Message, ToGuest, ToHost};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use godot::classes::file_access::CompressionMode;
 use godot::prelude::*;
-use odori_motion::bvh::JointMap;
 use odori_motion::clip::Clip;
+use odori_motion::formats::bvh::JointMap;
 use odori_motion::humanoid::HumanBone;
-use odori_motion::mmd_bone::MmdBone;
+use odori_motion::mmd::MmdBone;
 use odori_motion::problem::Problem;
 
 use crate::convert::{OrNull, alive, to_dictionary};

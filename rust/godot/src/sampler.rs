@@ -2,8 +2,8 @@
 
 use glam::Affine3A;
 use godot::prelude::*;
+use odori_motion::avatar::Bone;
 use odori_motion::pose::Solver;
-use odori_motion::rig::Bone;
 
 /// Gives a dance's poses as arrays, for crowds that you draw yourself.
 ///

@@ -1,9 +1,9 @@
 //! `DanceTrack`: a script's handle on one track of a player's mix.
 
 use godot::prelude::*;
-use odori_motion::mix::{Mask, Mix, Source, Transition};
+use odori_motion::playback::mix::{Mask, Mix, Source, Transition};
+use odori_motion::pose::springs::Discontinuity;
 use odori_motion::problem::Problem;
-use odori_motion::springs::Cut;
 
 use crate::convert::alive;
 use crate::motion::DanceMotion;
@@ -159,7 +159,7 @@ impl DanceTrack {
         if is_sound {
             self.with_player(|player, track| {
                 player.edit_mix(|mix| edit(mix, track));
-                player.show_edit(Cut::None);
+                player.show_edit(Discontinuity::None);
             });
         }
     }

@@ -7,7 +7,7 @@ mod support;
 use std::hint::black_box;
 use std::time::Instant;
 
-use odori_motion::body_adjust::BodyAdjust;
+use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::pose::PoseOptions;
 use support::avatar::Avatar;
 use support::oracle::Oracle;

@@ -4,12 +4,15 @@ use std::sync::{Arc, Mutex};
 
 use glam::Vec3A;
 
+use crate::avatar::Rig;
+use crate::avatar::SpringModel;
+use crate::clip::frame_at;
 use crate::crew::Job;
-use crate::face::{Face, Routes};
-use crate::ground::Lift;
-use crate::pose::{Blend, Pose, Solver, frame_at};
-use crate::rig::Rig;
-use crate::springs::{Cut, Place, SpringModel, Springs};
+use crate::pose::face::{Face, MorphBindings};
+use crate::pose::ground::Lift;
+use crate::pose::springs::{Discontinuity, Springs};
+use crate::pose::{Blend, Pose, Solver};
+use crate::similarity::Similarity;
 use crate::threads::lock;
 use crate::timing::{Stage, time};
 use crate::voice::Voice;
@@ -25,7 +28,7 @@ pub struct Moment {
     /// Leaves the face as it is.
     pub is_coarse: bool,
     /// The skeleton in the world, if the springs are to run with the pose.
-    pub skeleton: Option<Place>,
+    pub skeleton: Option<Similarity>,
 }
 
 pub struct Dancer {
@@ -34,17 +37,17 @@ pub struct Dancer {
     pub blend: Option<Box<Blend>>,
     pub solver: Solver,
     pub face: Face,
-    pub routes: Routes,
+    pub routes: MorphBindings,
     pub springs: Option<Springs>,
     /// For each of the springs' anchors, its place in the pose.
     anchor_sources: Vec<Option<usize>>,
     /// A dancer that is due for the same pose on this frame, and has no twin itself.
     pub twin: Option<Arc<Mutex<Dancer>>>,
-    due: Option<(Moment, f32, Cut)>,
+    due: Option<(Moment, f32, Discontinuity)>,
 }
 
 impl Dancer {
-    pub fn new(solver: Solver, face: Face, routes: Routes, springs: Option<Arc<SpringModel>>) -> Self {
+    pub fn new(solver: Solver, face: Face, routes: MorphBindings, springs: Option<Arc<SpringModel>>) -> Self {
         let source = |bone| solver.pose().bones.iter().position(|&posed| posed == bone);
         let anchor_sources = springs.iter().flat_map(|model| model.anchors()).map(source).collect();
         Self {
@@ -61,12 +64,12 @@ impl Dancer {
     }
 
     /// From now on it shows its voices. `solver` and `routes` are of an empty clip.
-    pub fn start_mixing(&mut self, solver: Solver, routes: Routes, rig: Arc<Rig>) {
+    pub fn start_mixing(&mut self, solver: Solver, routes: MorphBindings, rig: Arc<Rig>) {
         (self.solver, self.routes, self.blend) = (solver, routes, Some(Box::new(Blend::new(rig))));
     }
 
     /// Leaves the work for `catch_up`.
-    pub fn ask(&mut self, moment: Moment, delta: f32, cut: Cut) {
+    pub fn ask(&mut self, moment: Moment, delta: f32, cut: Discontinuity) {
         (self.due, self.twin) = (Some((moment, delta, cut)), None);
     }
 }
@@ -85,7 +88,7 @@ impl Job for Dancer {
                 (Some(twin), _) => self.solver.copy_pose(&twin.solver),
                 (None, None) => _ = self.solver.solve(moment.time),
                 (None, Some(blend)) => {
-                    if cut == Cut::Seek {
+                    if cut == Discontinuity::Seek {
                         blend.forget();
                     }
                     self.voices.iter_mut().for_each(|voice| voice.solve(delta));
@@ -104,8 +107,8 @@ impl Job for Dancer {
             let Pose { rotations, hips_position, .. } = self.solver.pose();
             time(Stage::Springs, || {
                 springs.advance(delta, skeleton, cut, |anchor, _, rest| match self.anchor_sources[anchor] {
-                    Some(0) => Place { rotation: rotations[0], position: *hips_position, ..rest },
-                    Some(posed) => Place { rotation: rotations[posed], ..rest },
+                    Some(0) => Similarity { rotation: rotations[0], position: *hips_position, ..rest },
+                    Some(posed) => Similarity { rotation: rotations[posed], ..rest },
                     None => rest,
                 })
             });

@@ -3,31 +3,21 @@
 //! Everything past the readers is in glTF's and Godot's axes: right-handed, +Y up, the dancer facing +Z with the
 //! left hand at +X. Clips keep MMD's unit of length; rigs and poses are in metres.
 
-pub mod body_adjust;
-pub mod bvh;
-pub mod capture;
+pub mod avatar;
 pub mod clip;
-pub mod clock;
 pub mod crew;
 pub mod dancer;
-pub mod face;
-pub mod ground;
+pub mod formats;
 pub mod humanoid;
-pub mod mix;
-pub mod mmd_bone;
+pub mod mmd;
+pub mod playback;
 pub mod pose;
 pub mod problem;
-pub mod rig;
-pub mod shot;
-pub mod spheres;
-pub mod springs;
+pub mod similarity;
 pub mod text;
 pub mod threads;
 pub mod timing;
-pub mod trackers;
-pub mod vmd;
 pub mod voice;
-pub mod vpd;
 
 mod math;
 

@@ -2,19 +2,19 @@
 
 use glam::{Quat, Vec2, Vec3A, Vec4};
 
-/// The shortest turn of one direction onto another, or none if either has no length.
+/// The shortest rotation of one direction onto another, or none if either has no length.
 ///
-/// `Quat::from_rotation_arc` rounds small turns to none, which would slide a foot by most of a millimetre.
+/// `Quat::from_rotation_arc` rounds small rotations to none, which would slide a foot by most of a millimetre.
 pub fn arc(from: Vec3A, to: Vec3A) -> Quat {
     let lengths = (from.length_squared() * to.length_squared()).sqrt();
     if lengths < 1e-12 {
         return Quat::IDENTITY;
     }
-    let turn = from.cross(to).extend(lengths + from.dot(to)) / lengths;
-    if turn.length_squared() < 1e-10 {
+    let rotation = from.cross(to).extend(lengths + from.dot(to)) / lengths;
+    if rotation.length_squared() < 1e-10 {
         return Quat::from_vec4(from.normalize().any_orthonormal_vector().extend(0.0));
     }
-    Quat::from_vec4(turn.normalize())
+    Quat::from_vec4(rotation.normalize())
 }
 
 /// The angle between two vectors, 0 to π; 0 if either has no length.
@@ -32,7 +32,7 @@ pub fn quarter_sin_cos(x: Vec4) -> (Vec4, Vec4) {
     (x * sin, cos)
 }
 
-/// The turn that lays a level sole onto a slope, given as its rise per metre along X and Z.
+/// The rotation that lays a level sole onto a slope, given as its rise per metre along X and Z.
 pub fn tilt_onto(slope: Vec2) -> Quat {
     arc(Vec3A::Y, Vec3A::new(-slope.x, 1.0, -slope.y))
 }

@@ -1,8 +1,9 @@
 //! One of the sources that a mixing dancer shows.
 
-use crate::face::{Face, Routes};
-use crate::mix::{Cue, FACE, Source};
-use crate::pose::{Ingredient, Puppet, Solver, frame_at};
+use crate::clip::frame_at;
+use crate::playback::mix::{Cue, FACE, Source};
+use crate::pose::face::{Face, MorphBindings};
+use crate::pose::{BodyIk, Ingredient, Solver};
 
 pub struct Voice {
     pub id: u32,
@@ -13,16 +14,16 @@ pub struct Voice {
 }
 
 enum Performer {
-    Clip(Box<Solver>, Routes),
-    Puppet(Box<Puppet>),
+    Clip(Box<Solver>, MorphBindings),
+    Puppet(Box<BodyIk>),
 }
 
 impl Voice {
-    pub fn of_clip(cue: &Cue, solver: Solver, routes: Routes) -> Self {
+    pub fn of_clip(cue: &Cue, solver: Solver, routes: MorphBindings) -> Self {
         Self::new(cue, Performer::Clip(Box::new(solver), routes))
     }
 
-    pub fn of_puppet(cue: &Cue, puppet: Puppet) -> Self {
+    pub fn of_puppet(cue: &Cue, puppet: BodyIk) -> Self {
         Self::new(cue, Performer::Puppet(Box::new(puppet)))
     }
 
@@ -35,7 +36,7 @@ impl Voice {
         self.id == cue.voice && self.source == cue.source
     }
 
-    pub fn puppet(&mut self) -> Option<&mut Puppet> {
+    pub fn puppet(&mut self) -> Option<&mut BodyIk> {
         if let Performer::Puppet(puppet) = &mut self.performer { Some(puppet) } else { None }
     }
 

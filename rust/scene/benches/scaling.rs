@@ -97,7 +97,7 @@ fn vmd_keys(count: usize) -> impl FnMut() {
         ..BoneKey::new(names[n % names.len()], (n * 7919 % count) as u32)
     };
     let bytes = Vmd { bones: (0..count).map(key).collect(), ..Vmd::default() }.to_bytes();
-    move || drop(black_box(odori_motion::vmd::read(&bytes, "a.vmd").unwrap()))
+    move || drop(black_box(odori_motion::formats::vmd::read(&bytes, "a.vmd").unwrap()))
 }
 
 fn main() {

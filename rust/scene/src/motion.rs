@@ -1,9 +1,10 @@
 //! Tells the motion formats apart by their content.
 
-use odori_motion::bvh::{self, JointMap};
 use odori_motion::clip::Clip;
+use odori_motion::formats::bvh::{self, JointMap};
+use odori_motion::formats::{vmd, vpd};
 use odori_motion::problem::Problem;
-use odori_motion::{text, vmd, vpd};
+use odori_motion::text;
 
 use crate::model::vrma;
 

@@ -3,10 +3,9 @@
 use glam::{Affine3A, Vec3A};
 use godot::classes::{BoneAttachment3D, Skeleton3D};
 use godot::prelude::*;
+use odori_motion::avatar::Rig;
 use odori_motion::humanoid::HumanBone::{self, LeftHand, LeftLowerArm, LeftMiddleProximal};
 use odori_motion::humanoid::Side;
-use odori_motion::pose::straight_stance;
-use odori_motion::rig::Rig;
 
 use crate::avatar::Avatar;
 use crate::convert::{ToEngine, ToPlain, alive};
@@ -40,7 +39,7 @@ impl Grip {
 
     pub fn new(avatar: &Avatar, bone: HumanBone) -> Option<Self> {
         let (skeleton, joint) = (&avatar.skeleton, avatar.rig.joints[bone]?);
-        let from_t_pose = straight_stance(&avatar.rig)[bone].conjugate();
+        let from_t_pose = avatar.rig.straight_stance()[bone].conjugate();
         let at_rest = Affine3A::from_rotation_translation(
             from_t_pose,
             (joint.position + from_t_pose * palm(&avatar.rig, bone)).into(),

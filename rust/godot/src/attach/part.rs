@@ -4,8 +4,7 @@ use glam::Affine3A;
 use godot::classes::node::InternalMode;
 use godot::classes::{ArrayMesh, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
-use odori_motion::pose::straight_stance;
-use odori_motion::springs::{Cut, Springs};
+use odori_motion::pose::springs::{Discontinuity, Springs};
 
 use crate::avatar::{Avatar, Traits, godot_vrm_root, humanoid_of};
 use crate::convert::{ToEngine, ToPlain, alive, subtree, transform_within};
@@ -63,7 +62,7 @@ struct Link {
 
 fn links(avatar: &Avatar, skeleton: &Gd<Skeleton3D>, whole: Option<&Avatar>, to_leader: Affine3A) -> Vec<Link> {
     let roles = humanoid_of(skeleton, None);
-    let stances = whole.map(|whole| [&avatar.rig, &whole.rig].map(|rig| straight_stance(rig)));
+    let stances = whole.map(|whole| [&avatar.rig, &whole.rig].map(|rig| rig.straight_stance()));
     let leader = |bone: i32| {
         let role = roles.iter().find(|(_, index)| **index == Some(bone as usize)).map(|(role, _)| role);
         let by_role = role.and_then(|role| avatar.humanoid[role]).map(|index| index as i32);
@@ -165,8 +164,8 @@ impl OdoriPart {
             return;
         };
         let (delta, cut) = match self.clock.replace((seconds, seeks)) {
-            Some(before) if before.1 == seeks => ((seconds - before.0) as f32, Cut::None),
-            _ => (0.0, Cut::Seek),
+            Some(before) if before.1 == seeks => ((seconds - before.0) as f32, Discontinuity::None),
+            _ => (0.0, Discontinuity::Seek),
         };
         self.springs.iter_mut().for_each(|springs| run_springs(&mut skeleton, springs, delta, cut));
     }

@@ -3,9 +3,9 @@
 use glam::{Affine3A, Vec4};
 use godot::classes::{GltfState, Material, MeshInstance3D, ShaderMaterial, Skeleton3D};
 use godot::prelude::*;
-use odori_motion::face::Expression;
+use odori_motion::avatar::Expression;
+use odori_motion::avatar::{Collider, SpringJoint, SpringModel};
 use odori_motion::humanoid::HumanBone;
-use odori_motion::springs::{Collider, SpringJoint, SpringModel};
 use odori_scene::model::{MaterialBind, MaterialProperty, Vrm, VrmVersion};
 
 use super::traits::FaceBuilder;

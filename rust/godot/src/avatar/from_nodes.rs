@@ -4,9 +4,9 @@ use glam::{Quat, Vec3};
 use godot::classes::animation::{InterpolationType, TrackType};
 use godot::classes::{Animation, AnimationPlayer, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
-use odori_motion::face::{Expression, Override};
-use odori_motion::pose::{GazeModel, RangeMap};
-use odori_motion::springs::{Collider, SpringJoint, SpringModel};
+use odori_motion::avatar::{Collider, SpringJoint, SpringModel};
+use odori_motion::avatar::{Expression, Override};
+use odori_motion::avatar::{GazeModel, RangeMap};
 
 use odori_scene::model::Meta;
 

@@ -10,8 +10,8 @@ use std::sync::{Arc, Mutex, Weak};
 
 use godot::classes::{BoneMap, Skeleton3D};
 use godot::prelude::*;
+use odori_motion::avatar::{Bone, Rig};
 use odori_motion::humanoid::PerBone;
-use odori_motion::rig::{self, Bone, Rig};
 use odori_motion::threads::lock;
 
 pub use from_file::describe;
@@ -116,7 +116,7 @@ pub fn humanoid_of(skeleton: &Gd<Skeleton3D>, bone_map: Option<&Gd<BoneMap>>) ->
     } else if let Some(names) = from_file.flatten() {
         PerBone::from_fn(|bone| index(names.get(bone.name())?.to_string()))
     } else {
-        rig::recognise(
+        odori_motion::humanoid::recognise(
             &(0..skeleton.get_bone_count()).map(|bone| skeleton.get_bone_name(bone).to_string()).collect::<Vec<_>>(),
         )
     }

@@ -2,7 +2,7 @@
 
 use godot::classes::{Material, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
-use odori_motion::face::Expression;
+use odori_motion::avatar::Expression;
 
 use super::traits::{FaceBuilder, Traits};
 

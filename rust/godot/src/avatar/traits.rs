@@ -5,9 +5,9 @@ use std::sync::Arc;
 use glam::Vec4;
 use godot::classes::{ArrayMesh, Material, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
-use odori_motion::face::{Expression, FaceModel};
-use odori_motion::pose::GazeModel;
-use odori_motion::springs::SpringModel;
+use odori_motion::avatar::GazeModel;
+use odori_motion::avatar::SpringModel;
+use odori_motion::avatar::{Expression, FaceModel};
 
 use odori_scene::model::Meta;
 

@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use godot::classes::{Animation, AudioStream, AudioStreamMp3, AudioStreamOggVorbis, AudioStreamWav, ResourceLoader};
 use godot::prelude::*;
-use odori_motion::body_adjust::BodyAdjust;
-use odori_motion::face::FaceMap;
+use odori_motion::formats::body_adjust::BodyAdjust;
+use odori_motion::formats::face_map::FaceMap;
 use odori_motion::problem::Problem;
 use odori_motion::threads::lock;
 use odori_scene::cache::{Cache, Cached};

@@ -5,7 +5,7 @@ use godot::classes::animation::{LoopMode, TrackType};
 use godot::prelude::*;
 use odori_motion::crew::Job;
 use odori_motion::dancer::Moment;
-use odori_motion::springs::Cut;
+use odori_motion::pose::springs::Discontinuity;
 
 use super::VmdPlayer;
 use crate::convert::ToEngine;
@@ -40,7 +40,7 @@ impl VmdPlayer {
         let time_of = |step: usize| length * step as f64 / steps;
         let mut values = vec![Vec::new(); tracks.len()];
         for step in 0..=steps as usize {
-            dancer.ask(Moment { time: time_of(step), influence: 1.0, ..Moment::default() }, 0.0, Cut::None);
+            dancer.ask(Moment { time: time_of(step), influence: 1.0, ..Moment::default() }, 0.0, Discontinuity::None);
             dancer.catch_up();
             let pose = dancer.solver.pose();
             let row = [glam::Vec3::from(pose.hips_position).engine().to_variant()].into_iter();

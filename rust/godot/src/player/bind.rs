@@ -4,14 +4,15 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use godot::prelude::*;
-use odori_motion::body_adjust::BodyAdjust;
 use odori_motion::clip::Clip;
 use odori_motion::dancer::Dancer;
-use odori_motion::face::{Face, FaceMap, Routes};
-use odori_motion::ground::{Ground, Reach};
+use odori_motion::formats::body_adjust::BodyAdjust;
+use odori_motion::formats::face_map::FaceMap;
+use odori_motion::pose::face::{Face, MorphBindings};
+use odori_motion::pose::ground::{Ground, Reach};
+use odori_motion::pose::springs::Discontinuity;
 use odori_motion::pose::{Blend, FootIkMode, PoseOptions, Solver};
 use odori_motion::problem::{Problem, Severity};
-use odori_motion::springs::Cut;
 use odori_motion::{METRES_PER_UNIT, STOCK_LEG_UNITS};
 use odori_scene::format::Animation;
 use odori_scene::model::Meta;
@@ -157,7 +158,8 @@ impl VmdPlayer {
             (map.map(Arc::new), problems)
         });
         let traits = self.avatar.as_ref()?.as_ref().ok()?.traits().clone();
-        let unknown: Vec<_> = map.iter().filter_map(|map| map.unknown_targets(&traits.face)).collect();
+        let unknown: Vec<_> =
+            map.iter().filter_map(|map| odori_motion::pose::face::unknown_targets(map, &traits.face)).collect();
         problems::log_once(&unknown);
         self.unmatched.clear();
 
@@ -173,13 +175,18 @@ impl VmdPlayer {
     }
 
     /// Notes what of the clip finds no target.
-    pub(super) fn bind_clip(&mut self, clip: &Arc<Clip>, name: &str, face: &mut Face) -> Option<(Solver, Routes)> {
+    pub(super) fn bind_clip(
+        &mut self,
+        clip: &Arc<Clip>,
+        name: &str,
+        face: &mut Face,
+    ) -> Option<(Solver, MorphBindings)> {
         let (avatar, (adjust, _), (map, _)) =
             (self.avatar.as_ref()?.as_ref().ok()?, self.adjust.as_ref()?, self.map.as_ref()?);
         let traits = avatar.traits();
         let gaze = traits.gaze.filter(|gaze| !gaze.by_expression || traits.face.has_looks());
         let solver = Solver::new(clip, &avatar.rig, adjust, &self.pose_options()).with_gaze(clip, &avatar.rig, gaze);
-        let mut routes = Routes::new(clip, map.as_deref(), face);
+        let mut routes = MorphBindings::new(clip, map.as_deref(), face);
         for (kind, names) in [("morphs", std::mem::take(&mut routes.unmatched)), ("bones", solver.unmatched(clip))] {
             let problem = Problem::warning(
                 name,
@@ -264,7 +271,7 @@ impl VmdPlayer {
         let was_shown = self.binding.as_ref().is_some_and(Binding::has_shown);
         forget(self);
         if was_shown {
-            self.show_now(self.time, Cut::Seek);
+            self.show_now(self.time, Discontinuity::Seek);
         }
         if !self.expressions.is_empty() {
             self.binding();

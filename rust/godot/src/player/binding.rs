@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use godot::classes::Skeleton3D;
 use godot::prelude::*;
 use odori_motion::dancer::{Dancer, Moment};
-use odori_motion::ground::Lift;
-use odori_motion::springs::{Cut, Springs};
+use odori_motion::pose::ground::Lift;
+use odori_motion::pose::springs::{Discontinuity, Springs};
 use odori_motion::threads::lock;
 use odori_motion::voice::Voice;
 
@@ -79,7 +79,13 @@ impl Binding {
     }
 
     /// `None` if the avatar shows this already.
-    pub fn request(&mut self, mut moment: Moment, delta: f32, cut: Cut, has_changed: bool) -> Option<Pending> {
+    pub fn request(
+        &mut self,
+        mut moment: Moment,
+        delta: f32,
+        cut: Discontinuity,
+        has_changed: bool,
+    ) -> Option<Pending> {
         let host = self.spring_host.get_or_insert_with(|| SpringHost::new(&self.skeleton));
         moment.skeleton = host
             .prepare(self.has_springs.then_some(&self.dancer), moment.influence < 1.0, delta, cut)
@@ -87,10 +93,15 @@ impl Binding {
         let mut dancer = lock(&self.dancer);
         let is_swaying = moment.skeleton.is_some() && !dancer.springs.as_ref().is_some_and(Springs::is_at_rest);
         let mut output = self.output.borrow_mut();
-        if output.shown == Some(moment) && cut == Cut::None && !has_changed && !is_swaying && !output.is_overwritten() {
+        if output.shown == Some(moment)
+            && cut == Discontinuity::None
+            && !has_changed
+            && !is_swaying
+            && !output.is_overwritten()
+        {
             return None;
         }
-        if cut == Cut::Seek {
+        if cut == Discontinuity::Seek {
             output.planted = [None; 2];
         }
         output.shown = Some(moment);

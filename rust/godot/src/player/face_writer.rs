@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec4;
 use godot::classes::{Material, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
-use odori_motion::face::Face;
+use odori_motion::pose::face::Face;
 
 use crate::avatar::{Traits, to_value};
 

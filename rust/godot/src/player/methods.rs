@@ -3,8 +3,8 @@
 use godot::classes::{Animation, Skeleton3D};
 use godot::prelude::*;
 use odori_motion::humanoid::HumanBone;
+use odori_motion::pose::springs::Discontinuity;
 use odori_motion::problem::Problem;
-use odori_motion::springs::Cut;
 
 use super::binding::Binding;
 use super::notices::Mark;
@@ -55,7 +55,7 @@ impl VmdPlayer {
         self.state = if self.is_playing() { State::Playing } else { State::Paused };
         let time = self.fitted(seconds);
         self.if_mixing(|mix| mix.seek(time));
-        self.show_now(time, Cut::Seek);
+        self.show_now(time, Discontinuity::Seek);
     }
 
     /// Lets time pass, and writes the pose and emits the signals before returning. It is meant for

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use godot::prelude::*;
-use odori_motion::mix::{Event, Happening, Looping, Mix, Sounding, Source, Transition};
+use odori_motion::playback::mix::{Event, Happening, Looping, Mix, Sounding, Source, Transition};
 use odori_motion::pose::Travel;
-use odori_motion::springs::Cut;
+use odori_motion::pose::springs::Discontinuity;
 
 use super::VmdPlayer;
 use super::notices::Notice;
@@ -126,7 +126,7 @@ impl VmdPlayer {
     }
 
     /// Shows an edit at once, since the player may be paused or waiting for its next step.
-    pub fn show_edit(&mut self, cut: Cut) {
+    pub fn show_edit(&mut self, cut: Discontinuity) {
         if self.state != State::Stopped {
             self.show_now(self.time, cut);
         }
@@ -153,7 +153,7 @@ impl VmdPlayer {
         if has_changed {
             // What the old motion passed later in this same frame would not have happened in a shorter one.
             self.notices.retain(|notice| !notice.is_of_motion_on(track));
-            self.show_edit(if transition == Transition::Cut { Cut::Loop } else { Cut::None });
+            self.show_edit(if transition == Transition::Cut { Discontinuity::Loop } else { Discontinuity::None });
         }
     }
 

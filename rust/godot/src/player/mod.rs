@@ -24,12 +24,12 @@ use std::sync::Arc;
 use godot::classes::BoneMap;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
-use odori_motion::body_adjust::BodyAdjust;
-use odori_motion::clock::OutsideControl;
-use odori_motion::face::FaceMap;
-use odori_motion::ground::Reach;
-use odori_motion::mix::{Looping, Marker, Transition};
+use odori_motion::formats::body_adjust::BodyAdjust;
+use odori_motion::formats::face_map::FaceMap;
+use odori_motion::playback::clock::OutsideControl;
+use odori_motion::playback::mix::{Looping, Marker, Transition};
 use odori_motion::pose::FootIkMode;
+use odori_motion::pose::ground::Reach;
 use odori_motion::problem::Problem;
 
 pub use detail::Eye;

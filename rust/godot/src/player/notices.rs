@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 use odori_motion::humanoid::{HumanBone, Side};
-use odori_motion::mix::{MAIN, Marker};
+use odori_motion::playback::mix::{MAIN, Marker};
 
 use super::VmdPlayer;
 use crate::convert::{alive, is_editor};

@@ -1,10 +1,10 @@
 //! How a player moves through time.
 
 use godot::prelude::*;
-use odori_motion::clock;
 use odori_motion::dancer::Moment;
 use odori_motion::humanoid::Side;
-use odori_motion::springs::Cut;
+use odori_motion::playback::clock;
+use odori_motion::pose::springs::Discontinuity;
 use odori_motion::timing::{self, Stage};
 
 use super::VmdPlayer;
@@ -45,7 +45,7 @@ impl VmdPlayer {
             self.restart_mix(Some(0.0));
         }
         self.jump_mix(time);
-        self.show_now(time, Cut::Seek);
+        self.show_now(time, Discontinuity::Seek);
     }
 
     /// The same for a scene that is playing already, which leaves its own followers as they are.
@@ -119,7 +119,7 @@ impl VmdPlayer {
         self.go_solo();
         self.follow(time, playing);
         if let State::Following { .. } = self.state {
-            self.show_now(self.time, Cut::None);
+            self.show_now(self.time, Discontinuity::None);
         }
     }
 
@@ -190,7 +190,7 @@ impl VmdPlayer {
             self.advance_mix_by(time - self.time);
             self.if_mixing(|mix| mix.set_time(0, time));
         }
-        self.show_now(time, Cut::None);
+        self.show_now(time, Discontinuity::None);
     }
 
     fn advance_own_clock(&mut self, step: f64) {
@@ -254,7 +254,7 @@ impl VmdPlayer {
         }
         let was_coarse = std::mem::replace(&mut self.is_coarse, !detail.is_fine);
         let delta = std::mem::take(&mut self.unshown);
-        self.request(delta, if was_coarse && detail.is_fine { Cut::Loop } else { Cut::None })
+        self.request(delta, if was_coarse && detail.is_fine { Discontinuity::Loop } else { Discontinuity::None })
     }
 
     pub fn pose_key(&self) -> Option<(u64, u64)> {
@@ -313,7 +313,7 @@ impl VmdPlayer {
     }
 
     /// A mix is shown at its own time.
-    pub(super) fn show_now(&mut self, time: f64, cut: Cut) {
+    pub(super) fn show_now(&mut self, time: f64, cut: Discontinuity) {
         (self.time, self.is_coarse) = (if self.mixing.is_some() { self.time } else { self.fitted(time) }, false);
         if let Some(pending) = self.request(0.0, cut) {
             self.after_write(pending.write());
@@ -329,12 +329,13 @@ impl VmdPlayer {
         }
     }
 
-    fn request(&mut self, delta: f32, cut: Cut) -> Option<Pending> {
+    fn request(&mut self, delta: f32, cut: Discontinuity) -> Option<Pending> {
         self.has_something_to_show().then_some(())?;
         let passed = (self.time - std::mem::replace(&mut self.shown_time, self.time)).abs();
         let has_wrapped = passed > 0.5 * self.length;
-        self.step = if cut == Cut::None && !has_wrapped { passed } else { self.step };
-        self.spring_clock = (self.spring_clock.0 + f64::from(delta), self.spring_clock.1 + u64::from(cut == Cut::Seek));
+        self.step = if cut == Discontinuity::None && !has_wrapped { passed } else { self.step };
+        self.spring_clock =
+            (self.spring_clock.0 + f64::from(delta), self.spring_clock.1 + u64::from(cut == Discontinuity::Seek));
         let (time, pace) = (self.time, delta.max(self.step as f32));
         let moment = Moment {
             time,
@@ -344,15 +345,15 @@ impl VmdPlayer {
             ..Moment::default()
         };
         let (lift, has_changed) = match self.mixing.is_some() {
-            true => self.cast_voices(pace, cut == Cut::Seek)?,
+            true => self.cast_voices(pace, cut == Discontinuity::Seek)?,
             false => {
                 let lift = |ground: &mut Box<GroundHost>| {
-                    timing::time(Stage::Ground, || ground.lift(time, pace, cut == Cut::Seek))
+                    timing::time(Stage::Ground, || ground.lift(time, pace, cut == Discontinuity::Seek))
                 };
                 (self.binding()?.ground.as_mut().map(lift).unwrap_or_default(), false)
             }
         };
-        let cut = if cut == Cut::None && has_wrapped { Cut::Loop } else { cut };
+        let cut = if cut == Discontinuity::None && has_wrapped { Discontinuity::Loop } else { cut };
         self.binding.as_mut()?.request(Moment { lift, ..moment }, delta, cut, has_changed)
     }
 

@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use godot::prelude::*;
-use odori_motion::mix::{Looping, Mix, Source, Track, Transition};
-use odori_motion::springs::Cut;
+use odori_motion::playback::mix::{Looping, Mix, Source, Track, Transition};
+use odori_motion::pose::springs::Discontinuity;
 
 use super::VmdPlayer;
 use super::mixing::source_of;
@@ -48,7 +48,7 @@ impl VmdPlayer {
         self.mixing().mix.adopt(tracks, own_source);
         self.mixing().motions = motions;
         self.edit_mix(|_| {});
-        self.show_edit(Cut::None);
+        self.show_edit(Discontinuity::None);
     }
 
     /// Moves its weights and the starts of its fades towards the host's. Returns whether any has further to go.

@@ -3,7 +3,7 @@
 use glam::Vec3A;
 use godot::prelude::*;
 use odori_motion::humanoid::HumanBone::Hips;
-use odori_motion::mix::Source;
+use odori_motion::playback::mix::Source;
 use odori_motion::pose::Travel;
 
 use super::VmdPlayer;

@@ -137,7 +137,7 @@ impl VmdPlayer {
         alive::<Node>(following.skeleton).into_iter().for_each(|mut skeleton| skeleton.set_process_internal(true));
         driver::set_dormant(id, false);
         if self.avatar.as_ref().is_some_and(|avatar| avatar.as_ref().is_ok_and(|avatar| avatar.is_current())) {
-            self.show_now(self.time, odori_motion::springs::Cut::Loop);
+            self.show_now(self.time, odori_motion::pose::springs::Discontinuity::Loop);
         }
     }
 }

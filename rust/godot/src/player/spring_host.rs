@@ -6,7 +6,8 @@ use godot::classes::node::InternalMode;
 use godot::classes::{ISkeletonModifier3D, Skeleton3D, SkeletonModifier3D};
 use godot::prelude::*;
 use odori_motion::dancer::Dancer;
-use odori_motion::springs::{Cut, Place, Springs};
+use odori_motion::pose::springs::{Discontinuity, Springs};
+use odori_motion::similarity::Similarity;
 use odori_motion::threads::lock;
 
 use odori_motion::timing::{Stage, time};
@@ -43,8 +44,8 @@ impl SpringHost {
         dancer: Option<&Arc<Mutex<Dancer>>>,
         is_blended: bool,
         delta: f32,
-        cut: Cut,
-    ) -> Option<Place> {
+        cut: Discontinuity,
+    ) -> Option<Similarity> {
         if !self.skeleton.is_inside_tree() {
             return None;
         }
@@ -87,7 +88,12 @@ impl SpringHost {
 
     fn start_late(&mut self, dancer: &Arc<Mutex<Dancer>>) -> Gd<OdoriSprings> {
         lock(dancer).springs.iter().for_each(|springs| write_rests(springs, &mut self.skeleton));
-        let late = Gd::from_init_fn(|base| OdoriSprings { dancer: dancer.clone(), delta: 0.0, cut: Cut::None, base });
+        let late = Gd::from_init_fn(|base| OdoriSprings {
+            dancer: dancer.clone(),
+            delta: 0.0,
+            cut: Discontinuity::None,
+            base,
+        });
         self.late = Some(late.instance_id());
         // Adding a child runs signal handlers, which must not happen while the player is borrowed.
         let (skeleton, id) = (self.skeleton.instance_id(), self.late);
@@ -138,7 +144,7 @@ struct OdoriSprings {
     dancer: Arc<Mutex<Dancer>>,
     /// The player's time since the springs last ran, which a hit-stop holds.
     delta: f32,
-    cut: Cut,
+    cut: Discontinuity,
     base: Base<SkeletonModifier3D>,
 }
 
@@ -153,8 +159,8 @@ impl ISkeletonModifier3D for OdoriSprings {
 }
 
 /// Steps springs from the pose that a skeleton has, and writes them to it.
-pub fn run_on(skeleton: &mut Gd<Skeleton3D>, springs: &mut Springs, delta: f32, cut: Cut) {
-    let local = |_, bone: usize, rest: Place| Place {
+pub fn run_on(skeleton: &mut Gd<Skeleton3D>, springs: &mut Springs, delta: f32, cut: Discontinuity) {
+    let local = |_, bone: usize, rest: Similarity| Similarity {
         rotation: skeleton.get_bone_pose_rotation(bone as i32).plain(),
         position: skeleton.get_bone_pose_position(bone as i32).plain().into(),
         ..rest

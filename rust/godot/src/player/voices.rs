@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use godot::prelude::*;
 use odori_motion::clip::Clip;
-use odori_motion::ground::Lift;
 use odori_motion::humanoid::HumanBone::{Hips, LeftFoot, RightFoot};
-use odori_motion::mix::{Sounding, Source};
-use odori_motion::pose::Puppet;
+use odori_motion::playback::mix::{Sounding, Source};
+use odori_motion::pose::BodyIk;
+use odori_motion::pose::ground::Lift;
 use odori_motion::timing::{self, Stage};
 use odori_motion::voice::Voice;
 
@@ -54,7 +54,7 @@ impl VmdPlayer {
             return binding
                 .dancer()
                 .voices
-                .push(Voice::of_puppet(&sounding.cue, Puppet::new(avatar.rig.clone(), in_place)));
+                .push(Voice::of_puppet(&sounding.cue, BodyIk::new(avatar.rig.clone(), in_place)));
         }
         let motion = self.mix().and_then(|mixing| mixing.motion_of(sounding.cue.source));
         let (clip, name): (Arc<Clip>, _) =

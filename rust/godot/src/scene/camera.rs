@@ -7,7 +7,7 @@ use godot::classes::camera_3d::ProjectionType;
 use godot::classes::{Camera3D, DirectionalLight3D};
 use godot::prelude::*;
 use odori_motion::clip::Clip;
-use odori_motion::shot::{camera_at, light_at};
+use odori_motion::clip::{camera_at, light_at};
 
 use crate::convert::{ToEngine, alive};
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use godot::classes::animation_mixer::AnimationCallbackModeProcess;
 use godot::classes::{Animation, AnimationLibrary, AnimationPlayer};
 use godot::prelude::*;
-use odori_motion::body_adjust::BodyAdjust;
+use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::humanoid::HumanBone;
 use odori_motion::problem::Problem;
 use odori_scene::cancel::Cancel;

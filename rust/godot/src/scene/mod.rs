@@ -15,7 +15,7 @@ use std::time::Instant;
 
 use godot::classes::{AudioStream, Camera3D, DirectionalLight3D};
 use godot::prelude::*;
-use odori_motion::clock::{self, Clock, OutsideControl};
+use odori_motion::playback::clock::{self, Clock, OutsideControl};
 use odori_motion::problem::{Problem, Severity};
 use odori_scene::together::Wish;
 use serde_json::Value;

@@ -6,7 +6,7 @@ use std::time::Instant;
 use godot::classes::Engine;
 use godot::global::Error;
 use godot::prelude::*;
-use odori_motion::clock;
+use odori_motion::playback::clock;
 use odori_scene::source::LayerSource;
 use odori_scene::together::{Beat, Wish};
 

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use godot::classes::{AnimationPlayer, Engine};
 use godot::prelude::*;
-use odori_motion::clock;
+use odori_motion::playback::clock;
 
 use super::DanceScene;
 use super::cast::Entry;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use godot::prelude::*;
-use odori_motion::mix::{MOST_TRACKS, Track, TrackChange, apply_changes, changes};
+use odori_motion::playback::mix::{MOST_TRACKS, Track, TrackChange, apply_changes, changes};
 use odori_motion::problem::Problem;
 use odori_scene::source::Kind;
 use odori_scene::together::{MotionName, ToGuest};

@@ -6,9 +6,9 @@ use std::sync::Mutex;
 use godot::classes::node::InternalMode;
 use godot::prelude::*;
 use odori_motion::humanoid::HumanBone;
+use odori_motion::pose::trackers::{Tracker, Trackers};
 use odori_motion::problem::Problem;
 use odori_motion::threads::lock;
-use odori_motion::trackers::{Tracker, Trackers};
 use odori_scene::source::{Kind, without_secrets};
 use odori_scene::together::{Look, Playout, Sample};
 

@@ -8,7 +8,7 @@ use godot::classes::{
     StandardMaterial3D,
 };
 use godot::prelude::*;
-use odori_motion::spheres::{BodyPart, Sphere};
+use odori_motion::avatar::spheres::{BodyPart, Sphere};
 
 use super::HitVolumes;
 use crate::convert::{ToEngine, alive};

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, Weak};
 use glam::{Affine3A, Vec3A};
 use godot::classes::MeshInstance3D;
 use godot::prelude::*;
+use odori_motion::avatar::spheres::Sphere;
 use odori_motion::humanoid::{HumanBone, PerBone};
-use odori_motion::spheres::Sphere;
 use odori_motion::threads::lock;
 
 use crate::attach::is_attached;

@@ -9,9 +9,9 @@ use glam::Vec3;
 use godot::classes::node::InternalMode;
 use godot::classes::{Area3D, CollisionObject3D, PhysicsBody3D};
 use godot::prelude::*;
+use odori_motion::avatar::spheres::{BodyPart, Sphere};
 use odori_motion::humanoid::HumanBone;
 use odori_motion::problem::Problem;
-use odori_motion::spheres::{BodyPart, Sphere};
 
 use crate::avatar::Avatar;
 use crate::convert::{ToEngine, ToPlain, alive, is_editor};

@@ -30,15 +30,15 @@ impl BoneKey {
 pub struct BoneTrack {
     pub(super) frames: Box<[f32]>,
     /// One for each frame, or a single one where the rotation never changes.
-    pub(super) turns: Box<[Turn]>,
+    pub(super) rotations: Box<[RotationKey]>,
     /// Likewise for the offset.
-    pub(super) shifts: Box<[Shift]>,
+    pub(super) translations: Box<[TranslationKey]>,
     pub(super) curves: Box<[Curve]>,
     moves: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Turn {
+pub(super) struct RotationKey {
     /// On the same side as the previous key's, so that the way between them is the short one.
     pub rotation: [f32; 4],
     /// The angle from the previous key's quaternion.
@@ -47,7 +47,7 @@ pub(super) struct Turn {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Shift {
+pub(super) struct TranslationKey {
     pub offset: Vec3,
     pub curves: [u32; 3],
 }
@@ -64,24 +64,27 @@ impl BoneTrack {
         };
 
         let mut previous = Vec4::from(first.rotation);
-        let turns = varying(|a, b| a.rotation == b.rotation).iter().map(|key| {
+        let rotations = varying(|a, b| a.rotation == b.rotation).iter().map(|key| {
             let rotation = Vec4::from(key.rotation);
             let rotation = if rotation.dot(previous) < 0.0 { -rotation } else { rotation };
             // From the chord, since acos has no precision left at small angles.
             let arc = 2.0 * (0.5 * rotation.distance(previous)).asin();
             previous = rotation;
-            Turn { rotation: rotation.into(), arc, curve: curves.index(key.curves[3]) }
+            RotationKey { rotation: rotation.into(), arc, curve: curves.index(key.curves[3]) }
         });
-        let turns = turns.collect();
-        let shifts = varying(|a, b| a.offset == b.offset)
+        let rotations = rotations.collect();
+        let translations = varying(|a, b| a.offset == b.offset)
             .iter()
-            .map(|key| Shift { offset: key.offset, curves: [0, 1, 2].map(|axis| curves.index(key.curves[axis])) })
+            .map(|key| TranslationKey {
+                offset: key.offset,
+                curves: [0, 1, 2].map(|axis| curves.index(key.curves[axis])),
+            })
             .collect();
 
         Some(Self {
             frames: keys.iter().map(|key| key.frame).collect(),
-            turns,
-            shifts,
+            rotations,
+            translations,
             curves: curves.curves.into(),
             moves: keys.iter().any(BoneKey::moves),
         })

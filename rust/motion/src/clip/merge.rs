@@ -1,7 +1,7 @@
 //! Several motions as one, such as a dance and its lip sync.
 
 use super::{Clip, Track};
-use crate::mmd_bone::{MmdBone, Trunk, fold_name};
+use crate::mmd::{MmdBone, Trunk, fold_name};
 use crate::problem::Problem;
 
 impl Clip {

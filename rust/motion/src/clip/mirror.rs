@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{BoneTrack, Clip};
-use crate::face::mirrored_morph;
-use crate::mmd_bone::MmdBone;
+use crate::mmd::MmdBone;
+use crate::mmd::morphs::mirrored_morph;
 
 impl Clip {
     /// The body and the face. Camera and light keys stay as they are.
@@ -14,17 +14,21 @@ impl Clip {
             mirrored.bones[bone.mirrored().index()] = self.bone(bone).map(|track| Arc::new(flipped(track)));
             mirrored.switches[bone.mirrored().index()] = self.switch(bone).cloned();
         }
-        mirrored.morphs.iter_mut().for_each(|morph| morph.name = mirrored_morph(&morph.name));
+        for morph in &mut mirrored.morphs {
+            morph.name = mirrored_morph(&morph.name);
+        }
         mirrored
     }
 }
 
 fn flipped(track: &BoneTrack) -> BoneTrack {
     let mut track = track.clone();
-    for turn in &mut track.turns {
-        let [x, y, z, w] = turn.rotation;
-        turn.rotation = [x, -y, -z, w];
+    for key in &mut track.rotations {
+        let [x, y, z, w] = key.rotation;
+        key.rotation = [x, -y, -z, w];
     }
-    track.shifts.iter_mut().for_each(|shift| shift.offset.x = -shift.offset.x);
+    for key in &mut track.translations {
+        key.offset.x = -key.offset.x;
+    }
     track
 }

@@ -5,6 +5,7 @@ mod curve;
 mod merge;
 mod mirror;
 mod sampler;
+mod stage;
 mod stage_keys;
 
 use std::sync::Arc;
@@ -12,11 +13,12 @@ use std::sync::Arc;
 pub use bone_track::{BoneKey, BoneTrack};
 pub use curve::Curve;
 pub use sampler::Sampler;
+pub use stage::{Shot, camera_at, light_at};
 pub use stage_keys::{CameraKey, LightKey, ShadowKey};
 
 use crate::FRAMES_PER_SECOND;
 use crate::humanoid::Side;
-use crate::mmd_bone::{Limb, MmdBone};
+use crate::mmd::{Limb, MmdBone};
 
 #[derive(Clone, Debug)]
 pub struct Clip {
@@ -158,4 +160,9 @@ impl Clip {
         let any_moves = |limbs: &[Limb]| limbs.iter().any(|limb| Side::BOTH.iter().any(|&s| self.moves(limb.on(s))));
         any_moves(&[Limb::Leg, Limb::Knee]) && !any_moves(&[Limb::IkParent, Limb::LegIk, Limb::ToeIk])
     }
+}
+
+/// Always finite and never negative, as the tracks require.
+pub fn frame_at(seconds: f64) -> f32 {
+    if seconds > 0.0 { (seconds * FRAMES_PER_SECOND).min(1e10) as f32 } else { 0.0 }
 }

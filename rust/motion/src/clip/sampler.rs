@@ -10,14 +10,14 @@ use glam::{Quat, Vec3A, Vec4};
 use super::curve::CurveLanes;
 use super::{BoneTrack, Clip};
 use crate::math::quarter_sin_cos;
-use crate::mmd_bone::MmdBone;
+use crate::mmd::MmdBone;
 
 pub struct Sampler {
     rotations: [Quat; MmdBone::COUNT],
     offsets: [Vec3A; MmdBone::COUNT],
     is_sampled: [bool; MmdBone::COUNT],
-    turning: Vec<TurnLanes>,
-    shifting: Vec<ShiftLanes>,
+    rotation_lanes: Vec<RotationLanes>,
+    translation_lanes: Vec<TranslationLanes>,
 }
 
 impl Sampler {
@@ -25,23 +25,29 @@ impl Sampler {
     pub fn new(clip: &Clip, wanted: impl Fn(MmdBone) -> bool) -> Self {
         let mut rotations = [Quat::IDENTITY; MmdBone::COUNT];
         let mut offsets = [Vec3A::ZERO; MmdBone::COUNT];
-        let (mut turning, mut shifting) = (Vec::new(), Vec::new());
+        let (mut rotation_cursors, mut translation_lanes) = (Vec::new(), Vec::new());
         let mut is_sampled = [false; MmdBone::COUNT];
         for bone in MmdBone::all().filter(|&bone| wanted(bone)) {
             is_sampled[bone.index()] = true;
             let Some(track) = clip.bone(bone) else { continue };
-            rotations[bone.index()] = Quat::from_array(track.turns[0].rotation);
-            offsets[bone.index()] = track.shifts[0].offset.into();
+            rotations[bone.index()] = Quat::from_array(track.rotations[0].rotation);
+            offsets[bone.index()] = track.translations[0].offset.into();
             let cursor = Cursor { track: track.clone(), bone, next: 0 };
-            if track.shifts.len() > 1 {
-                shifting.push(ShiftLanes::new(cursor.clone()));
+            if track.translations.len() > 1 {
+                translation_lanes.push(TranslationLanes::new(cursor.clone()));
             }
-            if track.turns.len() > 1 {
-                turning.push(cursor);
+            if track.rotations.len() > 1 {
+                rotation_cursors.push(cursor);
             }
         }
-        shifting.shrink_to_fit();
-        Self { rotations, offsets, is_sampled, turning: turning.chunks(4).map(TurnLanes::new).collect(), shifting }
+        translation_lanes.shrink_to_fit();
+        Self {
+            rotations,
+            offsets,
+            is_sampled,
+            rotation_lanes: rotation_cursors.chunks(4).map(RotationLanes::new).collect(),
+            translation_lanes,
+        }
     }
 
     pub fn has(&self, bone: MmdBone) -> bool {
@@ -50,10 +56,10 @@ impl Sampler {
 
     /// `frame` must be finite.
     pub fn seek(&mut self, frame: f32) {
-        for lanes in &mut self.turning {
+        for lanes in &mut self.rotation_lanes {
             lanes.sample(frame, &mut self.rotations);
         }
-        for lanes in &mut self.shifting {
+        for lanes in &mut self.translation_lanes {
             self.offsets[lanes.cursor.bone.index()] = lanes.sample(frame);
         }
     }
@@ -102,7 +108,7 @@ impl Cursor {
 }
 
 /// The rotations of four bones.
-struct TurnLanes {
+struct RotationLanes {
     start: Vec4,
     end: Vec4,
     per_frame: Vec4,
@@ -114,7 +120,7 @@ struct TurnLanes {
     cursors: [Cursor; 4],
 }
 
-impl TurnLanes {
+impl RotationLanes {
     /// A last group of fewer than four repeats its bones.
     fn new(cursors: &[Cursor]) -> Self {
         Self {
@@ -147,8 +153,8 @@ impl TurnLanes {
     fn enter(&mut self, lane: usize, frame: f32) {
         let segment = self.cursors[lane].segment_at(frame);
         let track = &self.cursors[lane].track;
-        let to = track.turns[segment.to];
-        let from = Vec4::from(track.turns[segment.from].rotation);
+        let to = track.rotations[segment.to];
+        let from = Vec4::from(track.rotations[segment.from].rotation);
         let chord = Vec4::from(to.rotation) - from;
         self.start[lane] = segment.start;
         self.end[lane] = segment.end;
@@ -161,7 +167,7 @@ impl TurnLanes {
 }
 
 /// The X, Y and Z of one bone's offset.
-struct ShiftLanes {
+struct TranslationLanes {
     segment: Segment,
     curves: CurveLanes,
     from: Vec3A,
@@ -169,7 +175,7 @@ struct ShiftLanes {
     cursor: Cursor,
 }
 
-impl ShiftLanes {
+impl TranslationLanes {
     fn new(cursor: Cursor) -> Self {
         let (segment, curves) = Default::default();
         Self { segment, curves, from: Vec3A::ZERO, change: Vec3A::ZERO, cursor }
@@ -187,8 +193,8 @@ impl ShiftLanes {
     fn enter(&mut self, frame: f32) {
         self.segment = self.cursor.segment_at(frame);
         let track = &self.cursor.track;
-        let to = track.shifts[self.segment.to];
-        self.from = track.shifts[self.segment.from].offset.into();
+        let to = track.translations[self.segment.to];
+        self.from = track.translations[self.segment.from].offset.into();
         self.change = Vec3A::from(to.offset) - self.from;
         for (axis, curve) in to.curves.into_iter().enumerate() {
             self.curves.set(axis, track.curves[curve as usize]);

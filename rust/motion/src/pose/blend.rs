@@ -6,10 +6,10 @@ use glam::{Quat, Vec3A, Vec4};
 
 use super::Body;
 use super::leg_ik::Leg;
+use crate::avatar::Rig;
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side};
-use crate::mix::FACE;
-use crate::rig::Rig;
+use crate::playback::mix::FACE;
 use crate::voice::Voice;
 
 /// The time constant in which a joint crosses over when the short way between two poses changes sides.
@@ -58,10 +58,10 @@ impl Blend {
         let (mut body, mut blended) = (Body::default(), PerBone::<Quat>::default());
         let kept = (-delta / CROSSING_SECONDS).exp();
         for bone in HumanBone::ALL.into_iter().filter(|&bone| bone != FACE) {
-            let (turn, has_crossed) = self.mix_joint(voices, bone);
+            let (rotation, has_crossed) = self.mix_joint(voices, bone);
             let lag = &mut self.lags[bone];
             if let Some(last) = self.last.as_ref().filter(|_| has_crossed) {
-                *lag = *lag * last[bone] * turn.conjugate();
+                *lag = *lag * last[bone] * rotation.conjugate();
             } else if *lag != Quat::IDENTITY {
                 *lag = if lag.xyz().length() < 1e-4 {
                     Quat::IDENTITY
@@ -69,8 +69,9 @@ impl Blend {
                     Quat::IDENTITY.slerp(lag.normalize(), kept)
                 };
             }
-            blended[bone] = turn;
-            body.turns[bone] = bone.parent().map_or(Quat::IDENTITY, |parent| body.turns[parent]) * (*lag * turn);
+            blended[bone] = rotation;
+            body.rotations[bone] =
+                bone.parent().map_or(Quat::IDENTITY, |parent| body.rotations[parent]) * (*lag * rotation);
         }
         self.last = Some(blended);
 
@@ -86,7 +87,7 @@ impl Blend {
     /// Also returns whether an ingredient's short way has changed sides.
     fn mix_joint(&self, voices: &mut [Voice], bone: HumanBone) -> (Quat, bool) {
         let mut side = self.last.as_ref().map(|last| last[bone]);
-        let (mut turn, mut total, mut count, mut has_crossed) = (Quat::IDENTITY, 0.0, 0, false);
+        let (mut rotation, mut total, mut count, mut has_crossed) = (Quat::IDENTITY, 0.0, 0, false);
         for ingredient in voices.iter_mut().map(|voice| &mut voice.ingredient) {
             let (own, share) = (ingredient.body.local(bone), ingredient.shares[bone]);
             let last = &mut ingredient.last.get_or_insert_with(|| PerBone::splat(Quat::from_vec4(Vec4::ZERO)))[bone];
@@ -97,9 +98,9 @@ impl Blend {
             let own = if own.dot(*side.get_or_insert(own)) < 0.0 { -own } else { own };
             has_crossed |= own.dot(std::mem::replace(last, own)) < 0.0;
             (total, count) = (total + share, count + 1);
-            turn = if count == 1 { own } else { along_arc(turn, own, share / total) };
+            rotation = if count == 1 { own } else { along_arc(rotation, own, share / total) };
         }
-        (turn, has_crossed && count > 1)
+        (rotation, has_crossed && count > 1)
     }
 
     /// Blended joints alone would sink or lift a foot that both poses have on the floor.
@@ -119,8 +120,8 @@ impl Blend {
         let span = |from, to| self.rig.position(to) - self.rig.position(from);
         let (hip, ankle, knee) = (body.joint(&self.rig, thigh), body.joint(&self.rig, foot), body.local(shin));
         let leg = Leg::new(span(thigh, shin), knee * span(shin, foot));
-        let (turn, bend) = leg.nudge(body.turns[thigh], ankle.lerp(target, trust) - hip);
-        (body.turns[thigh], body.turns[shin]) = (turn, turn * bend * knee);
+        let (rotation, bend) = leg.nudge(body.rotations[thigh], ankle.lerp(target, trust) - hip);
+        (body.rotations[thigh], body.rotations[shin]) = (rotation, rotation * bend * knee);
     }
 }
 

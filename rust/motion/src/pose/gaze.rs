@@ -3,37 +3,13 @@
 use glam::{EulerRot, Quat, Vec3A};
 
 use super::Posed;
+use crate::avatar::GazeModel;
+use crate::avatar::Rig;
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::Side;
-use crate::rig::Rig;
 
 /// An eye bone of an MMD model turned this far shows a full sideways glance.
 const FULL_KEYED_GLANCE_DEGREES: f32 = 15.0;
-
-/// A VRM's `lookAt`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct GazeModel {
-    pub by_expression: bool,
-    pub inner: RangeMap,
-    pub outer: RangeMap,
-    pub up: RangeMap,
-    pub down: RangeMap,
-}
-
-/// A gaze of `input` degrees or more gives `output`: degrees of an eye bone, or an expression's weight.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct RangeMap {
-    pub input: f32,
-    pub output: f32,
-}
-
-impl GazeModel {
-    /// For eye bones that come with no ranges.
-    const UNSTATED: Self = {
-        let range = RangeMap { input: 60.0, output: 20.0 };
-        Self { by_expression: false, inner: range, outer: range, up: range, down: range }
-    };
-}
 
 pub struct Gaze {
     model: Option<GazeModel>,
@@ -57,13 +33,13 @@ impl Gaze {
     pub fn apply(&self, target: Option<Vec3A>, posed: &mut Posed) -> [f32; 4] {
         let is_gaze = target.is_some() || self.keys_are_gaze;
         let Some(model) = self.model.or(is_gaze.then_some(GazeModel::UNSTATED)) else { return [0.0; 4] };
-        let head = posed.turns[Head];
+        let head = posed.rotations[Head];
         let to_target = target.map(|target| {
-            target - self.steps.iter().fold(posed.waist, |at, &(bone, step)| at + posed.turns[bone] * step)
+            target - self.steps.iter().fold(posed.waist, |at, &(bone, step)| at + posed.rotations[bone] * step)
         });
         let mut looks = [0.0; 4];
         for side in Side::BOTH {
-            let eye = &mut posed.turns[LeftEye.on(side)];
+            let eye = &mut posed.rotations[LeftEye.on(side)];
             if to_target.is_none() && *eye == head {
                 continue;
             }
@@ -75,7 +51,7 @@ impl Gaze {
             let sideways = if model.by_expression || left * side.sign() > 0.0 { model.outer } else { model.inner };
             let [left, up] =
                 [(left, sideways), (up, if up > 0.0 { model.up } else { model.down })].map(|(degrees, range)| {
-                    // A key is the eye's own turn already, so the range only limits it.
+                    // A key is the eye's own rotation already, so the range only limits it.
                     let reach = match (is_gaze, model.by_expression) {
                         (true, _) => range.output * (degrees.abs() / range.input.max(1e-3)),
                         (false, true) => degrees.abs() / FULL_KEYED_GLANCE_DEGREES,

@@ -2,13 +2,13 @@
 
 use glam::Quat;
 
-use super::figure::Figure;
+use super::profile::RetargetProfile;
 use super::{FootIkMode, Posed};
 use crate::clip::{Clip, RestPose, Sampler, Track};
 use crate::humanoid::HumanBone::*;
 use crate::humanoid::Side;
 use crate::math::arc;
-use crate::mmd_bone::{Limb, Trunk};
+use crate::mmd::{Limb, Trunk};
 
 /// What IK does to one leg on one frame.
 #[derive(Clone, Copy)]
@@ -59,36 +59,36 @@ impl IkSwitches {
     }
 }
 
-pub fn finish(keys: &Sampler, figure: &Figure, ik: Ik, side: Side, posed: &mut Posed) {
+pub fn finish(keys: &Sampler, profile: &RetargetProfile, ik: Ik, side: Side, posed: &mut Posed) {
     let key = |limb: Limb| keys.rotation(limb.on(side));
     let [thigh_bone, shin_bone, foot_bone, toes_bone] =
         [LeftUpperLeg, LeftLowerLeg, LeftFoot, LeftToes].map(|bone| bone.on(side));
-    let (half, target) = (&figure.sides[side as usize], posed.feet[side as usize]);
+    let (half, target) = (&profile.sides[side as usize], posed.feet[side as usize]);
 
-    let hip = posed.waist + posed.turns[Hips] * half.to_hip_joint;
-    let pelvis = posed.turns[Hips] * (key(Limb::WaistCancel) * keys.rotation(Trunk::Waist).conjugate());
-    let mut thigh = pelvis * figure.damped(thigh_bone, key(Limb::Leg));
-    let mut knee = figure.damped(shin_bone, key(Limb::Knee));
+    let hip = posed.waist + posed.rotations[Hips] * half.to_hip_joint;
+    let pelvis = posed.rotations[Hips] * (key(Limb::WaistCancel) * keys.rotation(Trunk::Waist).conjugate());
+    let mut thigh = pelvis * profile.damped(thigh_bone, key(Limb::Leg));
+    let mut knee = profile.damped(shin_bone, key(Limb::Knee));
     if ik.leg {
         (thigh, knee) = half.leg.reach(thigh, knee, target.ankle - hip);
     }
 
     let shin = thigh * knee;
-    let keyed_foot = shin * figure.damped(foot_bone, key(Limb::Ankle));
+    let keyed_foot = shin * profile.damped(foot_bone, key(Limb::Ankle));
     let foot = match ik.foot {
         FootIk::Keyed => keyed_foot,
         FootIk::Aimed => {
             let ankle = hip + thigh * half.leg.span(knee);
             arc(keyed_foot * half.to_toe, target.ankle - ankle + target.toe) * keyed_foot
         }
-        FootIk::Copied => arc(target.turn * half.to_toe, target.toe) * target.turn,
+        FootIk::Copied => arc(target.rotation * half.to_toe, target.toe) * target.rotation,
     };
 
     // The skin follows the D bones, which copy the solved leg and add their own keys.
     let ankle: Quat = shin.conjugate() * foot;
-    let turns = &mut posed.turns;
-    turns[thigh_bone] = (pelvis * key(Limb::LegD)) * (pelvis.conjugate() * thigh);
-    turns[shin_bone] = turns[thigh_bone] * (key(Limb::KneeD) * knee);
-    turns[foot_bone] = turns[shin_bone] * (key(Limb::AnkleD) * ankle);
-    turns[toes_bone] = turns[foot_bone] * figure.damped(toes_bone, key(Limb::ToeEx));
+    let rotations = &mut posed.rotations;
+    rotations[thigh_bone] = (pelvis * key(Limb::LegD)) * (pelvis.conjugate() * thigh);
+    rotations[shin_bone] = rotations[thigh_bone] * (key(Limb::KneeD) * knee);
+    rotations[foot_bone] = rotations[shin_bone] * (key(Limb::AnkleD) * ankle);
+    rotations[toes_bone] = rotations[foot_bone] * profile.damped(toes_bone, key(Limb::ToeEx));
 }

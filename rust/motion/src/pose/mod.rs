@@ -2,16 +2,19 @@
 
 mod blend;
 mod body;
-mod figure;
+mod body_ik;
+pub mod face;
 mod forward;
 mod gaze;
+pub mod ground;
 mod leg_ik;
 mod legs;
-mod lift;
 mod options;
-mod puppet;
+mod profile;
 mod retarget;
-mod travel;
+mod root_motion;
+pub mod springs;
+pub mod trackers;
 
 use std::sync::Arc;
 
@@ -19,23 +22,23 @@ use glam::{Quat, Vec3A};
 
 pub use blend::{Blend, Ingredient};
 pub use body::Body;
-pub use figure::{straight_limbs, straight_stance};
-pub use gaze::{GazeModel, RangeMap};
+pub use body_ik::BodyIk;
 pub use options::{FootIkMode, PoseOptions};
-pub use puppet::Puppet;
 pub use retarget::Pose;
-pub use travel::Travel;
+pub use root_motion::Travel;
 
-use crate::FRAMES_PER_SECOND;
-use crate::body_adjust::BodyAdjust;
+use crate::avatar::GazeModel;
+use crate::avatar::Rig;
+use crate::clip::frame_at;
 use crate::clip::{Clip, Sampler};
-use crate::ground::Lift;
+use crate::formats::body_adjust::BodyAdjust;
 use crate::humanoid::{PerBone, Side};
-use crate::mmd_bone::MmdBone;
-use crate::rig::Rig;
-use figure::Figure;
+use crate::mmd::MmdBone;
+use crate::pose::ground::Lift;
 use gaze::Gaze;
+use ground::apply as lift;
 use legs::IkSwitches;
+use profile::RetargetProfile;
 use retarget::Retarget;
 
 /// One clip bound to one avatar. A pose depends on the time alone, and solving allocates nothing.
@@ -47,7 +50,7 @@ pub struct Solver {
     looks: [f32; 4],
     soles: [f32; 2],
     sampler: Sampler,
-    figure: Figure,
+    profile: RetargetProfile,
     switches: [IkSwitches; 2],
     posed: Posed,
     retarget: Retarget,
@@ -55,8 +58,8 @@ pub struct Solver {
 
 /// The virtual rig at one time, in the dancer's space.
 struct Posed {
-    /// Each bone's turn from the stance. Bones that the avatar lacks are here too, and so pass theirs on.
-    turns: PerBone<Quat>,
+    /// Each bone's rotation from the stance. Bones that the avatar lacks are here too, and so pass theirs on.
+    rotations: PerBone<Quat>,
     /// The Spine joint, about which both halves of the body turn.
     waist: Vec3A,
     feet: [FootTarget; 2],
@@ -67,12 +70,12 @@ struct FootTarget {
     ankle: Vec3A,
     /// From the ankle's target to the toe's.
     toe: Vec3A,
-    turn: Quat,
+    rotation: Quat,
 }
 
 impl Solver {
     pub fn new(clip: &Arc<Clip>, rig: &Rig, adjust: &BodyAdjust, options: &PoseOptions) -> Self {
-        let figure = Figure::new(rig, adjust, options, clip.rest);
+        let profile = RetargetProfile::new(rig, adjust, options, clip.rest);
         Self {
             gaze_target: None,
             lift: Lift::default(),
@@ -81,9 +84,9 @@ impl Solver {
             looks: [0.0; 4],
             sampler: Sampler::new(clip, |bone| forward::has_effect(bone, rig, false)),
             switches: Side::BOTH.map(|side| IkSwitches::new(clip, options.foot_ik, side)),
-            posed: Posed { turns: PerBone::default(), waist: Vec3A::ZERO, feet: Default::default() },
-            retarget: Retarget::new(rig, &figure),
-            figure,
+            posed: Posed { rotations: PerBone::default(), waist: Vec3A::ZERO, feet: Default::default() },
+            retarget: Retarget::new(rig, &profile),
+            profile,
         }
     }
 
@@ -125,7 +128,7 @@ impl Solver {
         self.pose_on_the_flat(seconds);
         let looks = self.gaze.apply(None, &mut self.posed);
         Body {
-            turns: PerBone::from_fn(|bone| self.posed.turns[bone] * self.figure.stance[bone]),
+            rotations: PerBone::from_fn(|bone| self.posed.rotations[bone] * self.profile.stance[bone]),
             waist: self.posed.waist,
             looks,
         }
@@ -133,7 +136,7 @@ impl Solver {
 
     /// Takes a body in place of the clip's, and adds the ground and the gaze target to it.
     pub fn solve_body(&mut self, body: &Body) -> &Pose {
-        self.posed.turns = PerBone::from_fn(|bone| body.turns[bone] * self.figure.stance[bone].conjugate());
+        self.posed.rotations = PerBone::from_fn(|bone| body.rotations[bone] * self.profile.stance[bone].conjugate());
         self.posed.waist = body.waist;
         self.stand();
         self.looks = self.gaze_target.map_or(body.looks, |target| self.gaze.apply(Some(target), &mut self.posed));
@@ -143,13 +146,13 @@ impl Solver {
     #[inline]
     fn pose_on_the_flat(&mut self, seconds: f64) {
         let waist = self.pose_lower_body(seconds);
-        forward::pose_upper(&self.sampler, &self.figure, waist, &mut self.posed);
+        forward::pose_upper(&self.sampler, &self.profile, waist, &mut self.posed);
     }
 
     #[inline]
     fn stand(&mut self) {
-        self.soles = lift::soles(&self.figure, &self.posed);
-        lift::apply(&self.lift, &self.figure, &mut self.posed);
+        self.soles = lift::soles(&self.profile, &self.posed);
+        lift::apply(&self.lift, &self.profile, &mut self.posed);
     }
 
     /// How far each foot was off the ground when last solved, in metres.
@@ -157,19 +160,19 @@ impl Solver {
         self.soles
     }
 
-    /// On the flat: the point between the hip joints, and each ankle with its foot's turn.
+    /// On the flat: the point between the hip joints, and each ankle with its foot's rotation.
     pub(crate) fn stance_at(&mut self, seconds: f64) -> (Vec3A, [(Vec3A, Quat); 2]) {
         self.pose_lower_body(seconds);
-        lift::stance(&self.figure, &self.posed)
+        lift::stance(&self.profile, &self.posed)
     }
 
-    /// On the flat. Returns the turn of 腰.
+    /// On the flat. Returns the rotation of 腰.
     fn pose_lower_body(&mut self, seconds: f64) -> Quat {
         let frame = frame_at(seconds);
         self.sampler.seek(frame);
-        let waist = forward::pose_lower(&self.sampler, &self.figure, &mut self.posed);
+        let waist = forward::pose_lower(&self.sampler, &self.profile, &mut self.posed);
         for side in Side::BOTH {
-            legs::finish(&self.sampler, &self.figure, self.switches[side as usize].at(frame), side, &mut self.posed);
+            legs::finish(&self.sampler, &self.profile, self.switches[side as usize].at(frame), side, &mut self.posed);
         }
         waist
     }
@@ -184,9 +187,4 @@ impl Solver {
     pub fn pose(&self) -> &Pose {
         self.retarget.pose()
     }
-}
-
-/// Always finite and never negative, as the tracks require.
-pub fn frame_at(seconds: f64) -> f32 {
-    if seconds > 0.0 { (seconds * FRAMES_PER_SECOND).min(1e10) as f32 } else { 0.0 }
 }

@@ -1,10 +1,10 @@
 //! Poses against an independent MMD runtime, at times between frames.
 
 use glam::{Quat, Vec3};
-use odori_motion::body_adjust::BodyAdjust;
+use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::humanoid::HumanBone::*;
 use odori_motion::humanoid::Side;
-use odori_motion::mmd_bone::{Limb, MmdBone};
+use odori_motion::mmd::{Limb, MmdBone};
 use odori_motion::pose::{FootIkMode, PoseOptions};
 use odori_sample::avatar::AvatarSpec;
 use odori_sample::vmd::{BoneKey, Vmd};

@@ -1,5 +1,5 @@
 use glam::Quat;
-use odori_motion::body_adjust::BodyAdjust;
+use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::humanoid::HumanBone::*;
 use odori_sample::avatar::AvatarSpec;
 use proptest::prelude::*;

@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, EulerRot, Quat, Vec3};
-use odori_motion::bvh;
 use odori_motion::clip::Clip;
+use odori_motion::formats::bvh;
 use odori_motion::humanoid::HumanBone::{self, *};
 use odori_motion::humanoid::Side;
-use odori_motion::pose::straight_limbs;
+use odori_motion::humanoid::straight_limbs;
 use odori_sample::avatar::AvatarSpec;
 use proptest::prelude::*;
 

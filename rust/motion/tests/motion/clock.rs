@@ -1,4 +1,4 @@
-use odori_motion::clock::{Clock, fit};
+use odori_motion::playback::clock::{Clock, fit};
 use proptest::prelude::*;
 
 use crate::support::seeded;

@@ -1,5 +1,7 @@
 use glam::Vec4;
-use odori_motion::face::{Expression, Face, FaceMap, FaceModel, Override, Routes};
+use odori_motion::avatar::{Expression, FaceModel, Override};
+use odori_motion::formats::face_map::FaceMap;
+use odori_motion::pose::face::{Face, MorphBindings};
 use odori_sample::vmd::{MorphKey, Vmd};
 use proptest::prelude::*;
 
@@ -21,7 +23,7 @@ fn presets(names: &[&str], change: impl Fn(&mut Expression)) -> Face {
 
 fn show<const N: usize>(face: &mut Face, map: Option<&FaceMap>, morphs: &[(&str, f32)]) -> [f32; N] {
     let morphs = morphs.iter().map(|&(name, weight)| MorphKey { name: name.into(), frame: 0, weight }).collect();
-    let mut routes = Routes::new(&clip_of(&Vmd { morphs, ..Vmd::default() }.to_bytes()), map, face);
+    let mut routes = MorphBindings::new(&clip_of(&Vmd { morphs, ..Vmd::default() }.to_bytes()), map, face);
     face.begin([0.0; 4]);
     routes.add(0.0, 1.0, face);
     face.finish();

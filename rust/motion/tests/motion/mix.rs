@@ -2,10 +2,10 @@ use std::sync::Arc;
 
 use glam::{Quat, Vec3};
 use odori_motion::clip::Clip;
-use odori_motion::face::mirrored_morph;
 use odori_motion::humanoid::HumanBone::{self, *};
 use odori_motion::humanoid::Side;
-use odori_motion::mix::{FACE, Happening, Looping, Marker, Mask, Mix, Source, Transition};
+use odori_motion::mmd::morphs::mirrored_morph;
+use odori_motion::playback::mix::{FACE, Happening, Looping, Marker, Mask, Mix, Source, Transition};
 use odori_motion::pose::{Blend, Solver};
 use odori_motion::voice::Voice;
 use proptest::prelude::*;

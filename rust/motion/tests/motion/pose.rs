@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
 use glam::{Quat, Vec3};
-use odori_motion::body_adjust::BodyAdjust;
 use odori_motion::clip::{Clip, Sampler};
+use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::humanoid::HumanBone::*;
 use odori_motion::humanoid::Side;
-use odori_motion::mmd_bone::{Limb, Trunk};
+use odori_motion::mmd::{Limb, Trunk};
 use odori_motion::pose::{FootIkMode, PoseOptions};
 use odori_sample::avatar::AvatarSpec;
 use odori_sample::vmd::{PropertyKey, Vmd};

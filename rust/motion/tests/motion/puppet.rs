@@ -3,8 +3,8 @@ use std::sync::Arc;
 
 use glam::{Quat, Vec3, Vec3A};
 use odori_motion::humanoid::HumanBone::*;
-use odori_motion::pose::Puppet;
-use odori_motion::trackers::{Tracker, Trackers};
+use odori_motion::pose::BodyIk;
+use odori_motion::pose::trackers::{Tracker, Trackers};
 use odori_sample::avatar::AvatarSpec;
 use proptest::prelude::*;
 
@@ -16,7 +16,7 @@ fn follower(spec: AvatarSpec) -> (Avatar, impl FnMut(Trackers) -> Posture) {
     let avatar = Avatar::new(&spec);
     let (rig, own) = (Arc::new(avatar.rig()), avatar.clone());
     let (mut puppet, mut solver) =
-        (Puppet::new(rig.clone(), false), avatar.solver(&Arc::default(), &Default::default(), &Default::default()));
+        (BodyIk::new(rig.clone(), false), avatar.solver(&Arc::default(), &Default::default(), &Default::default()));
     (avatar, move |trackers| {
         puppet.follow(&trackers, rig.eyes().y);
         own.posture(solver.solve_body(&puppet.solve(1.0 / 72.0)))

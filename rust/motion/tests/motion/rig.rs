@@ -1,6 +1,7 @@
 use glam::{Affine3A, Quat, Vec3};
+use odori_motion::avatar::Rig;
 use odori_motion::humanoid::HumanBone::{self, *};
-use odori_motion::rig::{Rig, recognise};
+use odori_motion::humanoid::recognise;
 use odori_sample::avatar::{AvatarSpec, VrmVersion};
 use proptest::prelude::*;
 

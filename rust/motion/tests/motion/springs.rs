@@ -1,8 +1,10 @@
 use std::sync::Arc;
 
 use glam::{Quat, Vec3, Vec3A};
-use odori_motion::rig::Bone;
-use odori_motion::springs::{Collider, Cut, Place, SpringJoint, SpringModel, Springs};
+use odori_motion::avatar::Bone;
+use odori_motion::avatar::{Collider, SpringJoint, SpringModel};
+use odori_motion::pose::springs::{Discontinuity, Springs};
+use odori_motion::similarity::Similarity;
 
 const LINK: Vec3 = Vec3::new(0.0, -0.1, 0.0);
 
@@ -38,7 +40,7 @@ fn tails(springs: &Springs) -> Vec<Vec3> {
 }
 
 /// The tip every sixth of a second, with the skeleton where `path` puts it.
-fn tips(mut springs: Springs, fps: u32, path: impl Fn(f32) -> (Place, Cut)) -> Vec<Vec3> {
+fn tips(mut springs: Springs, fps: u32, path: impl Fn(f32) -> (Similarity, Discontinuity)) -> Vec<Vec3> {
     let frames = (0..=3 * fps).filter_map(|frame| {
         let (place, cut) = path(frame as f32 / fps as f32);
         springs.advance(1.0 / fps as f32, place, cut, |_, _, rest| rest);
@@ -47,9 +49,16 @@ fn tips(mut springs: Springs, fps: u32, path: impl Fn(f32) -> (Place, Cut)) -> V
     frames.collect()
 }
 
-fn swinging(scale: f32) -> impl Fn(f32) -> (Place, Cut) {
+fn swinging(scale: f32) -> impl Fn(f32) -> (Similarity, Discontinuity) {
     move |time| {
-        (Place { position: Vec3A::X * 0.2 * scale * (1.0 - (7.0 * time).cos()), scale, ..Place::default() }, Cut::None)
+        (
+            Similarity {
+                position: Vec3A::X * 0.2 * scale * (1.0 - (7.0 * time).cos()),
+                scale,
+                ..Similarity::default()
+            },
+            Discontinuity::None,
+        )
     }
 }
 
@@ -73,22 +82,21 @@ fn the_sway_is_alike_at_any_frame_rate_and_scale() {
 
 #[test]
 fn nothing_whips_on_a_teleport_a_loop_or_a_seek() {
-    let moved = Place { position: Vec3A::X * 0.2, ..Place::default() };
-    let after =
-        |place: Place, cut| {
-            widest(&tips(chain(hair(), &[]), 60, |time| {
-                if time < 0.95 { (Place::default(), Cut::None) } else { (place, cut) }
-            }))
-        };
-    assert!(after(moved, Cut::None) > 0.02, "a quick step does sway");
-    let far = Place { position: Vec3A::X * 5.0, ..moved };
-    let turned = Place { rotation: Quat::from_rotation_z(2.0), ..Place::default() };
+    let moved = Similarity { position: Vec3A::X * 0.2, ..Similarity::default() };
+    let after = |place: Similarity, cut| {
+        widest(&tips(chain(hair(), &[]), 60, |time| {
+            if time < 0.95 { (Similarity::default(), Discontinuity::None) } else { (place, cut) }
+        }))
+    };
+    assert!(after(moved, Discontinuity::None) > 0.02, "a quick step does sway");
+    let far = Similarity { position: Vec3A::X * 5.0, ..moved };
+    let turned = Similarity { rotation: Quat::from_rotation_z(2.0), ..Similarity::default() };
     for (place, cut) in [
-        (far, Cut::None),
-        (turned, Cut::None),
-        (Place { scale: 3.0, ..moved }, Cut::None),
-        (moved, Cut::Loop),
-        (moved, Cut::Seek),
+        (far, Discontinuity::None),
+        (turned, Discontinuity::None),
+        (Similarity { scale: 3.0, ..moved }, Discontinuity::None),
+        (moved, Discontinuity::Loop),
+        (moved, Discontinuity::Seek),
     ] {
         assert!(after(place, cut) < 1e-4, "{place:?} {cut:?}");
     }
@@ -104,7 +112,8 @@ fn gravity_pulls_and_colliders_hold_off() {
     let blown = SpringJoint { gravity: Vec3::X * 0.8, radius: 0.01, ..hair() };
     let settled = |colliders: &[Collider]| {
         let mut springs = chain(blown.clone(), colliders);
-        (0..200).for_each(|_| springs.advance(1.0 / 60.0, Place::default(), Cut::None, |_, _, rest| rest));
+        (0..200)
+            .for_each(|_| springs.advance(1.0 / 60.0, Similarity::default(), Discontinuity::None, |_, _, rest| rest));
         assert!(springs.is_at_rest());
         tails(&springs)
     };
@@ -119,6 +128,8 @@ fn gravity_pulls_and_colliders_hold_off() {
 
 #[test]
 fn a_skeleton_scaled_to_nothing_does_no_lasting_harm() {
-    let path = |time: f32| (Place { scale: f32::from(!(1.01..1.1).contains(&time)), ..Place::default() }, Cut::None);
+    let path = |time: f32| {
+        (Similarity { scale: f32::from(!(1.01..1.1).contains(&time)), ..Similarity::default() }, Discontinuity::None)
+    };
     assert!(tips(chain(hair(), &[]), 60, path).iter().all(|tip| tip.is_finite()));
 }

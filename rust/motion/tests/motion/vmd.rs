@@ -1,9 +1,9 @@
 use glam::{Quat, Vec3};
 use odori_motion::clip::{Clip, Curve, Sampler};
+use odori_motion::formats::vmd::read;
 use odori_motion::humanoid::Side;
-use odori_motion::mmd_bone::{Limb, MmdBone, Trunk};
+use odori_motion::mmd::{Limb, MmdBone, Trunk};
 use odori_motion::problem::{Problem, Severity};
-use odori_motion::vmd::read;
 use odori_sample::vmd::{BoneKey, CameraKey, LINEAR, LightKey, MorphKey, PropertyKey, ShadowKey, Vmd};
 use proptest::prelude::*;
 

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use glam::Quat;
+use odori_motion::formats::vpd;
 use odori_motion::humanoid::HumanBone::{Head, Spine};
-use odori_motion::vpd;
 
 use crate::support::avatar::Avatar;
 use crate::support::{clip, degrees_between, shift};

@@ -1,7 +1,7 @@
 //! A merged scene, with its defaults filled in and its placements in Godot's axes.
 
 use glam::{EulerRot, Quat, Vec3};
-use odori_motion::ground::Reach;
+use odori_motion::pose::ground::Reach;
 use odori_motion::pose::{FootIkMode, PoseOptions};
 use serde_json::Value;
 

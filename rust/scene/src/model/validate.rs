@@ -47,8 +47,8 @@ pub fn structure(gltf: &Gltf, limits: &Limits) -> Result<u64, String> {
         let count = items(&json[target]).len();
         // Old UniVRM writes -1 for "none" outside lists of nodes.
         let may_be_none = !path.ends_with("s.*") && !path.ends_with("children.*") || path.contains("primitives");
-        let is_sound = |value: &Value| index(value).is_some_and(|index| index < count) || (may_be_none && value == -1);
-        if let Some(place) = find_fault(json, &path.split('.').collect::<Vec<_>>(), &is_sound) {
+        let is_valid = |value: &Value| index(value).is_some_and(|index| index < count) || (may_be_none && value == -1);
+        if let Some(place) = find_fault(json, &path.split('.').collect::<Vec<_>>(), &is_valid) {
             return Err(format!(
                 "{} names one of the {target} that the file does not have",
                 place.trim_start_matches('.')
@@ -99,12 +99,12 @@ fn attributes(primitive: &Value) -> impl Iterator<Item = &Value> {
 }
 
 /// The place of the first value along a path that is not sound.
-fn find_fault(value: &Value, path: &[&str], is_sound: &dyn Fn(&Value) -> bool) -> Option<String> {
-    let Some((&step, rest)) = path.split_first() else { return (!is_sound(value)).then(String::new) };
-    let within = |(key, value): (&str, &Value)| find_fault(value, rest, is_sound).map(|place| format!(".{key}{place}"));
+fn find_fault(value: &Value, path: &[&str], is_valid: &dyn Fn(&Value) -> bool) -> Option<String> {
+    let Some((&step, rest)) = path.split_first() else { return (!is_valid(value)).then(String::new) };
+    let within = |(key, value): (&str, &Value)| find_fault(value, rest, is_valid).map(|place| format!(".{key}{place}"));
     match (step, value) {
         ("*", Value::Array(items)) => (items.iter().enumerate())
-            .find_map(|(n, item)| find_fault(item, rest, is_sound).map(|place| format!("[{n}]{place}"))),
+            .find_map(|(n, item)| find_fault(item, rest, is_valid).map(|place| format!("[{n}]{place}"))),
         ("*", Value::Object(members)) => members.iter().find_map(|(key, value)| within((key, value))),
         _ => within((step, value.get(step)?)),
     }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use odori_motion::trackers::Trackers;
+use odori_motion::pose::trackers::Trackers;
 
 use super::Sample;
 

@@ -1,8 +1,8 @@
 //! The messages. Each is a version byte and then plain data, so nothing that arrives can become an object.
 
 use glam::{Quat, Vec4};
-use odori_motion::mix::TrackChange;
-use odori_motion::trackers::{Tracker, Trackers};
+use odori_motion::playback::mix::TrackChange;
+use odori_motion::pose::trackers::{Tracker, Trackers};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

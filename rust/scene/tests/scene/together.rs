@@ -1,8 +1,8 @@
 use std::path::Path;
 
 use glam::Vec3A;
-use odori_motion::mix::{Looping, Mix, Source, Transition, apply_changes, changes};
-use odori_motion::trackers::{Tracker, Trackers};
+use odori_motion::playback::mix::{Looping, Mix, Source, Transition, apply_changes, changes};
+use odori_motion::pose::trackers::{Tracker, Trackers};
 use odori_scene::source::LayerSource;
 use odori_scene::together::{
     Gate, HostClock, Message, Pace, Playout, Sample, SharedLayer, Sharer, ToGuest, ToHost, Verdict,
@@ -100,7 +100,7 @@ fn a_late_transition_fades_in_from_when_it_is_heard_of_on_the_hosts_beat() {
     guest.adopt(&host.tracks, |source| source);
     guest.sound(0.0, &mut list);
     let heard: Vec<_> =
-        list.iter().map(|own| ((own.phase * 10.0).round(), own.shares[odori_motion::mix::FACE])).collect();
+        list.iter().map(|own| ((own.phase * 10.0).round(), own.shares[odori_motion::playback::mix::FACE])).collect();
     assert_eq!(heard, [(2.0, 0.0), (7.0, 1.0)]);
     assert!(guest.undo_delays(&host.tracks, true));
     guest.jump(1.1);

@@ -6,7 +6,7 @@ mod physics;
 use glam::Affine3A;
 use godot::classes::{CollisionObject3D, PhysicsDirectSpaceState3D, ProjectSettings, Skeleton3D};
 use godot::prelude::*;
-use odori_motion::ground::{Ground, Lift};
+use odori_motion::pose::ground::{Ground, Lift};
 
 pub use physics::take_query_count;
 
@@ -103,7 +103,7 @@ impl GroundHost {
                 self.is_unsettled = is_seek || is_moved;
             }
         }
-        let lift = self.ground.lift(time, delta, |body| self.queries.place_of(body, &place.inverse()));
+        let lift = self.ground.lift(time, delta, |body| self.queries.transform_of(body, &place.inverse()));
         if let Some(overlay) = &mut self.overlay {
             overlay.draw(&self.skeleton, place, self.queries.casts(), self.ground.contacts(time));
         }

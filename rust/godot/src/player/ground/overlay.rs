@@ -5,7 +5,7 @@ use godot::classes::base_material_3d::{Flags, ShadingMode};
 use godot::classes::mesh::PrimitiveType;
 use godot::classes::{ImmediateMesh, RenderingServer, Skeleton3D, StandardMaterial3D};
 use godot::prelude::*;
-use odori_motion::ground::Hit;
+use odori_motion::pose::ground::Hit;
 
 use crate::convert::ToEngine;
 

@@ -9,7 +9,7 @@ use godot::classes::{
     PhysicsDirectSpaceState3D, PhysicsRayQueryParameters3D, PhysicsShapeQueryParameters3D, SphereShape3D,
 };
 use godot::prelude::*;
-use odori_motion::ground::{Hit, Terrain};
+use odori_motion::pose::ground::{Hit, Terrain};
 
 use crate::convert::{ToEngine, ToPlain, alive};
 
@@ -47,7 +47,7 @@ impl Queries {
         Self { ray, sweep, radius, keys, body: RefCell::default(), casts: keeps_casts.then(VecDeque::new) }
     }
 
-    pub fn place_of(&self, body: i64, to_dancer: &Affine3A) -> Option<Affine3A> {
+    pub fn transform_of(&self, body: i64, to_dancer: &Affine3A) -> Option<Affine3A> {
         let mut known = self.body.borrow_mut();
         if known.0 != body {
             *known = (body, alive(InstanceId::try_from_i64(body)));
@@ -133,7 +133,7 @@ impl Terrain for Space<'_> {
         self.hit(&found, 3)
     }
 
-    fn place_of(&self, body: i64) -> Option<Affine3A> {
-        self.queries.place_of(body, &self.to_dancer)
+    fn transform_of(&self, body: i64) -> Option<Affine3A> {
+        self.queries.transform_of(body, &self.to_dancer)
     }
 }

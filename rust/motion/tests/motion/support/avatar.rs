@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
-use odori_motion::body_adjust::BodyAdjust;
+use odori_motion::avatar::{Bone, Rig};
 use odori_motion::clip::Clip;
+use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::humanoid::{HumanBone, PerBone};
 use odori_motion::pose::{Pose, PoseOptions, Solver};
-use odori_motion::rig::{Bone, Rig};
 use odori_sample::avatar::AvatarSpec;
 
 #[derive(Clone)]

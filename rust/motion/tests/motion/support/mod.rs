@@ -18,7 +18,7 @@ pub fn seeded(cases: u32) -> Config {
 }
 
 pub fn clip_of(bytes: &[u8]) -> Arc<Clip> {
-    let (clip, problems) = odori_motion::vmd::read(bytes, "test.vmd").unwrap();
+    let (clip, problems) = odori_motion::formats::vmd::read(bytes, "test.vmd").unwrap();
     assert_eq!(problems, []);
     Arc::new(clip)
 }

@@ -7,7 +7,7 @@ use mmd_anim::format;
 use mmd_anim::runtime::{AnimationClip, RuntimeInstance};
 use odori_motion::humanoid::HumanBone::{self, *};
 use odori_motion::humanoid::{PerBone, Side};
-use odori_motion::mmd_bone::Limb;
+use odori_motion::mmd::Limb;
 
 const TO_MMD: Vec3 = Vec3::new(12.5, 12.5, -12.5);
 

@@ -1,8 +1,9 @@
 //! A VRM's expressions and gaze.
 
 use glam::Vec4;
-use odori_motion::face::{Override, preset_alias};
-use odori_motion::pose::{GazeModel, RangeMap};
+use odori_motion::avatar::Override;
+use odori_motion::avatar::{GazeModel, RangeMap};
+use odori_motion::mmd::morphs::preset_alias;
 use serde_json::Value;
 
 use super::{members, number};

@@ -5,8 +5,8 @@ mod mend;
 mod meta;
 mod springs;
 
+use odori_motion::avatar::GazeModel;
 use odori_motion::humanoid::{HumanBone, PerBone};
-use odori_motion::pose::GazeModel;
 use serde_json::Value;
 
 pub use expressions::{MaterialBind, MaterialProperty, MorphBind, VrmExpression};

@@ -2,7 +2,7 @@
 //! whatever an importer does to the bones' axes.
 
 use glam::{Affine3A, Mat4, Quat, Vec3};
-use odori_motion::springs::{Collider, SpringJoint};
+use odori_motion::avatar::{Collider, SpringJoint};
 use serde_json::Value;
 
 use super::number;

@@ -4,8 +4,8 @@ mod channel;
 
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 use odori_motion::FRAMES_PER_SECOND;
-use odori_motion::capture::{self, Frame, MOST_FRAMES, MOST_JOINTS};
 use odori_motion::clip::{Clip, MorphTrack, RestPose, Track};
+use odori_motion::formats::capture::{self, Frame, MOST_FRAMES, MOST_JOINTS};
 use odori_motion::humanoid::HumanBone::{self, *};
 use odori_motion::humanoid::PerBone;
 use serde_json::Value;
@@ -166,7 +166,7 @@ fn frames(
         let now = places(Some(seconds));
         Frame {
             seconds: seconds.into(),
-            turns: PerBone::from_fn(|bone| Some(now[bones[bone]?].0 * rest[bones[bone]?].0.conjugate())),
+            rotations: PerBone::from_fn(|bone| Some(now[bones[bone]?].0 * rest[bones[bone]?].0.conjugate())),
             travel: hips(&now).filter(|_| leg > 1e-6).map_or(Vec3::ZERO, |hips| ((hips - home) / leg).into()),
             gaze: gaze.map(|gaze| unit(gaze.at(seconds))),
         }

@@ -1,0 +1,147 @@
+//! What an avatar's face can do. It is shared by all copies of the avatar.
+
+use glam::Vec4;
+use rustc_hash::FxHashMap;
+
+use crate::mmd::fold_name;
+use crate::mmd::morphs::{self, Lids};
+
+#[derive(Clone, Debug, Default)]
+pub struct Expression {
+    /// A preset has its VRM 1.0 name.
+    pub name: String,
+    /// Indices of the model's shapes, with their weights.
+    pub shapes: Vec<(usize, f32)>,
+    /// Indices of the model's material values, with what they are at full weight.
+    pub values: Vec<(usize, Vec4)>,
+    pub is_binary: bool,
+    /// What it does to each `Group`.
+    pub overrides: [Override; 3],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Override {
+    #[default]
+    None,
+    Block,
+    Blend,
+}
+
+impl Override {
+    pub fn from_name(name: &str) -> Self {
+        match name {
+            "block" => Self::Block,
+            "blend" => Self::Blend,
+            _ => Self::None,
+        }
+    }
+}
+
+/// The expressions that others can override.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Group {
+    Blink,
+    Mouth,
+    LookAt,
+}
+
+#[derive(Debug)]
+pub(crate) struct Channel {
+    pub expression: Expression,
+    pub group: Option<Group>,
+    /// `None` where its name does not say.
+    pub lids: Option<Lids>,
+}
+
+#[derive(Debug, Default)]
+pub struct FaceModel {
+    pub(crate) shapes: Vec<String>,
+    /// Each material value at rest.
+    pub(crate) values: Vec<Vec4>,
+    /// The expressions, then the shapes by name.
+    pub(crate) channels: Vec<Channel>,
+    pub(crate) looks: [Option<usize>; 4],
+    expression_count: usize,
+    by_folded_name: FxHashMap<String, usize>,
+}
+
+const LOOKS: [&str; 4] = ["lookLeft", "lookRight", "lookUp", "lookDown"];
+
+impl FaceModel {
+    /// `shapes` has the name of every blend shape of every mesh. Expressions that bind nothing are left out.
+    pub fn new(shapes: Vec<String>, values: Vec<Vec4>, mut expressions: Vec<Expression>) -> Self {
+        expressions.retain(|expression| !(expression.shapes.is_empty() && expression.values.is_empty()));
+        let expression_count = expressions.len();
+        let mut by_name = FxHashMap::default();
+        for (shape, name) in shapes.iter().enumerate() {
+            let index = *by_name.entry(name).or_insert_with(|| {
+                expressions.push(Expression { name: name.clone(), ..Expression::default() });
+                expressions.len() - 1
+            });
+            expressions[index].shapes.push((shape, 1.0));
+        }
+
+        let channel = |expression: Expression| {
+            let of_shapes =
+                || expression.shapes.iter().filter(|bind| bind.1 > 0.9).find_map(|bind| morphs::lids(&shapes[bind.0]));
+            // An expression that overrides the blink has made its own room.
+            let makes_room = expression.overrides[Group::Blink as usize] != Override::None;
+            let lids =
+                morphs::lids(&expression.name).or_else(|| if makes_room { Some(Lids::Open) } else { of_shapes() });
+            let group = match expression.name.as_str() {
+                "blink" | "blinkLeft" | "blinkRight" => Some(Group::Blink),
+                name if LOOKS.contains(&name) => Some(Group::LookAt),
+                name => morphs::is_vowel(name).then_some(Group::Mouth),
+            };
+            Channel { expression, group, lids }
+        };
+        let channels: Vec<_> = expressions.into_iter().map(channel).collect();
+        let names = channels
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(index, channel)| (fold_name(morphs::bare(&channel.expression.name)), index));
+        let looks =
+            LOOKS.map(|look| channels[..expression_count].iter().position(|channel| channel.expression.name == look));
+        Self { by_folded_name: names.collect(), shapes, values, channels, looks, expression_count }
+    }
+
+    /// The expressions' names, then the blend shapes'.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.channels.iter().map(|channel| channel.expression.name.as_str())
+    }
+
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        self.channels[..self.expression_count].iter().map(|channel| &channel.expression)
+    }
+
+    pub fn shape_name(&self, shape: usize) -> &str {
+        &self.shapes[shape]
+    }
+
+    pub fn has_looks(&self) -> bool {
+        self.looks.iter().any(Option::is_some)
+    }
+
+    /// By a name that a person wrote: an expression's, a preset's under VRM 0.x or AnimLite, or a blend shape's.
+    pub(crate) fn channel(&self, name: &str) -> Option<usize> {
+        let exact = |name| self.names().position(|own| own == name);
+        let preset = morphs::preset_alias(name).and_then(|preset| self.expression(preset));
+        self.expression(name).or(preset).or_else(|| exact(name)).or_else(|| self.alike(name))
+    }
+
+    pub(crate) fn expression(&self, name: &str) -> Option<usize> {
+        self.names().take(self.expression_count).position(|own| own == name)
+    }
+
+    pub(crate) fn alike(&self, name: &str) -> Option<usize> {
+        self.by_folded_name.get(&fold_name(name)).copied()
+    }
+
+    /// Whether two channels move exactly the same shapes.
+    pub(crate) fn are_twins(&self, a: usize, b: usize) -> bool {
+        let [a, b] = [a, b].map(|channel| &self.channels[channel].expression.shapes);
+        a.len() == b.len()
+            && a.iter().all(|own| b.iter().any(|other| own.0 == other.0 && (own.1 - other.1).abs() < 1e-3))
+    }
+}

@@ -1,0 +1,50 @@
+//! A motion's camera and light at a time.
+
+use glam::{EulerRot, Quat, Vec3};
+
+use crate::METRES_PER_UNIT;
+use crate::clip::frame_at;
+use crate::clip::{Clip, LightKey, Track};
+
+/// In metres, for a camera that looks along its own −Z.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shot {
+    pub position: Vec3,
+    pub rotation: Quat,
+    /// Vertical.
+    pub fov_degrees: f32,
+    /// The height of the picture, if it is orthographic.
+    pub size: Option<f32>,
+}
+
+/// The keys around a frame, and how far it is between them.
+fn around<T>(track: &Track<T>, frame: f32) -> Option<(&T, &T, f32, f32)> {
+    let keys = track.keys();
+    let next = keys.partition_point(|key| key.0 <= frame);
+    let ((start, from), (end, to)) = (keys.get(next.saturating_sub(1))?, keys.get(next).or(keys.last())?);
+    Some((from, to, if end > start { (frame - start) / (end - start) } else { 0.0 }, end - start))
+}
+
+/// `scale` is 1 for a dancer of MMD's own size.
+pub fn camera_at(clip: &Clip, seconds: f64, scale: f32) -> Option<Shot> {
+    let (from, to, progress, frames) = around(&clip.camera, frame_at(seconds))?;
+    // Keys one frame apart are a cut, which a faster display must not turn into a whip pan.
+    let [x, y, z, angle, distance, fov] = to.curves.map(|curve| if frames > 1.0 { curve.ease(progress) } else { 0.0 });
+    let metres = METRES_PER_UNIT * scale;
+    let target = from.target + (to.target - from.target) * Vec3::new(x, y, z);
+    let (euler, distance) =
+        (from.euler.lerp(to.euler, angle), from.distance + (to.distance - from.distance) * distance);
+    let fov_degrees = (from.fov_degrees + (to.fov_degrees - from.fov_degrees) * fov).clamp(1.0, 179.0);
+    let rotation = Quat::from_euler(EulerRot::YXZ, euler.y, euler.x, euler.z);
+    let size =
+        from.orthographic.then(|| (2.0 * (distance * metres).abs() * (0.5 * fov_degrees.to_radians()).tan()).max(1e-3));
+    Some(Shot { position: (target + rotation * Vec3::Z * -distance) * metres, rotation, fov_degrees, size })
+}
+
+pub fn light_at(clip: &Clip, seconds: f64) -> Option<LightKey> {
+    let (from, to, progress, _) = around(&clip.light, frame_at(seconds))?;
+    Some(LightKey {
+        color: from.color.lerp(to.color, progress),
+        direction: from.direction.lerp(to.direction, progress),
+    })
+}

@@ -1,0 +1,81 @@
+//! Turns motion that is given bone by bone, as in BVH and VRMA, into keys on the MMD rig.
+
+use std::sync::Arc;
+
+use glam::{Quat, Vec3};
+
+use crate::clip::{BoneKey, BoneTrack, Clip, RestPose};
+use crate::humanoid::HumanBone::{self, *};
+use crate::humanoid::{PerBone, Side};
+use crate::mmd::{Limb, MmdBone, Trunk};
+use crate::{FRAMES_PER_SECOND, STOCK_LEG_UNITS};
+
+/// An hour at 120 frames a second.
+pub const MOST_FRAMES: usize = 432_000;
+pub const MOST_JOINTS: usize = 512;
+
+pub struct Frame {
+    pub seconds: f64,
+    /// Each bone's rotation from the rest pose, in the dancer's space.
+    pub rotations: PerBone<Option<Quat>>,
+    /// Of the point between the hip joints, from where it is when standing, in leg lengths.
+    pub travel: Vec3,
+    /// Relative to the head.
+    pub gaze: Option<Quat>,
+}
+
+/// A frame whose numbers are not finite is left out.
+pub fn to_clip(frames: impl Iterator<Item = Frame>, rest: RestPose) -> Clip {
+    let mut tracks = vec![Vec::new(); MmdBone::COUNT];
+    let keyed_by = PerBone::from_fn(keyed_by);
+    for Frame { seconds, rotations, travel, gaze } in frames {
+        let mut key = |bone: MmdBone, offset: Vec3, rotation: Quat| {
+            let (frame, rotation) = ((seconds * FRAMES_PER_SECOND) as f32, rotation.normalize());
+            if offset.length() < 1e6 && rotation.is_finite() {
+                push(&mut tracks[bone.index()], BoneKey::linear(frame, offset, rotation));
+            }
+        };
+        for (bone, rotation, keyed) in rotations.iter().filter_map(|(bone, &own)| Some((bone, own?, keyed_by[bone]?))) {
+            let carrier = std::iter::successors(bone.parent(), |bone| bone.parent()).find_map(|bone| rotations[bone]);
+            let offset = if bone == Hips { travel * STOCK_LEG_UNITS } else { Vec3::ZERO };
+            key(keyed, offset, carrier.unwrap_or_default().conjugate() * rotation);
+        }
+        if let Some(gaze) = gaze {
+            key(Trunk::BothEyes.into(), Vec3::ZERO, gaze);
+        }
+    }
+    let mut clip = Clip { rest, eyes_are_gaze: true, ..Clip::default() };
+    clip.bones.iter_mut().zip(tracks).for_each(|(bone, keys)| *bone = BoneTrack::new(keys).map(Arc::new));
+    clip
+}
+
+/// A bone that stands still keeps only its first and last key.
+fn push(keys: &mut Vec<BoneKey>, key: BoneKey) {
+    let is_same = |other: &BoneKey| other.offset == key.offset && other.rotation == key.rotation;
+    match keys.as_mut_slice() {
+        [.., before, last] if is_same(before) && is_same(last) => *last = key,
+        _ => keys.push(key),
+    }
+}
+
+fn keyed_by(bone: HumanBone) -> Option<MmdBone> {
+    let trunk = [
+        (Hips, Trunk::Center),
+        (Spine, Trunk::UpperBody),
+        (Chest, Trunk::UpperBody2),
+        (UpperChest, Trunk::UpperBody3),
+        (Neck, Trunk::Neck),
+        (Head, Trunk::Head),
+    ];
+    // The humanoid bones from the shoulder to the toes are in this order.
+    let limbs = [Limb::Shoulder, Limb::Arm, Limb::Elbow, Limb::Wrist].into_iter().chain(Limb::FINGERS);
+    let limbs =
+        limbs.chain([Limb::Leg, Limb::Knee, Limb::Ankle, Limb::ToeEx]).zip(&HumanBone::ALL[LeftShoulder as usize..]);
+    let limbs = limbs.flat_map(|(limb, left)| Side::BOTH.map(|side| (left.on(side), limb.on(side))));
+    trunk
+        .into_iter()
+        .map(|(own, keyed)| (own, keyed.into()))
+        .chain(limbs)
+        .find(|pair| pair.0 == bone)
+        .map(|pair| pair.1)
+}

@@ -1,0 +1,8 @@
+//! Bytes to clips, and the small text files that go with a motion.
+
+pub mod body_adjust;
+pub mod bvh;
+pub mod capture;
+pub mod face_map;
+pub mod vmd;
+pub mod vpd;

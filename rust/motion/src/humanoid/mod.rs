@@ -1,0 +1,176 @@
+//! The bones of Godot's `SkeletonProfileHumanoid`, which are also VRM's.
+
+mod names;
+
+use std::ops::{Index, IndexMut};
+
+use glam::Vec3A;
+
+pub use names::recognise;
+
+macro_rules! human_bones {
+    ($($bone:ident,)*) => {
+        /// Parents come before their children, and the right side repeats the left.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum HumanBone { $($bone,)* }
+
+        impl HumanBone {
+            pub const ALL: [Self; Self::COUNT] = [$(Self::$bone,)*];
+            const NAMES: [&str; Self::COUNT] = [$(stringify!($bone),)*];
+        }
+    };
+}
+
+human_bones! {
+    Hips, Spine, Chest, UpperChest, Neck, Head, Jaw, LeftEye, LeftShoulder, LeftUpperArm, LeftLowerArm, LeftHand,
+    LeftThumbMetacarpal, LeftThumbProximal, LeftThumbDistal, LeftIndexProximal, LeftIndexIntermediate,
+    LeftIndexDistal, LeftMiddleProximal, LeftMiddleIntermediate, LeftMiddleDistal, LeftRingProximal,
+    LeftRingIntermediate, LeftRingDistal, LeftLittleProximal, LeftLittleIntermediate, LeftLittleDistal,
+    LeftUpperLeg, LeftLowerLeg, LeftFoot, LeftToes, RightEye, RightShoulder, RightUpperArm, RightLowerArm,
+    RightHand, RightThumbMetacarpal, RightThumbProximal, RightThumbDistal, RightIndexProximal,
+    RightIndexIntermediate, RightIndexDistal, RightMiddleProximal, RightMiddleIntermediate, RightMiddleDistal,
+    RightRingProximal, RightRingIntermediate, RightRingDistal, RightLittleProximal, RightLittleIntermediate,
+    RightLittleDistal, RightUpperLeg, RightLowerLeg, RightFoot, RightToes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Left,
+    Right,
+}
+
+impl Side {
+    pub const BOTH: [Self; 2] = [Self::Left, Self::Right];
+
+    /// The sign of X on this side.
+    pub const fn sign(self) -> f32 {
+        match self {
+            Self::Left => 1.0,
+            Self::Right => -1.0,
+        }
+    }
+}
+
+impl HumanBone {
+    pub const COUNT: usize = 55;
+    const PER_SIDE: usize = Self::RightEye as usize - Self::LeftEye as usize;
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+
+    /// By Godot's or VRM 1.0's name, in any case.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|bone| bone.name().eq_ignore_ascii_case(name))
+    }
+
+    /// By Unity's or VRM 0.x's name, in any case. They call each of the first two thumb joints after the next one.
+    pub fn from_unity_name(name: &str) -> Option<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "leftthumbproximal" => Some(Self::LeftThumbMetacarpal),
+            "leftthumbintermediate" => Some(Self::LeftThumbProximal),
+            "rightthumbproximal" => Some(Self::RightThumbMetacarpal),
+            "rightthumbintermediate" => Some(Self::RightThumbProximal),
+            _ => Self::from_name(name),
+        }
+    }
+
+    /// The twin of a left bone on the given side.
+    #[inline]
+    pub const fn on(self, side: Side) -> Self {
+        Self::ALL[self as usize + side as usize * Self::PER_SIDE]
+    }
+
+    fn as_left(self) -> (Self, Side) {
+        match self < Self::RightEye {
+            true => (self, Side::Left),
+            false => (Self::ALL[self as usize - Self::PER_SIDE], Side::Right),
+        }
+    }
+
+    /// The parent in a rig that has every bone.
+    pub fn parent(self) -> Option<Self> {
+        use HumanBone::*;
+        let (left, side) = self.as_left();
+        Some(match left {
+            Hips => return None,
+            LeftUpperLeg => Hips,
+            LeftEye => Head,
+            LeftShoulder => UpperChest,
+            LeftIndexProximal | LeftMiddleProximal | LeftRingProximal | LeftLittleProximal => LeftHand.on(side),
+            _ => Self::ALL[self as usize - 1],
+        })
+    }
+
+    /// Whether it is that bone, or hangs from it.
+    pub fn is_within(self, other: Self) -> bool {
+        std::iter::successors(Some(self), |bone| bone.parent()).any(|bone| bone == other)
+    }
+
+    pub fn is_finger(self) -> bool {
+        (Self::LeftThumbMetacarpal..=Self::LeftLittleDistal).contains(&self.as_left().0)
+    }
+
+    /// Whether VRM 1.0 demands it of every avatar.
+    pub fn is_required(self) -> bool {
+        use HumanBone::*;
+        matches!(
+            self.as_left().0,
+            Hips | Spine | Head | LeftUpperArm | LeftLowerArm | LeftHand | LeftUpperLeg | LeftLowerLeg | LeftFoot
+        )
+    }
+}
+
+/// One value for each humanoid bone.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PerBone<T>([T; HumanBone::COUNT]);
+
+impl<T> PerBone<T> {
+    pub fn splat(value: T) -> Self
+    where
+        T: Copy,
+    {
+        Self([value; HumanBone::COUNT])
+    }
+
+    pub fn from_fn(value: impl FnMut(HumanBone) -> T) -> Self {
+        Self(HumanBone::ALL.map(value))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (HumanBone, &T)> {
+        HumanBone::ALL.into_iter().zip(&self.0)
+    }
+}
+
+impl<T: Default> Default for PerBone<T> {
+    fn default() -> Self {
+        Self::from_fn(|_| T::default())
+    }
+}
+
+impl<T> Index<HumanBone> for PerBone<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, bone: HumanBone) -> &T {
+        &self.0[bone as usize]
+    }
+}
+
+impl<T> IndexMut<HumanBone> for PerBone<T> {
+    #[inline]
+    fn index_mut(&mut self, bone: HumanBone) -> &mut T {
+        &mut self.0[bone as usize]
+    }
+}
+
+/// Each long bone of the arms and legs, parents first, with the bone at its end and where it points in a T-pose.
+pub fn straight_limbs() -> impl Iterator<Item = (HumanBone, HumanBone, Vec3A)> {
+    use HumanBone::*;
+    Side::BOTH.into_iter().flat_map(|side| {
+        let level = Vec3A::X * side.sign();
+        let arm = [(LeftUpperArm, LeftLowerArm, level), (LeftLowerArm, LeftHand, level)];
+        let leg = [(LeftUpperLeg, LeftLowerLeg, Vec3A::NEG_Y), (LeftLowerLeg, LeftFoot, Vec3A::NEG_Y)];
+        arm.into_iter().chain(leg).map(move |(bone, end, direction)| (bone.on(side), end.on(side), direction))
+    })
+}

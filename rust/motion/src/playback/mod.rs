@@ -1,0 +1,4 @@
+//! What plays when.
+
+pub mod clock;
+pub mod mix;

@@ -1,0 +1,113 @@
+//! Which channels a motion's morphs drive, resolved once.
+
+use super::Face;
+use crate::avatar::FaceModel;
+use crate::clip::{Clip, MorphTrack, Track};
+use crate::formats::face_map::FaceMap;
+use crate::mmd::morphs::{self, Lids, fold_morph};
+use crate::problem::Problem;
+
+#[derive(Default)]
+pub struct MorphBindings {
+    bindings: Vec<MorphBinding>,
+    /// The moving morphs that drive nothing.
+    pub unmatched: Vec<String>,
+}
+
+struct MorphBinding {
+    weights: Track<f32>,
+    /// The first key after the last frame asked for.
+    next: usize,
+    slot: usize,
+    scale: f32,
+}
+
+impl MorphBindings {
+    /// A face map replaces the default mapping entirely.
+    pub fn new(clip: &Clip, map: Option<&FaceMap>, face: &mut Face) -> Self {
+        let mut bindings = Self::default();
+        let mapped: Vec<_> =
+            map.iter().flat_map(|map| &map.lines).map(|line| (fold_morph(&line.morph), line)).collect();
+        for morph in clip.morphs.iter().filter(|morph| morph.moves()) {
+            let targets = if map.is_some() && !morph.is_expression {
+                let name = fold_morph(&morph.name);
+                let line = mapped
+                    .iter()
+                    .find(|(_, line)| line.morph == morph.name)
+                    .or_else(|| mapped.iter().find(|(own, _)| is_named(own, &name, morph)));
+                line.and_then(|(_, line)| Some((face.model.channel(&line.target)?, line.weight))).into_iter().collect()
+            } else {
+                default_targets(morph, &face.model)
+            };
+            if targets.is_empty() {
+                bindings.unmatched.push(morph.name.clone());
+            }
+            let lids = morphs::find(&morph.name).map_or(Lids::Open, |known| known.lids);
+            for (channel, scale) in targets {
+                bindings.bindings.push(MorphBinding {
+                    weights: morph.weights.clone(),
+                    next: 0,
+                    slot: face.activate(channel, lids),
+                    scale,
+                });
+            }
+        }
+        bindings.bindings.shrink_to_fit();
+        face.active.shrink_to_fit();
+        face.driven_shapes.shrink_to_fit();
+        bindings
+    }
+
+    /// Adds the morphs at a frame, between the face's `begin` and `finish`.
+    pub fn add(&mut self, frame: f32, share: f32, face: &mut Face) {
+        for binding in &mut self.bindings {
+            face.active[binding.slot].from_motion += binding.sample(frame) * binding.scale * share;
+        }
+    }
+}
+
+impl MorphBinding {
+    #[inline]
+    fn sample(&mut self, frame: f32) -> f32 {
+        let keys = self.weights.keys();
+        if keys.get(self.next).is_some_and(|key| key.0 <= frame) || (self.next > 0 && keys[self.next - 1].0 > frame) {
+            self.next = keys.partition_point(|key| key.0 <= frame);
+        }
+        let [(start, from), (end, to)] =
+            [self.next.saturating_sub(1), self.next.min(keys.len() - 1)].map(|key| keys[key]);
+        if end > start { from + (to - from) * (frame - start) / (end - start) } else { from }
+    }
+}
+
+fn is_named(own: &str, name: &str, morph: &MorphTrack) -> bool {
+    own == name || (morph.name_is_cut && !name.is_empty() && own.starts_with(name))
+}
+
+fn default_targets(morph: &MorphTrack, model: &FaceModel) -> Vec<(usize, f32)> {
+    let name = fold_morph(&morph.name);
+    let by_prefix =
+        || morph.name_is_cut.then(|| model.names().position(|own| is_named(&fold_morph(own), &name, morph))).flatten();
+    let other_spelling = || model.alike(&name.replace("ウィンク", "ウインク"));
+    if let Some(channel) = model.alike(&name).or_else(other_spelling).or_else(by_prefix) {
+        return vec![(channel, 1.0)];
+    }
+    let Some(known) = morphs::find(&morph.name) else { return Vec::new() };
+    let preset = known.preset.and_then(|(name, weight)| Some((model.expression(name)?, weight)));
+    let part = |&(names, weight): &(&str, f32)| Some((names.split('|').find_map(|name| model.alike(name))?, weight));
+    let parts: Vec<_> = known.parts.iter().filter_map(part).collect();
+    match (&parts[..], preset) {
+        // Going through a preset that is just this shape lets a script set it by the preset's name.
+        (&[(shape, weight)], Some((preset, _))) if model.are_twins(shape, preset) => vec![(preset, weight)],
+        ([], preset) => preset.into_iter().collect(),
+        _ => parts,
+    }
+}
+
+/// A warning about the names in a face map that an avatar does not have.
+pub fn unknown_targets(map: &FaceMap, model: &FaceModel) -> Option<Problem> {
+    const MOST_NAMES: usize = 20;
+    let unknown = map.lines.iter().map(|line| line.target.as_str()).filter(|target| model.channel(target).is_none());
+    let unknown: Vec<_> = unknown.take(MOST_NAMES).collect();
+    let message = format!("the avatar has no expression or blend shape named {}", unknown.join(", "));
+    (!unknown.is_empty()).then(|| Problem::warning(&map.path, message))
+}

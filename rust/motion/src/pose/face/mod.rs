@@ -1,0 +1,143 @@
+//! From a motion's morphs to an avatar's blend shapes and material values.
+//!
+//! A *channel* is something that takes a weight: one of the avatar's expressions, or its blend shapes of one name.
+
+mod bindings;
+
+use std::sync::Arc;
+
+use glam::Vec4;
+
+pub use bindings::{MorphBindings, unknown_targets};
+
+use crate::avatar::{FaceModel, Group, Override};
+use crate::mmd::morphs::Lids;
+
+/// One avatar's face at one time.
+pub struct Face {
+    model: Arc<FaceModel>,
+    /// The channels that anything has ever driven.
+    active: Vec<ActiveChannel>,
+    shapes: Box<[f32]>,
+    values: Box<[Vec4]>,
+    /// Which shapes are ours to write; the others are left to the user.
+    driven_shapes: Vec<usize>,
+}
+
+struct ActiveChannel {
+    channel: usize,
+    lids: Lids,
+    from_motion: f32,
+    /// From a script, in place of the motion's.
+    from_script: Option<f32>,
+    weight: f32,
+}
+
+impl Face {
+    pub fn new(model: Arc<FaceModel>) -> Self {
+        let (shapes, values) = (vec![0.0; model.shapes.len()].into(), model.values.clone().into());
+        let mut face = Self { model, active: Vec::new(), shapes, values, driven_shapes: Vec::new() };
+        for channel in face.model.looks.into_iter().flatten() {
+            face.activate(channel, Lids::Open);
+        }
+        face
+    }
+
+    /// The place of a channel among the active ones. `lids` is what its morph does, for a channel whose name does not say.
+    fn activate(&mut self, channel: usize, lids: Lids) -> usize {
+        let found = &self.model.channels[channel];
+        let lids = found.lids.unwrap_or(lids);
+        if let Some(slot) = self.active.iter().position(|active| active.channel == channel) {
+            self.active[slot].lids = self.active[slot].lids.min(lids);
+            return slot;
+        }
+        self.driven_shapes.extend(found.expression.shapes.iter().map(|bind| bind.0));
+        self.driven_shapes.sort_unstable();
+        self.driven_shapes.dedup();
+        self.active.push(ActiveChannel { channel, lids, from_motion: 0.0, from_script: None, weight: 0.0 });
+        self.active.len() - 1
+    }
+
+    /// Sets a channel over the motion, or with `None` hands it back. False if the avatar has no such name.
+    pub fn pin(&mut self, name: &str, weight: Option<f32>) -> bool {
+        let Some(channel) = self.model.channel(name) else { return false };
+        let slot = self.activate(channel, Lids::Open);
+        self.active[slot].from_script = weight;
+        true
+    }
+
+    /// A channel's weight as last shown, after overrides.
+    pub fn weight(&self, name: &str) -> f32 {
+        let channel = self.model.channel(name);
+        self.active.iter().find(|active| Some(active.channel) == channel).map_or(0.0, |active| active.weight)
+    }
+
+    /// Starts a frame. `looks` is the gaze as the weights of lookLeft, lookRight, lookUp and lookDown.
+    pub fn begin(&mut self, looks: [f32; 4]) {
+        for active in &mut self.active {
+            let look = self.model.looks.iter().position(|&look| look == Some(active.channel));
+            active.from_motion = look.map_or(0.0, |look| looks[look]);
+        }
+    }
+
+    /// Applies the VRM rules to what the motions added, and sums the result for each shape and value.
+    pub fn finish(&mut self) {
+        let channels = &self.model.channels;
+        let mut overridden = [0.0; 3];
+        for active in &mut self.active {
+            let (channel, wanted) = (&channels[active.channel], active.from_script.unwrap_or(active.from_motion));
+            let wanted = if wanted > 0.0 { wanted.min(1.0) } else { 0.0 };
+            active.weight = if channel.expression.is_binary { f32::from(wanted > 0.5) } else { wanted };
+            for (group, kind) in channel.expression.overrides.into_iter().enumerate() {
+                if active.weight > 0.0 && channel.group.is_none_or(|own| own as usize != group) {
+                    overridden[group] += match kind {
+                        Override::None => 0.0,
+                        Override::Block => 1.0,
+                        Override::Blend => active.weight,
+                    };
+                }
+            }
+        }
+        for active in &mut self.active {
+            let channel = &channels[active.channel];
+            let taken = channel.group.map_or(0.0, |group| overridden[group as usize]).min(1.0);
+            active.weight *= if channel.expression.is_binary && taken > 0.0 { 0.0 } else { 1.0 - taken };
+        }
+        self.share_the_lids(overridden[Group::Blink as usize].min(1.0));
+
+        self.driven_shapes.iter().for_each(|&shape| self.shapes[shape] = 0.0);
+        self.values.copy_from_slice(&self.model.values);
+        for active in self.active.iter().filter(|active| active.weight > 0.0) {
+            let expression = &self.model.channels[active.channel].expression;
+            for &(shape, weight) in &expression.shapes {
+                self.shapes[shape] = (self.shapes[shape] + weight * active.weight).min(1.0);
+            }
+            for &(value, target) in &expression.values {
+                self.values[value] += (target - self.model.values[value]) * active.weight;
+            }
+        }
+    }
+
+    /// An eye closes only once. A blink comes first, so that a full one is exact; smiles and winks get what is left.
+    fn share_the_lids(&mut self, taken: f32) {
+        let mut room = [1.0 - taken; 2];
+        for (lids, eyes) in [(Lids::Blink, 0..2), (Lids::Smile, 0..2), (Lids::LeftWink, 0..1), (Lids::RightWink, 1..2)]
+        {
+            for active in self.active.iter_mut().filter(|active| active.lids == lids && active.weight > 0.0) {
+                let left = room[eyes.clone()].iter().copied().fold(1.0, f32::min).max(0.0);
+                let is_binary = self.model.channels[active.channel].expression.is_binary;
+                active.weight = if is_binary && left < 1.0 { 0.0 } else { active.weight.min(left) };
+                room[eyes.clone()].iter_mut().for_each(|room| *room -= active.weight);
+            }
+        }
+    }
+
+    /// Each shape that is driven, with its weight.
+    pub fn shapes(&self) -> impl Iterator<Item = (usize, f32)> {
+        self.driven_shapes.iter().map(|&shape| (shape, self.shapes[shape]))
+    }
+
+    pub fn values(&self) -> &[Vec4] {
+        &self.values
+    }
+}

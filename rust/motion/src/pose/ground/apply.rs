@@ -1,0 +1,55 @@
+//! Adds the terrain to a finished pose.
+
+use glam::{Quat, Vec2, Vec3A};
+
+use crate::humanoid::HumanBone::*;
+use crate::humanoid::Side;
+use crate::math::tilt_onto;
+use crate::pose::Posed;
+use crate::pose::ground::Lift;
+use crate::pose::profile::RetargetProfile;
+
+/// From the hip joint to the ankle, with the thigh's and the knee's rotation.
+fn leg_of(profile: &RetargetProfile, posed: &Posed, side: Side) -> (Vec3A, Quat, Quat) {
+    let thigh = posed.rotations[LeftUpperLeg.on(side)];
+    let knee = thigh.conjugate() * posed.rotations[LeftLowerLeg.on(side)];
+    (thigh * profile.sides[side as usize].leg.span(knee), thigh, knee)
+}
+
+/// The point between the hip joints, and each ankle with its foot's rotation.
+pub fn stance(profile: &RetargetProfile, posed: &Posed) -> (Vec3A, [(Vec3A, Quat); 2]) {
+    let hips = profile.sides.each_ref().map(|half| posed.waist + posed.rotations[Hips] * half.to_hip_joint);
+    let feet = Side::BOTH
+        .map(|side| (hips[side as usize] + leg_of(profile, posed, side).0, posed.rotations[LeftFoot.on(side)]));
+    (hips[0].midpoint(hips[1]), feet)
+}
+
+/// How far each foot's heel or toe, whichever is lower, is above its rest.
+pub fn soles(profile: &RetargetProfile, posed: &Posed) -> [f32; 2] {
+    let (_, feet) = stance(profile, posed);
+    [0, 1].map(|side| {
+        let ((ankle, rotation), half) = (feet[side], &profile.sides[side]);
+        ankle.y - half.ankle.y + ((rotation * half.to_toe).y - half.to_toe.y).min(0.0)
+    })
+}
+
+/// It starts from the legs as they are, keyed or solved, and changes them as little as it can.
+pub fn apply(lift: &Lift, profile: &RetargetProfile, posed: &mut Posed) {
+    posed.waist.y += lift.body;
+    for side in Side::BOTH {
+        let (rise, slope) = (lift.feet[side as usize] - lift.body, lift.slopes[side as usize]);
+        if rise.abs() > 1e-5 {
+            let (span, thigh, knee) = leg_of(profile, posed, side);
+            let bent = profile.sides[side as usize].leg.bent(knee);
+            let (thigh, bend) = bent.adjust(thigh, span + Vec3A::Y * rise);
+            posed.rotations[LeftUpperLeg.on(side)] = thigh;
+            posed.rotations[LeftLowerLeg.on(side)] = thigh * bend * knee;
+        }
+        if slope != Vec2::ZERO {
+            let tilt = tilt_onto(slope);
+            for bone in [LeftFoot.on(side), LeftToes.on(side)] {
+                posed.rotations[bone] = tilt * posed.rotations[bone];
+            }
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! What is under the feet now, for a dancer and a ground that move relative to each other.
+
+use glam::{Affine3A, Vec3A};
+
+use super::Lift;
+use super::plan::Plan;
+use super::probe::{Footing, Prober, Terrain};
+
+/// After this many ticks with nothing moving, probing the whole window is worth it again.
+const CALM_TICKS: u32 = 20;
+/// Long enough for a foot to rise by a stair's height.
+const FORESIGHT_SECONDS: f64 = 0.11;
+
+pub struct Following {
+    pub footing: Footing,
+    /// Where the body under each foot was when it was probed.
+    bodies: [Option<Affine3A>; 2],
+    /// The lift that each foot is about to need, for a step in its way.
+    needs: [Option<f32>; 2],
+    /// How far the ground and the clip have moved lately, with older ticks counting for less.
+    travel: (Vec3A, f32),
+    time: f64,
+    calm_ticks: u32,
+}
+
+impl Following {
+    pub fn new(footing: Footing, time: f64) -> Self {
+        Self { footing, bodies: [None; 2], needs: [None; 2], travel: (Vec3A::ZERO, 0.0), time, calm_ticks: 0 }
+    }
+
+    pub fn is_calm(&self) -> bool {
+        self.calm_ticks >= CALM_TICKS
+    }
+
+    pub fn tick(&mut self, time: f64, length: f64, tick: usize, prober: &mut Prober, terrain: &mut impl Terrain) {
+        let carried = self.carried(|body| terrain.transform_of(body));
+        let moved = [0, 1].map(|side| Some(carried.feet[side].contact?.point - self.footing.feet[side].contact?.point));
+        let passed = (time - std::mem::replace(&mut self.time, time)) as f32;
+        if let Some(moved) = moved[0].or(moved[1]).filter(|_| passed.abs() < 0.25) {
+            self.travel = (0.9 * self.travel.0 + moved, 0.9 * self.travel.1 + passed);
+        }
+        self.calm_ticks =
+            if moved.iter().flatten().all(|moved| moved.length() < 1e-5) { self.calm_ticks + 1 } else { 0 };
+
+        // The feet take turns: between them, one that has hardly moved on its ground keeps its contact.
+        let tolerance = [0, 1].map(|side| if side == tick % 2 { 0.0 } else { 0.005 + carried.feet[side].clearance });
+        self.footing = prober.probe(time, Some(&carried), tolerance, terrain);
+        self.bodies = self.footing.feet.map(|foot| foot.contact.and_then(|hit| terrain.transform_of(hit.body)));
+
+        let (side, (travelled, seconds)) = (tick % 2, self.travel);
+        let foresight = FORESIGHT_SECONDS.copysign(seconds.into());
+        self.needs[side] = (seconds.abs() > 1e-3 && length > 0.0).then_some(()).and_then(|()| {
+            let drift = travelled * (foresight as f32 / seconds);
+            prober.need_at((time + foresight).rem_euclid(length), &self.footing.feet[side], side, drift, terrain)
+        });
+    }
+
+    /// Between ticks, each contact moves with the body that it is on.
+    pub fn lift(
+        &self,
+        time: f64,
+        prober: &mut Prober,
+        plan: &Plan,
+        transform_of: impl Fn(i64) -> Option<Affine3A>,
+    ) -> Lift {
+        let mut footing = self.carried(transform_of);
+        prober.refit(&mut footing, time);
+        let mut lift = plan.lift_of(&footing);
+        for (foot, need) in lift.feet.iter_mut().zip(self.needs) {
+            *foot = need.map_or(*foot, |need| foot.max(need));
+        }
+        lift
+    }
+
+    fn carried(&self, transform_of: impl Fn(i64) -> Option<Affine3A>) -> Footing {
+        let mut footing = self.footing;
+        for (foot, then) in footing.feet.iter_mut().zip(self.bodies) {
+            if let Some((now, then)) = foot.contact.and_then(|hit| transform_of(hit.body)).zip(then) {
+                foot.carry(now * then.inverse());
+            }
+        }
+        footing
+    }
+}

@@ -1,0 +1,165 @@
+//! Feet on real ground. Only the terrain's height is added to the dance, so its own lifts and jumps stay crisp.
+//!
+//! The clip is known in advance, so the ground is probed under each of its frames, a little before and after the
+//! present, and the lift is a function of those probes alone. That needs no easing, and so is the same at any frame
+//! rate and after any seek. While the dancer and the ground move relative to each other the probes do not keep, and
+//! the feet follow what is under them now.
+//!
+//! Everything here is in the dancer's space.
+
+pub(super) mod apply;
+mod following;
+mod plan;
+mod probe;
+
+use glam::{Affine3A, Vec2, Vec3A};
+
+pub use probe::{Hit, Reach, Terrain};
+
+use crate::FRAMES_PER_SECOND;
+use crate::avatar::Rig;
+use crate::clip::frame_at;
+use crate::pose::Solver;
+use following::Following;
+use plan::Plan;
+use probe::Prober;
+
+/// Metres per second that the lift may change by: just under 3 cm a frame at 72 fps.
+const FASTEST: f32 = 2.05;
+
+/// What the terrain adds to a pose.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Lift {
+    pub body: f32,
+    pub feet: [f32; 2],
+    /// The rise per metre along X and Z that each sole takes on.
+    pub slopes: [Vec2; 2],
+}
+
+impl Lift {
+    /// Adds a part of a blend, in which the body and each foot have their own share.
+    pub fn add(&mut self, other: &Self, body: f32, feet: [f32; 2]) {
+        self.body += other.body * body;
+        for (foot, share) in feet.into_iter().enumerate() {
+            self.feet[foot] += other.feet[foot] * share;
+            self.slopes[foot] += other.slopes[foot] * share;
+        }
+    }
+
+    fn lerp(&self, other: &Self, share: f32) -> Self {
+        let between = |a: f32, b: f32| a + (b - a) * share;
+        Self {
+            body: between(self.body, other.body),
+            feet: [0, 1].map(|foot| between(self.feet[foot], other.feet[foot])),
+            slopes: [0, 1].map(|foot| self.slopes[foot] + (other.slopes[foot] - self.slopes[foot]) * share),
+        }
+    }
+
+    fn approach(&mut self, target: &Self, most: f32) {
+        let step = |own: &mut f32, target: f32| *own = target.clamp(*own - most, *own + most);
+        step(&mut self.body, target.body);
+        for foot in 0..2 {
+            step(&mut self.feet[foot], target.feet[foot]);
+            self.slopes[foot] = self.slopes[foot].move_towards(target.slopes[foot], 8.0 * most);
+        }
+    }
+}
+
+pub struct Ground {
+    prober: Prober,
+    plan: Plan,
+    following: Option<Following>,
+    /// The body underfoot, and where it was when the plan was probed.
+    anchor: Option<(i64, Affine3A)>,
+    shown: Lift,
+    length: f64,
+    snaps: bool,
+    ticks: usize,
+}
+
+impl Ground {
+    /// `scout` is a second solver of the same dance, which is run ahead on the flat.
+    pub fn new(lookahead: Solver, rig: &Rig, length: f64, reach: Reach) -> Self {
+        let prober = Prober::new(lookahead, rig, reach);
+        let plan = Plan::new((length * FRAMES_PER_SECOND).ceil() as i64, rig.leg_length());
+        Self { prober, plan, following: None, anchor: None, shown: Lift::default(), length, snaps: true, ticks: 0 }
+    }
+
+    /// What stands until the first probe.
+    pub fn start_from(&mut self, lift: Lift) {
+        self.shown = lift;
+    }
+
+    /// Forgets what it knows, and takes the next lift at once. `tick` must follow when the terrain can be asked.
+    pub fn reset(&mut self) {
+        self.plan.clear();
+        (self.following, self.anchor, self.snaps) = (None, None, true);
+    }
+
+    /// Probes for the frames up to `horizon` seconds from now.
+    pub fn tick(&mut self, time: f64, horizon: f64, terrain: &mut impl Terrain) {
+        let frame = frame_at(time);
+        self.ticks += 1;
+        // Besides the body underfoot, a heel now and then notices ground that comes or goes.
+        let probed = self.plan.footing(frame as i64).copied().filter(|_| self.following.is_none());
+        let has_moved =
+            |(body, then): (i64, Affine3A)| terrain.transform_of(body).is_none_or(|now| !now.abs_diff_eq(then, 1e-3));
+        let has_moved = self.anchor.is_some_and(has_moved);
+        let moved = probed.filter(|footing| {
+            has_moved
+                || (self.ticks.is_multiple_of(2) && !self.prober.still_holds(footing, self.ticks / 2 % 2, terrain))
+        });
+        if let Some(footing) = moved {
+            (self.following, self.anchor) = (Some(Following::new(footing, time)), None);
+        }
+
+        if let Some(following) = &mut self.following {
+            following.tick(time, self.length, self.ticks, &mut self.prober, terrain);
+            if !following.is_calm() {
+                return;
+            }
+            self.plan.clear();
+            self.following = None;
+        }
+        // Far beyond that, a clip is being scrubbed and not played.
+        let margin = (horizon * FRAMES_PER_SECOND).ceil().clamp(1.0, 16.0) as i64;
+        self.plan.cover(frame as i64, margin, &mut self.prober, terrain);
+        let body = self
+            .plan
+            .footing(frame as i64)
+            .and_then(|footing| footing.feet.iter().find_map(|foot| Some(foot.contact?.body)));
+        if body != self.anchor.map(|anchor| anchor.0) {
+            self.anchor = body.and_then(|body| Some((body, terrain.transform_of(body)?)));
+        }
+    }
+
+    /// Whether the ground at a time has been probed.
+    pub fn knows(&mut self, time: f64) -> bool {
+        self.following.is_some() || self.plan.lift(frame_at(time)).is_some()
+    }
+
+    /// `delta` is the seconds since the last call, times the speed if that is over 1.
+    pub fn lift(&mut self, time: f64, delta: f32, transform_of: impl Fn(i64) -> Option<Affine3A>) -> Lift {
+        let target = match &self.following {
+            Some(following) => Some(following.lift(time, &mut self.prober, &self.plan, transform_of)),
+            None => self.plan.lift(frame_at(time)),
+        };
+        match target {
+            Some(target) if std::mem::take(&mut self.snaps) => self.shown = target,
+            Some(target) => self.shown.approach(&target, FASTEST * delta.max(0.0)),
+            // Until a tick has probed there, the last known ground stands.
+            None => self.snaps = true,
+        }
+        self.shown
+    }
+
+    /// For an overlay: each foot's ankle with the lift added, and what it stands on.
+    pub fn contacts(&self, time: f64) -> impl Iterator<Item = (Vec3A, Option<Hit>)> {
+        let footing =
+            self.following.as_ref().map(|following| &following.footing).or(self.plan.footing(frame_at(time) as i64));
+        footing
+            .into_iter()
+            .flat_map(|footing| footing.feet.iter().zip(self.shown.feet))
+            .map(|(foot, lift)| (foot.ankle + Vec3A::Y * lift, foot.contact))
+    }
+}

@@ -1,0 +1,281 @@
+//! Finds what is under a dancer's feet at one time.
+
+use glam::{Affine3A, Vec2, Vec3A};
+
+use crate::avatar::Rig;
+use crate::humanoid::HumanBone::{LeftFoot, LeftToes};
+use crate::humanoid::Side;
+use crate::math::tilt_onto;
+use crate::pose::Solver;
+
+/// Steeper than 55°, a surface is a wall.
+const LEAST_UPWARD: f32 = 0.57;
+/// A sole tilts by 30° at most.
+const STEEPEST_SOLE: f32 = 0.577;
+// These are in leg lengths.
+const HIGHEST_STEP: f32 = 0.6;
+const WIDEST_SPLIT: f32 = 0.8;
+const HEADROOM: f32 = 1.7;
+const STRIDE: f32 = 0.4;
+
+/// The host's colliders. Casts go straight down, from a point to a height.
+pub trait Terrain {
+    fn ray(&mut self, from: Vec3A, to: f32) -> Option<Hit>;
+    /// With a sphere about as wide as a foot is long, whose lowest point takes that path.
+    fn sphere(&mut self, from: Vec3A, to: f32) -> Option<Hit>;
+    /// Where a body that was hit is now.
+    fn transform_of(&self, body: i64) -> Option<Affine3A>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    pub point: Vec3A,
+    pub normal: Vec3A,
+    pub body: i64,
+}
+
+/// How far from the dancer's own floor the ground is sought, in metres.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reach {
+    pub above: f32,
+    pub below: f32,
+}
+
+impl Default for Reach {
+    fn default() -> Self {
+        Self { above: 2.0, below: 2.0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Footing {
+    pub feet: [Foothold; 2],
+    /// The ground under low hips, and how far the body rests on that and not on the feet.
+    pub seat: (f32, f32),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Foothold {
+    /// On the flat.
+    pub ankle: Vec3A,
+    /// How far the dance itself lifts the sole.
+    pub clearance: f32,
+    /// The lift that puts the foot on the ground.
+    pub height: f32,
+    pub slope: Vec2,
+    pub contact: Option<Hit>,
+    soles: [Vec3A; 2],
+    hits: [Option<Hit>; 2],
+    /// The cast under the heel, to be made again: its top, its bottom, and the height that it found.
+    heel_cast: (f32, f32, Option<f32>),
+}
+
+impl Foothold {
+    fn on(hits: [Option<Hit>; 2], ankle: Vec3A, soles: [Vec3A; 2]) -> Self {
+        let flat = |point: Vec3A| Vec2::new(point.x, point.z);
+        let slopes = hits.iter().flatten().map(|hit| -flat(hit.normal) / hit.normal.y);
+        let slope = slopes.min_by(|a, b| a.length_squared().total_cmp(&b.length_squared())).unwrap_or_default();
+        // The engine's rounding must not tilt a foot or bend a straight leg on a flat floor.
+        let slope = if slope.length() > 1e-3 { slope.clamp_length_max(STEEPEST_SOLE) } else { Vec2::ZERO };
+        // The higher of heel and toe carries the foot, less what the dance lifts that end by.
+        let (tilt, lowest) = (tilt_onto(slope), soles[0].y.min(soles[1].y));
+        let supports = hits.into_iter().zip(soles).filter_map(|(hit, sole)| {
+            let (hit, tilted) = (hit?, ankle + tilt * (sole - ankle));
+            let surface = hit.point.y - flat(hit.normal).dot(flat(tilted - hit.point)) / hit.normal.y;
+            Some((surface - (tilted.y - lowest), hit))
+        });
+        let support = supports.max_by(|a, b| a.0.total_cmp(&b.0));
+        let height = support.map(|support| support.0).filter(|height| height.abs() > 2e-4).unwrap_or(0.0);
+        let contact = support.map(|support| support.1);
+        Self { ankle, clearance: lowest.max(0.0), height, slope, contact, soles, hits, heel_cast: Default::default() }
+    }
+
+    /// Moves it with the ground that it is on.
+    pub fn carry(&mut self, movement: Affine3A) {
+        let Some(hit) = &mut self.contact else { return };
+        let moved = movement.transform_point3a(hit.point) - hit.point;
+        if moved.is_finite() {
+            hit.point += moved;
+            self.hits.iter_mut().flatten().for_each(|hit| hit.point += moved);
+            self.height += moved.y;
+            self.soles = self.soles.map(|sole| sole + moved.with_y(0.0));
+            self.ankle += moved.with_y(0.0);
+        }
+    }
+}
+
+pub struct Prober {
+    lookahead: Solver,
+    /// From each ankle to the heel and the toe.
+    soles: [[Vec3A; 2]; 2],
+    leg: f32,
+    reach: Reach,
+}
+
+impl Prober {
+    pub fn new(lookahead: Solver, rig: &Rig, reach: Reach) -> Self {
+        let leg = rig.leg_length();
+        let soles = Side::BOTH.map(|side| {
+            let ankle = rig.position(LeftFoot.on(side));
+            let ball = rig.joints[LeftToes.on(side)].map_or(0.0, |toes| toes.position.z - ankle.z).max(0.12 * leg);
+            [-0.4, 1.4].map(|share| Vec3A::new(0.0, -ankle.y, share * ball))
+        });
+        Self { lookahead, soles, leg, reach }
+    }
+
+    /// `near` is a probe of a time close by. A foot that has moved by less than its `tolerance` since needs no cast.
+    pub fn probe(
+        &mut self,
+        time: f64,
+        near: Option<&Footing>,
+        tolerance: [f32; 2],
+        terrain: &mut impl Terrain,
+    ) -> Footing {
+        let (hips, feet) = self.lookahead.stance_at(time);
+        let level = near.map_or_else(
+            || self.level_at(feet[0].0.midpoint(feet[1].0), terrain),
+            |near| 0.5 * (near.feet[0].height + near.feet[1].height),
+        );
+        let step = HIGHEST_STEP * self.leg;
+
+        let mut footing = Footing::default();
+        for (side, (ankle, rotation)) in feet.into_iter().enumerate() {
+            let (soles, before) =
+                (self.soles[side].map(|sole| ankle + rotation * sole), near.map(|near| near.feet[side]));
+            footing.feet[side] = match before {
+                Some(before) if (0..2).all(|end| before.soles[end].distance(soles[end]) < tolerance[side]) => before,
+                _ => {
+                    let had_ground = before.is_none_or(|before| before.contact.is_some());
+                    self.foothold(ankle, soles, (level + step, level - step), had_ground, terrain)
+                }
+            };
+        }
+
+        // A foot over a hole or a ledge, or too far from the other, dances on at the other's level.
+        let [left, right] = footing.feet.map(|foot| foot.contact.map(|_| foot.height));
+        let before = near.map_or([level; 2], |near| near.feet.map(|foot| foot.height));
+        let kept = match (left, right) {
+            (Some(left), Some(right)) if (left - right).abs() <= WIDEST_SPLIT * self.leg => None,
+            (Some(left), Some(right)) => {
+                Some(if (left - before[0]).abs() < (right - before[1]).abs() { (left, 1..2) } else { (right, 0..1) })
+            }
+            (Some(left), None) => Some((left, 1..2)),
+            (None, Some(right)) => Some((right, 0..1)),
+            (None, None) => Some((self.below_both(&footing, level, terrain), 0..2)),
+        };
+        if let Some((height, feet)) = kept {
+            footing.feet[feet]
+                .iter_mut()
+                .for_each(|foot| (foot.height, foot.slope, foot.contact) = (height, Vec2::ZERO, None));
+        }
+
+        let sitting = ((0.5 - hips.y / self.leg) / 0.25).clamp(0.0, 1.0);
+        let seat = (sitting > 0.0).then(|| self.cast(hips, (level + step, level - step), terrain)).flatten();
+        footing.seat = seat.map_or((0.0, 0.0), |hit| (hit.point.y, sitting));
+        footing
+    }
+
+    /// The lift that a foot will need at a later time, by which the ground will have moved by `drift`.
+    /// `None` for a foot that will be where it is now.
+    pub fn need_at(
+        &mut self,
+        time: f64,
+        now: &Foothold,
+        side: usize,
+        drift: Vec3A,
+        terrain: &mut impl Terrain,
+    ) -> Option<f32> {
+        let (ankle, rotation) = self.lookahead.stance_at(time).1[side];
+        let way = (ankle - drift - now.ankle).with_y(0.0);
+        let soles = self.soles[side].map(|sole| ankle - drift + rotation * sole);
+        let leading = soles[usize::from((soles[1] - soles[0]).dot(way) > 0.0)];
+        let step = HIGHEST_STEP * self.leg;
+        let hit = (way.length() > 0.02 * self.leg)
+            .then(|| self.cast(leading, (now.height + step, now.height), terrain))??;
+        // A slope rises slowly enough to be followed.
+        let expected = now.height + now.slope.dot(Vec2::new(leading.x - now.ankle.x, leading.z - now.ankle.z));
+        (hit.point.y - expected > 0.04 * self.leg).then_some(hit.point.y - (leading.y + drift.y).max(0.0))
+    }
+
+    /// Whether a foot's heel still finds what it did.
+    pub fn still_holds(&self, footing: &Footing, side: usize, terrain: &mut impl Terrain) -> bool {
+        let Foothold { soles, heel_cast: (top, bottom, found), .. } = footing.feet[side];
+        let now = self.cast(soles[0], (top, bottom), terrain).map(|hit| hit.point.y);
+        now.zip(found).map_or(now == found, |(now, found)| (now - found).abs() < 1e-3)
+    }
+
+    fn foothold(
+        &self,
+        ankle: Vec3A,
+        soles: [Vec3A; 2],
+        span: (f32, f32),
+        had_ground: bool,
+        terrain: &mut impl Terrain,
+    ) -> Foothold {
+        let mut hits = soles.map(|sole| self.cast(sole, span, terrain));
+        let heel_cast = (span.0, span.1, hits[0].map(|hit| hit.point.y));
+        if had_ground && hits.iter().all(Option::is_none) {
+            hits[0] = self.sweep(soles[0].midpoint(soles[1]), span, terrain);
+        }
+        Foothold { heel_cast, ..Foothold::on(hits, ankle, soles) }
+    }
+
+    /// Fits the feet, as they are at a time, to the surfaces that a recent probe found.
+    pub fn refit(&mut self, footing: &mut Footing, time: f64) {
+        let feet = self.lookahead.stance_at(time).1.into_iter().zip(self.soles);
+        for (foot, ((ankle, rotation), soles)) in
+            footing.feet.iter_mut().zip(feet).filter(|(foot, _)| foot.contact.is_some())
+        {
+            *foot = Foothold::on(foot.hits, ankle, soles.map(|sole| ankle + rotation * sole));
+        }
+    }
+
+    fn within_reach(&self, (top, bottom): (f32, f32)) -> Option<(f32, f32)> {
+        // The margin finds a floor that is exactly at a reach of zero.
+        Some((top.min(self.reach.above + 1e-3), bottom.max(-self.reach.below - 1e-3)))
+            .filter(|(top, bottom)| top > bottom)
+    }
+
+    fn cast(&self, at: Vec3A, span: (f32, f32), terrain: &mut impl Terrain) -> Option<Hit> {
+        let (top, bottom) = self.within_reach(span)?;
+        terrain.ray(at.with_y(top), bottom).filter(|hit| hit.normal.y > LEAST_UPWARD)
+    }
+
+    /// For a gap that both rays fell through. A swept sphere is inexact, so a ray just past its contact refines it.
+    fn sweep(&self, at: Vec3A, span: (f32, f32), terrain: &mut impl Terrain) -> Option<Hit> {
+        let (top, bottom) = self.within_reach(span)?;
+        let contact = terrain.sphere(at.with_y(top), bottom)?.point;
+        self.cast(contact + (contact - at).with_y(0.0).normalize_or_zero() * 2e-3, span, terrain)
+    }
+
+    /// With nothing near either foot: whatever is further down, or else the dancer's own floor.
+    fn below_both(&self, footing: &Footing, level: f32, terrain: &mut impl Terrain) -> f32 {
+        let between = footing.feet[0].ankle.midpoint(footing.feet[1].ankle);
+        self.cast(between, (level, f32::MIN), terrain).map_or(0.0, |hit| hit.point.y)
+    }
+
+    /// Which of several floors the dancer is on at a point: the one that walking there from its origin leads to.
+    fn level_at(&self, point: Vec3A, terrain: &mut impl Terrain) -> f32 {
+        const MOST_STRIDES: f32 = 48.0;
+        let step = HIGHEST_STEP * self.leg;
+        let top_floor = |at: Vec3A, terrain: &mut _| {
+            let mut height_below = |top: f32| self.cast(at, (top, f32::MIN), terrain).map(|hit| hit.point.y);
+            let mut floor = height_below(f32::MAX)?;
+            // What a dancer can stand upright under is a bridge or a roof.
+            while floor > step
+                && let Some(lower) = height_below((floor - HEADROOM * self.leg).max(step).min(floor - 0.01))
+                    .filter(|lower| floor - lower > HEADROOM * self.leg)
+            {
+                floor = lower;
+            }
+            Some(floor)
+        };
+        let Some(mut level) = top_floor(Vec3A::ZERO, terrain) else { return top_floor(point, terrain).unwrap_or(0.0) };
+        let strides = (point.with_y(0.0).length() / (STRIDE * self.leg)).ceil().min(MOST_STRIDES);
+        for stride in 1..=strides as u32 {
+            let hit = self.cast(point * (stride as f32 / strides), (level + step, level - step), terrain);
+            level = hit.map_or(level, |hit| hit.point.y);
+        }
+        level
+    }
+}

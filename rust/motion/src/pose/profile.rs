@@ -1,0 +1,159 @@
+//! The measures of the virtual MMD rig for one avatar: its stance, its pivots and its scales.
+
+use glam::{Quat, Vec3, Vec3A};
+
+use super::PoseOptions;
+use super::leg_ik::Leg;
+use crate::avatar::Rig;
+use crate::clip::RestPose;
+use crate::formats::body_adjust::BodyAdjust;
+use crate::humanoid::HumanBone::{self, *};
+use crate::humanoid::{PerBone, Side};
+use crate::math::{angle, arc};
+use crate::{METRES_PER_UNIT, STOCK_LEG_UNITS};
+
+// The stock MMD model.
+const STOCK_UPPER_ARM_DROP: f32 = 31f32.to_radians();
+const STOCK_FOREARM_DROP: f32 = 40f32.to_radians();
+const STOCK_CENTER_PER_HIP_HEIGHT: f32 = 0.744;
+const STOCK_GROOVE_ABOVE_CENTER_UNITS: f32 = 0.2;
+/// Up to this far from level, an arm counts as T-posed, and a body-adjust file turns it from where it is.
+const T_POSE_TOLERANCE: f32 = 12f32.to_radians();
+
+pub struct RetargetProfile {
+    /// Each bone's rotation from its rest into the stance.
+    pub stance: PerBone<Quat>,
+    /// The steps from the floor to センター, グルーブ, 腰 and the Spine joint.
+    pub pivots: [Vec3A; 4],
+    /// From the Spine joint.
+    pub to_hips: Vec3A,
+    pub sides: [SideProfile; 2],
+    /// Metres per MMD unit.
+    pub body_scale: Vec3A,
+    pub foot_scale: Vec3A,
+    pub move_scale: Vec3A,
+    damping: Option<Box<PerBone<Option<Damping>>>>,
+}
+
+pub struct SideProfile {
+    pub upper_arm_axis: Vec3A,
+    pub forearm_axis: Vec3A,
+    /// From the Spine joint.
+    pub to_hip_joint: Vec3A,
+    pub leg: Leg,
+    /// Where the ankle rests, and with it its IK target.
+    pub ankle: Vec3A,
+    pub to_toe: Vec3A,
+}
+
+#[derive(Clone, Copy)]
+struct Damping {
+    ratio: f32,
+    limit: f32,
+}
+
+impl RetargetProfile {
+    pub fn new(rig: &Rig, adjust: &BodyAdjust, options: &PoseOptions, rest: RestPose) -> Self {
+        let stance = match rest {
+            RestPose::Mmd => stance(rig, adjust),
+            RestPose::TPose => stance(rig, &BodyAdjust::t_pose()),
+            RestPose::Straight => rig.straight_stance(),
+        };
+        let at = |bone| rig.position(bone);
+        let stanced = |from: HumanBone, to| stance[from] * (at(to) - at(from));
+        let stretched = at(LeftUpperLeg).distance(at(LeftLowerLeg)) + at(LeftLowerLeg).distance(at(LeftFoot));
+        let automatic = if rest == RestPose::Straight { stretched } else { rig.leg_length() } / STOCK_LEG_UNITS;
+        let scale = |option: Vec3| {
+            let is_set = |value: f32| value != 0.0 && value.abs() <= 1e6;
+            Vec3A::from(option.map(|value| if is_set(value) { value * METRES_PER_UNIT } else { automatic }))
+        };
+        let body_scale = scale(options.body_scale);
+
+        let center = Vec3A::Y * (STOCK_CENTER_PER_HIP_HEIGHT * at(LeftUpperLeg).y);
+        let groove = center + Vec3A::Y * (STOCK_GROOVE_ABOVE_CENTER_UNITS * body_scale.y);
+        let waist = at(LeftUpperLeg).lerp(at(Spine), 0.4).with_x(0.0);
+        // Captured motion turns the body about its hip joints.
+        let hips = at(LeftUpperLeg).midpoint(at(RightUpperLeg));
+        let pivots = match rest {
+            RestPose::Mmd => [center, groove - center, waist - groove, at(Spine) - waist],
+            RestPose::TPose => [hips, Vec3A::ZERO, Vec3A::ZERO, at(Spine) - hips],
+            RestPose::Straight => [hips.with_y(at(LeftFoot).y + stretched), Vec3A::ZERO, Vec3A::ZERO, at(Spine) - hips],
+        };
+        let sides = Side::BOTH.map(|side| {
+            let [arm, elbow, hand, hip, knee, ankle] =
+                [LeftUpperArm, LeftLowerArm, LeftHand, LeftUpperLeg, LeftLowerLeg, LeftFoot].map(|bone| bone.on(side));
+            let likely_toe = at(ankle).with_y(0.0) + Vec3A::Z * (0.15 * at(hip).y);
+            let toe = rig.joints[LeftToes.on(side)].map(|toes| toes.position);
+            SideProfile {
+                upper_arm_axis: stanced(arm, elbow).normalize_or(Vec3A::X * side.sign()),
+                forearm_axis: stanced(elbow, hand).normalize_or(Vec3A::X * side.sign()),
+                to_hip_joint: stance[Hips] * (at(hip) - at(Spine)),
+                leg: Leg::new(stanced(hip, knee), stanced(knee, ankle)),
+                ankle: at(ankle),
+                to_toe: toe.filter(|toe| toe.distance(at(ankle)) > 1e-3).unwrap_or(likely_toe) - at(ankle),
+            }
+        });
+
+        let damping = PerBone::from_fn(|bone| {
+            let (ratio, limit) = (adjust.ratio[bone], adjust.limit[bone]);
+            ratio.or(limit).map(|_| Damping { ratio: ratio.unwrap_or(1.0), limit: limit.unwrap_or(f32::INFINITY) })
+        });
+        let is_damped = damping.iter().any(|(_, damping)| damping.is_some());
+        Self {
+            pivots,
+            to_hips: stance[Hips] * (at(Hips) - at(Spine)),
+            sides,
+            body_scale,
+            foot_scale: scale(options.foot_scale),
+            move_scale: if options.in_place { Vec3A::ZERO } else { scale(options.move_scale) },
+            damping: is_damped.then(|| Box::new(damping)),
+            stance,
+        }
+    }
+
+    /// A bone's keyed rotation after the ratio and limit of the body-adjust file.
+    #[inline]
+    pub fn damped(&self, bone: HumanBone, keyed: Quat) -> Quat {
+        match self.damping.as_ref().and_then(|damping| damping[bone]) {
+            Some(damping) => damping.apply(keyed),
+            None => keyed,
+        }
+    }
+}
+
+impl Damping {
+    #[cold]
+    fn apply(self, keyed: Quat) -> Quat {
+        let shortest = if keyed.w < 0.0 { -keyed } else { keyed };
+        Quat::from_scaled_axis((shortest.to_scaled_axis() * self.ratio).clamp_length_max(self.limit))
+    }
+}
+
+fn stance(rig: &Rig, adjust: &BodyAdjust) -> PerBone<Quat> {
+    let mut own_rotations = adjust.stance.clone().unwrap_or_default();
+    let mut own_raises = PerBone::<Option<Quat>>::default();
+    for side in Side::BOTH {
+        let [arm, elbow, hand] = [LeftUpperArm, LeftLowerArm, LeftHand].map(|bone| bone.on(side));
+        let limb = |from, to| rig.position(to) - rig.position(from);
+        let level = Vec3A::X * side.sign();
+        if adjust.stance.is_none() {
+            own_rotations[arm] = Some(Quat::from_rotation_z(-side.sign() * STOCK_UPPER_ARM_DROP));
+            own_rotations[elbow] =
+                Some(Quat::from_rotation_z(-side.sign() * (STOCK_FOREARM_DROP - STOCK_UPPER_ARM_DROP)));
+        }
+        if adjust.stance.is_none() || angle(limb(arm, elbow), level) > T_POSE_TOLERANCE {
+            let raise = arc(limb(arm, elbow), level);
+            own_raises[arm] = Some(raise);
+            own_raises[elbow] = Some(arc(raise * limb(elbow, hand), level));
+        }
+    }
+
+    let (mut rotations, mut raises) = (PerBone::<Quat>::default(), PerBone::<Quat>::default());
+    for bone in HumanBone::ALL {
+        let (rotation, raise) =
+            bone.parent().map_or_else(Default::default, |parent| (rotations[parent], raises[parent]));
+        rotations[bone] = rotation * own_rotations[bone].filter(|_| rig.has(bone)).unwrap_or_default();
+        raises[bone] = own_raises[bone].unwrap_or_default() * raise;
+    }
+    PerBone::from_fn(|bone| (rotations[bone] * raises[bone]).normalize())
+}

@@ -1,0 +1,222 @@
+//! VRM spring bones: hair and skirts.
+//!
+//! The specification's step depends on the frame rate, so it is run at a fixed 60 Hz, with the body interpolated
+//! between frames and the sway between steps.
+
+use std::sync::Arc;
+
+use glam::{Quat, Vec3A};
+
+use crate::avatar::SpringModel;
+use crate::math::arc;
+use crate::similarity::Similarity;
+
+const STEP: f32 = 1.0 / 60.0;
+/// A longer frame is shortened to this, so that a slow frame does not make the next one slower.
+const LONGEST_FRAME: f32 = 4.0 * STEP;
+const SETTLING_STEPS: usize = 24;
+const SETTLING_DRAG: f32 = 0.5;
+
+/// How a frame relates to the one before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub enum Discontinuity {
+    #[default]
+    None,
+    /// The motion started again, which may or may not show.
+    Loop,
+    /// Nothing carries over: the springs start at rest.
+    Seek,
+}
+
+pub struct Springs {
+    model: Arc<SpringModel>,
+    /// Where the anchors were on the last frame, and are on this one.
+    before: Box<[Similarity]>,
+    after: Box<[Similarity]>,
+    /// Every node at the last step.
+    globals: Box<[Similarity]>,
+    centers: Box<[Similarity]>,
+    capsules: Box<[(Vec3A, Vec3A, f32)]>,
+    joints: Box<[JointState]>,
+    /// Seconds since the last step.
+    ahead: f32,
+    has_started: bool,
+    /// For how many steps nothing has moved.
+    still_steps: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct JointState {
+    tail: Vec3A,
+    velocity: Vec3A,
+    /// Relative to the parent, at the last step and the one before.
+    rotation: Quat,
+    earlier: Quat,
+}
+
+impl Springs {
+    pub fn new(model: Arc<SpringModel>) -> Self {
+        let globals = |count| vec![Similarity::default(); count].into_boxed_slice();
+        Self {
+            before: globals(model.anchor_count),
+            after: globals(model.anchor_count),
+            globals: globals(model.nodes.len()),
+            centers: globals(model.centers.len()),
+            capsules: vec![Default::default(); model.colliders.len()].into(),
+            joints: vec![JointState::default(); model.joints.len()].into(),
+            ahead: 0.0,
+            has_started: false,
+            still_steps: 0,
+            model,
+        }
+    }
+
+    pub fn model(&self) -> &SpringModel {
+        &self.model
+    }
+
+    /// Whether further frames would change nothing, as long as the body stays where it is.
+    pub fn is_at_rest(&self) -> bool {
+        self.still_steps > 10
+    }
+
+    /// `local` gives each anchor's pose relative to its parent, from its number, its bone and its rest.
+    pub fn advance(
+        &mut self,
+        delta: f32,
+        skeleton: Similarity,
+        discontinuity: Discontinuity,
+        mut local: impl FnMut(usize, usize, Similarity) -> Similarity,
+    ) {
+        std::mem::swap(&mut self.before, &mut self.after);
+        for (index, node) in self.model.nodes[..self.model.anchor_count].iter().enumerate() {
+            self.after[index] =
+                node.parent.map_or(skeleton, |parent| self.after[parent]) * local(index, node.bone, node.rest);
+        }
+        if self.before != self.after {
+            self.still_steps = 0;
+        }
+        if !self.after.iter().all(Similarity::is_valid) {
+            self.has_started = false;
+            return;
+        }
+        if discontinuity == Discontinuity::Seek || !std::mem::replace(&mut self.has_started, true) {
+            return self.settle();
+        }
+        let delta = if delta > 0.0 { delta.min(LONGEST_FRAME) } else { 0.0 };
+        if self.has_jumped(delta, discontinuity) {
+            self.carry_over();
+        }
+
+        self.ahead += delta;
+        // The margin keeps frames of exactly one step from taking none and then two.
+        while self.ahead >= 0.999 * STEP {
+            self.ahead -= STEP;
+            let share = (1.0 - self.ahead / delta).min(1.0);
+            for ((global, before), after) in self.globals.iter_mut().zip(&self.before).zip(&self.after) {
+                *global = before.towards(after, share);
+            }
+            self.step(0.0);
+        }
+    }
+
+    /// Each spring's bone, with its rotation relative to its parent.
+    pub fn rotations(&self) -> impl Iterator<Item = (usize, Quat)> {
+        let share = (self.ahead / STEP).max(0.0);
+        let states = self.model.joints.iter().zip(&self.joints).filter(|_| self.has_started);
+        states.map(move |(joint, state)| (joint.bone, state.earlier.lerp(state.rotation, share)))
+    }
+
+    /// No dancer moves this fast, so it is a teleport or a cut.
+    fn has_jumped(&self, delta: f32, discontinuity: Discontinuity) -> bool {
+        let frames = (delta / STEP).max(1.0);
+        let (metres, radians) = if discontinuity == Discontinuity::Loop {
+            (0.04 * frames, 0.25 * frames)
+        } else {
+            (0.3 * frames, (0.9 * frames).min(2.0))
+        };
+        let least_dot = (0.5 * radians).cos();
+        self.model.roots.iter().any(|&root| {
+            let (before, after) = (self.before[root], self.after[root]);
+            before.position.distance(after.position) > metres * after.scale
+                || before.rotation.dot(after.rotation).abs() < least_dot
+                || (before.scale / after.scale - 1.0).abs() > 0.1
+        })
+    }
+
+    /// Moves everything to where the body now is, keeping its shape and dropping its speed.
+    fn carry_over(&mut self) {
+        self.before.copy_from_slice(&self.after);
+        self.globals[..self.after.len()].copy_from_slice(&self.after);
+        for (index, node) in self.model.nodes.iter().enumerate().skip(self.model.anchor_count) {
+            let rotation = node.joint.map_or(node.rest.rotation, |joint| self.joints[joint].rotation);
+            self.globals[index] = self.globals[node.parent.unwrap_or(index)] * Similarity { rotation, ..node.rest };
+            if let Some(joint) = node.joint {
+                self.joints[joint].tail = self.globals[index].point(self.model.joints[joint].tail);
+                self.joints[joint].velocity = Vec3A::ZERO;
+            }
+        }
+        for (center, &node) in self.centers.iter_mut().zip(&self.model.centers) {
+            *center = self.globals[node];
+        }
+    }
+
+    fn settle(&mut self) {
+        for (state, joint) in self.joints.iter_mut().zip(&self.model.joints) {
+            state.rotation = joint.rest;
+        }
+        self.carry_over();
+        for _ in 0..SETTLING_STEPS {
+            self.step(SETTLING_DRAG);
+        }
+        self.joints.iter_mut().for_each(|state| (state.earlier, state.velocity) = (state.rotation, Vec3A::ZERO));
+        (self.ahead, self.has_started) = (0.0, true);
+    }
+
+    fn step(&mut self, least_drag: f32) {
+        let model = &*self.model;
+        for (capsule, (node, collider)) in self.capsules.iter_mut().zip(&model.colliders) {
+            let global = self.globals[*node];
+            let start = global.point(collider.offset.into());
+            *capsule = (start, global.point(collider.tail.into()) - start, collider.radius * global.scale);
+        }
+        // A joint with a centre feels only what moves relative to that.
+        for (center, &node) in self.centers.iter_mut().zip(&model.centers) {
+            *center = self.globals[node] * center.inverse();
+        }
+
+        let mut fastest = 0f32;
+        for (index, node) in model.nodes.iter().enumerate().skip(model.anchor_count) {
+            let parent = self.globals[node.parent.unwrap_or(index)];
+            let mut global = parent * node.rest;
+            if let Some((joint, state)) = node.joint.map(|joint| (&model.joints[joint], &mut self.joints[joint])) {
+                if let Some(moved) = joint.center.map(|center| self.centers[center]) {
+                    (state.tail, state.velocity) = (moved.point(state.tail), moved.rotation * state.velocity);
+                }
+                let (rest_direction, length) = (global.rotation * joint.direction, joint.length * global.scale);
+                let on_sphere =
+                    |tail: Vec3A| global.position + (tail - global.position).normalize_or(rest_direction) * length;
+                let pull = (rest_direction * joint.stiffness + joint.gravity) * (STEP * global.scale);
+                let mut tail = on_sphere(state.tail + state.velocity * (1.0 - joint.drag.max(least_drag)) + pull);
+                for &(start, axis, radius) in joint.colliders.iter().map(|&collider| &self.capsules[collider]) {
+                    let along = ((tail - start).dot(axis) / axis.length_squared().max(1e-12)).clamp(0.0, 1.0);
+                    let (outward, reach) = (tail - start - axis * along, radius + joint.radius * global.scale);
+                    if outward.length_squared() < reach * reach {
+                        tail = on_sphere(tail - outward + outward.normalize_or(rest_direction) * reach);
+                    }
+                }
+                (state.velocity, state.tail) = (tail - state.tail, tail);
+                fastest = fastest.max(state.velocity.length_squared() / (global.scale * global.scale));
+                global.rotation =
+                    (arc(rest_direction, (tail - global.position) / length) * global.rotation).normalize();
+                (state.earlier, state.rotation) = (state.rotation, parent.rotation.conjugate() * global.rotation);
+            }
+            self.globals[index] = global;
+        }
+
+        for (center, &node) in self.centers.iter_mut().zip(&model.centers) {
+            *center = self.globals[node];
+        }
+        self.still_steps = if fastest < 1e-10 { self.still_steps.saturating_add(1) } else { 0 };
+    }
+}
