@@ -7,7 +7,6 @@ use godot::prelude::*;
 use odori_motion::clip::Clip;
 use odori_motion::formats::bvh::JointMap;
 use odori_motion::humanoid::HumanBone;
-use odori_motion::mmd::MmdBone;
 use odori_motion::problem::Problem;
 
 use crate::convert::{OrNull, alive, to_dictionary};
@@ -96,9 +95,7 @@ impl DanceMotion {
     #[func]
     fn get_contents(&self) -> VarDictionary {
         let clip = &self.clip;
-        let of_rig = MmdBone::all().filter(|&bone| clip.moves(bone)).map(MmdBone::name);
-        let bones: Vec<_> =
-            of_rig.chain(clip.other_bones.iter().filter(|bone| bone.moves).map(|bone| bone.name.clone())).collect();
+        let bones = clip.moving_bones(|_| true);
         let morphs: Vec<_> = clip.morphs.iter().filter(|morph| morph.moves()).map(|morph| &morph.name).collect();
         let (camera_keys, light_keys) = (clip.camera.keys().len(), clip.light.keys().len());
         to_dictionary(

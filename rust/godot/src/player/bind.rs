@@ -187,7 +187,10 @@ impl VmdPlayer {
         let gaze = traits.gaze.filter(|gaze| !gaze.by_expression || traits.face.has_looks());
         let solver = Solver::new(clip, &avatar.rig, adjust, &self.pose_options()).with_gaze(clip, &avatar.rig, gaze);
         let mut routes = MorphBindings::new(clip, map.as_deref(), face);
-        for (kind, names) in [("morphs", std::mem::take(&mut routes.unmatched)), ("bones", solver.unmatched(clip))] {
+        for (kind, names) in [
+            ("morphs", std::mem::take(&mut routes.unmatched)),
+            ("bones", Solver::unmatched(clip, &avatar.rig, gaze.is_some_and(|gaze| gaze.by_expression))),
+        ] {
             let problem = Problem::warning(
                 name,
                 format!("these {kind} move, but have no target on the avatar: {}", names.join(", ")),

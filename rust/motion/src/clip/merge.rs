@@ -1,6 +1,6 @@
 //! Several motions as one, such as a dance and its lip sync.
 
-use super::{Clip, Track};
+use super::{Clip, Named, Track};
 use crate::mmd::{MmdBone, Trunk, fold_name};
 use crate::problem::Problem;
 
@@ -18,18 +18,20 @@ impl Clip {
 
         // Rotations from two rest poses cannot make one body, so one of them has it whole.
         let takes_body = is_alike || moves_body(later) || !moves_body(self);
-        for bone in MmdBone::all().filter(|bone| takes_body || bone.is_eye()) {
-            if later.bone(bone).is_some() || !(is_alike || bone.is_eye()) {
-                self.bones[bone.index()].clone_from(&later.bones[bone.index()]);
-            }
+        let is_taken = |role: MmdBone| takes_body || role.is_eye();
+        let mut bones = std::mem::take(&mut self.bones);
+        if takes_body && !is_alike {
+            bones.retain(|bone| bone.role.is_none_or(MmdBone::is_eye));
         }
+        let taken: Vec<_> = later.bones.iter().filter(|bone| bone.role.is_none_or(is_taken)).cloned().collect();
+        replace_named(&mut bones, &taken, Named::identity);
+        self.set_bones(bones);
         self.rest = if takes_body { later.rest } else { self.rest };
         if later.bone(Trunk::BothEyes.into()).is_some() {
             self.eyes_are_gaze = later.eyes_are_gaze;
         }
-        replace_present(&mut self.switches, &later.switches);
-        replace_named(&mut self.other_bones, &later.other_bones, |bone| &bone.name);
-        replace_named(&mut self.morphs, &later.morphs, |morph| &morph.name);
+        replace_named(&mut self.switches, &later.switches, Named::identity);
+        replace_named(&mut self.morphs, &later.morphs, |morph| fold_name(&morph.name));
         replace_keyed(&mut self.camera, &later.camera);
         replace_keyed(&mut self.light, &later.light);
         replace_keyed(&mut self.shadow, &later.shadow);
@@ -50,15 +52,16 @@ impl Clip {
     }
 }
 
-fn replace_present<T: Clone>(tracks: &mut [Option<T>], later: &[Option<T>]) {
-    for (track, later) in tracks.iter_mut().zip(later).filter(|(_, later)| later.is_some()) {
-        track.clone_from(later);
+impl<T> Named<T> {
+    /// The same for every spelling of one bone.
+    fn identity(&self) -> String {
+        self.role.map_or_else(|| fold_name(&self.name), MmdBone::name)
     }
 }
 
-fn replace_named<T: Clone>(tracks: &mut Vec<T>, later: &[T], name: fn(&T) -> &str) {
-    let replaced: rustc_hash::FxHashSet<_> = later.iter().map(|track| fold_name(name(track))).collect();
-    tracks.retain(|track| !replaced.contains(&fold_name(name(track))));
+fn replace_named<T: Clone>(tracks: &mut Vec<T>, later: &[T], identity: fn(&T) -> String) {
+    let replaced: rustc_hash::FxHashSet<_> = later.iter().map(identity).collect();
+    tracks.retain(|track| !replaced.contains(&identity(track)));
     tracks.extend_from_slice(later);
 }
 

@@ -2,22 +2,27 @@
 
 use std::sync::Arc;
 
-use super::{BoneTrack, Clip};
-use crate::mmd::MmdBone;
+use super::{BoneTrack, Clip, Named};
+use crate::mmd::mirrored_name;
 use crate::mmd::morphs::mirrored_morph;
 
 impl Clip {
     /// The body and the face. Camera and light keys stay as they are.
     pub fn mirrored(&self) -> Self {
         let mut mirrored = self.clone();
-        for bone in MmdBone::all() {
-            mirrored.bones[bone.mirrored().index()] = self.bone(bone).map(|track| Arc::new(flipped(track)));
-            mirrored.switches[bone.mirrored().index()] = self.switch(bone).cloned();
-        }
+        mirrored.set_bones(self.bones.iter().map(|bone| on_other_side(bone, Arc::new(flipped(&bone.track)))).collect());
+        mirrored.switches = self.switches.iter().map(|switch| on_other_side(switch, switch.track.clone())).collect();
         for morph in &mut mirrored.morphs {
             morph.name = mirrored_morph(&morph.name);
         }
         mirrored
+    }
+}
+
+fn on_other_side<T>(bone: &Named<T>, track: T) -> Named<T> {
+    match bone.role {
+        Some(role) => Named::of_role(role.mirrored(), track),
+        None => Named { name: mirrored_name(&bone.name).unwrap_or_else(|| bone.name.clone()), track, ..*bone },
     }
 }
 

@@ -22,13 +22,15 @@ use crate::mmd::{Limb, MmdBone};
 
 #[derive(Clone, Debug)]
 pub struct Clip {
-    pub(crate) bones: [Option<Arc<BoneTrack>>; MmdBone::COUNT],
-    /// Only IK bones have these.
-    pub(crate) switches: [Option<Track<bool>>; MmdBone::COUNT],
+    /// Every bone track of the file, whether or not MMD's standard rig has the bone.
+    bones: Vec<Named<Arc<BoneTrack>>>,
+    /// For each bone of the standard rig, the track that drives it.
+    by_role: [Option<usize>; MmdBone::COUNT],
+    /// The on/off keys of IK bones.
+    pub switches: Vec<Named<Track<bool>>>,
     pub rest: RestPose,
     /// 両目 says where the dancer looks, and not how far its eyes turn.
     pub eyes_are_gaze: bool,
-    pub other_bones: Vec<OtherBone>,
     pub morphs: Vec<MorphTrack>,
     pub camera: Track<CameraKey>,
     pub light: Track<LightKey>,
@@ -46,12 +48,21 @@ pub enum RestPose {
     Straight,
 }
 
-/// A track of a bone outside the rig, such as hair. Only its presence is kept.
+/// A bone's track, under the file's own name for the bone.
 #[derive(Clone, Debug)]
-pub struct OtherBone {
+pub struct Named<T> {
     pub name: String,
-    pub moves: bool,
-    pub last_frame: f32,
+    /// The name filled its field, so it may be the start of a longer one.
+    pub name_is_cut: bool,
+    /// The bone of the standard rig that the name stands for. Hair and skirts have none.
+    pub role: Option<MmdBone>,
+    pub track: T,
+}
+
+impl<T> Named<T> {
+    pub fn of_role(role: MmdBone, track: T) -> Self {
+        Self { name: role.name(), name_is_cut: false, role: Some(role), track }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -115,11 +126,11 @@ pub(crate) fn sort_keys<K>(keys: &mut Vec<K>, frame: impl Fn(&K) -> f32) {
 impl Default for Clip {
     fn default() -> Self {
         Self {
-            bones: [const { None }; MmdBone::COUNT],
-            switches: [const { None }; MmdBone::COUNT],
+            bones: Vec::new(),
+            by_role: [None; MmdBone::COUNT],
+            switches: Vec::new(),
             rest: RestPose::Mmd,
             eyes_are_gaze: false,
-            other_bones: Vec::new(),
             morphs: Vec::new(),
             camera: Track::default(),
             light: Track::default(),
@@ -130,13 +141,42 @@ impl Default for Clip {
 }
 
 impl Clip {
-    pub fn bone(&self, bone: MmdBone) -> Option<&Arc<BoneTrack>> {
-        self.bones[bone.index()].as_ref()
+    pub fn add_bone(&mut self, bone: Named<Arc<BoneTrack>>) {
+        if let Some(role) = bone.role {
+            // A file may hold two spellings of a bone, of which the model used one.
+            let activity = |track: &BoneTrack| (track.moves(), track.key_count());
+            if self.bone(role).is_none_or(|rival| activity(&bone.track) > activity(rival)) {
+                self.by_role[role.index()] = Some(self.bones.len());
+            }
+        }
+        self.bones.push(bone);
+    }
+
+    fn set_bones(&mut self, bones: Vec<Named<Arc<BoneTrack>>>) {
+        (self.bones, self.by_role) = (Vec::new(), [None; MmdBone::COUNT]);
+        for bone in bones {
+            self.add_bone(bone);
+        }
+    }
+
+    pub fn bones(&self) -> &[Named<Arc<BoneTrack>>] {
+        &self.bones
+    }
+
+    pub fn bone(&self, role: MmdBone) -> Option<&Arc<BoneTrack>> {
+        self.by_role[role.index()].map(|index| &self.bones[index].track)
     }
 
     /// The on/off keys of an IK bone.
-    pub fn switch(&self, bone: MmdBone) -> Option<&Track<bool>> {
-        self.switches[bone.index()].as_ref()
+    pub fn switch(&self, role: MmdBone) -> Option<&Track<bool>> {
+        self.switches.iter().rfind(|switch| switch.role == Some(role)).map(|switch| &switch.track)
+    }
+
+    /// The bones that leave their rest: those of the standard rig that `is_listed` picks, and then all the others.
+    pub fn moving_bones(&self, is_listed: impl Fn(MmdBone) -> bool) -> Vec<String> {
+        let of_rig = MmdBone::all().filter(|&bone| self.moves(bone) && is_listed(bone)).map(MmdBone::name);
+        let others = self.bones.iter().filter(|bone| bone.role.is_none() && bone.track.moves());
+        of_rig.chain(others.map(|bone| bone.name.clone())).collect()
     }
 
     /// Whether the bone ever leaves its rest.
@@ -146,9 +186,8 @@ impl Clip {
 
     /// The time of the last key of any kind, in seconds.
     pub fn length(&self) -> f64 {
-        let last_frames = (self.bones.iter().flatten().map(|track| track.last_frame()))
-            .chain(self.switches.iter().flatten().map(Track::last_frame))
-            .chain(self.other_bones.iter().map(|bone| bone.last_frame))
+        let last_frames = (self.bones.iter().map(|bone| bone.track.last_frame()))
+            .chain(self.switches.iter().map(|switch| switch.track.last_frame()))
             .chain(self.morphs.iter().map(|morph| morph.weights.last_frame()))
             .chain([self.camera.last_frame(), self.light.last_frame()])
             .chain([self.shadow.last_frame(), self.visibility.last_frame()]);

@@ -12,27 +12,25 @@ use super::{BoneTrack, Clip};
 use crate::math::quarter_sin_cos;
 use crate::mmd::MmdBone;
 
+/// Each track has a slot, which is its place in the list that the sampler was made from.
 pub struct Sampler {
-    rotations: [Quat; MmdBone::COUNT],
-    offsets: [Vec3A; MmdBone::COUNT],
-    is_sampled: [bool; MmdBone::COUNT],
+    rotations: Box<[Quat]>,
+    offsets: Box<[Vec3A]>,
     rotation_lanes: Vec<RotationLanes>,
     translation_lanes: Vec<TranslationLanes>,
 }
 
 impl Sampler {
-    /// Samples the bones that `wanted` picks; the others stay at rest.
-    pub fn new(clip: &Clip, wanted: impl Fn(MmdBone) -> bool) -> Self {
-        let mut rotations = [Quat::IDENTITY; MmdBone::COUNT];
-        let mut offsets = [Vec3A::ZERO; MmdBone::COUNT];
+    /// A slot with no track stays at rest.
+    pub fn new(tracks: &[Option<&Arc<BoneTrack>>]) -> Self {
+        let mut rotations: Box<[_]> = vec![Quat::IDENTITY; tracks.len()].into();
+        let mut offsets: Box<[_]> = vec![Vec3A::ZERO; tracks.len()].into();
         let (mut rotation_cursors, mut translation_lanes) = (Vec::new(), Vec::new());
-        let mut is_sampled = [false; MmdBone::COUNT];
-        for bone in MmdBone::all().filter(|&bone| wanted(bone)) {
-            is_sampled[bone.index()] = true;
-            let Some(track) = clip.bone(bone) else { continue };
-            rotations[bone.index()] = Quat::from_array(track.rotations[0].rotation);
-            offsets[bone.index()] = track.translations[0].offset.into();
-            let cursor = Cursor { track: track.clone(), bone, next: 0 };
+        for (slot, track) in tracks.iter().enumerate() {
+            let Some(track) = *track else { continue };
+            rotations[slot] = Quat::from_array(track.rotations[0].rotation);
+            offsets[slot] = track.translations[0].offset.into();
+            let cursor = Cursor { track: track.clone(), slot, next: 0 };
             if track.translations.len() > 1 {
                 translation_lanes.push(TranslationLanes::new(cursor.clone()));
             }
@@ -41,17 +39,14 @@ impl Sampler {
             }
         }
         translation_lanes.shrink_to_fit();
-        Self {
-            rotations,
-            offsets,
-            is_sampled,
-            rotation_lanes: rotation_cursors.chunks(4).map(RotationLanes::new).collect(),
-            translation_lanes,
-        }
+        let rotation_lanes = rotation_cursors.chunks(4).map(RotationLanes::new).collect();
+        Self { rotations, offsets, rotation_lanes, translation_lanes }
     }
 
-    pub fn has(&self, bone: MmdBone) -> bool {
-        self.is_sampled[bone.index()]
+    /// With a slot for each bone of MMD's standard rig. Those that `wanted` does not pick stay at rest.
+    pub fn of_rig(clip: &Clip, wanted: impl Fn(MmdBone) -> bool) -> Self {
+        let tracks: Vec<_> = MmdBone::all().map(|bone| clip.bone(bone).filter(|_| wanted(bone))).collect();
+        Self::new(&tracks)
     }
 
     /// `frame` must be finite.
@@ -60,26 +55,26 @@ impl Sampler {
             lanes.sample(frame, &mut self.rotations);
         }
         for lanes in &mut self.translation_lanes {
-            self.offsets[lanes.cursor.bone.index()] = lanes.sample(frame);
+            self.offsets[lanes.cursor.slot] = lanes.sample(frame);
         }
     }
 
     #[inline]
-    pub fn rotation(&self, bone: impl Into<MmdBone>) -> Quat {
-        self.rotations[bone.into().index()]
+    pub fn rotation(&self, slot: impl Into<usize>) -> Quat {
+        self.rotations[slot.into()]
     }
 
     /// In MMD units.
     #[inline]
-    pub fn offset(&self, bone: impl Into<MmdBone>) -> Vec3A {
-        self.offsets[bone.into().index()]
+    pub fn offset(&self, slot: impl Into<usize>) -> Vec3A {
+        self.offsets[slot.into()]
     }
 }
 
 #[derive(Clone)]
 struct Cursor {
     track: Arc<BoneTrack>,
-    bone: MmdBone,
+    slot: usize,
     /// The first key after the last frame asked for.
     next: usize,
 }
@@ -136,7 +131,7 @@ impl RotationLanes {
     }
 
     #[inline]
-    fn sample(&mut self, frame: f32, rotations: &mut [Quat; MmdBone::COUNT]) {
+    fn sample(&mut self, frame: f32, rotations: &mut [Quat]) {
         let now = Vec4::splat(frame);
         let mut left = (now.cmplt(self.start) | now.cmpge(self.end)).bitmask();
         while left != 0 {
@@ -145,8 +140,7 @@ impl RotationLanes {
         }
         let (sin, cos) = quarter_sin_cos(self.arc * self.curves.ease((now - self.start) * self.per_frame));
         for (lane, cursor) in self.cursors.iter().enumerate() {
-            rotations[cursor.bone.index()] =
-                Quat::from_vec4(self.from[lane] * cos[lane] + self.toward[lane] * sin[lane]);
+            rotations[cursor.slot] = Quat::from_vec4(self.from[lane] * cos[lane] + self.toward[lane] * sin[lane]);
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Quat, Vec3};
 
-use crate::clip::{BoneKey, BoneTrack, Clip, RestPose};
+use crate::clip::{BoneKey, BoneTrack, Clip, Named, RestPose};
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side};
 use crate::mmd::{Limb, MmdBone, Trunk};
@@ -44,8 +44,13 @@ pub fn to_clip(frames: impl Iterator<Item = Frame>, rest: RestPose) -> Clip {
             key(Trunk::BothEyes.into(), Vec3::ZERO, gaze);
         }
     }
-    let mut clip = Clip { rest, eyes_are_gaze: true, ..Clip::default() };
-    clip.bones.iter_mut().zip(tracks).for_each(|(bone, keys)| *bone = BoneTrack::new(keys).map(Arc::new));
+    let mut clip = Clip::default();
+    (clip.rest, clip.eyes_are_gaze) = (rest, true);
+    for (role, keys) in MmdBone::all().zip(tracks) {
+        if let Some(track) = BoneTrack::new(keys) {
+            clip.add_bone(Named::of_role(role, Arc::new(track)));
+        }
+    }
     clip
 }
 

@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3, Vec4};
 
-use crate::clip::{BoneKey, Clip, MorphTrack, Track};
+use crate::clip::{BoneKey, Clip, MorphTrack, Named, Track};
 use crate::formats::vmd::add_bone;
 use crate::mmd::MmdBone;
 use crate::problem::Problem;
@@ -58,7 +58,8 @@ fn add_record(clip: &mut Clip, record: &str, is_morph: bool) -> Result<(), &'sta
         }),
         (false, Some(&[x, y, z, i, j, k, w])) => {
             let rotation = Quat::from_vec4(Vec4::new(-i, -j, k, w).normalize_or(Vec4::W));
-            add_bone(clip, MmdBone::from_name(&name), name, vec![BoneKey::linear(0.0, Vec3::new(x, y, -z), rotation)]);
+            let keys = vec![BoneKey::linear(0.0, Vec3::new(x, y, -z), rotation)];
+            add_bone(clip, Named { role: MmdBone::from_name(&name), name, name_is_cut: false, track: keys });
         }
         (true, _) => return Err("expected one number for the morph's weight"),
         (false, _) => return Err("expected three numbers for the bone's offset and four for its rotation"),

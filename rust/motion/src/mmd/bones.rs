@@ -106,6 +106,20 @@ impl From<Trunk> for MmdBone {
     }
 }
 
+impl From<MmdBone> for usize {
+    #[inline]
+    fn from(bone: MmdBone) -> Self {
+        bone.index()
+    }
+}
+
+impl From<Trunk> for usize {
+    #[inline]
+    fn from(bone: Trunk) -> Self {
+        bone as Self
+    }
+}
+
 impl MmdBone {
     pub const COUNT: usize = Trunk::ALL.len() + 2 * Limb::ALL.len();
 

@@ -2,7 +2,7 @@
 
 use Lids::*;
 
-use super::fold_name;
+use super::{fold_name, mirrored_name};
 
 /// How something closes the eyes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -138,14 +138,13 @@ pub fn preset_alias(name: &str) -> Option<&'static str> {
 
 /// The morph that does the same on the other side of the face.
 pub fn mirrored_morph(name: &str) -> String {
-    // MMD's left winks do not say that they are.
-    let twins = [("ウィンク", "ウィンク右"), ("ウィンク2", "ウィンク2右")];
-    let twins =
-        twins.into_iter().chain([("左", "右"), ("Left", "Right"), ("_L", "_R")]).flat_map(|(a, b)| [(a, b), (b, a)]);
     let known = find(name).map_or(name, |morph| morph.names[0]);
-    let twin = |(own, other): (&str, &str)| match known.strip_suffix(own) {
-        Some(stem) => Some(format!("{stem}{other}")),
-        None => known.strip_prefix(own).filter(|_| matches!(own, "左" | "右")).map(|stem| format!("{other}{stem}")),
-    };
-    twins.into_iter().find_map(twin).unwrap_or_else(|| name.into())
+    match known {
+        // MMD's left winks do not say that they are.
+        _ if known.ends_with("ウィンク") || known.ends_with("ウィンク2") => format!("{known}右"),
+        _ if known.ends_with("ウィンク右") || known.ends_with("ウィンク2右") => {
+            known.trim_end_matches('右').into()
+        }
+        _ => mirrored_name(known).unwrap_or_else(|| name.into()),
+    }
 }

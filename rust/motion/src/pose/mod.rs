@@ -82,7 +82,7 @@ impl Solver {
             gaze: Gaze::new(rig, None, clip.eyes_are_gaze),
             soles: [0.0; 2],
             looks: [0.0; 4],
-            sampler: Sampler::new(clip, |bone| forward::has_effect(bone, rig, false)),
+            sampler: Sampler::of_rig(clip, |bone| forward::has_effect(bone, rig, false)),
             switches: Side::BOTH.map(|side| IkSwitches::new(clip, options.foot_ik, side)),
             posed: Posed { rotations: PerBone::default(), waist: Vec3A::ZERO, feet: Default::default() },
             retarget: Retarget::new(rig, &profile),
@@ -94,15 +94,14 @@ impl Solver {
     pub fn with_gaze(mut self, clip: &Clip, rig: &Rig, model: Option<GazeModel>) -> Self {
         self.gaze = Gaze::new(rig, model, clip.eyes_are_gaze);
         if model.is_some_and(|model| model.by_expression) {
-            self.sampler = Sampler::new(clip, |bone| forward::has_effect(bone, rig, true));
+            self.sampler = Sampler::of_rig(clip, |bone| forward::has_effect(bone, rig, true));
         }
         self
     }
 
     /// The names of the clip's moving bones that show nowhere on the avatar.
-    pub fn unmatched(&self, clip: &Clip) -> Vec<String> {
-        let of_rig = MmdBone::all().filter(|&bone| clip.moves(bone) && !self.sampler.has(bone)).map(MmdBone::name);
-        of_rig.chain(clip.other_bones.iter().filter(|bone| bone.moves).map(|bone| bone.name.clone())).collect()
+    pub fn unmatched(clip: &Clip, rig: &Rig, looks_by_expression: bool) -> Vec<String> {
+        clip.moving_bones(|bone| !forward::has_effect(bone, rig, looks_by_expression))
     }
 
     /// The gaze last solved, as the weights of lookLeft, lookRight, lookUp and lookDown.
@@ -112,7 +111,7 @@ impl Solver {
 
     /// Drops the tracks that do not move the legs, for a solver that only `stance_at` is asked of.
     pub fn for_legs_only(mut self, clip: &Clip) -> Self {
-        self.sampler = Sampler::new(clip, MmdBone::moves_legs);
+        self.sampler = Sampler::of_rig(clip, MmdBone::moves_legs);
         self
     }
 

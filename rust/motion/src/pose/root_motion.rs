@@ -24,7 +24,7 @@ impl Travel {
     pub fn new(clip: &Clip, rig: &Rig, options: &PoseOptions) -> Self {
         let profile =
             RetargetProfile::new(rig, &BodyAdjust::default(), &PoseOptions { in_place: false, ..*options }, clip.rest);
-        let sampler = Sampler::new(clip, |bone| CARRIERS.iter().any(|&carrier| bone == carrier.into()));
+        let sampler = Sampler::of_rig(clip, |bone| CARRIERS.iter().any(|&carrier| bone == carrier.into()));
         let mut travel = Self { sampler, scale: profile.move_scale.with_y(0.0), per_lap: Vec3A::ZERO };
         travel.per_lap = travel.at(clip.length()) - travel.at(0.0);
         travel

@@ -1,6 +1,7 @@
 mod accuracy;
 mod body_adjust;
 mod bvh;
+mod clip;
 mod clock;
 mod crew;
 mod face;

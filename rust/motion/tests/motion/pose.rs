@@ -129,7 +129,7 @@ fn a_leg_stays_sane_on_impossible_targets() {
 /// The furthest that an ankle moves in a frame while its target is still and within reach, and how often it is.
 fn slide(avatar: &Avatar, motion: &Arc<Clip>) -> (f32, usize) {
     let (mut solver, mut keys) =
-        (avatar.solver(motion, &BodyAdjust::default(), &PoseOptions::default()), Sampler::new(motion, |_| true));
+        (avatar.solver(motion, &BodyAdjust::default(), &PoseOptions::default()), Sampler::of_rig(motion, |_| true));
     let (rest, leg) = (avatar.rest().at, avatar.rig().leg_length());
     let (mut planted, mut worst, mut count) = ([None; 2], 0f32, 0);
     for frame in 0..(motion.length() * 30.0) as u32 {

@@ -14,7 +14,7 @@ const FIRST_KEY: usize = 54;
 const KEY: usize = 111;
 
 fn sampled(clip: &Clip, frame: f32) -> Sampler {
-    let mut sampler = Sampler::new(clip, |_| true);
+    let mut sampler = Sampler::of_rig(clip, |_| true);
     sampler.seek(frame);
     sampler
 }
@@ -182,7 +182,7 @@ fn a_false_count_does_not_turn_other_sections_into_keys() {
     let mut bytes = every_section().to_bytes();
     bytes[50..54].fill(0xFF);
     let (clip, problems) = problems_of(&bytes);
-    assert_eq!((clip.length(), clip.other_bones.len()), (10.0 / 30.0, 0));
+    assert_eq!((clip.length(), clip.bones().iter().filter(|bone| bone.role.is_none()).count()), (10.0 / 30.0, 0));
     assert!(problems[0].message.starts_with("byte 387: only 3 of the 4294967295"), "{}", problems[0]);
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use glam::{Quat, Vec3A};
 
-use crate::clip::{BoneKey, BoneTrack, Clip, MorphTrack, OtherBone, Track};
+use crate::clip::{BoneKey, BoneTrack, Clip, MorphTrack, Named, Track};
 use crate::mmd::{Limb, MmdBone};
 use crate::problem::{Problem, mmd_model_advice};
 use names::ByName;
@@ -40,15 +40,11 @@ pub fn read(bytes: &[u8], path: &str) -> Result<(Clip, Vec<Problem>), Problem> {
 
     let encoding =
         names::likeliest_encoding(&bones.names().chain(morphs.names()).chain(switches.names()).collect::<Vec<_>>());
-    let mut clip = Clip {
-        camera: Track::new(camera),
-        light: Track::new(light),
-        shadow: Track::new(shadow),
-        visibility: Track::new(visibility),
-        ..Clip::default()
-    };
+    let mut clip = Clip::default();
+    (clip.camera, clip.light) = (Track::new(camera), Track::new(light));
+    (clip.shadow, clip.visibility) = (Track::new(shadow), Track::new(visibility));
     for (name, keys) in bones.decoded(encoding) {
-        add_bone(&mut clip, name.bone(), name.text, keys);
+        add_bone(&mut clip, Named { role: name.bone(), name: name.text, name_is_cut: name.is_cut, track: keys });
     }
     for (name, keys) in morphs.decoded(encoding) {
         clip.morphs.push(MorphTrack {
@@ -59,9 +55,8 @@ pub fn read(bytes: &[u8], path: &str) -> Result<(Clip, Vec<Problem>), Problem> {
         });
     }
     for (name, keys) in switches.decoded(encoding) {
-        if let Some(bone) = name.bone() {
-            clip.switches[bone.index()] = Some(Track::new(keys));
-        }
+        let (role, track) = (name.bone(), Track::new(keys));
+        clip.switches.push(Named { name: name.text, name_is_cut: name.is_cut, role, track });
     }
     Ok((clip, file.into_problems()))
 }
@@ -82,23 +77,15 @@ fn header_size(bytes: &[u8]) -> Result<usize, String> {
     Ok(size)
 }
 
-/// `bone` is the rig's bone of that name, if there is one.
-pub(crate) fn add_bone(clip: &mut Clip, bone: Option<MmdBone>, name: String, mut keys: Vec<BoneKey>) {
-    let Some(bone) = bone else {
-        let last_frame = keys.iter().map(|key| key.frame).fold(0.0, f32::max);
-        clip.other_bones.push(OtherBone { name, moves: keys.iter().any(BoneKey::moves), last_frame });
-        return;
-    };
-    if let Some((Limb::ArmTwist | Limb::WristTwist, side)) = bone.limb() {
+pub(crate) fn add_bone(clip: &mut Clip, bone: Named<Vec<BoneKey>>) {
+    let Named { name, name_is_cut, role, track: mut keys } = bone;
+    if let Some((Limb::ArmTwist | Limb::WristTwist, side)) = role.and_then(MmdBone::limb) {
         for key in &mut keys {
             key.rotation = onto_axis(key.rotation, MmdBone::twist_axis(side));
         }
     }
-    let Some(track) = BoneTrack::new(keys) else { return };
-    // A file may hold two spellings of a bone, of which the model used one.
-    let weight = |track: &BoneTrack| (track.moves(), track.key_count());
-    if clip.bone(bone).is_none_or(|rival| weight(&track) > weight(rival)) {
-        clip.bones[bone.index()] = Some(Arc::new(track));
+    if let Some(track) = BoneTrack::new(keys) {
+        clip.add_bone(Named { name, name_is_cut, role, track: Arc::new(track) });
     }
 }
 
