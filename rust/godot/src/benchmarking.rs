@@ -70,7 +70,9 @@ impl INode for OdoriFloor {
         let rotation = Quaternion::from_axis_angle(Vector3::UP, self.angle);
         for (skeleton, bones) in &mut self.skeletons {
             let skeleton = &mut **skeleton;
-            bones.iter().for_each(|&bone| skeleton.set_bone_pose_rotation(bone, rotation));
+            for &bone in &*bones {
+                skeleton.set_bone_pose_rotation(bone, rotation);
+            }
         }
     }
 }

@@ -128,6 +128,21 @@ pub fn subtree(root: &Gd<Node>) -> Vec<Gd<Node>> {
     nodes
 }
 
+/// The nodes of one class in `subtree`.
+pub fn find_all<T: Inherits<Node>>(root: &Gd<Node>) -> Vec<Gd<T>> {
+    subtree(root).into_iter().filter_map(|node| node.try_cast().ok()).collect()
+}
+
+/// A node's parent, then that one's, and so on.
+pub fn ancestors(node: &Node) -> impl Iterator<Item = Gd<Node>> + use<> {
+    std::iter::successors(node.get_parent(), |node| node.get_parent())
+}
+
+/// An object's metadata, if it has an entry of this name and type.
+pub fn meta_of<T: FromGodot>(object: &Object, name: &str) -> Option<T> {
+    if object.has_meta(name) { object.get_meta(name).try_to().ok() } else { None }
+}
+
 /// From a node's space to an ancestor's, in or out of the tree.
 pub fn transform_within(node: &Gd<Node>, ancestor: &Gd<Node>) -> Transform3D {
     let chain = std::iter::successors(Some(node.clone()), |node| node.get_parent()).take_while(|node| node != ancestor);
@@ -138,6 +153,16 @@ pub fn transform_within(node: &Gd<Node>, ancestor: &Gd<Node>) -> Transform3D {
 
 pub fn is_editor() -> bool {
     godot::classes::Engine::singleton().is_editor_hint()
+}
+
+/// Runs on the main thread at the end of this frame or physics tick, unless the object has been freed by then.
+pub fn defer<T: GodotClass>(id: InstanceId, work: impl Fn(Gd<T>) + Send + Sync + 'static) {
+    let run = move |_: &[&Variant]| {
+        if let Some(object) = alive(id) {
+            work(object);
+        }
+    };
+    Callable::from_sync_fn("Odori", run).call_deferred(&[]);
 }
 
 /// An argument of any type whose default is `null`.

@@ -8,6 +8,9 @@ use odori_scene::limits::{Limits, MEGABYTE};
 use odori_scene::source::Settings;
 use odori_scene::web::WebSettings;
 
+/// The feature tag of an Android export that has no INTERNET permission.
+pub const NO_INTERNET: &str = "odori_no_internet";
+
 fn defaults() -> Vec<(&'static str, Variant)> {
     let (limits, web) = (Limits::default(), WebSettings::default());
     let megabytes = |bytes: u64| ((bytes / MEGABYTE) as i64).to_variant();
@@ -75,10 +78,19 @@ pub fn for_load(zip_password: &GString) -> Settings {
             timeout: Duration::try_from_secs_f64(get::<f64>("web/timeout").clamp(0.05, 3600.0)).unwrap_or_default(),
             cache_folder: cache_folder.to_string().into(),
             cache_bytes: bytes("web/cache_size_mb"),
-            lacks_permission: Os::singleton().has_feature(crate::export::NO_INTERNET),
+            lacks_permission: Os::singleton().has_feature(NO_INTERNET),
         },
         resource_folder: get::<GString>("loading/resource_folder").to_string(),
         zip_password: zip_password.to_string(),
         sequential: get("loading/sequential"),
     }
+}
+
+/// The physics layer that AnimLite's scenes use, where the project has named one so, and else the first.
+pub fn default_ground_mask() -> u32 {
+    let project = ProjectSettings::singleton();
+    let is_named = |layer: &u32| {
+        project.get_setting(&format!("layer_names/3d_physics/layer_{}", layer + 1)).to_string() == "foot IK target"
+    };
+    1 << (0..32).find(is_named).unwrap_or(0)
 }

@@ -1,23 +1,22 @@
-//! Bytes to clip to pose. This crate knows no engine and does no IO.
+//! From a motion file's bytes to posed dancers. This crate knows no engine and does no IO.
+//!
+//! The layers are `clip`, `formats`, `avatar`, `pose`, `playback` and `runtime`. Each uses only those before it.
 //!
 //! Everything past the readers is in glTF's and Godot's axes: right-handed, +Y up, the dancer facing +Z with the
 //! left hand at +X. Clips keep MMD's unit of length; rigs and poses are in metres.
 
 pub mod avatar;
 pub mod clip;
-pub mod crew;
-pub mod dancer;
 pub mod formats;
 pub mod humanoid;
 pub mod mmd;
 pub mod playback;
 pub mod pose;
 pub mod problem;
+pub mod runtime;
 pub mod similarity;
 pub mod text;
 pub mod threads;
-pub mod timing;
-pub mod voice;
 
 mod math;
 

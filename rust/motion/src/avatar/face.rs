@@ -2,11 +2,12 @@
 
 use glam::Vec4;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::mmd::fold_name;
 use crate::mmd::morphs::{self, Lids};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Expression {
     /// A preset has its VRM 1.0 name.
     pub name: String,
@@ -19,7 +20,7 @@ pub struct Expression {
     pub overrides: [Override; 3],
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Override {
     #[default]
     None,
@@ -111,14 +112,6 @@ impl FaceModel {
         self.channels.iter().map(|channel| channel.expression.name.as_str())
     }
 
-    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
-        self.channels[..self.expression_count].iter().map(|channel| &channel.expression)
-    }
-
-    pub fn shape_name(&self, shape: usize) -> &str {
-        &self.shapes[shape]
-    }
-
     pub fn has_looks(&self) -> bool {
         self.looks.iter().any(Option::is_some)
     }
@@ -139,7 +132,7 @@ impl FaceModel {
     }
 
     /// Whether two channels move exactly the same shapes.
-    pub(crate) fn are_twins(&self, a: usize, b: usize) -> bool {
+    pub(crate) fn have_same_shapes(&self, a: usize, b: usize) -> bool {
         let [a, b] = [a, b].map(|channel| &self.channels[channel].expression.shapes);
         a.len() == b.len()
             && a.iter().all(|own| b.iter().any(|other| own.0 == other.0 && (own.1 - other.1).abs() < 1e-3))

@@ -1,7 +1,9 @@
 //! How far an avatar's eyes may turn.
 
+use serde::{Deserialize, Serialize};
+
 /// A VRM's `lookAt`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GazeModel {
     pub by_expression: bool,
     pub inner: RangeMap,
@@ -11,7 +13,7 @@ pub struct GazeModel {
 }
 
 /// A gaze of `input` degrees or more gives `output`: degrees of an eye bone, or an expression's weight.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RangeMap {
     pub input: f32,
     pub output: f32,

@@ -1,12 +1,20 @@
-//! What is the same for every copy of an avatar.
+//! What is the same for every copy of an avatar: an importer's description of it, and what is measured from that.
 
+mod asset;
+mod description;
 mod face;
 mod gaze;
+mod materials;
+mod meta;
 mod rig;
 pub mod spheres;
 mod springs;
 
+pub use asset::{AssetId, AssetRegistry, AvatarAsset};
+pub use description::{AvatarDescription, BlendShape, Skeleton};
 pub use face::{Expression, FaceModel, Group, Override};
 pub use gaze::{GazeModel, RangeMap};
+pub use materials::{AlphaMode, Material, MaterialValue, Shading, Surface, ValueKind};
+pub use meta::Meta;
 pub use rig::{Bone, Joint, Rig};
 pub use springs::{Collider, SpringJoint, SpringModel};

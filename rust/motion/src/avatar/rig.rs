@@ -1,18 +1,26 @@
 //! An avatar's skeleton, measured in the dancer's own axes whatever its rests, units and facing.
 
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
+use serde::{Deserialize, Serialize};
 
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side, straight_limbs};
 use crate::math::arc;
 
 /// A bone at rest, relative to its parent.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bone {
+    pub name: String,
     pub parent: Option<usize>,
     pub translation: Vec3,
     pub rotation: Quat,
     pub scale: Vec3,
+}
+
+impl Bone {
+    pub fn rest(&self) -> Affine3A {
+        Affine3A::from_scale_rotation_translation(self.scale, self.rotation.normalize(), self.translation)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,9 +67,7 @@ impl Rig {
             return Err(format!("the rig is not humanoid: Hips does not carry {astray}"));
         }
 
-        let local =
-            |b: &Bone| Affine3A::from_scale_rotation_translation(b.scale, b.rotation.normalize(), b.translation);
-        let parent_rest = |index: usize| above(index).fold(Affine3A::IDENTITY, |rest, i| local(&bones[i]) * rest);
+        let parent_rest = |index: usize| above(index).fold(Affine3A::IDENTITY, |rest, i| bones[i].rest() * rest);
         let position = |index: usize| parent_rest(index).transform_point3a(bones[index].translation.into());
         let to_dancer = dancer_space(|bone| indices[bone].map_or(Vec3A::ZERO, position), to_avatar)
             .ok_or("the rig has no extent: its legs have no length, or stand in one place")?;

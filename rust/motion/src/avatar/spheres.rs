@@ -1,8 +1,10 @@
 //! Bounding spheres, and the parts of a body that have them.
 
-use glam::Vec3A;
+use glam::{Affine3A, Vec3A};
 
+use super::AvatarAsset;
 use crate::humanoid::HumanBone::{self, *};
+use crate::humanoid::PerBone;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sphere {
@@ -60,4 +62,39 @@ impl BodyPart {
             Self::Bone(own) => own == bone,
         }
     }
+}
+
+/// A sphere around the vertices that a humanoid bone moves, in that bone's space.
+#[derive(Clone, Copy, Debug)]
+pub struct BoneSphere {
+    pub role: HumanBone,
+    pub bone: usize,
+    pub sphere: Sphere,
+}
+
+/// `vertices` has each vertex with the bone that moves it most, in that bone's space. Hair and skirts are left out.
+pub fn fit_spheres(asset: &AvatarAsset, vertices: &[(usize, Vec3A)]) -> Vec<BoneSphere> {
+    let (skeleton, joints) = (&asset.description().skeleton, &asset.rig().joints);
+    let carrier_of = |bone: usize| -> Option<(HumanBone, Affine3A)> {
+        for ancestor in skeleton.lineage(bone).take_while(|&bone| !asset.springs().moves(bone)) {
+            if let Some((role, _)) = joints.iter().find(|(_, joint)| joint.is_some_and(|joint| joint.index == ancestor))
+            {
+                return Some((role, skeleton.global_rest(ancestor).inverse() * skeleton.global_rest(bone)));
+            }
+        }
+        None
+    };
+    let carriers: Vec<_> = (0..skeleton.bones.len()).map(carrier_of).collect();
+
+    let mut points = PerBone::<Vec<Vec3A>>::default();
+    for &(bone, vertex) in vertices.iter().filter(|(_, vertex)| vertex.is_finite()) {
+        if let Some(Some((role, to_carrier))) = carriers.get(bone) {
+            points[*role].push(to_carrier.transform_point3a(vertex));
+        }
+    }
+    let fit = |(role, points): (HumanBone, &Vec<Vec3A>)| {
+        let sphere = Sphere::around(points.iter().map(|&center| Sphere { center, radius: 0.0 }))?;
+        Some(BoneSphere { role, bone: joints[role]?.index, sphere })
+    };
+    points.iter().filter_map(fit).collect()
 }

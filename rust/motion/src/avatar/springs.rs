@@ -1,12 +1,13 @@
 //! An avatar's springs, arranged for stepping. It is shared by all copies of the avatar.
 
 use glam::{Quat, Vec3, Vec3A};
+use serde::{Deserialize, Serialize};
 
 use crate::avatar::Bone;
 use crate::similarity::Similarity;
 
 /// A bone that sways.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SpringJoint {
     pub bone: usize,
     /// In the bone's own space.
@@ -22,7 +23,7 @@ pub struct SpringJoint {
 }
 
 /// A capsule in its bone's space. A sphere's tail is its offset.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Collider {
     pub bone: usize,
     pub offset: Vec3,
@@ -105,7 +106,9 @@ impl SpringModel {
         order.dedup();
         order.sort_by_cached_key(|&bone| (sways(bone), lineage(bone).count()));
         let mut node_of = vec![0; bones.len()];
-        order.iter().enumerate().for_each(|(node, &bone)| node_of[bone] = node);
+        for (node, &bone) in order.iter().enumerate() {
+            node_of[bone] = node;
+        }
 
         let mut model = Self { anchor_count: order.partition_point(|&bone| !sways(bone)), ..Self::default() };
         model.colliders =
@@ -114,7 +117,9 @@ impl SpringModel {
             let (rest, parent) = (Similarity::from(&bones[bone]), bones[bone].parent.map(|parent| node_of[parent]));
             model.nodes.push(Node { bone, parent, rest, joint: joint_of[bone].map(|_| model.joints.len()) });
             let Some(joint) = joint_of[bone] else { continue };
-            parent.filter(|&parent| parent < model.anchor_count).map(|root| place_in(&mut model.roots, root));
+            if let Some(root) = parent.filter(|&parent| parent < model.anchor_count) {
+                index_in(&mut model.roots, root);
+            }
             model.joints.push(Joint {
                 bone,
                 rest: rest.rotation,
@@ -125,7 +130,7 @@ impl SpringModel {
                 drag: joint.drag.clamp(0.0, 1.0),
                 gravity: joint.gravity.into(),
                 radius: joint.radius,
-                center: center_of(joint).map(|center| place_in(&mut model.centers, node_of[center])),
+                center: center_of(joint).map(|center| index_in(&mut model.centers, node_of[center])),
                 colliders: joint.colliders.iter().filter_map(|collider| used.binary_search(collider).ok()).collect(),
             });
         }
@@ -136,19 +141,13 @@ impl SpringModel {
         self.joints.is_empty()
     }
 
-    /// The bone of each anchor, in the order of their numbers.
-    pub fn anchors(&self) -> impl Iterator<Item = usize> {
-        self.nodes[..self.anchor_count].iter().map(|node| node.bone)
-    }
-
-    /// Each spring's bone with its rotation at rest.
-    pub fn rests(&self) -> impl Iterator<Item = (usize, Quat)> {
-        self.joints.iter().map(|joint| (joint.bone, joint.rest))
+    pub fn moves(&self, bone: usize) -> bool {
+        self.joints.iter().any(|joint| joint.bone == bone)
     }
 }
 
-/// Adds it if it is new.
-fn place_in(list: &mut Vec<usize>, item: usize) -> usize {
+/// The item's index in the list, to which it is added if it is new.
+fn index_in(list: &mut Vec<usize>, item: usize) -> usize {
     list.iter().position(|&own| own == item).unwrap_or_else(|| {
         list.push(item);
         list.len() - 1

@@ -5,6 +5,8 @@ mod names;
 use std::ops::{Index, IndexMut};
 
 use glam::Vec3A;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use names::recognise;
 
@@ -145,6 +147,20 @@ impl<T> PerBone<T> {
 impl<T: Default> Default for PerBone<T> {
     fn default() -> Self {
         Self::from_fn(|_| T::default())
+    }
+}
+
+// Serde covers arrays of up to 32 items only.
+impl<T: Serialize> Serialize for PerBone<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.as_slice().serialize(serializer)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for PerBone<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let values = Vec::deserialize(deserializer)?;
+        values.try_into().map(Self).map_err(|_| D::Error::custom("expected a value for each humanoid bone"))
     }
 }
 

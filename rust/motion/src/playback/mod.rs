@@ -1,4 +1,25 @@
-//! What plays when.
+//! What plays when. Nothing here knows a skeleton.
+//!
+//! A player's `Playback` is a transport and a mix, and a single clip is a mix of one entry. A `SceneClock` is the same
+//! transport over a length, and the players in its scene take their time from it.
 
 pub mod clock;
+mod event;
+mod guest;
 pub mod mix;
+mod motion;
+mod player;
+mod scene_clock;
+mod transport;
+
+pub use event::Event;
+pub use guest::{ClockSnapshot, PlaybackRequest};
+pub use motion::{Marker, Motion, MotionFile, UserData};
+pub use player::{Playback, TravelSpan};
+pub use scene_clock::{FrameTime, Music, MusicTime, SceneChange, SceneClock, SceneStep};
+pub use transport::{ClockMode, Transport};
+
+/// Times this close are the same, whatever rounding the frames' lengths have added.
+const INSTANT: f64 = 1e-7;
+/// A step over more laps than this reports only its first lap and its last.
+const MOST_LAPS: f64 = 1000.0;

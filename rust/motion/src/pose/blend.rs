@@ -1,40 +1,38 @@
-//! Blends bodies joint by joint, and then puts the feet where the blend of their targets is.
+//! The blend pass: blends bodies joint by joint, and then puts the feet where the blend of their targets is.
 
 use std::sync::Arc;
 
 use glam::{Quat, Vec3A, Vec4};
 
-use super::Body;
+use super::body::Body;
+use super::layer::{FACE, Layer};
 use super::leg_ik::Leg;
 use crate::avatar::Rig;
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side};
-use crate::playback::mix::FACE;
-use crate::voice::Voice;
 
 /// The time constant in which a joint crosses over when the short way between two poses changes sides.
 const CROSSING_SECONDS: f32 = 0.15;
 
-pub struct Ingredient {
+/// What a layer gives to the blend.
+#[derive(Default)]
+pub struct BlendInput {
     pub body: Body,
-    /// For each bone, these sum to one over the ingredients.
-    pub shares: PerBone<f32>,
-    /// Its joints as they were last blended.
+    /// Its joints as they were last blended. One that had no weight is zero.
     last: Option<PerBone<Quat>>,
 }
 
-impl Default for Ingredient {
-    fn default() -> Self {
-        Self { body: Body::default(), shares: PerBone::splat(0.0), last: None }
-    }
+/// The layers that have been sampled for blending, each with its weights.
+fn inputs(layers: &[Layer]) -> impl Iterator<Item = (&BlendInput, &PerBone<f32>)> {
+    layers.iter().filter_map(|layer| Some((layer.blend_input.as_deref()?, &layer.weights)))
 }
 
 pub struct Blend {
     rig: Arc<Rig>,
-    /// The last blend of each joint. Every ingredient takes the short way to it, so that poses which face away from
+    /// The last blend of each joint. Every layer takes the short way to it, so that poses which face away from
     /// each other do not flip from frame to frame.
     last: Option<PerBone<Quat>>,
-    /// What is still to be made up of a crossing.
+    /// For each joint that is crossing over, the rotation that it has still to go.
     lags: PerBone<Quat>,
 }
 
@@ -44,21 +42,23 @@ impl Blend {
     }
 
     pub fn forget(&mut self) {
-        (self.last, self.lags) = Default::default();
+        if self.last.take().is_some() {
+            self.lags = PerBone::default();
+        }
     }
 
     pub fn is_settled(&self) -> bool {
-        self.lags.iter().all(|(_, lag)| *lag == Quat::IDENTITY)
+        self.last.is_none() || self.lags.iter().all(|(_, lag)| *lag == Quat::IDENTITY)
     }
 
-    pub fn mix(&mut self, voices: &mut [Voice], delta: f32) -> Body {
-        if voices.iter().all(|voice| voice.ingredient.last.is_none()) {
+    pub fn blend(&mut self, layers: &mut [Layer], delta: f32) -> Body {
+        if inputs(layers).all(|(input, _)| input.last.is_none()) {
             self.forget();
         }
         let (mut body, mut blended) = (Body::default(), PerBone::<Quat>::default());
         let kept = (-delta / CROSSING_SECONDS).exp();
         for bone in HumanBone::ALL.into_iter().filter(|&bone| bone != FACE) {
-            let (rotation, has_crossed) = self.mix_joint(voices, bone);
+            let (rotation, has_crossed) = self.blend_joint(layers, bone);
             let lag = &mut self.lags[bone];
             if let Some(last) = self.last.as_ref().filter(|_| has_crossed) {
                 *lag = *lag * last[bone] * rotation.conjugate();
@@ -75,22 +75,24 @@ impl Blend {
         }
         self.last = Some(blended);
 
-        for ingredient in voices.iter().map(|voice| &voice.ingredient) {
-            body.waist += ingredient.body.waist * ingredient.shares[Hips];
-            body.looks =
-                (Vec4::from(body.looks) + Vec4::from(ingredient.body.looks) * ingredient.shares[LeftEye]).into();
+        for (input, weights) in inputs(layers) {
+            body.waist += input.body.waist * weights[Hips];
+            body.looks = (Vec4::from(body.looks) + Vec4::from(input.body.looks) * weights[LeftEye]).into();
         }
-        Side::BOTH.into_iter().for_each(|side| self.place_foot(voices, side, &mut body));
+        for side in Side::BOTH {
+            self.place_foot(layers, side, &mut body);
+        }
         body
     }
 
-    /// Also returns whether an ingredient's short way has changed sides.
-    fn mix_joint(&self, voices: &mut [Voice], bone: HumanBone) -> (Quat, bool) {
+    /// Also returns whether a layer's short way has changed sides.
+    fn blend_joint(&self, layers: &mut [Layer], bone: HumanBone) -> (Quat, bool) {
         let mut side = self.last.as_ref().map(|last| last[bone]);
         let (mut rotation, mut total, mut count, mut has_crossed) = (Quat::IDENTITY, 0.0, 0, false);
-        for ingredient in voices.iter_mut().map(|voice| &mut voice.ingredient) {
-            let (own, share) = (ingredient.body.local(bone), ingredient.shares[bone]);
-            let last = &mut ingredient.last.get_or_insert_with(|| PerBone::splat(Quat::from_vec4(Vec4::ZERO)))[bone];
+        for layer in layers {
+            let Some(input) = &mut layer.blend_input else { continue };
+            let (own, share) = (input.body.local(bone), layer.weights[bone]);
+            let last = &mut input.last.get_or_insert_with(|| PerBone::splat(Quat::from_vec4(Vec4::ZERO)))[bone];
             if share <= 0.0 {
                 *last = Quat::from_vec4(Vec4::ZERO);
                 continue;
@@ -104,13 +106,13 @@ impl Blend {
     }
 
     /// Blended joints alone would sink or lift a foot that both poses have on the floor.
-    fn place_foot(&self, voices: &[Voice], side: Side, body: &mut Body) {
+    fn place_foot(&self, layers: &[Layer], side: Side, body: &mut Body) {
         let [thigh, shin, foot] = [LeftUpperLeg, LeftLowerLeg, LeftFoot].map(|bone| bone.on(side));
         let (mut target, mut most, mut mismatch) = (Vec3A::ZERO, 0.0, 0.0);
-        for Ingredient { body: own, shares, .. } in voices.iter().map(|voice| &voice.ingredient) {
-            target += own.joint(&self.rig, foot) * shares[foot];
-            most = shares[foot].max(most);
-            mismatch += [Hips, thigh, shin].map(|bone| (shares[bone] - shares[foot]).abs()).iter().sum::<f32>();
+        for (input, weights) in inputs(layers) {
+            target += input.body.joint(&self.rig, foot) * weights[foot];
+            most = weights[foot].max(most);
+            mismatch += [Hips, thigh, shin].map(|bone| (weights[bone] - weights[foot]).abs()).iter().sum::<f32>();
         }
         // Targets mean little for a leg that hangs from another track's hips.
         let trust = (1.0 - 4.0 * mismatch).max(0.0);

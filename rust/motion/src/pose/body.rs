@@ -1,4 +1,4 @@
-//! A pose in the one form that every source can give, whatever stance it starts from.
+//! A humanoid's pose in the dancer's space, before it is retargeted to the avatar's own bones.
 
 use glam::{Quat, Vec3A};
 
@@ -6,7 +6,18 @@ use crate::avatar::Rig;
 use crate::humanoid::HumanBone::{self, Hips, Spine};
 use crate::humanoid::PerBone;
 
-/// In the dancer's space.
+/// The virtual rig at one time. Its rotations start from the stance of one retarget profile.
+#[derive(Default)]
+pub struct RigPose {
+    /// Bones that the avatar lacks are here too, and so pass their rotation on to their children.
+    pub rotations: PerBone<Quat>,
+    /// The Spine joint, about which both halves of the body turn.
+    pub waist: Vec3A,
+    /// The weights of lookLeft, lookRight, lookUp and lookDown.
+    pub looks: [f32; 4],
+}
+
+/// A pose whose rotations start from the avatar's rest. Every source can give one, so these are what is blended.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
     /// Each bone's rotation from the avatar's rest.
@@ -18,6 +29,16 @@ pub struct Body {
 }
 
 impl Body {
+    pub fn from_rig(posed: &RigPose, stance: &PerBone<Quat>) -> Self {
+        let rotations = PerBone::from_fn(|bone| posed.rotations[bone] * stance[bone]);
+        Self { rotations, waist: posed.waist, looks: posed.looks }
+    }
+
+    pub fn to_rig(&self, stance: &PerBone<Quat>) -> RigPose {
+        let rotations = PerBone::from_fn(|bone| self.rotations[bone] * stance[bone].conjugate());
+        RigPose { rotations, waist: self.waist, looks: self.looks }
+    }
+
     /// Where a bone that the avatar has starts.
     pub fn joint(&self, rig: &Rig, bone: HumanBone) -> Vec3A {
         let step = |from: HumanBone, rotated_by| self.rotations[rotated_by] * (rig.position(bone) - rig.position(from));

@@ -1,8 +1,8 @@
-//! Where the eyes look, within the range that the avatar allows.
+//! The gaze pass: where the eyes look, within the range that the avatar allows.
 
 use glam::{EulerRot, Quat, Vec3A};
 
-use super::Posed;
+use super::body::RigPose;
 use crate::avatar::GazeModel;
 use crate::avatar::Rig;
 use crate::humanoid::HumanBone::{self, *};
@@ -13,25 +13,34 @@ const FULL_KEYED_GLANCE_DEGREES: f32 = 15.0;
 
 pub struct Gaze {
     model: Option<GazeModel>,
-    keys_are_gaze: bool,
     /// The joints from the Spine up to the head, each with the step to the next; the last leads to the eyes.
     steps: Vec<(HumanBone, Vec3A)>,
 }
 
 impl Gaze {
-    pub fn new(rig: &Rig, model: Option<GazeModel>, keys_are_gaze: bool) -> Self {
+    pub fn new(rig: &Rig, model: Option<GazeModel>) -> Self {
         let bones: Vec<_> = [Spine, Chest, UpperChest, Neck, Head].into_iter().filter(|&bone| rig.has(bone)).collect();
         let ends = bones[1..].iter().map(|&bone| rig.position(bone)).chain([rig.eyes()]);
-        Self {
-            model,
-            keys_are_gaze,
-            steps: bones.iter().zip(ends).map(|(&bone, end)| (bone, end - rig.position(bone))).collect(),
-        }
+        Self { model, steps: bones.iter().zip(ends).map(|(&bone, end)| (bone, end - rig.position(bone))).collect() }
     }
 
-    /// Turns the eye bones, and returns the weights of lookLeft, lookRight, lookUp and lookDown.
-    pub fn apply(&self, target: Option<Vec3A>, posed: &mut Posed) -> [f32; 4] {
-        let is_gaze = target.is_some() || self.keys_are_gaze;
+    pub fn is_by_expression(&self) -> bool {
+        self.model.is_some_and(|model| model.by_expression)
+    }
+
+    /// Keeps keyed eyes within their range. With `keys_are_gaze` the keys say where the dancer looks, and not how far
+    /// the eyes turn.
+    pub fn follow_keys(&self, keys_are_gaze: bool, posed: &mut RigPose) {
+        posed.looks = self.turn_eyes(None, keys_are_gaze, posed);
+    }
+
+    /// `target` is in the dancer's space.
+    pub fn look_at(&self, target: Vec3A, posed: &mut RigPose) {
+        posed.looks = self.turn_eyes(Some(target), true, posed);
+    }
+
+    /// Returns the weights of lookLeft, lookRight, lookUp and lookDown.
+    fn turn_eyes(&self, target: Option<Vec3A>, is_gaze: bool, posed: &mut RigPose) -> [f32; 4] {
         let Some(model) = self.model.or(is_gaze.then_some(GazeModel::UNSTATED)) else { return [0.0; 4] };
         let head = posed.rotations[Head];
         let to_target = target.map(|target| {
@@ -61,7 +70,9 @@ impl Gaze {
                 });
             if model.by_expression {
                 *eye = head;
-                looks.iter_mut().zip([left, -left, up, -up]).for_each(|(look, weight)| *look += 0.5 * weight.max(0.0));
+                for (look, weight) in looks.iter_mut().zip([left, -left, up, -up]) {
+                    *look += 0.5 * weight.max(0.0);
+                }
             } else {
                 *eye = head * Quat::from_euler(EulerRot::YXZ, left.to_radians(), -up.to_radians(), 0.0);
             }

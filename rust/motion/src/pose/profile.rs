@@ -4,6 +4,7 @@ use glam::{Quat, Vec3, Vec3A};
 
 use super::PoseOptions;
 use super::leg_ik::Leg;
+use super::retarget::Retarget;
 use crate::avatar::Rig;
 use crate::clip::RestPose;
 use crate::formats::body_adjust::BodyAdjust;
@@ -25,13 +26,13 @@ pub struct RetargetProfile {
     pub stance: PerBone<Quat>,
     /// The steps from the floor to センター, グルーブ, 腰 and the Spine joint.
     pub pivots: [Vec3A; 4],
-    /// From the Spine joint.
-    pub to_hips: Vec3A,
+    pub retarget: Retarget,
     pub sides: [SideProfile; 2],
     /// Metres per MMD unit.
     pub body_scale: Vec3A,
     pub foot_scale: Vec3A,
     pub move_scale: Vec3A,
+    pub root_motion_scale: Vec3A,
     damping: Option<Box<PerBone<Option<Damping>>>>,
 }
 
@@ -101,11 +102,12 @@ impl RetargetProfile {
         let is_damped = damping.iter().any(|(_, damping)| damping.is_some());
         Self {
             pivots,
-            to_hips: stance[Hips] * (at(Hips) - at(Spine)),
+            retarget: Retarget::new(rig, &stance),
             sides,
             body_scale,
             foot_scale: scale(options.foot_scale),
             move_scale: if options.in_place { Vec3A::ZERO } else { scale(options.move_scale) },
+            root_motion_scale: scale(options.move_scale).with_y(0.0),
             damping: is_damped.then(|| Box::new(damping)),
             stance,
         }

@@ -1,26 +1,20 @@
-//! From the virtual rig's rotations to the local poses of the avatar's own bones.
+//! The retarget pass: from the virtual rig's rotations to the local poses of the avatar's own bones.
 
 use glam::{Affine3A, Quat, Vec3A};
 
-use super::Posed;
-use super::profile::RetargetProfile;
+use super::Pose;
+use super::body::RigPose;
 use crate::avatar::Rig;
-use crate::humanoid::HumanBone::{self, Hips};
-
-/// What to write to a skeleton. Every value is relative to the bone's parent.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Pose {
-    /// The skeleton's index of each driven bone. The hips come first.
-    pub bones: Box<[usize]>,
-    pub rotations: Box<[Quat]>,
-    pub hips_position: Vec3A,
-}
+use crate::humanoid::HumanBone::{self, Hips, Spine};
+use crate::humanoid::PerBone;
 
 pub struct Retarget {
+    /// The hips come first, and the fingers last.
     links: Box<[Link]>,
+    first_finger: usize,
+    /// From the Spine joint.
     to_hips: Vec3A,
     to_hips_parent: Affine3A,
-    pose: Pose,
 }
 
 /// A bone's rotation in the dancer's space is `posed · stance · rest`. Its parent's is the same with the carrier's
@@ -28,44 +22,63 @@ pub struct Retarget {
 struct Link {
     before: Quat,
     after: Quat,
+    /// In the skeleton.
+    index: usize,
     bone: HumanBone,
     carrier: Option<HumanBone>,
 }
 
 impl Retarget {
-    pub fn new(rig: &Rig, profile: &RetargetProfile) -> Self {
-        let joints = || rig.joints.iter().filter_map(|(bone, joint)| Some((bone, (*joint)?)));
-        let links = joints().map(|(bone, joint)| {
-            let carrier_stance = joint.carrier.map_or(Quat::IDENTITY, |carrier| profile.stance[carrier]);
-            let before = (carrier_stance * joint.parent_rotation).conjugate();
-            Link { before, after: profile.stance[bone] * joint.rotation, bone, carrier: joint.carrier }
-        });
-        let pose = Pose {
-            bones: joints().map(|(_, joint)| joint.index).collect(),
-            rotations: joints().map(|_| Quat::IDENTITY).collect(),
-            hips_position: Vec3A::ZERO,
-        };
-        Self { links: links.collect(), to_hips: profile.to_hips, to_hips_parent: rig.to_hips_parent, pose }
+    pub fn new(rig: &Rig, stance: &PerBone<Quat>) -> Self {
+        let mut links = Vec::new();
+        for (bone, joint) in rig.joints.iter() {
+            let Some(joint) = joint else { continue };
+            let carrier_stance = joint.carrier.map_or(Quat::IDENTITY, |carrier| stance[carrier]);
+            links.push(Link {
+                before: (carrier_stance * joint.parent_rotation).conjugate(),
+                after: stance[bone] * joint.rotation,
+                index: joint.index,
+                bone,
+                carrier: joint.carrier,
+            });
+        }
+        links.sort_by_key(|link| link.bone.is_finger());
+        Self {
+            first_finger: links.partition_point(|link| !link.bone.is_finger()),
+            links: links.into(),
+            to_hips: stance[Hips] * (rig.position(Hips) - rig.position(Spine)),
+            to_hips_parent: rig.to_hips_parent,
+        }
     }
 
-    pub fn apply(&mut self, posed: &Posed) -> &Pose {
-        for (link, local) in self.links.iter().zip(&mut self.pose.rotations) {
+    fn links(&self, with_fingers: bool) -> &[Link] {
+        if with_fingers { &self.links } else { &self.links[..self.first_finger] }
+    }
+
+    pub fn apply(&self, posed: &RigPose, with_fingers: bool, pose: &mut Pose) {
+        for link in self.links(with_fingers) {
             let carrier = link.carrier.map_or(Quat::IDENTITY, |carrier| posed.rotations[carrier]);
             let rotation = (link.before * carrier.conjugate()) * (posed.rotations[link.bone] * link.after);
             // One Newton step renormalises what is already within rounding of unit length.
-            *local = rotation * (1.5 - 0.5 * rotation.length_squared());
+            pose.set_rotation(link.index, rotation * (1.5 - 0.5 * rotation.length_squared()));
         }
-        self.pose.hips_position =
-            self.to_hips_parent.transform_point3a(posed.waist + posed.rotations[Hips] * self.to_hips);
-        &self.pose
+        pose.set_translation(self.links[0].index, self.to_hips_parent.transform_point3a(self.hips(posed)).into());
     }
 
-    pub fn copy_pose(&mut self, other: &Pose) {
-        self.pose.rotations.copy_from_slice(&other.rotations);
-        self.pose.hips_position = other.hips_position;
+    /// In the dancer's space.
+    pub fn hips(&self, posed: &RigPose) -> Vec3A {
+        posed.waist + posed.rotations[Hips] * self.to_hips
     }
 
-    pub fn pose(&self) -> &Pose {
-        &self.pose
+    /// Copies what `apply` sets.
+    pub fn copy(&self, from: &Pose, to: &mut Pose) {
+        for link in &self.links {
+            if let Some(rotation) = from.rotation(link.index) {
+                to.set_rotation(link.index, rotation);
+            }
+        }
+        if let Some(hips) = from.translation(self.links[0].index) {
+            to.set_translation(self.links[0].index, hips);
+        }
     }
 }

@@ -2,39 +2,36 @@
 
 use glam::{Quat, Vec3A};
 
-use super::PoseOptions;
-use super::profile::RetargetProfile;
-use crate::avatar::Rig;
-use crate::clip::frame_at;
-use crate::clip::{Clip, Sampler};
-use crate::formats::body_adjust::BodyAdjust;
+use super::Retargeter;
+use crate::clip::{Clip, Sampler, frame_at};
 use crate::mmd::Trunk;
 
+/// From the root outward.
 const CARRIERS: [Trunk; 4] = [Trunk::Root, Trunk::Center, Trunk::Groove, Trunk::Waist];
 
-/// What `PoseOptions::in_place` leaves out of a pose.
-pub struct Travel {
+/// What `PoseOptions::in_place` leaves out of a pose, in the dancer's space.
+pub struct RootMotion {
     sampler: Sampler,
     scale: Vec3A,
     /// From the clip's start to its end.
     pub per_lap: Vec3A,
 }
 
-impl Travel {
-    pub fn new(clip: &Clip, rig: &Rig, options: &PoseOptions) -> Self {
-        let profile =
-            RetargetProfile::new(rig, &BodyAdjust::default(), &PoseOptions { in_place: false, ..*options }, clip.rest);
-        let sampler = Sampler::of_rig(clip, |bone| CARRIERS.iter().any(|&carrier| bone == carrier.into()));
-        let mut travel = Self { sampler, scale: profile.move_scale.with_y(0.0), per_lap: Vec3A::ZERO };
-        travel.per_lap = travel.at(clip.length()) - travel.at(0.0);
-        travel
+impl RootMotion {
+    pub fn new(clip: &Clip, retargeter: &Retargeter) -> Self {
+        let sampler = Sampler::new(&CARRIERS.map(|bone| clip.bone(bone.into())));
+        let mut own = Self { sampler, scale: retargeter.profile(clip.rest).root_motion_scale, per_lap: Vec3A::ZERO };
+        own.per_lap = own.at(clip.length()) - own.at(0.0);
+        own
     }
 
     pub fn at(&mut self, seconds: f64) -> Vec3A {
         self.sampler.seek(frame_at(seconds));
-        let step = |(rotation, travel): (Quat, Vec3A), bone: Trunk| {
-            (rotation * self.sampler.rotation(bone), travel + rotation * self.sampler.offset(bone))
-        };
-        self.scale * CARRIERS.into_iter().fold((Quat::IDENTITY, Vec3A::ZERO), step).1
+        let (mut rotation, mut travel) = (Quat::IDENTITY, Vec3A::ZERO);
+        for slot in 0..CARRIERS.len() {
+            travel += rotation * self.sampler.offset(slot);
+            rotation *= self.sampler.rotation(slot);
+        }
+        self.scale * travel
     }
 }

@@ -18,7 +18,7 @@ const SETTLING_STEPS: usize = 24;
 const SETTLING_DRAG: f32 = 0.5;
 
 /// How a frame relates to the one before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Discontinuity {
     #[default]
     None,
@@ -71,27 +71,22 @@ impl Springs {
         }
     }
 
-    pub fn model(&self) -> &SpringModel {
-        &self.model
-    }
-
     /// Whether further frames would change nothing, as long as the body stays where it is.
     pub fn is_at_rest(&self) -> bool {
         self.still_steps > 10
     }
 
-    /// `local` gives each anchor's pose relative to its parent, from its number, its bone and its rest.
+    /// `local` gives each anchor's pose relative to its parent, from its bone and its rest.
     pub fn advance(
         &mut self,
         delta: f32,
         skeleton: Similarity,
         discontinuity: Discontinuity,
-        mut local: impl FnMut(usize, usize, Similarity) -> Similarity,
+        mut local: impl FnMut(usize, Similarity) -> Similarity,
     ) {
         std::mem::swap(&mut self.before, &mut self.after);
         for (index, node) in self.model.nodes[..self.model.anchor_count].iter().enumerate() {
-            self.after[index] =
-                node.parent.map_or(skeleton, |parent| self.after[parent]) * local(index, node.bone, node.rest);
+            self.after[index] = node.parent.map_or(skeleton, |parent| self.after[parent]) * local(node.bone, node.rest);
         }
         if self.before != self.after {
             self.still_steps = 0;
@@ -169,7 +164,9 @@ impl Springs {
         for _ in 0..SETTLING_STEPS {
             self.step(SETTLING_DRAG);
         }
-        self.joints.iter_mut().for_each(|state| (state.earlier, state.velocity) = (state.rotation, Vec3A::ZERO));
+        for state in &mut self.joints {
+            (state.earlier, state.velocity) = (state.rotation, Vec3A::ZERO);
+        }
         (self.ahead, self.has_started) = (0.0, true);
     }
 

@@ -8,11 +8,12 @@ use odori_motion::mmd::{Limb, MmdBone};
 use odori_motion::pose::{FootIkMode, PoseOptions};
 use odori_sample::avatar::AvatarSpec;
 use odori_sample::vmd::{BoneKey, Vmd};
+use odori_testing::avatar::Avatar;
+use odori_testing::{clip, clip_of, degrees_between};
 use proptest::prelude::*;
 
-use crate::support::avatar::Avatar;
 use crate::support::oracle::{Oracle, counterparts};
-use crate::support::{clip, clip_of, corpus, degrees_between, seeded};
+use crate::support::{corpus, seeded};
 
 #[derive(Default)]
 struct Errors(std::collections::BTreeMap<String, (f32, Vec<f32>)>);
@@ -40,12 +41,12 @@ fn compare(vmd: &[u8], avatar: &Avatar, with_ik: bool, step: f32) -> Errors {
     let stance =
         avatar.posed(&clip([]), &BodyAdjust::default(), &PoseOptions { foot_ik: FootIkMode::Off, ..options }, 0.0);
     let (mut mmd, motion) = (Oracle::new(&stance.at).perform(vmd), clip_of(vmd));
-    let (mut solver, mut errors) = (avatar.solver(&motion, &BodyAdjust::default(), &options), Errors::default());
+    let (mut evaluator, mut errors) = (avatar.evaluator(&motion, &BodyAdjust::default(), &options), Errors::default());
     let degrees = |a: Vec3, b: Vec3| a.cross(b).length().atan2(a.dot(b)).to_degrees();
 
     for frame in (0..).map(|index| index as f32 * step).take_while(|&frame| f64::from(frame) < motion.length() * 30.0) {
         mmd.go_to(frame, with_ik);
-        let ours = avatar.posture(solver.solve(f64::from(frame) / 30.0));
+        let ours = avatar.posture(evaluator.pose_at(f64::from(frame) / 30.0));
         let mut pairs = counterparts();
         if !with_ik {
             let legs = [
@@ -62,7 +63,7 @@ fn compare(vmd: &[u8], avatar: &Avatar, with_ik: bool, step: f32) -> Errors {
             errors.add(
                 format!("{name} (°)"),
                 0.1,
-                degrees_between(ours.turn[bone], mmd.bone(&name).1 * stance.turn[bone]),
+                degrees_between(ours.rotation[bone], mmd.bone(&name).1 * stance.rotation[bone]),
             );
         }
         errors.add("上半身 (m)".into(), 0.001, ours.at[Spine].distance(mmd.bone("上半身").0));
@@ -74,7 +75,7 @@ fn compare(vmd: &[u8], avatar: &Avatar, with_ik: bool, step: f32) -> Errors {
             errors.add(
                 format!("{side:?} knee swivel (°)"),
                 4.0,
-                degrees(hinge(ours.turn[LeftUpperLeg.on(side)]), hinge(thigh)),
+                degrees(hinge(ours.rotation[LeftUpperLeg.on(side)]), hinge(thigh)),
             );
             // MMD itself stops short of its targets.
             if (0.35..0.99).contains(&(hip.distance(target) / avatar.rig().leg_length())) {

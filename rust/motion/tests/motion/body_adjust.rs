@@ -2,10 +2,11 @@ use glam::Quat;
 use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::humanoid::HumanBone::*;
 use odori_sample::avatar::AvatarSpec;
+use odori_testing::avatar::{Avatar, Posture};
+use odori_testing::{clip, degrees_between, rotation_key};
 use proptest::prelude::*;
 
-use crate::support::avatar::{Avatar, Posture};
-use crate::support::{clip, degrees_between, seeded, turn};
+use crate::support::seeded;
 
 fn read(text: &str) -> BodyAdjust {
     let (adjust, problems) = BodyAdjust::read(text.as_bytes(), "a.txt");
@@ -14,7 +15,7 @@ fn read(text: &str) -> BodyAdjust {
 }
 
 fn assert_turn(posture: &Posture, bone: odori_motion::humanoid::HumanBone, expected: Quat) {
-    assert!(degrees_between(posture.turn[bone], expected) < 0.01, "{bone:?}: {}", posture.turn[bone]);
+    assert!(degrees_between(posture.rotation[bone], expected) < 0.01, "{bone:?}: {}", posture.rotation[bone]);
 }
 
 #[test]
@@ -27,7 +28,7 @@ fn turns_are_in_unitys_axes_and_carry_to_children() {
         Quat::from_rotation_x(10f32.to_radians()) * Quat::from_rotation_y(20.5f32.to_radians()),
     );
     let keyed = Quat::from_rotation_y(0.5);
-    let posture = Avatar::sample().posed(&clip([turn("左腕", 0, keyed)]), &adjust, &Default::default(), 0.0);
+    let posture = Avatar::sample().posed(&clip([rotation_key("左腕", 0, keyed)]), &adjust, &Default::default(), 0.0);
     assert_turn(&posture, LeftHand, keyed * arm * elbow);
     assert_turn(&posture, LeftThumbMetacarpal, keyed * arm * elbow * Quat::from_rotation_x(5f32.to_radians()));
     assert_turn(&posture, RightUpperArm, Quat::IDENTITY);
@@ -44,13 +45,13 @@ fn an_a_pose_is_raised_before_a_file_applies() {
 
 #[test]
 fn ratio_and_limit_damp_a_bone_and_keep_the_stance() {
-    let motion = clip(["左肩", "右肩", "首"].map(|name| turn(name, 0, Quat::from_rotation_z(0.8))));
+    let motion = clip(["左肩", "右肩", "首"].map(|name| rotation_key(name, 0, Quat::from_rotation_z(0.8))));
     let [plain, damped] =
         [BodyAdjust::default(), read("LeftShoulder ratio 0.25\nRightShoulder ratio 0.5 limit 10\nNeck limit 0")]
             .map(|adjust| Avatar::sample().posed(&motion, &adjust, &Default::default(), 0.0));
     assert_turn(&damped, LeftShoulder, Quat::from_rotation_z(0.2));
     assert_turn(&damped, RightShoulder, Quat::from_rotation_z(10f32.to_radians()));
-    assert_turn(&damped, LeftHand, plain.turn[LeftHand]);
+    assert_turn(&damped, LeftHand, plain.rotation[LeftHand]);
     assert_turn(&damped, Head, Quat::IDENTITY);
 }
 
@@ -87,8 +88,8 @@ proptest! {
     #[test]
     fn any_text_gives_a_finite_pose(text in "((Head|Hips|LeftLowerLeg|あ) (lrot [xyz]|ratio |limit )(-?[0-9]{1,9}(e[0-9]{1,2})?|nan|inf)( \\* x9)?\n){0,5}") {
         let adjust = BodyAdjust::read(text.as_bytes(), "a.txt").0;
-        let posture = Avatar::sample().posed(&clip([turn("頭", 0, Quat::from_rotation_x(1.0))]), &adjust, &Default::default(), 0.0);
-        prop_assert!(posture.at[LeftToes].is_finite() && posture.turn[Head].is_normalized());
+        let posture = Avatar::sample().posed(&clip([rotation_key("頭", 0, Quat::from_rotation_x(1.0))]), &adjust, &Default::default(), 0.0);
+        prop_assert!(posture.at[LeftToes].is_finite() && posture.rotation[Head].is_normalized());
     }
 }
 

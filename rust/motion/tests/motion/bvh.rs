@@ -7,10 +7,11 @@ use odori_motion::humanoid::HumanBone::{self, *};
 use odori_motion::humanoid::Side;
 use odori_motion::humanoid::straight_limbs;
 use odori_sample::avatar::AvatarSpec;
+use odori_testing::avatar::{Avatar, Posture};
+use odori_testing::degrees_between;
 use proptest::prelude::*;
 
-use crate::support::avatar::{Avatar, Posture};
-use crate::support::{corpus, degrees_between, seeded};
+use crate::support::{corpus, seeded};
 
 fn read(text: &str) -> Arc<Clip> {
     let (clip, problems) = bvh::read(text, "test.bvh", &Vec::new()).unwrap();
@@ -222,7 +223,7 @@ proptest! {
         for bone in [Hips, Spine, Head, LeftHand, RightHand, LeftFoot, RightToes] {
             let chain = std::iter::successors(Some(bone), |bone| bone.parent());
             let expected = chain.fold(Quat::IDENTITY, |turn, bone| performed(bone, 1) * turn);
-            prop_assert!(degrees_between(posture.turn[bone], expected) < 4.0, "{bone:?}: {}", degrees_between(posture.turn[bone], expected));
+            prop_assert!(degrees_between(posture.rotation[bone], expected) < 4.0, "{bone:?}: {}", degrees_between(posture.rotation[bone], expected));
         }
         let travel = (posture.at[LeftUpperLeg] + posture.at[RightUpperLeg] - rest.at[LeftUpperLeg] - rest.at[RightUpperLeg]) / 2.0;
         prop_assert!(travel.abs_diff_eq(Vec3::Z * 0.5 * avatar.rig().leg_length(), 0.01), "{travel}");

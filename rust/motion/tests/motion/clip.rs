@@ -1,8 +1,7 @@
 use glam::Quat;
 use odori_motion::clip::{Clip, Sampler};
 use odori_sample::vmd::{PropertyKey, Vmd};
-
-use crate::support::{clip, clip_of, degrees_between, turn};
+use odori_testing::{clip, clip_of, degrees_between, rotation_key};
 
 fn rotation_at(clip: &Clip, name: &str, frame: f32) -> Option<Quat> {
     let bone = clip.bones().iter().find(|bone| bone.name == name)?;
@@ -12,7 +11,7 @@ fn rotation_at(clip: &Clip, name: &str, frame: f32) -> Option<Quat> {
 }
 
 fn swing(name: &str, radians: f32) -> [odori_sample::vmd::BoneKey; 2] {
-    [turn(name, 0, Quat::IDENTITY), turn(name, 10, Quat::from_rotation_z(radians))]
+    [rotation_key(name, 0, Quat::IDENTITY), rotation_key(name, 10, Quat::from_rotation_z(radians))]
 }
 
 fn assert_swings(clip: &Clip, name: &str, radians: f32) {

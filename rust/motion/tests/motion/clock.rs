@@ -1,4 +1,4 @@
-use odori_motion::playback::clock::{Clock, fit};
+use odori_motion::playback::clock::Clock;
 use proptest::prelude::*;
 
 use crate::support::seeded;
@@ -32,18 +32,6 @@ fn a_hitch_is_mended_at_once_and_never_backwards() {
     assert_eq!(clock.time(), 2.0);
     clock.advance(0.1, 1.0, Some(1.5));
     assert_eq!(clock.time(), 2.0);
-}
-
-#[test]
-fn time_is_fitted_to_the_piece() {
-    assert_eq!(
-        [fit(2.5, 2.0, 1.0, true), fit(-0.5, 2.0, -1.0, true), fit(3.0, 0.0, 1.0, true)],
-        [(0.5, false), (1.5, false), (0.0, false)]
-    );
-    assert_eq!(
-        [fit(2.5, 2.0, 1.0, false), fit(-0.5, 2.0, -1.0, false), fit(0.0, 2.0, 1.0, false)],
-        [(2.0, true), (0.0, true), (0.0, false)]
-    );
 }
 
 proptest! {

@@ -3,9 +3,10 @@ use odori_motion::avatar::{Expression, FaceModel, Override};
 use odori_motion::formats::face_map::FaceMap;
 use odori_motion::pose::face::{Face, MorphBindings};
 use odori_sample::vmd::{MorphKey, Vmd};
+use odori_testing::clip_of;
 use proptest::prelude::*;
 
-use crate::support::{clip_of, seeded};
+use crate::support::seeded;
 
 /// An avatar with these presets, each of which is one shape with no telling name.
 fn presets(names: &[&str], change: impl Fn(&mut Expression)) -> Face {

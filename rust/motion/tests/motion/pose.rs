@@ -9,10 +9,11 @@ use odori_motion::mmd::{Limb, Trunk};
 use odori_motion::pose::{FootIkMode, PoseOptions};
 use odori_sample::avatar::AvatarSpec;
 use odori_sample::vmd::{PropertyKey, Vmd};
+use odori_testing::avatar::{Avatar, Posture};
+use odori_testing::{clip, clip_of, degrees_between, rotation_key, translation_key};
 use proptest::prelude::*;
 
-use crate::support::avatar::{Avatar, Posture};
-use crate::support::{clip, clip_of, corpus, degrees_between, seeded, shift, turn};
+use crate::support::{corpus, seeded};
 
 fn posed(clip: &Arc<Clip>, options: PoseOptions, seconds: f64) -> Posture {
     Avatar::sample().posed(clip, &BodyAdjust::default(), &options, seconds)
@@ -38,8 +39,8 @@ fn the_default_stance_is_mmds_from_a_t_or_an_a_pose() {
 #[test]
 fn each_foot_ik_mode_does_its_part() {
     let (rest, yaw, thigh) = (Avatar::sample().rest(), Quat::from_rotation_y(0.6), Quat::from_rotation_x(-0.3));
-    let target = odori_sample::vmd::BoneKey { offset: [0.0, 2.0, 0.0], ..turn("左足ＩＫ", 0, yaw) };
-    let motion = clip([target, turn("左足", 0, thigh)]);
+    let target = odori_sample::vmd::BoneKey { offset: [0.0, 2.0, 0.0], ..rotation_key("左足ＩＫ", 0, yaw) };
+    let motion = clip([target, rotation_key("左足", 0, thigh)]);
     let goal = rest.at[LeftFoot] + Vec3::Y * 2.0 * Avatar::sample().rig().leg_length() / 9.42;
     for (foot_ik, reaches, aims) in [
         (FootIkMode::Off, false, false),
@@ -47,15 +48,15 @@ fn each_foot_ik_mode_does_its_part() {
         (FootIkMode::FootOnly, false, true),
         (FootIkMode::On, true, true),
     ] {
-        let Posture { at, turn } = posed(&motion, mode(foot_ik), 0.0);
+        let Posture { at, rotation } = posed(&motion, mode(foot_ik), 0.0);
         assert_eq!(at[LeftFoot].distance(goal) < 1e-4, reaches, "{foot_ik:?}");
-        assert_eq!(degrees_between(turn[LeftUpperLeg], thigh) < 0.01, !reaches, "{foot_ik:?}");
+        assert_eq!(degrees_between(rotation[LeftUpperLeg], thigh) < 0.01, !reaches, "{foot_ik:?}");
         assert_eq!(
             (at[LeftToes] - at[LeftFoot]).distance(yaw * (rest.at[LeftToes] - rest.at[LeftFoot])) < 1e-4,
             aims,
             "{foot_ik:?}"
         );
-        assert_eq!(degrees_between(turn[LeftFoot], turn[LeftLowerLeg]) < 0.01, !aims, "{foot_ik:?}");
+        assert_eq!(degrees_between(rotation[LeftFoot], rotation[LeftLowerLeg]) < 0.01, !aims, "{foot_ik:?}");
     }
 }
 
@@ -63,8 +64,9 @@ fn each_foot_ik_mode_does_its_part() {
 fn auto_follows_each_switch_and_on_ignores_them() {
     let switch = |frame, name: &str| PropertyKey { frame, visible: true, ik_switches: vec![(name.into(), false)] };
     let properties = vec![switch(30, "左つま先ＩＫ"), switch(60, "左足ＩＫ")];
-    let motion =
-        clip_of(&Vmd { bones: vec![shift("センター", 0, [0.0, -2.0, 0.0])], properties, ..Vmd::default() }.to_bytes());
+    let motion = clip_of(
+        &Vmd { bones: vec![translation_key("センター", 0, [0.0, -2.0, 0.0])], properties, ..Vmd::default() }.to_bytes(),
+    );
     let same = |a: Posture, b: Posture, toes| a.at[toes].distance(b.at[toes]) < 1e-5;
     for (seconds, like) in [(0.99, FootIkMode::On), (1.0, FootIkMode::LegOnly), (2.0, FootIkMode::Off)] {
         for other in [FootIkMode::On, FootIkMode::LegOnly, FootIkMode::Off] {
@@ -85,8 +87,12 @@ fn auto_follows_each_switch_and_on_ignores_them() {
 fn auto_leaves_captured_legs_alone() {
     let kick = Quat::from_rotation_x(-1.0);
     let thigh = |target| {
-        posed(&clip([turn("右足", 0, kick), shift("左足ＩＫ", 0, target)]), mode(FootIkMode::Auto), 0.0).turn
-            [RightUpperLeg]
+        posed(
+            &clip([rotation_key("右足", 0, kick), translation_key("左足ＩＫ", 0, target)]),
+            mode(FootIkMode::Auto),
+            0.0,
+        )
+        .rotation[RightUpperLeg]
     };
     assert!(degrees_between(thigh([0.0; 3]), kick) < 0.01);
     assert!(degrees_between(thigh([0.0, 1.0, 0.0]), kick) > 45.0);
@@ -95,9 +101,9 @@ fn auto_leaves_captured_legs_alone() {
 #[test]
 fn the_three_scales_act_per_axis() {
     let motion = clip([
-        shift("センター", 0, [2.0, -3.0, 1.0]),
-        shift("下半身", 0, [0.5, 0.0, 0.0]),
-        shift("左足ＩＫ", 0, [3.0, 1.0, 1.0]),
+        translation_key("センター", 0, [2.0, -3.0, 1.0]),
+        translation_key("下半身", 0, [0.5, 0.0, 0.0]),
+        translation_key("左足ＩＫ", 0, [3.0, 1.0, 1.0]),
     ]);
     let options = PoseOptions {
         body_scale: Vec3::new(0.2, 0.5, 1.0),
@@ -118,24 +124,28 @@ fn a_leg_stays_sane_on_impossible_targets() {
     for (avatar, target) in
         [Avatar::sample(), stump].iter().flat_map(|avatar| [9.42, 30.0, -1e6].map(|y| (avatar, [0.0, y, 0.0])))
     {
-        let posture =
-            avatar.posed(&clip([shift("左足ＩＫ", 0, target)]), &BodyAdjust::default(), &PoseOptions::default(), 0.0);
-        assert!(posture.at[LeftToes].is_finite() && posture.turn[LeftFoot].is_normalized(), "{target:?}");
+        let posture = avatar.posed(
+            &clip([translation_key("左足ＩＫ", 0, target)]),
+            &BodyAdjust::default(),
+            &PoseOptions::default(),
+            0.0,
+        );
+        assert!(posture.at[LeftToes].is_finite() && posture.rotation[LeftFoot].is_normalized(), "{target:?}");
     }
-    let at = posed(&clip([shift("左足ＩＫ", 0, [100.0, 9.42, 0.0])]), PoseOptions::default(), 0.0).at;
+    let at = posed(&clip([translation_key("左足ＩＫ", 0, [100.0, 9.42, 0.0])]), PoseOptions::default(), 0.0).at;
     assert!((at[LeftFoot] - at[LeftUpperLeg]).x > 0.999 * Avatar::sample().rig().leg_length());
 }
 
 /// The furthest that an ankle moves in a frame while its target is still and within reach, and how often it is.
 fn slide(avatar: &Avatar, motion: &Arc<Clip>) -> (f32, usize) {
-    let (mut solver, mut keys) =
-        (avatar.solver(motion, &BodyAdjust::default(), &PoseOptions::default()), Sampler::of_rig(motion, |_| true));
+    let (mut evaluator, mut keys) =
+        (avatar.evaluator(motion, &BodyAdjust::default(), &PoseOptions::default()), Sampler::of_rig(motion, |_| true));
     let (rest, leg) = (avatar.rest().at, avatar.rig().leg_length());
     let (mut planted, mut worst, mut count) = ([None; 2], 0f32, 0);
     for frame in 0..(motion.length() * 30.0) as u32 {
         keys.seek(frame as f32);
         assert_eq!(keys.rotation(Trunk::Root), Quat::IDENTITY);
-        let at = avatar.posture(solver.solve(f64::from(frame) / 30.0)).at;
+        let at = avatar.posture(evaluator.pose_at(f64::from(frame) / 30.0)).at;
         for side in Side::BOTH {
             let (offset, ankle) = (keys.offset(Limb::LegIk.on(side)), at[LeftFoot.on(side)]);
             let target = rest[LeftFoot.on(side)] + Vec3::from(offset) * leg / 9.42;
@@ -175,11 +185,11 @@ proptest! {
     #[test]
     fn seeking_gives_what_playing_gives(steps in prop::collection::vec(prop_oneof![0.0..0.05, -9.0..9.0], 200)) {
         let (avatar, motion) = (Avatar::sample(), clip_of(&odori_sample::dance::body().to_bytes()));
-        let solver = || avatar.solver(&motion, &BodyAdjust::default(), &PoseOptions::default());
-        let (mut playing, mut time) = (solver(), 10.0);
+        let evaluator = || avatar.evaluator(&motion, &BodyAdjust::default(), &PoseOptions::default());
+        let (mut playing, mut time) = (evaluator(), 10.0);
         for step in steps {
             time += step;
-            prop_assert_eq!(playing.solve(time).clone(), solver().solve(time).clone());
+            prop_assert_eq!(playing.pose_at(time).clone(), evaluator().pose_at(time).clone());
         }
     }
 }

@@ -3,10 +3,11 @@ use odori_motion::avatar::Rig;
 use odori_motion::humanoid::HumanBone::{self, *};
 use odori_motion::humanoid::recognise;
 use odori_sample::avatar::{AvatarSpec, VrmVersion};
+use odori_testing::avatar::{Avatar, Posture};
+use odori_testing::{clip_of, degrees_between};
 use proptest::prelude::*;
 
-use crate::support::avatar::{Avatar, Posture};
-use crate::support::{clip_of, degrees_between, seeded};
+use crate::support::seeded;
 
 fn dancing(avatar: &Avatar, seconds: f64) -> Posture {
     avatar.posed(&clip_of(&odori_sample::dance::body().to_bytes()), &Default::default(), &Default::default(), seconds)
@@ -34,7 +35,7 @@ fn a_missing_bone_passes_its_rotation_on() {
     let few = Avatar::new(&AvatarSpec { omitted_bones: omitted.map(String::from).into(), ..AvatarSpec::default() });
     let (few, all) = (dancing(&few, 12.4), dancing(&Avatar::sample(), 12.4));
     for bone in [Head, LeftUpperArm, LeftHand, LeftThumbDistal, LeftIndexDistal] {
-        assert!(degrees_between(few.turn[bone], all.turn[bone]) < 0.01, "{bone:?}");
+        assert!(degrees_between(few.rotation[bone], all.rotation[bone]) < 0.01, "{bone:?}");
     }
 }
 

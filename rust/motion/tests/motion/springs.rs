@@ -11,6 +11,7 @@ const LINK: Vec3 = Vec3::new(0.0, -0.1, 0.0);
 /// Three links that hang from bone 0.
 fn chain(joint: SpringJoint, colliders: &[Collider]) -> Springs {
     let bone = |index: usize| Bone {
+        name: String::new(),
         parent: index.checked_sub(1),
         translation: LINK * f32::from(index > 1),
         rotation: Quat::IDENTITY,
@@ -42,8 +43,8 @@ fn tails(springs: &Springs) -> Vec<Vec3> {
 /// The tip every sixth of a second, with the skeleton where `path` puts it.
 fn tips(mut springs: Springs, fps: u32, path: impl Fn(f32) -> (Similarity, Discontinuity)) -> Vec<Vec3> {
     let frames = (0..=3 * fps).filter_map(|frame| {
-        let (place, cut) = path(frame as f32 / fps as f32);
-        springs.advance(1.0 / fps as f32, place, cut, |_, _, rest| rest);
+        let (skeleton, discontinuity) = path(frame as f32 / fps as f32);
+        springs.advance(1.0 / fps as f32, skeleton, discontinuity, |_, rest| rest);
         (frame % (fps / 6) == 0).then(|| tails(&springs)[2])
     });
     frames.collect()
@@ -83,22 +84,22 @@ fn the_sway_is_alike_at_any_frame_rate_and_scale() {
 #[test]
 fn nothing_whips_on_a_teleport_a_loop_or_a_seek() {
     let moved = Similarity { position: Vec3A::X * 0.2, ..Similarity::default() };
-    let after = |place: Similarity, cut| {
+    let after = |skeleton: Similarity, discontinuity| {
         widest(&tips(chain(hair(), &[]), 60, |time| {
-            if time < 0.95 { (Similarity::default(), Discontinuity::None) } else { (place, cut) }
+            if time < 0.95 { (Similarity::default(), Discontinuity::None) } else { (skeleton, discontinuity) }
         }))
     };
     assert!(after(moved, Discontinuity::None) > 0.02, "a quick step does sway");
     let far = Similarity { position: Vec3A::X * 5.0, ..moved };
     let turned = Similarity { rotation: Quat::from_rotation_z(2.0), ..Similarity::default() };
-    for (place, cut) in [
+    for (skeleton, discontinuity) in [
         (far, Discontinuity::None),
         (turned, Discontinuity::None),
         (Similarity { scale: 3.0, ..moved }, Discontinuity::None),
         (moved, Discontinuity::Loop),
         (moved, Discontinuity::Seek),
     ] {
-        assert!(after(place, cut) < 1e-4, "{place:?} {cut:?}");
+        assert!(after(skeleton, discontinuity) < 1e-4, "{skeleton:?} {discontinuity:?}");
     }
 }
 
@@ -112,8 +113,9 @@ fn gravity_pulls_and_colliders_hold_off() {
     let blown = SpringJoint { gravity: Vec3::X * 0.8, radius: 0.01, ..hair() };
     let settled = |colliders: &[Collider]| {
         let mut springs = chain(blown.clone(), colliders);
-        (0..200)
-            .for_each(|_| springs.advance(1.0 / 60.0, Similarity::default(), Discontinuity::None, |_, _, rest| rest));
+        for _ in 0..200 {
+            springs.advance(1.0 / 60.0, Similarity::default(), Discontinuity::None, |_, rest| rest);
+        }
         assert!(springs.is_at_rest());
         tails(&springs)
     };

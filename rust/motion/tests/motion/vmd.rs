@@ -5,10 +5,11 @@ use odori_motion::humanoid::Side;
 use odori_motion::mmd::{Limb, MmdBone, Trunk};
 use odori_motion::problem::{Problem, Severity};
 use odori_sample::vmd::{BoneKey, CameraKey, LINEAR, LightKey, MorphKey, PropertyKey, ShadowKey, Vmd};
+use odori_testing::avatar::{Avatar, is_valid};
+use odori_testing::{clip, clip_of, degrees_between, rotation_key, translation_key};
 use proptest::prelude::*;
 
-use crate::support::avatar::Avatar;
-use crate::support::{clip, clip_of, corpus, degrees_between, seeded, shift, turn};
+use crate::support::{corpus, seeded};
 
 const FIRST_KEY: usize = 54;
 const KEY: usize = 111;
@@ -27,7 +28,11 @@ fn every_section() -> Vmd {
     let mut curves = [LINEAR; 6];
     curves[4] = [100, 0, 120, 30];
     Vmd {
-        bones: vec![shift("センター", 0, [0.0; 3]), shift("センター", 10, [1.0, 2.0, 3.0]), BoneKey::new("頭", 5)],
+        bones: vec![
+            translation_key("センター", 0, [0.0; 3]),
+            translation_key("センター", 10, [1.0, 2.0, 3.0]),
+            BoneKey::new("頭", 5),
+        ],
         morphs: vec![morph("あ", 20, 0.5)],
         cameras: vec![CameraKey {
             frame: 30,
@@ -85,7 +90,8 @@ fn exact_ease(points: [u8; 4], progress: f32) -> f32 {
 fn each_channel_takes_its_curve_from_the_later_key() {
     let curves = [[127, 0, 127, 0], [0, 127, 0, 127], [90, 10, 30, 100], [64, 0, 64, 127]];
     let first = BoneKey { curves: [[0, 100, 10, 127]; 4], ..BoneKey::new("センター", 0) };
-    let last = BoneKey { offset: [1.0, 1.0, -1.0], curves, ..turn("センター", 10, Quat::from_rotation_y(2.0)) };
+    let last =
+        BoneKey { offset: [1.0, 1.0, -1.0], curves, ..rotation_key("センター", 10, Quat::from_rotation_y(2.0)) };
     let sampler = sampled(&clip([first, last]), 3.0);
     let [x, y, z, rotation] = curves.map(|points| exact_ease(points, 0.3));
     assert!(sampler.offset(Trunk::Center).distance([x, y, z].into()) < 1e-4);
@@ -95,7 +101,7 @@ fn each_channel_takes_its_curve_from_the_later_key() {
 #[test]
 fn the_physics_switch_is_not_taken_for_a_curve() {
     let mut bytes = Vmd {
-        bones: vec![BoneKey::new("センター", 0), shift("センター", 10, [0.0, 0.0, 10.0])],
+        bones: vec![BoneKey::new("センター", 0), translation_key("センター", 10, [0.0, 0.0, 10.0])],
         ..Vmd::default()
     }
     .to_bytes();
@@ -119,12 +125,12 @@ fn names_are_found_in_any_spelling_and_encoding() {
         ("腰キャンセル左", left(Limb::WaistCancel)),
     ];
     for (name, bone) in names {
-        assert!(clip([shift(name, 0, [1.0; 3])]).moves(bone), "{name}");
+        assert!(clip([translation_key(name, 0, [1.0; 3])]).moves(bone), "{name}");
     }
     assert!(MmdBone::all().all(|bone| MmdBone::from_name(&bone.name()) == Some(bone)));
     for encoding in [encoding_rs::GBK, encoding_rs::UTF_8] {
         // In UTF-8 the second name is cut by its field.
-        let bones = vec![shift("センター", 0, [1.0; 3]), shift("左つま先ＩＫ", 0, [1.0; 3])];
+        let bones = vec![translation_key("センター", 0, [1.0; 3]), translation_key("左つま先ＩＫ", 0, [1.0; 3])];
         let clip =
             clip_of(&Vmd { encoding, bones, morphs: vec![morph("まばたき", 0, 1.0)], ..Vmd::default() }.to_bytes());
         assert!(clip.moves(Trunk::Center.into()) && clip.moves(left(Limb::ToeIk)), "{encoding:?}");
@@ -140,7 +146,8 @@ fn a_name_cut_mid_character_loses_only_that_character() {
 
 #[test]
 fn keys_are_sorted_and_the_last_duplicate_wins_whatever_its_filler() {
-    let keys = [(10, 5.0), (0, 0.0), (10, 7.0), (20, 9.0)].map(|(frame, x)| shift("センター", frame, [x, 0.0, 0.0]));
+    let keys =
+        [(10, 5.0), (0, 0.0), (10, 7.0), (20, 9.0)].map(|(frame, x)| translation_key("センター", frame, [x, 0.0, 0.0]));
     let mut bytes = Vmd { bones: keys.into(), ..Vmd::default() }.to_bytes();
     bytes[FIRST_KEY + 2 * KEY + 10] = b'x';
     let clip = clip_of(&bytes);
@@ -188,7 +195,11 @@ fn a_false_count_does_not_turn_other_sections_into_keys() {
 
 #[test]
 fn a_bad_number_costs_its_key_and_a_huge_frame_is_flagged() {
-    let bones = vec![shift("センター", 0, [1.0; 3]), shift("センター", 5, [f32::NAN; 3]), BoneKey::new("頭", u32::MAX)];
+    let bones = vec![
+        translation_key("センター", 0, [1.0; 3]),
+        translation_key("センター", 5, [f32::NAN; 3]),
+        BoneKey::new("頭", u32::MAX),
+    ];
     let (clip, problems) = problems_of(&Vmd { bones, ..Vmd::default() }.to_bytes());
     assert_eq!(sampled(&clip, 5.0).offset(Trunk::Center).x, 1.0);
     assert!(
@@ -212,9 +223,12 @@ fn other_files_are_named_for_what_they_are() {
 #[test]
 fn a_later_motion_replaces_tracks_whole() {
     let file = |bones, morphs| clip_of(&Vmd { bones, morphs, ..Vmd::default() }.to_bytes());
-    let bones = vec![shift("センター", 90, [1.0; 3]), shift("グルーブ", 3, [2.0; 3])];
+    let bones = vec![translation_key("センター", 90, [1.0; 3]), translation_key("グルーブ", 3, [2.0; 3])];
     let mut merged = Clip::clone(&file(bones, vec![morph("あ", 9, 1.0), morph("い", 0, 1.0)]));
-    assert_eq!(merged.overlay(&file(vec![shift("center", 6, [5.0; 3])], vec![morph("あ", 1, 0.5)]), "b"), None);
+    assert_eq!(
+        merged.overlay(&file(vec![translation_key("center", 6, [5.0; 3])], vec![morph("あ", 1, 0.5)]), "b"),
+        None
+    );
     let sampler = sampled(&merged, 90.0);
     assert_eq!((sampler.offset(Trunk::Center).x, sampler.offset(Trunk::Groove).x, merged.length()), (5.0, 2.0, 0.2));
     assert_eq!(merged.morphs.iter().map(|morph| morph.weights.keys()[0].1).collect::<Vec<_>>(), [1.0, 0.5]);
@@ -247,10 +261,10 @@ proptest! {
         damage.into_iter().for_each(|(at, byte)| *bytes.get_mut(at).unwrap_or(&mut 0) = byte);
         bytes.truncate(cut);
         if let Ok((clip, _)) = read(&bytes, "x") {
-            let mut solver = Avatar::sample().solver(&clip.into(), &Default::default(), &Default::default());
+            let mut evaluator = Avatar::sample().evaluator(&clip.into(), &Default::default(), &Default::default());
             for seconds in [0.0, 0.1, 1e9, f64::NAN] {
-                let pose = solver.solve(seconds);
-                prop_assert!(pose.hips_position.is_finite() && pose.rotations.iter().all(|rotation| rotation.is_normalized()));
+                let pose = evaluator.pose_at(seconds);
+                prop_assert!(is_valid(pose));
             }
         }
     }

@@ -2,14 +2,16 @@
 
 mod container;
 mod embed;
+mod materials;
 mod validate;
 mod vrm;
 pub(crate) mod vrma;
 
+use odori_motion::avatar::Material;
 use odori_motion::problem::mmd_model_advice;
 use serde_json::{Value, json};
 
-pub use vrm::{MaterialBind, MaterialProperty, Meta, MorphBind, Vrm, VrmExpression, VrmSprings, VrmVersion};
+pub use vrm::{MaterialBind, MaterialProperty, MorphBind, Vrm, VrmExpression, VrmSprings, VrmVersion};
 
 use crate::limits::Limits;
 use container::Gltf;
@@ -18,6 +20,8 @@ pub struct PreparedModel {
     /// A GLB that refers to nothing outside itself.
     pub glb: Vec<u8>,
     pub vrm: Option<Vrm>,
+    /// In the file's order, and without their surfaces.
+    pub materials: Vec<Material>,
     /// An estimate of the memory that it takes once loaded.
     pub loaded_bytes: u64,
     /// What had to be left out.
@@ -40,10 +44,11 @@ pub fn prepare(
     let texture_bytes = embed::images(&mut gltf, limits, read_beside, &mut losses)?;
 
     let vrm = Vrm::read(&gltf.json);
+    let materials = materials::read(&gltf.json);
     if let Some(vrm) = &vrm {
         vrm::mend(&mut gltf.json, vrm);
     }
-    Ok(PreparedModel { glb: gltf.to_glb(), vrm, loaded_bytes: mesh_bytes + texture_bytes, losses })
+    Ok(PreparedModel { glb: gltf.to_glb(), vrm, materials, loaded_bytes: mesh_bytes + texture_bytes, losses })
 }
 
 /// The items of an array, and none of anything else.

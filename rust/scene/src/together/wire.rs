@@ -2,6 +2,7 @@
 
 use glam::{Quat, Vec4};
 use odori_motion::playback::mix::TrackChange;
+use odori_motion::playback::{ClockSnapshot, MotionFile, PlaybackRequest};
 use odori_motion::pose::trackers::{Tracker, Trackers};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -11,13 +12,12 @@ use crate::source::LayerSource;
 const VERSION: u8 = 1;
 const LONGEST_PATH: usize = 1500;
 const MOST_LAYERS: usize = 64;
-const MOST_SPEED: f64 = 1000.0;
 const FURTHEST_METRES: f32 = 1e4;
 
 pub trait Message: Serialize + DeserializeOwned {
     const MOST_BYTES: usize;
 
-    fn is_sound(&self) -> bool;
+    fn is_valid(&self) -> bool;
 
     fn is_reliable(&self) -> bool;
 
@@ -30,7 +30,7 @@ pub trait Message: Serialize + DeserializeOwned {
             _ if bytes.len() > Self::MOST_BYTES => Err("it is too large"),
             [VERSION, rest @ ..] => {
                 let message: Self = postcard::from_bytes(rest).map_err(|_| "it is malformed")?;
-                if message.is_sound() { Ok(message) } else { Err("it has a number or a name that is out of range") }
+                if message.is_valid() { Ok(message) } else { Err("it has a number or a name that is out of range") }
             }
             _ => Err("it is malformed, or from another version of Odori"),
         }
@@ -49,8 +49,8 @@ pub enum ToHost {
         serial: u32,
         error: i32,
     },
-    Wish(Wish),
-    Look(Look),
+    Request(PlaybackRequest),
+    Avatar(VisitorAvatar),
     Trackers(Sample),
     /// It leaves the session, and may stay connected.
     Goodbye,
@@ -64,9 +64,9 @@ pub enum ToGuest {
         sent: f64,
         received: f64,
         replied: f64,
-        beat: Beat,
+        snapshot: ClockSnapshot,
     },
-    Beat(Beat),
+    Clock(ClockSnapshot),
     /// With no layers, the host has unloaded its scene.
     Scene {
         serial: u32,
@@ -78,10 +78,10 @@ pub enum ToGuest {
         motions: Vec<(i64, MotionName)>,
     },
     Control(bool),
-    /// With no look, the peer has left.
+    /// With no avatar, the peer has left.
     Visitor {
         peer: i32,
-        look: Option<Look>,
+        avatar: Option<VisitorAvatar>,
     },
     Trackers {
         peer: i32,
@@ -94,31 +94,10 @@ pub enum ToGuest {
     Hello,
 }
 
-/// Where the host's scene was at a time on the host's clock.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Beat {
-    pub serial: u32,
-    pub stamp: f64,
-    pub time: f64,
-    pub length: f64,
-    pub speed: f64,
-    pub playing: bool,
-    pub looping: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Wish {
-    Play,
-    Pause,
-    Seek(f64),
-    Speed(f64),
-    Loop(bool),
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Look {
+pub struct VisitorAvatar {
     /// Empty for a peer that is not seen.
-    pub avatar: String,
+    pub path: String,
     pub eye_height: f32,
 }
 
@@ -132,8 +111,8 @@ pub enum SharedLayer {
 pub enum MotionName {
     /// The one that the dancer came with.
     Own,
-    /// Merged in this order. Each is a path, and whether it is mirrored.
-    Files(Vec<(String, bool)>),
+    /// They are merged in this order.
+    Files(Vec<MotionFile>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -147,28 +126,17 @@ pub struct Sample {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Packed([f32; 3], [i16; 4]);
 
-impl Beat {
-    /// Where the scene is at another time on the host's clock, before any loop or end.
-    pub fn time_at(&self, stamp: f64) -> f64 {
-        self.time + if self.playing { (stamp - self.stamp) * self.speed } else { 0.0 }
-    }
-
-    fn is_sound(&self) -> bool {
-        is_time(self.stamp) && is_time(self.time) && is_time(self.length) && self.speed.abs() <= MOST_SPEED
-    }
-}
-
-impl Look {
+impl VisitorAvatar {
     pub const EYE_HEIGHTS: std::ops::RangeInclusive<f32> = 0.3..=3.0;
 
-    fn is_sound(&self) -> bool {
-        is_name(&self.avatar) && Self::EYE_HEIGHTS.contains(&self.eye_height)
+    fn is_valid(&self) -> bool {
+        is_name(&self.path) && Self::EYE_HEIGHTS.contains(&self.eye_height)
     }
 }
 
-impl Default for Look {
+impl Default for VisitorAvatar {
     fn default() -> Self {
-        Self { avatar: String::new(), eye_height: 1.6 }
+        Self { path: String::new(), eye_height: 1.6 }
     }
 }
 
@@ -201,7 +169,7 @@ impl Sample {
         Trackers { head: unpack(self.head), hands: self.hands.map(|hand| hand.map(unpack)) }
     }
 
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         self.hands
             .iter()
             .flatten()
@@ -215,6 +183,11 @@ fn is_time(seconds: f64) -> bool {
     (0.0..=1e10).contains(&seconds)
 }
 
+fn is_valid_snapshot(snapshot: &ClockSnapshot) -> bool {
+    [snapshot.stamp, snapshot.time, snapshot.length].into_iter().all(is_time)
+        && snapshot.speed.abs() <= ClockSnapshot::MOST_SPEED
+}
+
 fn is_name(text: &str) -> bool {
     text.len() <= LONGEST_PATH && !text.contains(char::is_control)
 }
@@ -222,13 +195,13 @@ fn is_name(text: &str) -> bool {
 impl Message for ToHost {
     const MOST_BYTES: usize = 2048;
 
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         match self {
-            Self::Ping { sent: seconds, .. } | Self::Wish(Wish::Seek(seconds)) => is_time(*seconds),
-            Self::Wish(Wish::Speed(speed)) => speed.abs() <= MOST_SPEED,
-            Self::Look(look) => look.is_sound(),
-            Self::Trackers(sample) => sample.is_sound(),
-            Self::Loaded { .. } | Self::Wish(_) | Self::Goodbye => true,
+            Self::Ping { sent: seconds, .. } | Self::Request(PlaybackRequest::Seek(seconds)) => is_time(*seconds),
+            Self::Request(PlaybackRequest::Speed(speed)) => speed.abs() <= ClockSnapshot::MOST_SPEED,
+            Self::Avatar(avatar) => avatar.is_valid(),
+            Self::Trackers(sample) => sample.is_valid(),
+            Self::Loaded { .. } | Self::Request(_) | Self::Goodbye => true,
         }
     }
 
@@ -241,12 +214,12 @@ impl Message for ToGuest {
     /// WebSocket's default buffer holds 64 KB.
     const MOST_BYTES: usize = 60_000;
 
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         match self {
-            Self::Pong { sent, received, replied, beat } => {
-                [*sent, *received, *replied].into_iter().all(is_time) && beat.is_sound()
+            Self::Pong { sent, received, replied, snapshot } => {
+                [*sent, *received, *replied].into_iter().all(is_time) && is_valid_snapshot(snapshot)
             }
-            Self::Beat(beat) => beat.is_sound(),
+            Self::Clock(snapshot) => is_valid_snapshot(snapshot),
             Self::Scene { layers, .. } => layers
                 .iter()
                 .all(|layers| layers.len() <= MOST_LAYERS && layers.iter().all(|layer| layer.to_source().is_some())),
@@ -257,13 +230,13 @@ impl Message for ToGuest {
                 };
                 dancers.len() <= 256 && motions.iter().all(|(_, name)| is_short(name))
             }
-            Self::Visitor { look, .. } => look.iter().all(Look::is_sound),
-            Self::Trackers { sample, .. } => sample.is_sound(),
+            Self::Visitor { avatar, .. } => avatar.iter().all(VisitorAvatar::is_valid),
+            Self::Trackers { sample, .. } => sample.is_valid(),
             Self::Welcome | Self::Control(_) | Self::TooLarge | Self::Goodbye | Self::Hello => true,
         }
     }
 
     fn is_reliable(&self) -> bool {
-        !matches!(self, Self::Pong { .. } | Self::Beat(_) | Self::Trackers { .. })
+        !matches!(self, Self::Pong { .. } | Self::Clock(_) | Self::Trackers { .. })
     }
 }

@@ -6,6 +6,7 @@ mod model;
 mod motion;
 mod paths;
 mod pool;
+mod session;
 mod sources;
 mod support;
 mod together;

@@ -1,12 +1,11 @@
 use std::sync::Arc;
 
 use base64::Engine;
-use glam::{Affine3A, Quat, Vec3};
-use odori_motion::avatar::{Bone, Rig};
+use glam::Quat;
 use odori_motion::clip::Clip;
-use odori_motion::humanoid::{HumanBone, PerBone};
-use odori_motion::pose::{Body, Solver};
+use odori_motion::humanoid::HumanBone::{Head, Hips, LeftEye, LeftUpperArm};
 use odori_scene::motion::{is_motion, read};
+use odori_testing::avatar::{Avatar, Posture};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -59,21 +58,8 @@ fn vrma(interpolation: &str) -> Value {
     })
 }
 
-fn sample_rig() -> Rig {
-    let joints = odori_sample::avatar::AvatarSpec::default().joints();
-    let bones = joints.iter().map(|j| Bone {
-        parent: j.parent,
-        translation: j.translation,
-        rotation: j.rotation,
-        scale: Vec3::ONE,
-    });
-    let place =
-        |bone| joints.iter().position(|joint| joint.humanoid.as_deref().and_then(HumanBone::from_name) == Some(bone));
-    Rig::new(&bones.collect::<Vec<_>>(), &PerBone::from_fn(place), Affine3A::IDENTITY).unwrap()
-}
-
-fn body_at(clip: &Clip, seconds: f64) -> Body {
-    Solver::new(&Arc::new(clip.clone()), &sample_rig(), &Default::default(), &Default::default()).body_at(seconds)
+fn posture_at(clip: &Clip, seconds: f64) -> Posture {
+    Avatar::sample().posed(&Arc::new(clip.clone()), &Default::default(), &Default::default(), seconds)
 }
 
 #[test]
@@ -82,15 +68,14 @@ fn a_vrma_moves_bones_from_its_own_rest_with_expressions_and_gaze() {
         let bytes = vrma(interpolation).to_string().into_bytes();
         let (clip, problems) = read(&bytes, "test.vrma", &Vec::new()).unwrap();
         assert!(is_motion(&bytes) && problems.is_empty() && clip.length() == 2.0);
-        let (body, rig) = (body_at(&clip, 0.5), sample_rig());
+        let (body, rig) = (posture_at(&clip, 0.5), Avatar::sample().rig());
+        assert!(body.rotation[Head].abs_diff_eq(Quat::from_rotation_x(0.8 * share), 2e-3), "{interpolation}");
+        assert!((body.at[Hips].z - rig.position(Hips).z - share * rig.leg_length()).abs() < 1e-3);
+        let straight = rig.straight_stance()[LeftUpperArm];
+        assert!(body.rotation[LeftUpperArm].abs_diff_eq(straight, 1e-5), "it starts from a T-pose");
         assert!(
-            body.rotations[HumanBone::Head].abs_diff_eq(Quat::from_rotation_x(0.8 * share), 2e-3),
-            "{interpolation}"
-        );
-        assert!((body.waist.z - rig.position(HumanBone::Spine).z - share * rig.leg_length()).abs() < 1e-3);
-        assert!(body.rotations[HumanBone::LeftUpperArm].abs_diff_eq(Quat::IDENTITY, 1e-5), "it starts from a T-pose");
-        assert!(
-            body.local(HumanBone::LeftEye).abs_diff_eq(Quat::from_rotation_y(10f32.to_radians()), 1e-4),
+            (body.rotation[Head].conjugate() * body.rotation[LeftEye])
+                .abs_diff_eq(Quat::from_rotation_y(10f32.to_radians()), 1e-4),
             "a third of the gaze"
         );
         assert_eq!((clip.morphs[0].name.as_str(), clip.morphs[0].weights.step(60.0)), ("happy", Some(&1.0)));
@@ -103,7 +88,7 @@ fn a_damaged_channel_costs_only_itself_and_a_model_is_no_motion() {
     file["accessors"][2]["count"] = 4_000_000_000u64.into();
     let (clip, problems) = read(file.to_string().as_bytes(), "test.vrma", &Vec::new()).unwrap();
     assert_eq!(problems[0].message, "animations[0].channels[1]: its values cannot be read. That channel is left out");
-    assert!(body_at(&clip, 2.0).rotations[HumanBone::Head].abs_diff_eq(Quat::from_rotation_x(0.8), 1e-4));
+    assert!(posture_at(&clip, 2.0).rotation[Head].abs_diff_eq(Quat::from_rotation_x(0.8), 1e-4));
     let model = odori_sample::avatar::AvatarSpec::default().to_vrm();
     assert!(!is_motion(&model) && read(&model, "a.vrm", &Vec::new()).unwrap_err().message.contains("is a model"));
 }
@@ -114,7 +99,7 @@ fn a_face_motion_of_another_format_leaves_the_body_alone() {
     let mut clip = read(vrma("LINEAR").to_string().as_bytes());
     let pose = "Vocaloid Pose Data file\nBone0{頭\n0,0,0;\n0,0,0,1;\n}\nMorph0{あ\n1;\n}";
     assert_eq!(clip.overlay(&read(&encoding_rs::SHIFT_JIS.encode(pose).0), "lips"), None);
-    assert!(clip.morphs[1].name == "あ" && body_at(&clip, 2.0).rotations[HumanBone::Head].x > 0.3);
+    assert!(clip.morphs[1].name == "あ" && posture_at(&clip, 2.0).rotation[Head].x > 0.3);
     assert!(
         clip.overlay(&read(pose.replace("0,0,0,1", "1,0,0,1").as_bytes()), "nod")
             .unwrap()
@@ -132,8 +117,8 @@ proptest! {
         let numbers: Vec<_> = regex::Regex::new(r"[:,\[](-?[0-9.]+)").unwrap().captures_iter(&text).map(|found| found.get(1).unwrap().range()).collect();
         text.replace_range(place.get(&numbers).clone(), value);
         if let Ok((clip, _)) = read(text.as_bytes(), "test.vrma", &Vec::new()) {
-            let body = body_at(&clip, 1.0);
-            prop_assert!(body.waist.is_finite() && body.rotations.iter().all(|(_, turn)| turn.is_finite()));
+            let body = posture_at(&clip, 1.0);
+            prop_assert!(body.at[Hips].is_finite() && body.rotation.iter().all(|(_, rotation)| rotation.is_finite()));
         }
     }
 }

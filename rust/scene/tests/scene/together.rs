@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use glam::Vec3A;
-use odori_motion::playback::mix::{Looping, Mix, Source, Transition, apply_changes, changes};
+use odori_motion::playback::mix::{AfterMove, Looping, Mix, Move, Source, Transition, apply_changes, changes};
 use odori_motion::pose::trackers::{Tracker, Trackers};
 use odori_scene::source::LayerSource;
 use odori_scene::together::{
@@ -36,9 +36,9 @@ proptest! {
         if let Ok(ToGuest::Mix { changes, .. }) = ToGuest::decode(&bytes) && apply_changes(&mut tracks, &changes).is_ok() && !tracks.is_empty() {
             mix.adopt(&tracks, |source| source);
             for time in [0.7, 3.0, 0.0] {
-                mix.advance_to::<()>(time, &[], &mut Vec::new());
-                mix.sound(0.0, &mut list);
-                prop_assert!(list.iter().all(|own| own.cue.place(own.phase).1.is_finite() && own.shares.iter().all(|(_, share)| share.is_finite())));
+                mix.advance(Move { to: time, is_forward: time > mix.now(), then: AfterMove::Continues }, &[], &mut Vec::new());
+                mix.active_entries(0.0, &mut list);
+                prop_assert!(list.iter().all(|own| own.time().is_finite() && own.weights.iter().all(|(_, weight)| weight.is_finite())));
             }
         }
     }
@@ -47,14 +47,16 @@ proptest! {
     fn a_copy_that_gets_each_change_is_the_same(steps in prop::collection::vec((0..7, 0..3i64, -1.0..2.0), 1..30)) {
         let (mut mix, mut sent, mut copy) = (busy_mix(), Vec::new(), Vec::new());
         for (action, id, amount) in steps {
-            let (track, source) = (mix.track_named(["main", "b", "c"][id as usize]).unwrap(), Source::Motion { id, length: 1.5 });
+            let (track, source) = (mix.find_or_add_track(["main", "b", "c"][id as usize]).unwrap(), Source::Motion { id, length: 1.5 });
             match action {
                 0 => _ = mix.transition(track, source, amount, Transition::Blend),
-                1 => mix.queue(track, source, amount, Transition::Cut, Looping::Linear),
+                1 => _ = mix.queue(track, source, amount, Transition::Cut, Looping::Linear),
                 2 => mix.set_speed(track, amount),
                 3 => mix.replace(track, source, 0.0),
-                4 => (0..100).for_each(|_| mix.queue(track, source, 0.0, Transition::Cut, Looping::None)),
-                5 => mix.prune(1),
+                4 => for _ in 0..100 {
+                    mix.queue(track, source, 0.0, Transition::Cut, Looping::None);
+                },
+                5 => _ = mix.prune(1),
                 _ => mix.jump(mix.now() + amount),
             }
             for change in changes(&sent, &mix.tracks) {
@@ -94,13 +96,13 @@ proptest! {
 }
 
 #[test]
-fn a_late_transition_fades_in_from_when_it_is_heard_of_on_the_hosts_beat() {
+fn a_late_transition_fades_in_from_when_it_is_heard_of_in_time_with_the_host() {
     let (host, mut list) = (busy_mix(), Vec::new());
     let mut guest = Mix::new(Source::Motion { id: 1, length: 2.0 }, Looping::Linear, 0.7);
     guest.adopt(&host.tracks, |source| source);
-    guest.sound(0.0, &mut list);
+    guest.active_entries(0.0, &mut list);
     let heard: Vec<_> =
-        list.iter().map(|own| ((own.phase * 10.0).round(), own.shares[odori_motion::playback::mix::FACE])).collect();
+        list.iter().map(|own| ((own.phase * 10.0).round(), own.weights[odori_motion::pose::FACE])).collect();
     assert_eq!(heard, [(2.0, 0.0), (7.0, 1.0)]);
     assert!(guest.undo_delays(&host.tracks, true));
     guest.jump(1.1);

@@ -1,113 +1,212 @@
 //! What happens between two times on the timeline.
 
-use super::cue::INSTANT;
-use super::{Cue, Looping, Mix, Source};
-
-/// Of one cue in one step. Only a tiny loop and a huge step reach it.
-const MOST_LAPS: usize = 10_000;
-
-#[derive(Clone, Debug)]
-pub struct Marker<T> {
-    pub motion: i64,
-    pub time: f64,
-    pub payload: T,
-}
+use super::{Entry, Looping, Mix, Source};
+use crate::playback::{INSTANT, MOST_LAPS, Marker};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Event {
+pub struct TimedEvent {
+    /// On the timeline.
     pub at: f64,
     pub track: usize,
-    pub what: Happening,
+    pub kind: EventKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Happening {
+pub enum EventKind {
     Marker { index: usize, is_forward: bool },
     Loop,
     TrackEnd,
     TransitionEnd,
 }
 
+/// A move along the timeline. It may have no length, and then reports only what a jump has landed on.
+#[derive(Clone, Copy, Debug)]
+pub struct Move {
+    pub to: f64,
+    pub is_forward: bool,
+    pub then: AfterMove,
+}
+
+/// It matters for a lap that begins just where the move ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AfterMove {
+    Continues,
+    /// The scene loops. The motion has looped too, and its first markers come after the jump.
+    Wraps,
+    /// The scene is over, so no new lap begins.
+    Ends,
+}
+
+/// The part of a move that one entry plays.
+struct Span<'a> {
+    entry: &'a Entry,
+    from: f64,
+    to: f64,
+    is_forward: bool,
+    /// Playback starts here, so what lies exactly at `from` has not been reported.
+    is_entered: bool,
+    has_jumped: bool,
+    then: AfterMove,
+}
+
 impl Mix {
-    /// Goes to a time, either way, and lists what happens on the way, in order. `markers` is in time order.
-    /// Only a track's newest cue has events: one that is fading out has been called off.
-    pub fn advance_to<T>(&mut self, to: f64, markers: &[Marker<T>], events: &mut Vec<Event>) {
-        let from = std::mem::replace(&mut self.now, to);
-        let has_jumped = from != to && std::mem::take(&mut self.has_jumped);
-        let (way, first) = ((to - from).signum(), events.len());
-        for (track, cues) in self.tracks.iter().map(|track| &track.cues).enumerate().filter(|_| to != from) {
-            for step in 0..cues.len() {
-                let index = if way > 0.0 { step } else { cues.len() - 1 - step };
-                let (cue, next) = (&cues[index], cues.get(index + 1));
+    /// Moves along the timeline, and lists what happens on the way, in order. `markers` is in time order.
+    ///
+    /// Only a track's newest entry has events. One that is fading out has been called off.
+    pub fn advance(&mut self, step: Move, markers: &[Marker], events: &mut Vec<TimedEvent>) {
+        let (from, to) = (std::mem::replace(&mut self.now, step.to), step.to);
+        let plays_forward = step.is_forward == (self.direction > 0.0);
+        let has_reversed = std::mem::replace(&mut self.played_forward, plays_forward) != plays_forward;
+        let has_jumped = std::mem::take(&mut self.has_jumped) || has_reversed;
+        let first_event = events.len();
+
+        for (track_index, track) in self.tracks.iter().enumerate() {
+            let mut report = |at, kind| events.push(TimedEvent { at, track: track_index, kind });
+            let (present, earliest) = (track.index_at(from), track.index_at(from.min(to)));
+            let passed = earliest..=track.index_at(from.max(to));
+            for count in 0..passed.clone().count() {
+                let index = if step.is_forward { passed.start() + count } else { passed.end() - count };
+                let (entry, next) = (&track.entries[index], track.entries.get(index + 1));
                 let end = next.map_or(f64::MAX, |next| next.start);
-                let mut note = |at: f64, what| events.push(Event { at, track, what });
-                let [a, b] = [from, to].map(|time| time.min(end).max(cue.start));
-                if a != b {
-                    let is_entered = if way > 0.0 { a == cue.start && !cue.continues } else { has_jumped };
-                    let last_lap_end = next.filter(|next| next.queued_at.is_some() && way > 0.0).map(|next| next.start);
-                    pass(cue, [a, b], is_entered, last_lap_end, markers, &mut note);
+                let [span_from, span_to] = [from, to].map(|time| time.min(end).max(entry.start));
+                let has_jumped = has_jumped && index == present && from >= entry.start;
+                if span_from != span_to || (from == to && has_jumped) {
+                    let starts = span_from == entry.start && !entry.continues && entry.id > self.reported_id;
+                    let gives_way = step.is_forward && span_to == end && next.is_some_and(|n| n.queued_at.is_some());
+                    let span = Span {
+                        entry,
+                        from: span_from,
+                        to: span_to,
+                        is_forward: step.is_forward,
+                        is_entered: has_jumped || (step.is_forward && starts),
+                        has_jumped,
+                        then: match () {
+                            () if gives_way => AfterMove::Ends,
+                            () if span_to == to => step.then,
+                            () => AfterMove::Continues,
+                        },
+                    };
+                    span.report(markers, &mut report);
                 }
-                if cue.is_transition {
-                    let end =
-                        cues[index + 1..].iter().find(|later| !later.continues).map_or(f64::MAX, |later| later.start);
-                    let [a, b] = [from, to].map(|time| time.min(end).max(cue.start));
-                    if a < b && cue.has_faded(b) && (a == cue.start || !cue.has_faded(a)) {
-                        note(cue.start + cue.fade, Happening::TransitionEnd);
+                if step.is_forward && (index == earliest || !entry.continues) {
+                    report_transition(&track.entries, index, [from, to], &mut report);
+                }
+            }
+        }
+        if from != to {
+            self.reported_id = 0;
+        } else if has_jumped {
+            self.reported_id = self.last_id;
+        }
+        // The sort is stable, so events at one time stay in the order above.
+        let way = if step.is_forward { 1.0 } else { -1.0 };
+        events[first_event..].sort_by_key(|event| (event.at * way / (100.0 * INSTANT)).round() as i64);
+    }
+
+    /// How far the timeline can go forward before anything happens. It errs on the early side.
+    pub fn quiet_until(&self, markers: &[Marker]) -> f64 {
+        if self.has_jumped || self.played_forward != (self.direction > 0.0) {
+            return self.now;
+        }
+        let mut until = f64::MAX;
+        for track in &self.tracks {
+            let entry = &track.entries[track.index_at(self.now)];
+            let is_last = track.entries.last().is_some_and(|last| last.id == entry.id);
+            if !is_last || !entry.has_faded(self.now) || entry.looping == Looping::PingPong {
+                return self.now;
+            }
+            if self.now <= entry.start {
+                until = until.min(entry.start);
+            } else if let Source::Motion { id, .. } = entry.source
+                && !entry.has_ended(self.now)
+            {
+                until = until.min(entry.next_end(self.now));
+                let time = entry.time_at(self.now);
+                for marker in markers.iter().filter(|marker| marker.belongs_to(id)) {
+                    let wait = (marker.time - time) / entry.rate;
+                    if wait >= 0.0 {
+                        until = until.min(self.now + wait);
                     }
                 }
             }
         }
-        // Stable, and so in the order above where times are the same.
-        events[first..].sort_by_key(|event| (event.at * way / (100.0 * INSTANT)).round() as i64);
+        // The margin covers the tolerance of the events' own times, at any but the slowest speeds.
+        until - 1e-3
     }
 }
 
-/// Measures along the way that the motion is being played, so that each lap is a span of rising distance.
-fn pass<T>(
-    cue: &Cue,
-    [a, b]: [f64; 2],
-    is_entered: bool,
-    last_lap_end: Option<f64>,
-    markers: &[Marker<T>],
-    note: &mut impl FnMut(f64, Happening),
-) {
-    let Source::Motion { id, length } = cue.source else { return };
-    let way = (cue.rate * (b - a)).signum();
-    let distance = |time: f64| cue.phase_at(time) * way + if way < 0.0 { length } else { 0.0 };
-    let (from, to) = (distance(a), distance(b));
-    // A motion that starts at its very beginning has what is there still to come.
-    let lap_of = |distance: f64| if cue.has_laps() { ((distance + INSTANT) / length).floor() as i64 } else { 0 };
-    let first_start = lap_of(from) as f64 * length;
-    let is_fresh = is_entered && (from - first_start).abs() <= INSTANT;
-    let mut cross = |place: f64, what| {
-        if (place > from + INSTANT || (is_fresh && place >= first_start)) && place <= to + INSTANT {
-            let share = if to > from { ((place - from) / (to - from)).clamp(0.0, 1.0) } else { 0.0 };
-            note(a + (b - a) * share, what);
-        }
-    };
+impl Marker {
+    fn belongs_to(&self, motion: i64) -> bool {
+        self.motion.as_ref().is_some_and(|own| own.id == motion)
+    }
+}
 
-    for lap in (lap_of(from)..=lap_of(to)).take(MOST_LAPS) {
-        let (start, is_first) = (lap as f64 * length, is_fresh && lap == lap_of(from));
-        if !is_first && cue.has_laps() && last_lap_end.is_some_and(|end| start + INSTANT >= distance(end)) {
-            break;
-        }
-        if cue.has_laps() && !is_first {
-            cross(start, Happening::Loop);
-        }
-        let turns = cue.looping == Looping::PingPong && cue.has_laps();
-        let is_forward = (way > 0.0) != (turns && lap % 2 != 0);
-        for step in 0..markers.len() {
-            let index = if is_forward { step } else { markers.len() - 1 - step };
-            let marker = &markers[index];
-            let within = if is_forward { marker.time } else { length - marker.time };
-            // The lap before has had the marker at the turning point.
-            let is_repeat = turns && !is_first && within <= INSTANT;
-            if marker.motion == id && marker.time <= length + 10.0 * INSTANT && !is_repeat {
-                cross(start + within.clamp(0.0, length), Happening::Marker { index, is_forward });
+/// Reports the end of the transition that the entry at `index` is or continues, unless a later one interrupts it.
+fn report_transition(entries: &[Entry], index: usize, times: [f64; 2], report: &mut impl FnMut(f64, EventKind)) {
+    let Some(entry) = entries[..=index].iter().rfind(|entry| !entry.continues) else { return };
+    if !entry.is_transition {
+        return;
+    }
+    let end = entries[index + 1..].iter().find(|later| !later.continues).map_or(f64::MAX, |later| later.start);
+    let [from, to] = times.map(|time| time.min(end).max(entry.start));
+    if from < to && entry.has_faded(to) && (from == entry.start || !entry.has_faded(from)) {
+        report(entry.start + entry.fade, EventKind::TransitionEnd);
+    }
+}
+
+impl Span<'_> {
+    /// It measures along the way that the motion is being played, so that each lap is a range of rising distance.
+    fn report(&self, markers: &[Marker], report: &mut impl FnMut(f64, EventKind)) {
+        let entry = self.entry;
+        let Source::Motion { id, length } = entry.source else { return };
+        let is_rising = (entry.rate >= 0.0) == self.is_forward;
+        let distance = |time: f64| if is_rising { entry.phase_at(time) } else { length - entry.phase_at(time) };
+        let (from, to) = (distance(self.from), distance(self.to));
+        let lap_of = |distance: f64| if entry.has_laps() { ((distance + INSTANT) / length).floor() as i64 } else { 0 };
+        let (first_lap, last_lap) = (lap_of(from), lap_of(to));
+        let first_start = first_lap as f64 * length;
+        // A motion that starts at the very beginning of a lap has what is there still to come.
+        let is_fresh = self.is_entered && (from - first_start).abs() <= INSTANT;
+        let mut cross = |place: f64, kind| {
+            if (place > from + INSTANT || (is_fresh && place >= first_start)) && place <= to + INSTANT {
+                let share = if to > from { ((place - from) / (to - from)).clamp(0.0, 1.0) } else { 0.0 };
+                report(self.from + (self.to - self.from) * share, kind);
+            }
+        };
+
+        let lap_count = last_lap.saturating_sub(first_lap);
+        let stride = if lap_count as f64 > MOST_LAPS { lap_count as usize } else { 1 };
+        for lap in (first_lap..=last_lap).step_by(stride) {
+            let (start, is_first) = (lap as f64 * length, is_fresh && lap == first_lap);
+            let is_at_the_end = entry.has_laps() && lap != 0 && start + INSTANT >= to;
+            if is_at_the_end && self.then == AfterMove::Ends {
+                break;
+            }
+            if entry.has_laps() && !is_first {
+                cross(start, EventKind::Loop);
+            }
+            if is_at_the_end && self.then == AfterMove::Wraps {
+                break;
+            }
+            let turns_round = entry.looping == Looping::PingPong && entry.has_laps();
+            let is_forward = is_rising != (turns_round && lap % 2 != 0);
+            for count in 0..markers.len() {
+                let index = if is_forward { count } else { markers.len() - 1 - count };
+                let marker = &markers[index];
+                let within = if is_forward { marker.time } else { length - marker.time };
+                // The lap before has had the marker at the turning point.
+                let is_repeat = turns_round && !is_first && within <= INSTANT;
+                if marker.belongs_to(id) && marker.time <= length + 10.0 * INSTANT && !is_repeat {
+                    cross(start + within.clamp(0.0, length), EventKind::Marker { index, is_forward });
+                }
             }
         }
-    }
-    if cue.looping == Looping::None {
-        cross(length, Happening::TrackEnd);
+        if entry.looping == Looping::None {
+            cross(length, EventKind::TrackEnd);
+            // A seek to the very end finishes the motion as soon as it plays on.
+            if self.has_jumped && !is_fresh && (from - length).abs() <= INSTANT {
+                report(self.from, EventKind::TrackEnd);
+            }
+        }
     }
 }

@@ -1,26 +1,24 @@
-//! What a player shows when: tracks, each a list of cues on one timeline.
+//! What a player shows when: tracks, each a list of entries on one timeline.
 //!
 //! Times and weights are functions of the timeline's time alone. So a seek recomputes them, no frame length changes
 //! them, and a copy of the lists gives the same on another machine.
 
-mod cue;
+mod entry;
 mod events;
+mod mask;
 mod replica;
 mod track;
+mod weights;
 
-pub use cue::{Cue, Looping, Source, Transition};
-pub use events::{Event, Happening, Marker};
+pub use entry::{Entry, Looping, Source, Transition};
+pub use events::{AfterMove, EventKind, Move, TimedEvent};
+pub use mask::Mask;
 pub use replica::{TrackChange, apply_changes, changes};
-pub use track::{Mask, Track};
+pub use track::Track;
+pub use weights::ActiveEntry;
 
-use crate::humanoid::{HumanBone, PerBone};
-
-/// No motion drives the jaw, so its place in masks and shares stands for the face.
-pub const FACE: HumanBone = HumanBone::Jaw;
 pub const MAIN: &str = "main";
 pub const MOST_TRACKS: usize = 32;
-/// The voice of the stance, which fills in where no track plays.
-const NEUTRAL_VOICE: u32 = 0;
 
 #[derive(Clone, Debug)]
 pub struct Mix {
@@ -30,32 +28,28 @@ pub struct Mix {
     /// −1 plays every motion backwards, while transitions still go forward.
     direction: f64,
     last_id: u32,
-    /// The last cue that was made before the timeline last went back, and is now being replayed.
-    last_replayed: u32,
+    /// The entries up to this id were made before the timeline last jumped back, and are being replayed.
+    last_replayed_id: u32,
+    /// The entries up to this id have reported what lies exactly at `now`.
+    reported_id: u32,
+    /// The timeline has not moved since it was put where it is.
     has_jumped: bool,
-}
-
-/// A source that shows.
-#[derive(Clone, Debug)]
-pub struct Sounding {
-    pub cue: Cue,
-    pub phase: f64,
-    /// At the time that was given as before.
-    pub earlier_phase: f64,
-    pub shares: PerBone<f32>,
+    played_forward: bool,
 }
 
 impl Mix {
     /// The main track has played `source` since time 0.
     pub fn new(source: Source, looping: Looping, now: f64) -> Self {
-        let cue = Cue { looping, ..Cue::new(1, source, 0.0, 1.0) };
+        let entry = Entry { looping, ..Entry::new(1, source, 0.0, 1.0) };
         Self {
-            tracks: vec![Track::new(MAIN, cue)],
+            tracks: vec![Track::new(MAIN, entry)],
             now,
             direction: 1.0,
             last_id: 1,
-            last_replayed: 0,
+            last_replayed_id: 0,
+            reported_id: 0,
             has_jumped: false,
+            played_forward: true,
         }
     }
 
@@ -63,15 +57,21 @@ impl Mix {
         self.now
     }
 
+    pub fn direction(&self) -> f64 {
+        self.direction
+    }
+
+    pub fn find_track(&self, name: &str) -> Option<usize> {
+        self.tracks.iter().position(|track| track.name == name)
+    }
+
     /// Adds the track if it is new, and there is room.
-    pub fn track_named(&mut self, name: &str) -> Option<usize> {
-        self.tracks.iter().position(|track| track.name == name).or_else(|| {
-            (self.tracks.len() < MOST_TRACKS).then(|| {
-                let cue = Cue::new(self.next_id(), Source::Silence, 0.0, self.direction);
-                self.tracks.push(Track::new(name, cue));
-                self.tracks.len() - 1
-            })
-        })
+    pub fn find_or_add_track(&mut self, name: &str) -> Option<usize> {
+        if self.find_track(name).is_none() && self.tracks.len() < MOST_TRACKS {
+            let entry = Entry::new(self.next_id(), Source::Silence, 0.0, self.direction);
+            self.tracks.push(Track::new(name, entry));
+        }
+        self.find_track(name)
     }
 
     fn next_id(&mut self) -> u32 {
@@ -79,8 +79,9 @@ impl Mix {
         self.last_id
     }
 
-    pub fn current(&self, track: usize) -> &Cue {
-        &self.tracks[track].cues[self.tracks[track].index_at(self.now)]
+    /// The entry that a track is playing, or fading in.
+    pub fn current(&self, track: usize) -> &Entry {
+        &self.tracks[track].entries[self.tracks[track].index_at(self.now)]
     }
 
     pub fn time_of(&self, track: usize) -> f64 {
@@ -92,63 +93,87 @@ impl Mix {
         self.current(track).rate * self.direction
     }
 
+    /// Whether a transition to this source would change nothing.
+    pub fn is_playing(&self, track: usize, source: Source) -> bool {
+        let current = self.current(track);
+        current.source == source && (current.length() == 0.0 || !current.has_ended(self.now))
+    }
+
     /// Returns false, and changes nothing, if the source is playing already.
     pub fn transition(&mut self, track: usize, source: Source, seconds: f64, transition: Transition) -> bool {
-        let (now, current) = (self.now, *self.current(track));
-        if current.source == source && (current.length() == 0.0 || !current.has_ended(now)) {
+        if self.is_playing(track, source) {
             return false;
         }
-        let cue = Cue { looping: current.looping, ..Cue::new(self.next_id(), source, now, current.rate) };
-        self.tracks[track].begin(cue.fading(seconds, transition), now);
+        let (now, current) = (self.now, *self.current(track));
+        let entry = Entry { looping: current.looping, ..Entry::new(self.next_id(), source, now, current.rate) };
+        self.tracks[track].begin(entry.fading(seconds, transition), now);
         true
     }
 
-    /// It starts when the last cue reaches its end, or the end of its lap.
-    pub fn queue(&mut self, track: usize, source: Source, seconds: f64, transition: Transition, looping: Looping) {
+    /// The source starts when the last entry reaches its end, or the end of its lap. Returns whether the entries that
+    /// were there stay as they are.
+    pub fn queue(&mut self, track: usize, source: Source, seconds: f64, mode: Transition, looping: Looping) -> bool {
         // A script that queues at a marker does so again on a scene's next lap, a frame or so earlier or later.
         const SAME_CALL_SECONDS: f64 = 0.25;
         let (now, rate) = (self.now, self.current(track).rate);
-        let cue = Cue { looping, queued_at: Some(now), ..Cue::new(self.next_id(), source, f64::MAX, rate) };
-        let is_same_call =
-            |old: &Cue| old.id <= self.last_replayed && old.queued_at.is_some_and(|at| at > now - SAME_CALL_SECONDS);
-        let own = &mut self.tracks[track];
-        own.cues.truncate(own.cues.iter().position(is_same_call).unwrap_or(usize::MAX).max(1));
-        own.reschedule(now);
-        own.cues.push(cue.fading(seconds, transition));
-        own.reschedule(now);
+        let entry = Entry { looping, queued_at: Some(now), ..Entry::new(self.next_id(), source, f64::MAX, rate) };
+        let (entries, last_replayed_id) = (&mut self.tracks[track].entries, self.last_replayed_id);
+        // An entry that was queued since the last jump has cleared the way already.
+        let is_new_in_queue = |old: &Entry| old.id > last_replayed_id && old.queued_at.is_some_and(|at| at <= now);
+        let only_appends = entries.last().is_some_and(is_new_in_queue);
+        if !only_appends {
+            let is_same_call = |old: &Entry| {
+                old.id <= last_replayed_id && old.queued_at.is_some_and(|at| at > now - SAME_CALL_SECONDS)
+            };
+            entries.truncate(entries.iter().position(is_same_call).unwrap_or(usize::MAX).max(1));
+            self.tracks[track].reschedule(now);
+        }
+        self.tracks[track].append(entry.fading(seconds, mode), now);
+        only_appends
     }
 
     /// Makes a source the track's only one, playing since a time.
     pub fn replace(&mut self, track: usize, source: Source, since: f64) {
         let current = *self.current(track);
-        self.tracks[track].cues =
-            vec![Cue { looping: current.looping, ..Cue::new(self.next_id(), source, since, current.rate) }];
+        let entry = Entry { looping: current.looping, ..Entry::new(self.next_id(), source, since, current.rate) };
+        self.tracks[track].entries.clear();
+        self.tracks[track].entries.push(entry);
     }
 
     pub fn set_speed(&mut self, track: usize, speed: f64) {
         let rate = speed * self.direction;
         if rate != self.current(track).rate {
-            self.edit(track, |cue| cue.rate = rate);
+            self.edit(track, |entry| entry.rate = rate);
             let (own, now) = (&mut self.tracks[track], self.now);
-            own.cues.iter_mut().filter(|cue| cue.start > now).for_each(|cue| cue.rate = rate);
+            for queued in own.entries.iter_mut().filter(|entry| entry.start > now) {
+                queued.rate = rate;
+            }
             own.reschedule(now);
         }
     }
 
     pub fn set_looping(&mut self, track: usize, looping: Looping) {
-        let time = self.time_of(track);
-        if looping != self.current(track).looping {
-            self.edit(track, |cue| (cue.looping, cue.phase) = (looping, time));
+        let (now, current) = (self.now, *self.current(track));
+        if looping == current.looping {
+            return;
+        }
+        // A motion that had ended starts a new lap, even if its direction has changed since.
+        let reversed = Entry { rate: -current.rate, anchor: now, phase: current.phase_at(now), ..current };
+        self.has_jumped |= current.length() > 0.0 && (current.has_ended(now) || reversed.has_ended(now));
+        if (0.0..=current.length()).contains(&current.phase_at(now)) {
+            self.tracks[track].set_looping_throughout(now, looping);
+        } else {
+            self.edit(track, |entry| (entry.looping, entry.phase) = (looping, current.time_at(now)));
         }
     }
 
     pub fn set_time(&mut self, track: usize, time: f64) {
         if time != self.time_of(track) {
-            self.edit(track, |cue| cue.phase = time);
+            self.edit(track, |entry| entry.phase = time);
         }
     }
 
-    fn edit(&mut self, track: usize, change: impl FnOnce(&mut Cue)) {
+    fn edit(&mut self, track: usize, change: impl FnOnce(&mut Entry)) {
         let id = self.next_id();
         self.tracks[track].edit(self.now, id, change);
     }
@@ -156,13 +181,16 @@ impl Mix {
     /// Ends every transition, and moves every track by as much as takes the main one to this time.
     pub fn seek(&mut self, time: f64) {
         let (now, main) = (self.now, *self.current(0));
-        let shift = (time - main.time_at(now)) / if main.rate == 0.0 { self.direction } else { main.rate };
+        let elapsed = (time - main.time_at(now)) / if main.rate == 0.0 { self.direction } else { main.rate };
         for (index, track) in self.tracks.iter_mut().enumerate() {
-            let cue = track.cues[track.index_at(now)];
-            let phase = if index == 0 && shift != 0.0 { time } else { cue.phase_at(now) + shift * cue.rate };
-            let is_early = !cue.has_laps() && (phase - cue.beginning()) * cue.rate < 0.0;
-            track.settle(now, if is_early { cue.beginning() } else { phase });
+            let entry = track.entries[track.index_at(now)];
+            // A time alone does not say which way a motion that plays back and forth is going.
+            let takes_time = index == 0 && (elapsed != 0.0 || entry.looping != Looping::PingPong);
+            let phase = if takes_time { time } else { entry.phase_at(now) + elapsed * entry.rate };
+            let is_early = !entry.has_laps() && (phase - entry.beginning()) * entry.rate < 0.0;
+            track.settle(now, if is_early || !phase.is_finite() { entry.beginning() } else { phase });
         }
+        self.jump(now);
     }
 
     /// Starts each track's present source again, as if it had been playing since a time.
@@ -172,92 +200,110 @@ impl Mix {
         }
     }
 
-    /// Goes to a time on the timeline with no events.
-    pub fn jump(&mut self, now: f64) {
-        self.last_replayed = if now < self.now { self.last_id } else { self.last_replayed };
-        (self.now, self.has_jumped) = (now, true);
+    /// Takes back the entries of an earlier copy of this mix. Weights and masks stay, and newer tracks fall silent.
+    pub fn restore(&mut self, earlier: &Self) {
+        self.steer(earlier.direction);
+        for track in 0..self.tracks.len() {
+            match earlier.tracks.get(track) {
+                Some(saved) => self.tracks[track].entries.clone_from(&saved.entries),
+                None => self.replace(track, Source::Silence, 0.0),
+            }
+        }
+        self.last_replayed_id = self.last_id;
     }
 
+    /// Goes to a time on the timeline with no events.
+    pub fn jump(&mut self, now: f64) {
+        if now < self.now {
+            self.last_replayed_id = self.last_id;
+        }
+        (self.now, self.has_jumped, self.reported_id) = (now, true, 0);
+    }
+
+    /// Goes forward to a time before `quiet_until`.
+    pub fn skip_quietly(&mut self, now: f64) {
+        self.now = now;
+    }
+
+    /// Sets the direction that the motions play in, by its sign. Zero keeps it.
     pub fn steer(&mut self, direction: f64) {
         if direction * self.direction < 0.0 {
             self.direction = -self.direction;
-            self.tracks.iter_mut().for_each(|track| track.reverse(self.now));
+            for track in &mut self.tracks {
+                track.reverse(self.now);
+            }
         }
+    }
+
+    /// For a timeline that only ever goes forward: keeps its numbers small, so that short steps still count.
+    pub fn keep_precision(&mut self) {
+        const LATEST: f64 = 1e5;
+        let now = self.now;
+        for track in &mut self.tracks {
+            let current = track.index_at(now);
+            track.entries[current].drop_laps(now);
+        }
+        if now > LATEST {
+            for entry in self.tracks.iter_mut().flat_map(|track| &mut track.entries) {
+                (entry.start, entry.anchor) = (entry.start - now, entry.anchor - now);
+                entry.queued_at = entry.queued_at.map(|at| at - now);
+            }
+            self.now = 0.0;
+        }
+    }
+
+    /// A seek in a scene keeps the loop mode that a track was last given. Returns whether anything changed.
+    pub fn merge_loop_changes(&mut self) -> bool {
+        let mut has_changed = false;
+        for track in &mut self.tracks {
+            has_changed |= track.merge_loop_changes();
+        }
+        has_changed
     }
 
     /// Whether everything that was asked for has played to its end.
     pub fn is_over(&self) -> bool {
         let is_over = |track: &Track| {
-            let has_faded = track.cues.iter().rfind(|cue| !cue.continues).is_none_or(|cue| cue.has_faded(self.now));
-            has_faded && track.cues.last().is_some_and(|cue| cue.start <= self.now && cue.has_ended(self.now))
+            let has_ended = track.entries.last().is_some_and(|last| last.start <= self.now && last.has_ended(self.now));
+            has_ended
+                && track.entries.iter().rfind(|entry| !entry.continues).is_none_or(|last| last.has_faded(self.now))
         };
-        self.tracks.iter().all(is_over) && self.cues().any(|cue| cue.source != Source::Silence || cue.is_transition)
+        self.tracks.iter().all(is_over)
+            && self.entries().any(|entry| entry.source != Source::Silence || entry.is_transition)
     }
 
-    /// When every cue has been through its motion once.
+    /// Whether a timeline that runs backwards has reached the start of all that plays.
+    pub fn is_at_start(&self) -> bool {
+        let first = &self.tracks[0].entries[0];
+        first.looping == Looping::None && self.now <= first.start + super::INSTANT
+    }
+
+    /// When every entry has been through its motion once.
     pub fn end(&self) -> f64 {
-        let end = |cue: &Cue| {
-            Some(cue.next_end(cue.start))
-                .filter(|&end| end < 1e9)
-                .unwrap_or(cue.start + if cue.continues { 0.0 } else { cue.length() })
-                .max(cue.start + cue.fade)
-        };
-        self.cues().filter(|cue| cue.start < 1e9).map(end).fold(0.0, f64::max)
+        self.entries().map(Entry::first_end).fold(0.0, f64::max)
     }
 
-    pub fn cues(&self) -> impl Iterator<Item = &Cue> {
-        self.tracks.iter().flat_map(|track| &track.cues)
+    /// When the entry that was last added to a track has been through its motion once.
+    pub fn end_of_last(&self, track: usize) -> f64 {
+        self.tracks[track].entries.last().map_or(0.0, Entry::first_end)
     }
 
-    /// Drops all but the last `kept` of each track's cues that no longer show.
-    pub fn prune(&mut self, kept: usize) {
-        self.tracks.iter_mut().for_each(|track| track.prune(self.now, kept));
+    /// The least time on the timeline that any entry takes for a lap.
+    pub fn shortest_lap(&self) -> f64 {
+        let laps = self.entries().filter(|entry| entry.has_laps()).map(|entry| entry.length() / entry.rate.abs());
+        laps.fold(f64::MAX, f64::min)
     }
 
-    /// Lists what shows now. For each bone the shares sum to one.
-    pub fn sound(&self, before: f64, list: &mut Vec<Sounding>) {
-        list.clear();
-        let mut left = PerBone::splat(1.0f32);
-        for (index, track) in self.tracks.iter().enumerate().rev() {
-            // Where the main track is silent the stance shows, and where another is, the tracks below it do.
-            let heard =
-                || track.weights(self.now).filter(|(cue, _)| index == 0 || track.cues[*cue].source != Source::Silence);
-            let presence: f32 = heard().map(|(_, weight)| weight).sum();
-            let taken =
-                PerBone::from_fn(
-                    |bone| if track.mask.has(bone) { left[bone].min(track.weight * presence) } else { 0.0 },
-                );
-            left = PerBone::from_fn(|bone| left[bone] - taken[bone]);
-            for (cue, weight) in heard().filter(|_| presence > 0.0 && track.weight > 0.0) {
-                let [earlier_phase, phase] = [before, self.now].map(|time| track.phase_at(cue, time));
-                add(
-                    list,
-                    Sounding {
-                        cue: track.cues[cue],
-                        phase,
-                        earlier_phase,
-                        shares: PerBone::from_fn(|bone| taken[bone] * weight / presence),
-                    },
-                );
-            }
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.tracks.iter().flat_map(|track| &track.entries)
+    }
+
+    /// Drops all but the last `kept` of each track's entries that no longer show. Returns whether it dropped any.
+    pub fn prune(&mut self, kept: usize) -> bool {
+        let mut has_dropped = false;
+        for track in &mut self.tracks {
+            has_dropped |= track.prune(self.now, kept);
         }
-
-        let main = &self.tracks[0];
-        let neutral = PerBone::from_fn(|bone| if main.weight > 1e-4 && main.mask.has(bone) { 0.0 } else { left[bone] });
-        if neutral.iter().any(|(_, &share)| share > 0.0) {
-            let cue = Cue::new(NEUTRAL_VOICE, Source::Silence, 0.0, 1.0);
-            list.push(Sounding { cue, phase: 0.0, earlier_phase: 0.0, shares: neutral.clone() });
-        }
-        for sounding in list {
-            sounding.shares = PerBone::from_fn(|bone| sounding.shares[bone] / (1.0 - left[bone] + neutral[bone]));
-        }
-    }
-}
-
-/// Cues of one voice show at the time of the newest, which comes first.
-fn add(list: &mut Vec<Sounding>, new: Sounding) {
-    match list.iter_mut().find(|known| known.cue.voice == new.cue.voice) {
-        Some(known) => known.shares = PerBone::from_fn(|bone| known.shares[bone] + new.shares[bone]),
-        None => list.push(new),
+        has_dropped
     }
 }

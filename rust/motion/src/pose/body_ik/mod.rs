@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use glam::{Mat3A, Quat, Vec3A};
 
-use super::Body;
+use super::body::Body;
 use crate::avatar::Rig;
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side};

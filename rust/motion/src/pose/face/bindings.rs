@@ -97,7 +97,7 @@ fn default_targets(morph: &MorphTrack, model: &FaceModel) -> Vec<(usize, f32)> {
     let parts: Vec<_> = known.parts.iter().filter_map(part).collect();
     match (&parts[..], preset) {
         // Going through a preset that is just this shape lets a script set it by the preset's name.
-        (&[(shape, weight)], Some((preset, _))) if model.are_twins(shape, preset) => vec![(preset, weight)],
+        (&[(shape, weight)], Some((preset, _))) if model.have_same_shapes(shape, preset) => vec![(preset, weight)],
         ([], preset) => preset.into_iter().collect(),
         _ => parts,
     }

@@ -1,4 +1,4 @@
-//! From a motion's morphs to an avatar's blend shapes and material values.
+//! The face pass: from a motion's morphs to an avatar's blend shapes and material values.
 //!
 //! A *channel* is something that takes a weight: one of the avatar's expressions, or its blend shapes of one name.
 
@@ -22,6 +22,7 @@ pub struct Face {
     values: Box<[Vec4]>,
     /// Which shapes are ours to write; the others are left to the user.
     driven_shapes: Vec<usize>,
+    generation: u32,
 }
 
 struct ActiveChannel {
@@ -36,11 +37,26 @@ struct ActiveChannel {
 impl Face {
     pub fn new(model: Arc<FaceModel>) -> Self {
         let (shapes, values) = (vec![0.0; model.shapes.len()].into(), model.values.clone().into());
-        let mut face = Self { model, active: Vec::new(), shapes, values, driven_shapes: Vec::new() };
+        let mut face = Self { model, active: Vec::new(), shapes, values, driven_shapes: Vec::new(), generation: 0 };
         for channel in face.model.looks.into_iter().flatten() {
             face.activate(channel, Lids::Open);
         }
         face
+    }
+
+    /// Lets go of the channels that only motions have driven. Earlier `MorphBindings` must not be used again.
+    pub fn reset(&mut self) {
+        let mut fresh = Self { generation: self.generation + 1, ..Self::new(self.model.clone()) };
+        for old in self.active.iter().filter(|old| old.from_script.is_some()) {
+            let slot = fresh.activate(old.channel, Lids::Open);
+            fresh.active[slot].from_script = old.from_script;
+        }
+        *self = fresh;
+    }
+
+    /// Counts the resets, after which a writer must put back the shapes that are no longer driven.
+    pub fn generation(&self) -> u32 {
+        self.generation
     }
 
     /// The place of a channel among the active ones. `lids` is what its morph does, for a channel whose name does not say.
@@ -59,7 +75,7 @@ impl Face {
     }
 
     /// Sets a channel over the motion, or with `None` hands it back. False if the avatar has no such name.
-    pub fn pin(&mut self, name: &str, weight: Option<f32>) -> bool {
+    pub fn set_from_script(&mut self, name: &str, weight: Option<f32>) -> bool {
         let Some(channel) = self.model.channel(name) else { return false };
         let slot = self.activate(channel, Lids::Open);
         self.active[slot].from_script = weight;
@@ -105,7 +121,9 @@ impl Face {
         }
         self.share_the_lids(overridden[Group::Blink as usize].min(1.0));
 
-        self.driven_shapes.iter().for_each(|&shape| self.shapes[shape] = 0.0);
+        for &shape in &self.driven_shapes {
+            self.shapes[shape] = 0.0;
+        }
         self.values.copy_from_slice(&self.model.values);
         for active in self.active.iter().filter(|active| active.weight > 0.0) {
             let expression = &self.model.channels[active.channel].expression;
@@ -127,7 +145,9 @@ impl Face {
                 let left = room[eyes.clone()].iter().copied().fold(1.0, f32::min).max(0.0);
                 let is_binary = self.model.channels[active.channel].expression.is_binary;
                 active.weight = if is_binary && left < 1.0 { 0.0 } else { active.weight.min(left) };
-                room[eyes.clone()].iter_mut().for_each(|room| *room -= active.weight);
+                for room in &mut room[eyes.clone()] {
+                    *room -= active.weight;
+                }
             }
         }
     }

@@ -1,23 +1,23 @@
-//! Adds the terrain to a finished pose.
+//! The ground pass: adds the terrain to a finished pose.
 
 use glam::{Quat, Vec2, Vec3A};
 
 use crate::humanoid::HumanBone::*;
 use crate::humanoid::Side;
 use crate::math::tilt_onto;
-use crate::pose::Posed;
+use crate::pose::body::RigPose;
 use crate::pose::ground::Lift;
 use crate::pose::profile::RetargetProfile;
 
 /// From the hip joint to the ankle, with the thigh's and the knee's rotation.
-fn leg_of(profile: &RetargetProfile, posed: &Posed, side: Side) -> (Vec3A, Quat, Quat) {
+fn leg_of(profile: &RetargetProfile, posed: &RigPose, side: Side) -> (Vec3A, Quat, Quat) {
     let thigh = posed.rotations[LeftUpperLeg.on(side)];
     let knee = thigh.conjugate() * posed.rotations[LeftLowerLeg.on(side)];
     (thigh * profile.sides[side as usize].leg.span(knee), thigh, knee)
 }
 
 /// The point between the hip joints, and each ankle with its foot's rotation.
-pub fn stance(profile: &RetargetProfile, posed: &Posed) -> (Vec3A, [(Vec3A, Quat); 2]) {
+pub fn stance(profile: &RetargetProfile, posed: &RigPose) -> (Vec3A, [(Vec3A, Quat); 2]) {
     let hips = profile.sides.each_ref().map(|half| posed.waist + posed.rotations[Hips] * half.to_hip_joint);
     let feet = Side::BOTH
         .map(|side| (hips[side as usize] + leg_of(profile, posed, side).0, posed.rotations[LeftFoot.on(side)]));
@@ -25,7 +25,7 @@ pub fn stance(profile: &RetargetProfile, posed: &Posed) -> (Vec3A, [(Vec3A, Quat
 }
 
 /// How far each foot's heel or toe, whichever is lower, is above its rest.
-pub fn soles(profile: &RetargetProfile, posed: &Posed) -> [f32; 2] {
+pub fn sole_heights(profile: &RetargetProfile, posed: &RigPose) -> [f32; 2] {
     let (_, feet) = stance(profile, posed);
     [0, 1].map(|side| {
         let ((ankle, rotation), half) = (feet[side], &profile.sides[side]);
@@ -34,7 +34,7 @@ pub fn soles(profile: &RetargetProfile, posed: &Posed) -> [f32; 2] {
 }
 
 /// It starts from the legs as they are, keyed or solved, and changes them as little as it can.
-pub fn apply(lift: &Lift, profile: &RetargetProfile, posed: &mut Posed) {
+pub fn apply(lift: &Lift, profile: &RetargetProfile, posed: &mut RigPose) {
     posed.waist.y += lift.body;
     for side in Side::BOTH {
         let (rise, slope) = (lift.feet[side as usize] - lift.body, lift.slopes[side as usize]);

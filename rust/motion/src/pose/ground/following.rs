@@ -2,9 +2,9 @@
 
 use glam::{Affine3A, Vec3A};
 
-use super::Lift;
 use super::plan::Plan;
-use super::probe::{Footing, Prober, Terrain};
+use super::probe::{Footing, Prober};
+use super::{Lift, Terrain};
 
 /// After this many ticks with nothing moving, probing the whole window is worth it again.
 const CALM_TICKS: u32 = 20;
@@ -49,10 +49,11 @@ impl Following {
 
         let (side, (travelled, seconds)) = (tick % 2, self.travel);
         let foresight = FORESIGHT_SECONDS.copysign(seconds.into());
-        self.needs[side] = (seconds.abs() > 1e-3 && length > 0.0).then_some(()).and_then(|()| {
-            let drift = travelled * (foresight as f32 / seconds);
-            prober.need_at((time + foresight).rem_euclid(length), &self.footing.feet[side], side, drift, terrain)
-        });
+        self.needs[side] = None;
+        if seconds.abs() > 1e-3 && length > 0.0 {
+            let (later, drift) = ((time + foresight).rem_euclid(length), travelled * (foresight as f32 / seconds));
+            self.needs[side] = prober.need_at(later, &self.footing.feet[side], side, drift, terrain);
+        }
     }
 
     /// Between ticks, each contact moves with the body that it is on.

@@ -7,20 +7,26 @@
 //!
 //! Everything here is in the dancer's space.
 
-pub(super) mod apply;
+mod apply;
 mod following;
+mod lookahead;
 mod plan;
 mod probe;
+mod terrain;
+
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec2, Vec3A};
 
-pub use probe::{Hit, Reach, Terrain};
+pub(super) use apply::{apply, sole_heights};
+pub use probe::Reach;
+pub use terrain::{Hit, Terrain};
 
+use super::Retargeter;
 use crate::FRAMES_PER_SECOND;
-use crate::avatar::Rig;
-use crate::clip::frame_at;
-use crate::pose::Solver;
+use crate::clip::{Clip, frame_at};
 use following::Following;
+use lookahead::Lookahead;
 use plan::Plan;
 use probe::Prober;
 
@@ -72,32 +78,45 @@ pub struct Ground {
     /// The body underfoot, and where it was when the plan was probed.
     anchor: Option<(i64, Affine3A)>,
     shown: Lift,
+    shown_time: f64,
     length: f64,
+    /// The next lift is taken at once, without easing.
     snaps: bool,
+    /// The next probe starts afresh. Colliders that were added in this frame may not have been found yet.
+    is_stale: bool,
     ticks: usize,
 }
 
 impl Ground {
-    /// `scout` is a second solver of the same dance, which is run ahead on the flat.
-    pub fn new(lookahead: Solver, rig: &Rig, length: f64, reach: Reach) -> Self {
-        let prober = Prober::new(lookahead, rig, reach);
-        let plan = Plan::new((length * FRAMES_PER_SECOND).ceil() as i64, rig.leg_length());
-        Self { prober, plan, following: None, anchor: None, shown: Lift::default(), length, snaps: true, ticks: 0 }
+    /// `lift` stands until the first probe.
+    pub fn new(clip: &Clip, retargeter: &Arc<Retargeter>, reach: Reach, lift: Lift) -> Self {
+        let (rig, length) = (retargeter.rig(), clip.length());
+        Self {
+            prober: Prober::new(Lookahead::new(clip, retargeter), rig, reach),
+            plan: Plan::new((length * FRAMES_PER_SECOND).ceil() as i64, rig.leg_length()),
+            following: None,
+            anchor: None,
+            shown: lift,
+            shown_time: 0.0,
+            length,
+            snaps: true,
+            is_stale: true,
+            ticks: 0,
+        }
     }
 
-    /// What stands until the first probe.
-    pub fn start_from(&mut self, lift: Lift) {
-        self.shown = lift;
+    /// Has the next probe forget all that is known.
+    pub fn invalidate(&mut self) {
+        self.is_stale = true;
     }
 
-    /// Forgets what it knows, and takes the next lift at once. `tick` must follow when the terrain can be asked.
-    pub fn reset(&mut self) {
-        self.plan.clear();
-        (self.following, self.anchor, self.snaps) = (None, None, true);
-    }
-
-    /// Probes for the frames up to `horizon` seconds from now.
-    pub fn tick(&mut self, time: f64, horizon: f64, terrain: &mut impl Terrain) {
+    /// Probes for the frames up to `horizon` seconds from now. It is called in each physics tick.
+    pub fn probe(&mut self, time: f64, horizon: f64, terrain: &mut impl Terrain) {
+        if std::mem::take(&mut self.is_stale) {
+            self.plan.clear();
+            (self.following, self.anchor, self.snaps) = (None, None, true);
+            terrain.refresh();
+        }
         let frame = frame_at(time);
         self.ticks += 1;
         // Besides the body underfoot, a heel now and then notices ground that comes or goes.
@@ -133,13 +152,21 @@ impl Ground {
         }
     }
 
-    /// Whether the ground at a time has been probed.
-    pub fn knows(&mut self, time: f64) -> bool {
-        self.following.is_some() || self.plan.lift(frame_at(time)).is_some()
-    }
-
-    /// `delta` is the seconds since the last call, times the speed if that is over 1.
-    pub fn lift(&mut self, time: f64, delta: f32, transform_of: impl Fn(i64) -> Option<Affine3A>) -> Lift {
+    /// `delta` is the seconds since the last call. `has_jumped` is for a seek or a teleport.
+    pub fn lift(&mut self, time: f64, delta: f32, has_jumped: bool, terrain: &mut impl Terrain) -> Lift {
+        // A clip that plays fast needs its lift to change as fast.
+        let delta = delta.max((time - std::mem::replace(&mut self.shown_time, time)).abs().min(0.1) as f32);
+        // After a loop the probes may be of another part of the clip.
+        let is_probed = self.following.is_some() || self.plan.lift(frame_at(time)).is_some();
+        if has_jumped || !is_probed {
+            let is_first = self.ticks == 0;
+            self.is_stale = true;
+            if terrain.can_cast_between_ticks() {
+                self.probe(time, 0.0, terrain);
+                self.is_stale = has_jumped || is_first;
+            }
+        }
+        let transform_of = |body| terrain.transform_of(body);
         let target = match &self.following {
             Some(following) => Some(following.lift(time, &mut self.prober, &self.plan, transform_of)),
             None => self.plan.lift(frame_at(time)),

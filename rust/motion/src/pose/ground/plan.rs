@@ -1,7 +1,7 @@
 //! The probes under a clip's frames around the present, and the lift that follows from them.
 
-use super::Lift;
-use super::probe::{Footing, Prober, Terrain};
+use super::probe::{Footing, Prober};
+use super::{Lift, Terrain};
 use crate::FRAMES_PER_SECOND;
 
 /// A frame's lift depends on this many frames each way.

@@ -2,11 +2,12 @@
 
 use glam::{Affine3A, Vec2, Vec3A};
 
+use super::lookahead::Lookahead;
+use super::{Hit, Terrain};
 use crate::avatar::Rig;
 use crate::humanoid::HumanBone::{LeftFoot, LeftToes};
 use crate::humanoid::Side;
 use crate::math::tilt_onto;
-use crate::pose::Solver;
 
 /// Steeper than 55°, a surface is a wall.
 const LEAST_UPWARD: f32 = 0.57;
@@ -17,22 +18,6 @@ const HIGHEST_STEP: f32 = 0.6;
 const WIDEST_SPLIT: f32 = 0.8;
 const HEADROOM: f32 = 1.7;
 const STRIDE: f32 = 0.4;
-
-/// The host's colliders. Casts go straight down, from a point to a height.
-pub trait Terrain {
-    fn ray(&mut self, from: Vec3A, to: f32) -> Option<Hit>;
-    /// With a sphere about as wide as a foot is long, whose lowest point takes that path.
-    fn sphere(&mut self, from: Vec3A, to: f32) -> Option<Hit>;
-    /// Where a body that was hit is now.
-    fn transform_of(&self, body: i64) -> Option<Affine3A>;
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Hit {
-    pub point: Vec3A,
-    pub normal: Vec3A,
-    pub body: i64,
-}
 
 /// How far from the dancer's own floor the ground is sought, in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,7 +81,9 @@ impl Foothold {
         let moved = movement.transform_point3a(hit.point) - hit.point;
         if moved.is_finite() {
             hit.point += moved;
-            self.hits.iter_mut().flatten().for_each(|hit| hit.point += moved);
+            for hit in self.hits.iter_mut().flatten() {
+                hit.point += moved;
+            }
             self.height += moved.y;
             self.soles = self.soles.map(|sole| sole + moved.with_y(0.0));
             self.ankle += moved.with_y(0.0);
@@ -105,7 +92,7 @@ impl Foothold {
 }
 
 pub struct Prober {
-    lookahead: Solver,
+    lookahead: Lookahead,
     /// From each ankle to the heel and the toe.
     soles: [[Vec3A; 2]; 2],
     leg: f32,
@@ -113,7 +100,7 @@ pub struct Prober {
 }
 
 impl Prober {
-    pub fn new(lookahead: Solver, rig: &Rig, reach: Reach) -> Self {
+    pub fn new(lookahead: Lookahead, rig: &Rig, reach: Reach) -> Self {
         let leg = rig.leg_length();
         let soles = Side::BOTH.map(|side| {
             let ankle = rig.position(LeftFoot.on(side));
@@ -164,9 +151,9 @@ impl Prober {
             (None, None) => Some((self.below_both(&footing, level, terrain), 0..2)),
         };
         if let Some((height, feet)) = kept {
-            footing.feet[feet]
-                .iter_mut()
-                .for_each(|foot| (foot.height, foot.slope, foot.contact) = (height, Vec2::ZERO, None));
+            for foot in &mut footing.feet[feet] {
+                (foot.height, foot.slope, foot.contact) = (height, Vec2::ZERO, None);
+            }
         }
 
         let sitting = ((0.5 - hips.y / self.leg) / 0.25).clamp(0.0, 1.0);
@@ -190,8 +177,10 @@ impl Prober {
         let soles = self.soles[side].map(|sole| ankle - drift + rotation * sole);
         let leading = soles[usize::from((soles[1] - soles[0]).dot(way) > 0.0)];
         let step = HIGHEST_STEP * self.leg;
-        let hit = (way.length() > 0.02 * self.leg)
-            .then(|| self.cast(leading, (now.height + step, now.height), terrain))??;
+        if way.length() <= 0.02 * self.leg {
+            return None;
+        }
+        let hit = self.cast(leading, (now.height + step, now.height), terrain)?;
         // A slope rises slowly enough to be followed.
         let expected = now.height + now.slope.dot(Vec2::new(leading.x - now.ankle.x, leading.z - now.ankle.z));
         (hit.point.y - expected > 0.04 * self.leg).then_some(hit.point.y - (leading.y + drift.y).max(0.0))

@@ -1,12 +1,7 @@
-pub mod avatar;
 pub mod oracle;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use glam::Quat;
-use odori_motion::clip::Clip;
-use odori_sample::vmd::{BoneKey, Vmd};
 use proptest::test_runner::{Config, RngSeed};
 
 pub fn corpus(path: &str) -> PathBuf {
@@ -15,29 +10,4 @@ pub fn corpus(path: &str) -> PathBuf {
 
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
-
-pub fn clip_of(bytes: &[u8]) -> Arc<Clip> {
-    let (clip, problems) = odori_motion::formats::vmd::read(bytes, "test.vmd").unwrap();
-    assert_eq!(problems, []);
-    Arc::new(clip)
-}
-
-pub fn clip(bones: impl IntoIterator<Item = BoneKey>) -> Arc<Clip> {
-    clip_of(&Vmd { bones: bones.into_iter().collect(), ..Vmd::default() }.to_bytes())
-}
-
-/// A key that turns a bone so, in Godot's axes.
-pub fn turn(name: &str, frame: u32, turn: Quat) -> BoneKey {
-    BoneKey { rotation: [-turn.x, -turn.y, turn.z, turn.w], ..BoneKey::new(name, frame) }
-}
-
-/// A key that moves a bone so, in Godot's axes and MMD's units.
-pub fn shift(name: &str, frame: u32, [x, y, z]: [f32; 3]) -> BoneKey {
-    BoneKey { offset: [x, y, -z], ..BoneKey::new(name, frame) }
-}
-
-pub fn degrees_between(a: Quat, b: Quat) -> f32 {
-    let difference = a * b.conjugate();
-    2.0 * difference.xyz().length().atan2(difference.w.abs()).to_degrees()
 }

@@ -1,24 +1,9 @@
 //! Who made a VRM, and on what terms.
 
+use odori_motion::avatar::Meta;
 use serde_json::Value;
 
 use crate::model::items;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Meta {
-    pub name: String,
-    pub authors: Vec<String>,
-    pub copyright: String,
-    pub contact: String,
-    pub licence_name: String,
-    pub licence_url: String,
-    /// These two in VRM 1.0's words, such as `onlyAuthor` and `personalNonProfit`.
-    pub avatar_permission: String,
-    pub commercial_usage: String,
-    pub requires_credit: bool,
-    /// `None` where only a linked licence can say.
-    pub allows_redistribution: Option<bool>,
-}
 
 fn text(value: &Value, default: &str) -> String {
     value.as_str().map(str::trim).filter(|text| !text.is_empty()).unwrap_or(default).into()

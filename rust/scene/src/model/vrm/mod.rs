@@ -6,12 +6,12 @@ mod meta;
 mod springs;
 
 use odori_motion::avatar::GazeModel;
+use odori_motion::avatar::Meta;
 use odori_motion::humanoid::{HumanBone, PerBone};
 use serde_json::Value;
 
 pub use expressions::{MaterialBind, MaterialProperty, MorphBind, VrmExpression};
 pub(super) use mend::mend;
-pub use meta::Meta;
 pub use springs::VrmSprings;
 
 use super::{index, items};

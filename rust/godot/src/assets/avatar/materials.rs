@@ -1,0 +1,75 @@
+//! Between the engine's materials and an avatar's descriptions of them.
+
+use glam::Vec4;
+use godot::classes::base_material_3d::{CullMode, ShadingMode, Transparency};
+use godot::classes::{self, BaseMaterial3D, ShaderMaterial};
+use godot::prelude::*;
+use odori_motion::avatar::{AlphaMode, Material, Shading, ValueKind};
+
+/// For a material that comes from no file that Odori has read. It has no surfaces yet.
+pub fn describe_material(material: &Gd<classes::Material>) -> Material {
+    let described = match_class! { material.clone(),
+        standard @ BaseMaterial3D => Some(describe_standard(&standard)),
+        shaded @ ShaderMaterial => describe_mtoon(&shaded),
+        _ => None,
+    };
+    described.unwrap_or(Material { shading: Shading::Custom, ..Material::default() })
+}
+
+fn describe_standard(material: &Gd<BaseMaterial3D>) -> Material {
+    Material {
+        shading: if material.get_shading_mode() == ShadingMode::UNSHADED { Shading::Unlit } else { Shading::Pbr },
+        alpha: match material.get_transparency() {
+            Transparency::DISABLED => AlphaMode::Opaque,
+            Transparency::ALPHA_SCISSOR => AlphaMode::Mask,
+            _ => AlphaMode::Blend,
+        },
+        is_double_sided: material.get_cull_mode() == CullMode::DISABLED,
+        surfaces: Vec::new(),
+    }
+}
+
+/// godot-vrm's MToon has Unity's parameters, and a shader for each combination of modes.
+fn describe_mtoon(material: &Gd<ShaderMaterial>) -> Option<Material> {
+    if material.get_shader_parameter("_ShadeColor").is_nil() {
+        return None;
+    }
+    let code = material.get_shader()?.get_code().to_string();
+    let alpha = if code.contains("#define ALPHA_BLEND") {
+        AlphaMode::Blend
+    } else if code.contains("#define ALPHA_CUTOUT") {
+        AlphaMode::Mask
+    } else {
+        AlphaMode::Opaque
+    };
+    Some(Material {
+        shading: Shading::MToon,
+        alpha,
+        is_double_sided: code.contains("cull_disabled"),
+        surfaces: Vec::new(),
+    })
+}
+
+/// Colours are blended as linear ones, which is what VRM specifies.
+pub fn to_vector(value: &Variant) -> Option<(Vec4, ValueKind)> {
+    Some(match value.get_type() {
+        VariantType::COLOR => {
+            let Color { r, g, b, a } = value.to::<Color>().srgb_to_linear();
+            (Vec4::new(r, g, b, a), ValueKind::Color)
+        }
+        VariantType::VECTOR4 => (value.to::<Vector4>().to_array().into(), ValueKind::Vector4),
+        VariantType::VECTOR3 => (glam::Vec3::from(value.to::<Vector3>().to_array()).extend(0.0), ValueKind::Vector3),
+        VariantType::FLOAT => (Vec4::X * value.to::<f32>(), ValueKind::Number),
+        _ => return None,
+    })
+}
+
+pub fn to_value(vector: Vec4, kind: ValueKind) -> Variant {
+    let [x, y, z, w] = vector.to_array();
+    match kind {
+        ValueKind::Color => Color::from_rgba(x.max(0.0), y.max(0.0), z.max(0.0), w).linear_to_srgb().to_variant(),
+        ValueKind::Vector4 => Vector4::new(x, y, z, w).to_variant(),
+        ValueKind::Vector3 => Vector3::new(x, y, z).to_variant(),
+        ValueKind::Number => x.to_variant(),
+    }
+}

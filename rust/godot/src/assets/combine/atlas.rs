@@ -1,0 +1,185 @@
+//! Colour and normal atlases with one layout, and materials that read them.
+
+use godot::classes::base_material_3d::{CullMode, Flags, ShadingMode, Transparency};
+use godot::classes::image::{Format, Interpolation};
+use godot::classes::{Image, ImageTexture, Material, StandardMaterial3D, Texture2D};
+use godot::prelude::*;
+use odori_scene::combine::{ATLAS_PADDING, AtlasLayout};
+
+use super::appearance::{Appearance, textures};
+
+const FLAT_NORMAL: [u8; 4] = [128, 128, 255, 255];
+
+pub struct Atlas {
+    layout: AtlasLayout,
+    /// For each appearance, its cell.
+    cells: Vec<usize>,
+    color: Gd<Texture2D>,
+    normal: Option<Gd<Texture2D>>,
+    has_cutout: bool,
+    is_double_sided: bool,
+}
+
+impl Atlas {
+    /// With `is_single`, each appearance's own colour is painted into its cell, since they will share a material.
+    pub fn new(appearances: &[Appearance], is_single: bool) -> Option<Self> {
+        let paints_alike = |a: &Appearance, b: &Appearance| {
+            (&a.albedo, &a.normal) == (&b.albedo, &b.normal)
+                && (!is_single || (a.color, a.is_cutout) == (b.color, b.is_cutout))
+        };
+        let mut distinct: Vec<&Appearance> = Vec::new();
+        let cell_of = |appearance| {
+            distinct.iter().position(|known| paints_alike(known, appearance)).unwrap_or_else(|| {
+                distinct.push(appearance);
+                distinct.len() - 1
+            })
+        };
+        let cells: Vec<_> = appearances.iter().map(cell_of).collect();
+        let size = |appearance: &&Appearance| {
+            appearance
+                .albedo
+                .as_ref()
+                .or(appearance.normal.as_ref())
+                .map_or([1; 2], |texture| [texture.get_width(), texture.get_height()].map(i32::unsigned_abs))
+        };
+        let layout =
+            AtlasLayout::new(&distinct.iter().map(size).collect::<Vec<_>>()).filter(|_| !appearances.is_empty())?;
+
+        let colors = distinct.iter().map(|appearance| {
+            let Color { r, g, b, a } = if is_single { appearance.color } else { Color::WHITE };
+            (appearance.albedo.as_ref(), [r, g, b, a], is_single && !appearance.is_cutout)
+        });
+        let has_mipmaps = appearances.iter().any(|appearance| appearance.uses_mipmaps);
+        let color = paint(&layout, colors, [255; 4], has_mipmaps)?;
+        let has_normals = distinct.iter().any(|appearance| appearance.normal.is_some());
+        let normal = has_normals
+            .then(|| {
+                paint(
+                    &layout,
+                    distinct.iter().map(|appearance| (appearance.normal.as_ref(), [1.0; 4], true)),
+                    FLAT_NORMAL,
+                    has_mipmaps,
+                )
+            })
+            .flatten();
+        let (has_cutout, is_double_sided) = (
+            appearances.iter().any(|appearance| appearance.is_cutout),
+            appearances.iter().any(|appearance| appearance.is_double_sided),
+        );
+        Some(Self { layout, cells, color, normal, has_cutout, is_double_sided })
+    }
+
+    /// A surface with no UVs gets some, since it must find its cell.
+    pub fn move_uvs(&self, appearance: usize, uvs: &mut Vec<Vector2>, vertex_count: usize) {
+        let vector = |[x, y]: [u32; 2]| Vector2::new(x as f32, y as f32);
+        let (corner, size) = self.layout.cells[self.cells[appearance]];
+        uvs.resize(vertex_count, Vector2::ZERO);
+        for uv in uvs {
+            *uv = (vector(corner) + *uv * vector(size)) / vector(self.layout.size);
+        }
+    }
+
+    /// The same material, reading the atlases.
+    pub fn material_like(&self, appearance: &Appearance) -> Gd<Material> {
+        let retextured = |pass: &Gd<Material>| {
+            let mut copy = pass.duplicate_resource();
+            for (property, texture) in textures(pass) {
+                let atlas =
+                    if appearance.normal == Some(texture) { self.normal.clone() } else { Some(self.color.clone()) };
+                copy.set(&property, &atlas.to_variant());
+            }
+            copy
+        };
+        let mut material = retextured(&appearance.material);
+        material.set_next_pass(appearance.material.get_next_pass().as_ref().map(retextured).as_ref());
+        material
+    }
+
+    /// Like `template`, or else unlit, with the colours that the atlas has.
+    pub fn single_material(&self, template: Option<&Gd<Material>>, outline: Option<Gd<Material>>) -> Gd<Material> {
+        let on_atlas = |pass: Gd<Material>| {
+            let mut copy = pass.duplicate_resource();
+            for (property, _) in textures(&pass) {
+                copy.set(&property, &Variant::nil());
+            }
+            let (color, normal, white) = (self.color.to_variant(), self.normal.to_variant(), Color::WHITE.to_variant());
+            let values = match copy.is_class("ShaderMaterial") {
+                true => [
+                    ("shader_parameter/_MainTex", &color),
+                    ("shader_parameter/_ShadeTexture", &color),
+                    ("shader_parameter/_BumpMap", &normal),
+                    ("shader_parameter/_Color", &white),
+                ],
+                false => [
+                    ("albedo_texture", &color),
+                    ("emission_enabled", &false.to_variant()),
+                    ("normal_texture", &normal),
+                    ("albedo_color", &white),
+                ],
+            };
+            for (property, value) in values {
+                copy.set(property, value);
+            }
+            copy
+        };
+        let mut material = on_atlas(template.cloned().unwrap_or_else(|| self.plain(ShadingMode::UNSHADED)));
+        material.set_next_pass(outline.map(on_atlas).as_ref());
+        material
+    }
+
+    pub fn plain(&self, shading: ShadingMode) -> Gd<Material> {
+        let mut material = StandardMaterial3D::new_gd();
+        material.set_shading_mode(shading);
+        material.set_flag(Flags::ALBEDO_FROM_VERTEX_COLOR, true);
+        material.set_transparency(if self.has_cutout { Transparency::ALPHA_SCISSOR } else { Transparency::DISABLED });
+        material.set_cull_mode(if self.is_double_sided { CullMode::DISABLED } else { CullMode::BACK });
+        material.upcast()
+    }
+}
+
+/// Each cell is a texture or else `blank`, a tint, and whether to make it opaque.
+fn paint<'a>(
+    layout: &AtlasLayout,
+    cells: impl Iterator<Item = (Option<&'a Gd<Texture2D>>, [f32; 4], bool)>,
+    blank: [u8; 4],
+    has_mipmaps: bool,
+) -> Option<Gd<Texture2D>> {
+    let [width, height] = layout.size.map(|side| side as usize);
+    let (mut pixels, padding) = (vec![blank; width * height], ATLAS_PADDING as usize);
+    for ((texture, tint, is_opaque), (corner, size)) in cells.zip(&layout.cells) {
+        let ([left, top], [wide, tall]) = (corner.map(|at| at as usize), size.map(|side| side as usize));
+        let bytes = texture.and_then(|texture| resized(texture, wide as i32, tall as i32)).unwrap_or_default();
+        let source: &[[u8; 4]] = bytes.as_slice().as_chunks().0;
+        for (y, x) in (top - padding..top + tall + padding)
+            .flat_map(|y| (left - padding..left + wide + padding).map(move |x| (y, x)))
+        {
+            let nearest = y.saturating_sub(top).min(tall - 1) * wide + x.saturating_sub(left).min(wide - 1);
+            let texel = source.get(nearest).unwrap_or(&blank);
+            let [r, g, b, a] = [0, 1, 2, 3].map(|channel| (f32::from(texel[channel]) * tint[channel] + 0.5) as u8);
+            pixels[y * width + x] = [r, g, b, if is_opaque { 255 } else { a }];
+        }
+    }
+    let mut image =
+        Image::create_from_data(width as i32, height as i32, false, Format::RGBA8, &pixels.as_flattened().into())?;
+    if has_mipmaps {
+        image.generate_mipmaps();
+    }
+    Some(ImageTexture::create_from_image(&image)?.upcast())
+}
+
+fn resized(texture: &Gd<Texture2D>, width: i32, height: i32) -> Option<PackedByteArray> {
+    let mut image = texture.get_image()?.duplicate_resource();
+    if image.is_compressed() {
+        image.decompress();
+    }
+    image.clear_mipmaps();
+    image.convert(Format::RGBA8);
+    // Enlarging is only ever by a few texels, or of a palette, which must keep its edges.
+    let filter = if width < image.get_width() || height < image.get_height() {
+        Interpolation::TRILINEAR
+    } else {
+        Interpolation::NEAREST
+    };
+    image.resize_ex(width, height).interpolation(filter).done();
+    Some(image.get_data())
+}

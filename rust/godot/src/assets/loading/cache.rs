@@ -1,0 +1,255 @@
+//! `ModelCache`: loaded assets, shared between scenes and scripts.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use godot::global::Error;
+use godot::prelude::*;
+use odori_motion::problem::Problem;
+use odori_scene::format::{CombineMode, CombineOptions};
+use odori_scene::limits::MEGABYTE;
+use odori_scene::load::{Built, Keyed, Loader};
+use odori_scene::source::{Miss, without_secrets};
+use odori_scene::web::Web;
+
+use super::{AssetCache, Assets, Item, Task, host};
+use crate::assets::motion::DanceMotion;
+use crate::convert::{OrNull, alive, to_json};
+use crate::{problems, settings};
+
+const DEFAULT_BUDGET_MB: i64 = 512;
+
+/// Loads models and motions off the main thread, once each, and keeps them under a memory budget.
+///
+/// Give one to several [DanceScene]s to share their assets, or use it alone:
+///
+/// ```gdscript
+/// cache.request("https://example.com/avatar.vrm")
+/// await cache.request_finished
+/// add_child(cache.instantiate("https://example.com/avatar.vrm"))
+/// ```
+#[derive(GodotClass)]
+#[class(base = Resource, init, tool)]
+pub struct ModelCache {
+    /// Past this, the least recently used assets are dropped. What is in use never is, so 0 keeps only that.
+    #[export(range = (0.0, 4096.0, or_greater, suffix = "MB"))]
+    #[var(set)]
+    #[init(val = DEFAULT_BUDGET_MB)]
+    memory_budget_mb: i64,
+    /// Opens password-protected zips for [method request]. It is never saved.
+    #[var]
+    zip_password: GString,
+
+    #[init(val = Self::new_assets())]
+    assets: Arc<AssetCache>,
+    requests: Vec<Request>,
+    /// The key in the assets of each path that was requested.
+    keys: HashMap<String, String>,
+    /// Held for a frame after a request ends, so that no budget takes an asset before its requester can.
+    unclaimed: Vec<(String, u64, Arc<Built<Item>>)>,
+    /// Of the last request for each path.
+    problems: BTreeMap<String, Vec<Problem>>,
+    base: Base<Resource>,
+}
+
+/// A request's asset, or its failure, and the warnings on the way.
+type Outcome = (Result<Vec<Keyed<Item>>, (Miss, Problem)>, Vec<Problem>);
+
+struct Request {
+    path: String,
+    options: CombineOptions,
+    task: Task<Outcome>,
+    /// Each call of `request` gets its own signal.
+    askers: usize,
+}
+
+#[godot_api]
+impl ModelCache {
+    /// A [method request] has ended, on a later frame. `error` is [constant OK] if the asset is ready, and otherwise
+    /// as in [signal DanceScene.load_finished].
+    #[signal]
+    fn request_finished(path: GString, error: i32);
+
+    /// Starts loading a model or a motion, from any path that a scene could name.
+    /// A relative path starts at `res://`. A file that has changed since it was cached is loaded again.
+    ///
+    /// `options` combines a model's meshes. It has the keys of a scene file's `Model.Options`, such as `MeshCombineMode`.
+    #[func]
+    fn request(&mut self, path: GString, #[opt(default = OrNull::default())] options: OrNull) {
+        let (path, options) = (path.to_string(), read_options(&options));
+        super::poll_soon(self.base().instance_id(), Self::poll);
+        if let Some(request) =
+            self.requests.iter_mut().find(|request| request.path == path && request.options == options)
+        {
+            request.askers += 1;
+            return;
+        }
+        let (finder, assets, wanted) =
+            (super::finder(&"res://".into(), &self.zip_password), self.assets.clone(), path.clone());
+        let combining = options.clone();
+        let task = Task::start(move |cancel| {
+            let finder = finder(cancel);
+            let (loaded, mut warnings) =
+                (Loader { builder: Assets, cache: assets }.model_or_motion(&finder, &wanted), finder.take_warnings());
+            for (_, built) in loaded.iter().flatten() {
+                if let Item::Model(model) = &built.item {
+                    warnings.extend(
+                        model
+                            .make_combined(&combining, &finder.cancel)
+                            .into_iter()
+                            .map(|note| Problem::warning(&built.file_name, note)),
+                    );
+                }
+            }
+            (loaded, warnings)
+        });
+        self.requests.push(Request { path, options, task, askers: 1 });
+    }
+
+    /// A new copy of a model, which shares meshes and textures with the others. A VRM of either version faces +Z.
+    /// It is `null` unless the model is in the cache, from a [method request] with the same spelling and options.
+    #[func(gd_self)]
+    fn instantiate(
+        mut this: Gd<Self>,
+        path: GString,
+        #[opt(default = OrNull::default())] options: OrNull,
+    ) -> Option<Gd<Node3D>> {
+        let built = this.bind_mut().claim(&path, "Model")?;
+        let Item::Model(model) = &built.item else { return None };
+        let options = read_options(&options);
+        let combined = if options.mode == CombineMode::None { None } else { Some(model.combined(&options)?) };
+        combined
+            .as_deref()
+            .unwrap_or(model)
+            .instantiate()
+            .map_err(|cause| problems::log(&[Problem::error(&built.file_name, cause)]))
+            .ok()
+    }
+
+    /// A motion, by its path as it was requested, or `null` if it is not in the cache.
+    #[func]
+    fn get_motion(&mut self, path: GString) -> Option<Gd<DanceMotion>> {
+        if let Item::Motion(motion, _) = &self.claim(&path, "Motion")?.item { Some(motion.get()) } else { None }
+    }
+
+    /// What was wrong with the last [method request] for each path, each as `{severity, path, message}`.
+    #[func]
+    fn get_problems(&self) -> Array<VarDictionary> {
+        problems::to_array(self.problems.values().flatten())
+    }
+
+    /// Forgets every asset and problem. Whatever is playing keeps playing.
+    #[func]
+    fn clear(&mut self) {
+        self.keys.clear();
+        self.problems.clear();
+        self.unclaimed.clear();
+        self.assets.clear();
+    }
+
+    /// `entries` and `bytes` (an estimate) are what it holds now; `loads`, `hits` and `evictions` are totals.
+    #[func]
+    fn get_stats(&self) -> VarDictionary {
+        self.assets.trim();
+        let stats = self.assets.stats();
+        vdict! {
+            "entries" => stats.entries as i64,
+            "bytes" => stats.bytes as i64,
+            "loads" => stats.loads as i64,
+            "hits" => stats.hits as i64,
+            "evictions" => stats.evictions as i64,
+        }
+    }
+
+    /// Gives scene files something to name as `NAME as resource`: a [PackedScene], [DanceMotion], [Animation],
+    /// [AudioStream] or [JSON], a path, or a file's bytes. `null` removes the name.
+    #[func]
+    fn register_resource(name: GString, resource: Variant) {
+        if let Err(cause) = host::register_resource(&name.to_string(), &resource) {
+            problems::log(&[Problem::error(format!("{name} as resource"), cause)]);
+        }
+    }
+
+    /// Deletes the downloads that are kept on disk.
+    #[func]
+    fn clear_downloads() {
+        Web::clear_cache(&settings::for_load(&GString::new()).web);
+    }
+
+    #[func]
+    fn set_memory_budget_mb(&mut self, megabytes: i64) {
+        self.memory_budget_mb = megabytes.max(0);
+        self.assets.set_budget((self.memory_budget_mb as u64).saturating_mul(MEGABYTE));
+        self.assets.trim();
+    }
+}
+
+impl ModelCache {
+    pub fn new_assets() -> Arc<AssetCache> {
+        Arc::new(AssetCache::new(DEFAULT_BUDGET_MB as u64 * MEGABYTE))
+    }
+
+    pub fn assets(&self) -> Arc<AssetCache> {
+        self.assets.clone()
+    }
+
+    fn poll(id: InstanceId) {
+        let Some(mut this) = alive::<Self>(id) else { return };
+        let ended = this.bind_mut().collect();
+        for (path, error) in ended {
+            this.signals().request_finished().emit(&GString::from(&path), error.ord());
+        }
+        let cache = this.bind();
+        cache.assets.trim();
+        if !cache.requests.is_empty() || !cache.unclaimed.is_empty() {
+            super::poll_soon(id, Self::poll);
+        }
+    }
+
+    fn collect(&mut self) -> Vec<(String, Error)> {
+        let (frame, mut ended) = (super::frame_number(), Vec::new());
+        self.unclaimed.retain(|(_, since, _)| frame <= since + 1);
+        self.requests.retain_mut(|request| {
+            let Some(outcome) = request.task.take() else { return true };
+            let (loaded, mut found) = outcome.unwrap_or_else(|_| {
+                let problem = Problem::error(without_secrets(&request.path), "its worker thread failed");
+                (Err((Miss::Failed(String::new()), problem)), Vec::new())
+            });
+            let error = match loaded {
+                Ok(assets) => {
+                    for (key, built) in assets {
+                        found.extend(built.problems.iter().cloned());
+                        let kind = if matches!(built.item, Item::Model(_)) { "Model" } else { "Motion" };
+                        self.keys.insert(format!("{kind} {}", request.path), key.clone());
+                        self.unclaimed.push((key, frame, built));
+                    }
+                    Error::OK
+                }
+                Err((miss, problem)) => {
+                    found.push(problem);
+                    super::error_of(&miss)
+                }
+            };
+            problems::log(&found);
+            self.problems.insert(request.path.clone(), found);
+            ended.extend(std::iter::repeat_n((request.path.clone(), error), request.askers));
+            false
+        });
+        ended
+    }
+
+    fn claim(&mut self, path: &GString, kind: &str) -> Option<Arc<Built<Item>>> {
+        let key = self.keys.get(&format!("{kind} {path}"))?;
+        let unclaimed = self.unclaimed.extract_if(.., |held| held.0 == *key).last().map(|held| held.2);
+        self.assets.get(key).or(unclaimed)
+    }
+}
+
+fn read_options(options: &OrNull) -> CombineOptions {
+    if options.0.is_nil() {
+        return CombineOptions::default();
+    }
+    let (options, found) = CombineOptions::read(&to_json(&options.0, 8).unwrap_or_default());
+    problems::log(&found);
+    options
+}

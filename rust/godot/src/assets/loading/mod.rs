@@ -1,0 +1,51 @@
+//! Loading on worker threads, and handing the results to the main one.
+
+mod builder;
+mod cache;
+mod colliders;
+mod gltf;
+mod godot_vrm;
+mod host;
+mod model;
+mod polling;
+mod shared;
+mod workers;
+
+use std::sync::{Arc, LazyLock};
+
+use godot::global::Error;
+use godot::prelude::*;
+use odori_scene::cancel::Cancel;
+use odori_scene::source::{Finder, Miss};
+use odori_scene::web::Web;
+
+pub use builder::{AssetCache, Assets, Item, without_loop};
+pub use cache::ModelCache;
+pub use godot_vrm::{register, unregister};
+pub use model::Model;
+pub use polling::{frame_number, poll_soon, poll_waiting};
+pub use workers::Task;
+
+use crate::settings;
+
+static WEB: LazyLock<Arc<Web>> = LazyLock::new(Arc::default);
+
+/// Reads the settings now, and leaves all that touches the disk to the worker that calls the result.
+pub fn finder(parent_path: &GString, zip_password: &GString) -> impl FnOnce(Cancel) -> Finder + Send + use<> {
+    let (host, settings, parent) =
+        (Arc::new(host::Project::new()), settings::for_load(zip_password), parent_path.to_string());
+    move |cancel| Finder::new(host, WEB.clone(), settings, &parent, cancel)
+}
+
+pub fn error_of(miss: &Miss) -> Error {
+    match miss {
+        Miss::Absent(_) => Error::ERR_FILE_NOT_FOUND,
+        Miss::Refused(_) => Error::ERR_FILE_NO_PERMISSION,
+        Miss::Failed(_) => Error::ERR_FILE_CANT_READ,
+    }
+}
+
+pub fn shut_down() {
+    workers::shut_down();
+    host::forget_resources();
+}

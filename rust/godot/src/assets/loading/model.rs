@@ -1,0 +1,123 @@
+//! A loaded model, which can be instantiated many times.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use godot::global::Error;
+use godot::prelude::*;
+use odori_motion::threads::lock;
+use odori_scene::cancel::Cancel;
+use odori_scene::format::{CombineMode, CombineOptions};
+
+use super::colliders::Colliders;
+use super::shared::Shared;
+use super::workers;
+use crate::assets::combine::combine;
+
+pub struct Model {
+    scene: Shared<PackedScene>,
+    /// Plain glTF, which AnimLite shows turned half-way round.
+    pub is_plain_gltf: bool,
+    bytes: u64,
+    instances: Mutex<Vec<InstanceId>>,
+    /// Made when a scene first wants to stand on it.
+    pub colliders: OnceLock<Colliders>,
+    /// One for each way of combining that was asked for.
+    combined: Mutex<Vec<Combined>>,
+    combining: Mutex<()>,
+}
+
+struct Combined {
+    options: CombineOptions,
+    model: Arc<Model>,
+    /// What could not be done as asked.
+    notes: Vec<String>,
+}
+
+impl Model {
+    pub fn new(scene: Gd<PackedScene>, is_plain_gltf: bool, bytes: u64) -> Self {
+        Self {
+            scene: Shared::new(scene),
+            is_plain_gltf,
+            bytes,
+            instances: Mutex::default(),
+            colliders: OnceLock::new(),
+            combined: Mutex::default(),
+            combining: Mutex::default(),
+        }
+    }
+
+    /// Packs a tree of nodes, and frees it.
+    pub fn pack(root: Gd<Node>, is_plain_gltf: bool, bytes: u64) -> Result<Self, String> {
+        let mut scene = PackedScene::new_gd();
+        let error = scene.pack(&root);
+        root.free();
+        if error != Error::OK {
+            return Err(format!("its scene cannot be packed ({})", error.as_str()));
+        }
+        Ok(Self::new(scene, is_plain_gltf, bytes))
+    }
+
+    /// On a worker. Returns what could not be done as asked.
+    pub fn make_combined(&self, options: &CombineOptions, cancel: &Cancel) -> Vec<String> {
+        let Ok(_combining) = cancel.wait_for(&self.combining) else { return Vec::new() };
+        if let Some(known) = lock(&self.combined).iter().find(|known| known.options == *options) {
+            return known.notes.clone();
+        }
+        if options.mode == CombineMode::None {
+            return Vec::new();
+        }
+        let Ok(_renderer) = workers::lock_renderer(cancel) else { return Vec::new() };
+        let Some(copy) = self.scene.get().instantiate() else { return Vec::new() };
+        let notes = combine(&copy, options);
+        match Self::pack(copy, self.is_plain_gltf, self.bytes) {
+            Ok(model) => {
+                let combined = Combined { options: options.clone(), model: Arc::new(model), notes: notes.clone() };
+                lock(&self.combined).push(combined);
+                notes
+            }
+            Err(cause) => vec![cause],
+        }
+    }
+
+    pub fn combined(&self, options: &CombineOptions) -> Option<Arc<Self>> {
+        lock(&self.combined).iter().find(|known| known.options == *options).map(|known| known.model.clone())
+    }
+
+    /// An estimate, with its combined forms.
+    pub fn bytes(&self) -> u64 {
+        self.bytes * (1 + lock(&self.combined).len() as u64)
+    }
+
+    pub fn has_instances(&self) -> bool {
+        lock(&self.instances).iter().any(|id| id.lookup_validity())
+            || lock(&self.combined).iter().any(|combined| combined.model.has_instances())
+    }
+
+    /// On a worker.
+    pub fn make_colliders(&self, cancel: &Cancel) {
+        if self.colliders.get().is_none()
+            && let Ok(_renderer) = workers::lock_renderer(cancel)
+            && let Some(copy) = self.scene.get().instantiate()
+        {
+            if let Some(colliders) = Colliders::of(&copy, cancel) {
+                _ = self.colliders.set(colliders);
+            }
+            copy.free();
+        }
+    }
+
+    /// A copy that shares its meshes and textures.
+    pub fn instantiate(&self) -> Result<Gd<Node3D>, String> {
+        let node = self.scene.get().instantiate().ok_or("its scene cannot be instantiated")?;
+        let node = node.try_cast::<Node3D>().map_err(|node| {
+            node.free();
+            "its root is not a Node3D"
+        })?;
+        let mut instances = lock(&self.instances);
+        if instances.len() == instances.capacity() {
+            instances.retain(|id| id.lookup_validity());
+        }
+        instances.push(node.instance_id());
+        Ok(node)
+    }
+}

@@ -1,0 +1,25 @@
+//! Resources that cross threads.
+
+use godot::prelude::*;
+
+/// A finished resource that threads pass around and do not change.
+pub struct Shared<T: GodotClass + Inherits<Resource>>(Gd<T>);
+
+// SAFETY: the engine counts references atomically, and its own threaded loader hands resources over in the same way.
+unsafe impl<T: GodotClass + Inherits<Resource>> Send for Shared<T> {}
+// SAFETY: as above; a shared one is only ever cloned.
+unsafe impl<T: GodotClass + Inherits<Resource>> Sync for Shared<T> {}
+
+impl<T: GodotClass + Inherits<Resource>> Shared<T> {
+    pub fn new(resource: Gd<T>) -> Self {
+        Self(resource)
+    }
+
+    pub fn get(&self) -> Gd<T> {
+        self.0.clone()
+    }
+
+    pub fn has_other_holders(&self) -> bool {
+        self.0.upcast_ref::<Resource>().get_reference_count() > 1
+    }
+}

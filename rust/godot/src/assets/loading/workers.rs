@@ -1,0 +1,60 @@
+//! The load pool, as it runs inside the engine.
+
+use std::sync::mpsc::Sender;
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
+use godot::classes::{DisplayServer, RenderingServer};
+use godot::prelude::*;
+use odori_motion::threads::lock;
+use odori_scene::cancel::Cancel;
+use odori_scene::pool::{self, LoadPool, TaskFailed};
+
+static POOL: Mutex<Option<LoadPool>> = Mutex::new(None);
+
+/// Work on the load pool. Dropping this cancels it.
+pub struct Task<T> {
+    task: pool::Task<T>,
+    start_frame: u64,
+}
+
+impl<T: Send + 'static> Task<T> {
+    pub fn start(work: impl FnOnce(Cancel) -> T + Send + 'static) -> Self {
+        Self::start_sending(|cancel, result| _ = result.send(work(cancel)))
+    }
+
+    /// For work that spreads over several jobs, of which the last sends the result.
+    pub fn start_sending(work: impl FnOnce(Cancel, Sender<T>) + Send + 'static) -> Self {
+        let task = lock(&POOL).get_or_insert_with(|| LoadPool::new(yield_to_frames)).spawn(work);
+        Self { task, start_frame: super::frame_number() }
+    }
+
+    /// The result, once it is there, and never on the frame that started the work.
+    pub fn take(&mut self) -> Option<Result<T, TaskFailed>> {
+        if super::frame_number() > self.start_frame { self.task.take() } else { None }
+    }
+}
+
+/// Lowers this thread's priority, so that loading does not take a core from the frame.
+fn yield_to_frames() {
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    {
+        _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 10);
+    }
+}
+
+/// To be held while making meshes, materials or textures. The headless renderer allocates them with no lock, and two
+/// workers at once can be given the same one.
+pub fn lock_renderer(cancel: &Cancel) -> Result<Option<MutexGuard<'static, ()>>, String> {
+    static RENDERER: Mutex<()> = Mutex::new(());
+    (DisplayServer::singleton().get_name() == "headless").then(|| cancel.wait_for(&RENDERER)).transpose()
+}
+
+pub fn shut_down() {
+    let Some(pool) = lock(&POOL).take() else { return };
+    pool.stop(|| {
+        // A worker inside the engine may be waiting for the main thread to serve the renderer.
+        RenderingServer::singleton().force_sync();
+        std::thread::sleep(Duration::from_millis(1));
+    });
+}

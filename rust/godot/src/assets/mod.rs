@@ -1,0 +1,10 @@
+//! Files and resources, turned into what can be played: motions, avatars, and models with combined meshes.
+
+pub mod avatar;
+pub mod combine;
+pub mod files;
+pub mod loading;
+pub mod motion;
+pub mod motion_loader;
+
+mod skin;

@@ -1,0 +1,243 @@
+//! `DanceMotion`: a clip as a resource.
+
+use std::sync::{Arc, OnceLock};
+
+use godot::classes::file_access::CompressionMode;
+use godot::prelude::*;
+use odori_motion::clip::Clip;
+use odori_motion::formats::bvh::JointMap;
+use odori_motion::humanoid::HumanBone;
+use odori_motion::playback::MotionFile;
+use odori_motion::problem::Problem;
+
+use super::files::read_file;
+use crate::convert::{OrNull, alive, to_dictionary};
+use crate::problems;
+
+/// A VMD, VRMA, BVH or VPD motion, parsed once and shared by every player that uses it.
+///
+/// `load("res://dance.vmd")` gives one, as do the static methods here. A damaged file gives what was whole in it,
+/// and says what was not in [method get_problems].
+#[derive(GodotClass)]
+#[class(base = Resource, init, tool)]
+pub struct DanceMotion {
+    /// The files that the motion was made from, compressed. This is all that saving it stores.
+    #[var(get = get_sources, set = set_sources, usage_flags = [STORAGE, INTERNAL], rename = _sources)]
+    sources: VarArray,
+    clip: Arc<Clip>,
+    problems: Vec<Problem>,
+    /// A motion holds its mirror image, which only knows the way back.
+    image: OnceLock<Gd<DanceMotion>>,
+    original: Option<InstanceId>,
+    /// What it was read from, for other peers to read. Never saved.
+    pub files: Vec<MotionFile>,
+    base: Base<Resource>,
+}
+
+#[godot_api]
+impl DanceMotion {
+    /// Reads a local motion file; [ModelCache] also reads zips and URLs. If that fails, the motion is empty and has a
+    /// problem that says why.
+    ///
+    /// For a BVH with unusual names, `joint_map` gives its joint for each humanoid bone: `{"Hips": "pelvis"}`.
+    #[func]
+    fn load_from_file(path: GString, #[opt(default = OrNull::default())] joint_map: OrNull) -> Gd<Self> {
+        Self::logged(Self::from_file(&path, &joint_map.0))
+    }
+
+    /// Reads a motion file's bytes, like [method load_from_file].
+    #[func]
+    fn load_from_buffer(bytes: PackedByteArray, #[opt(default = OrNull::default())] joint_map: OrNull) -> Gd<Self> {
+        Self::logged(Self::from_bytes(&bytes, "buffer", &joint_map.0).unwrap_or_else(Self::failed))
+    }
+
+    /// The same motion with left and right swapped. Each call gives the same one.
+    #[func]
+    pub fn mirrored(&self) -> Gd<Self> {
+        alive(self.original).unwrap_or_else(|| self.image.get_or_init(|| self.new_mirror_image()).clone())
+    }
+
+    /// Combines motions, such as a dance and its lip sync. A later one replaces each track of the same name whole.
+    #[func]
+    fn merge(motions: AnyArray) -> Gd<Self> {
+        let as_motion = |(index, item): (usize, Variant)| {
+            let wrong = || Problem::error("merge", format!("item {index} is not a DanceMotion"));
+            item.try_to().unwrap_or_else(|_| Some(Self::logged(Self::failed(wrong()))))
+        };
+        let motions: Vec<Gd<Self>> = motions.iter_shared().enumerate().filter_map(as_motion).collect();
+        let (merged, warnings) = Self::merged(&motions);
+        problems::log(&warnings);
+        merged
+    }
+
+    /// The time of the last key, in seconds.
+    #[func]
+    pub fn get_length(&self) -> f64 {
+        self.clip.length()
+    }
+
+    /// What it animates: `bones` and `morphs` name those that move, and `camera_keys` and `light_keys` are counts.
+    #[func]
+    fn get_contents(&self) -> VarDictionary {
+        let clip = &self.clip;
+        let bones = clip.moving_bones(|_| true);
+        let morphs: Vec<_> = clip.morphs.iter().filter(|morph| morph.moves()).map(|morph| &morph.name).collect();
+        let (camera_keys, light_keys) = (clip.camera.keys().len(), clip.light.keys().len());
+        to_dictionary(
+            &serde_json::json!({ "bones": bones, "morphs": morphs, "camera_keys": camera_keys, "light_keys": light_keys }),
+        )
+    }
+
+    /// What was wrong with the file, each as `{severity, path, message}`.
+    #[func]
+    fn get_problems(&self) -> Array<VarDictionary> {
+        problems::to_array(&self.problems)
+    }
+
+    #[func(rename = _get_sources)]
+    fn get_sources(&self) -> VarArray {
+        self.sources.clone()
+    }
+
+    #[func(rename = _set_sources)]
+    fn set_sources(&mut self, sources: VarArray) {
+        (self.clip, self.problems, self.image, self.original) = Default::default();
+        for source in sources.iter_shared() {
+            let damaged = || Err(Problem::error(self.base().get_path().to_string(), "its stored motion is damaged"));
+            match read_stored(&source).unwrap_or_else(damaged) {
+                Ok((clip, problems, name)) => {
+                    self.problems.extend(problems);
+                    self.problems.extend(Arc::make_mut(&mut self.clip).overlay(&clip, &name));
+                }
+                Err(problem) => self.problems.push(problem),
+            }
+        }
+        self.sources = sources;
+    }
+}
+
+impl DanceMotion {
+    pub fn from_file(path: &GString, joint_map: &Variant) -> Gd<Self> {
+        let read = read_file(path).map_err(|cause| Problem::error(path.to_string(), cause));
+        let mut motion =
+            read.and_then(|bytes| Self::from_bytes(&bytes, &path.to_string(), joint_map)).unwrap_or_else(Self::failed);
+        motion.bind_mut().files = vec![(path.to_string(), false)];
+        motion
+    }
+
+    /// Empty for one that is no file of its own.
+    pub fn files(&self) -> Vec<MotionFile> {
+        let saved_as = Some(self.base().get_path().to_string()).filter(|path| !path.is_empty() && !path.contains("::"));
+        saved_as.map_or_else(|| self.files.clone(), |path| vec![(path, false)])
+    }
+
+    pub fn from_bytes(bytes: &PackedByteArray, path: &str, joint_map: &Variant) -> Result<Gd<Self>, Problem> {
+        let joints = joints_of(joint_map, path)?;
+        let (clip, problems) = odori_scene::motion::read(bytes.as_slice(), path, &joints)?;
+        let data = bytes.compress(CompressionMode::ZSTD).unwrap_or_default();
+        // Only the file's own name, since the rest of a path may be private and this can be saved.
+        let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
+        let mut source = vdict! { "name" => name, "size" => bytes.len() as i64, "zstd" => &data };
+        if !joints.is_empty() {
+            source.set(
+                "joints",
+                &to_dictionary(&joints.iter().map(|(bone, name)| (bone.name(), name.as_str())).collect()),
+            );
+        }
+        Ok(Self::of(varray![&source], clip, problems))
+    }
+
+    fn of(sources: VarArray, clip: Clip, problems: Vec<Problem>) -> Gd<Self> {
+        Gd::from_init_fn(|base| Self {
+            sources,
+            clip: Arc::new(clip),
+            problems,
+            image: OnceLock::new(),
+            original: None,
+            files: Vec::new(),
+            base,
+        })
+    }
+
+    fn new_mirror_image(&self) -> Gd<Self> {
+        let flipped = |source: Variant| {
+            let mut source = source.try_to::<VarDictionary>().unwrap_or_default().duplicate_shallow();
+            source.set("mirrored", !source.get_or_nil("mirrored").booleanize());
+            source.to_variant()
+        };
+        let sources = self.sources.iter_shared().map(flipped).collect();
+        let mut image = Self::of(sources, self.clip.mirrored(), self.problems.clone());
+        image.bind_mut().original = Some(self.base().instance_id());
+        image.bind_mut().files = self.files().into_iter().map(|(path, is_mirrored)| (path, !is_mirrored)).collect();
+        image
+    }
+
+    /// Also returns the warnings that merging gave rise to.
+    pub fn merged(motions: &[Gd<Self>]) -> (Gd<Self>, Vec<Problem>) {
+        let (mut sources, mut clip, mut problems, mut warnings) =
+            (VarArray::new(), Clip::default(), Vec::new(), Vec::new());
+        for motion in motions.iter().map(Gd::bind) {
+            sources.extend_array(&motion.sources);
+            problems.extend_from_slice(&motion.problems);
+            warnings.extend(clip.overlay(&motion.clip, &motion.name()));
+        }
+        problems.extend_from_slice(&warnings);
+        let mut merged = Self::of(sources, clip, problems);
+        let files: Option<Vec<_>> =
+            motions.iter().map(|motion| Some(motion.bind().files()).filter(|own| !own.is_empty())).collect();
+        merged.bind_mut().files = files.unwrap_or_default().concat();
+        (merged, warnings)
+    }
+
+    pub fn logged(motion: Gd<Self>) -> Gd<Self> {
+        problems::log(&motion.bind().problems);
+        motion
+    }
+
+    fn failed(problem: Problem) -> Gd<Self> {
+        let mut motion = Self::new_gd();
+        motion.bind_mut().problems.push(problem);
+        motion
+    }
+
+    pub fn clip(&self) -> &Arc<Clip> {
+        &self.clip
+    }
+
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    /// The names of its files, for messages.
+    pub fn name(&self) -> String {
+        let names = self.sources.iter_shared().filter_map(|source| source.try_to::<VarDictionary>().ok()?.get("name"));
+        names.map(|name| name.to_string()).collect::<Vec<_>>().join(" + ")
+    }
+}
+
+fn joints_of(map: &Variant, path: &str) -> Result<JointMap, Problem> {
+    let joint = |(bone, name): (Variant, Variant)| match HumanBone::from_name(&bone.to_string()) {
+        Some(bone) => Ok((bone, name.to_string())),
+        None => Err(Problem::error(path, format!("the joint map's key {bone} is not a humanoid bone's name"))),
+    };
+    match map.try_to::<AnyDictionary>() {
+        Ok(map) => map.iter_shared().map(joint).collect(),
+        Err(_) if map.is_nil() => Ok(Vec::new()),
+        Err(_) => Err(Problem::error(path, "the joint map must be a Dictionary")),
+    }
+}
+
+/// A clip with its problems and its file's name.
+type Stored = (Clip, Vec<Problem>, String);
+
+fn read_stored(source: &Variant) -> Option<Result<Stored, Problem>> {
+    let source = source.try_to::<VarDictionary>().ok()?;
+    let size = source.get("size")?.try_to::<u32>().ok()?;
+    let bytes =
+        source.get("zstd")?.try_to::<PackedByteArray>().ok()?.decompress(size as usize, CompressionMode::ZSTD).ok()?;
+    let name = source.get("name")?.to_string();
+    let joints = joints_of(&source.get_or_nil("joints"), &name).ok()?;
+    let is_mirrored = source.get_or_nil("mirrored").booleanize();
+    let read = odori_scene::motion::read(bytes.as_slice(), &name, &joints);
+    Some(read.map(|(clip, problems)| (if is_mirrored { clip.mirrored() } else { clip }, problems, name)))
+}

@@ -1,0 +1,108 @@
+//! Which bones move a mesh's vertices.
+
+use godot::classes::mesh::ArrayType;
+use godot::classes::{BoneAttachment3D, MeshInstance3D, Skeleton3D, Skin};
+use godot::meta::PackedElement;
+use godot::prelude::*;
+
+use crate::convert::{ancestors, transform_within};
+
+/// One skin for all the meshes. A bone has an entry for each bind pose that it is used with.
+#[derive(Default)]
+pub struct Binds(Vec<(i32, Transform3D)>);
+
+impl Binds {
+    fn index(&mut self, bind: (i32, Transform3D)) -> i32 {
+        self.0.iter().position(|own| *own == bind).unwrap_or_else(|| {
+            self.0.push(bind);
+            self.0.len() - 1
+        }) as i32
+    }
+
+    pub fn to_skin(&self) -> Gd<Skin> {
+        let mut skin = Skin::new_gd();
+        for &(bone, pose) in &self.0 {
+            skin.add_bind(bone, pose);
+        }
+        skin
+    }
+}
+
+/// One of a surface's arrays. It is empty if the surface lacks it.
+pub fn array<T: PackedElement>(arrays: &VarArray, kind: ArrayType) -> Vec<T> {
+    arrays
+        .get(kind.ord() as usize)
+        .and_then(|array| array.try_to::<PackedArray<T>>().ok())
+        .map(|array| array.to_vec())
+        .unwrap_or_default()
+}
+
+/// Calls back with each vertex of a mesh that a skeleton moves, in the space of the bone that moves it most.
+pub fn skin_points(
+    instance: &Gd<MeshInstance3D>,
+    root: &Gd<Node>,
+    skeleton: &Gd<Skeleton3D>,
+    mut found: impl FnMut(usize, Vector3),
+) {
+    let mut binds = Binds::default();
+    let Some((mesh, (transform, own_binds))) =
+        instance.get_mesh().zip(binding(instance, root, Some(skeleton), &mut binds))
+    else {
+        return;
+    };
+    for arrays in (0..mesh.get_surface_count()).map(|surface| mesh.surface_get_arrays(surface)) {
+        let (vertices, indices): (Vec<Vector3>, Vec<i32>) =
+            (array(&arrays, ArrayType::VERTEX), array(&arrays, ArrayType::INDEX));
+        let (bones, weights): (Vec<i32>, Vec<f32>) =
+            (array(&arrays, ArrayType::BONES), array(&arrays, ArrayType::WEIGHTS));
+        // A VRM's surfaces often share one list of vertices.
+        let mut is_used = vec![indices.is_empty(); vertices.len()];
+        for index in indices {
+            if let Some(is_used) = is_used.get_mut(index as usize) {
+                *is_used = true;
+            }
+        }
+        let per_vertex =
+            if instance.get_skin().is_some() { bones.len().min(weights.len()) / vertices.len().max(1) } else { 0 };
+        for (index, &vertex) in vertices.iter().enumerate().filter(|(index, _)| is_used[*index]) {
+            let heaviest =
+                (index * per_vertex..(index + 1) * per_vertex).max_by(|&a, &b| weights[a].total_cmp(&weights[b]));
+            if let Some(&bind) = own_binds.get(heaviest.map_or(0, |at| bones[at] as usize)) {
+                let (bone, pose) = binds.0[bind as usize];
+                found(bone as usize, pose * (transform * vertex));
+            }
+        }
+    }
+}
+
+/// What to apply to a mesh's vertices, and the shared bind for each of its own. One on a bone becomes skinned to it.
+pub fn binding(
+    instance: &Gd<MeshInstance3D>,
+    root: &Gd<Node>,
+    skeleton: Option<&Gd<Skeleton3D>>,
+    binds: &mut Binds,
+) -> Option<(Transform3D, Vec<i32>)> {
+    let node = instance.clone().upcast::<Node>();
+    let attachment = ancestors(&node).find_map(|node| node.try_cast::<BoneAttachment3D>().ok());
+    let is_ours = |found: Option<Gd<Node>>| skeleton.filter(|&skeleton| found == Some(skeleton.clone().upcast()));
+    if let Some(skin) = instance.get_skin() {
+        let skeleton =
+            is_ours(instance.get_node_or_null(&instance.get_skeleton_path())).and(is_ours(node.get_parent()))?;
+        if instance.get_transform() != Transform3D::IDENTITY {
+            return None;
+        }
+        let bind = |index| {
+            let name = skin.get_bind_name(index);
+            let bone = if name.is_empty() { skin.get_bind_bone(index) } else { skeleton.find_bone(&name.to_string()) };
+            binds.index((bone.max(0), skin.get_bind_pose(index)))
+        };
+        Some((Transform3D::IDENTITY, (0..skin.get_bind_count()).map(bind).collect()))
+    } else if let Some(attachment) = attachment {
+        // godot-vrm renames bones, and leaves their attachments with the old names.
+        let named = is_ours(attachment.get_parent())?.find_bone(&attachment.get_bone_name());
+        let bone = [named, attachment.get_bone_idx()].into_iter().find(|&bone| bone >= 0)?;
+        Some((transform_within(&node, &attachment.upcast()), vec![binds.index((bone, Transform3D::IDENTITY))]))
+    } else {
+        Some((transform_within(&node, root), Vec::new()))
+    }
+}

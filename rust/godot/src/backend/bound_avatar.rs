@@ -1,0 +1,42 @@
+//! An avatar that a dancer drives, with all that has been done to its nodes.
+
+use super::bone_writer::BoneWriter;
+use super::face_writer::FaceWriter;
+use super::shared_skin::SharedSkin;
+use super::springs::SpringModifiers;
+use super::terrain::Queries;
+use crate::assets::avatar::Avatar;
+
+/// Dropping it leaves the pose as it is, and undoes everything else.
+pub struct BoundAvatar {
+    pub avatar: Avatar,
+    pub springs: SpringModifiers,
+    pub(super) bones: BoneWriter,
+    pub(super) face: FaceWriter,
+    pub(super) ground: Option<Box<Queries>>,
+    pub(super) shared_skin: Option<SharedSkin>,
+}
+
+impl BoundAvatar {
+    pub fn new(avatar: Avatar) -> Self {
+        let (bones, face) = (BoneWriter::default(), FaceWriter::new(&avatar));
+        Self { avatar, springs: SpringModifiers::default(), bones, face, ground: None, shared_skin: None }
+    }
+
+    /// Puts back all that was written.
+    pub fn restore(&mut self) {
+        if self.avatar.is_current() {
+            self.bones.restore(&mut self.avatar.skeleton);
+            self.face.restore(self.avatar.asset.description());
+        }
+    }
+
+    /// For when the ground's settings have changed.
+    pub fn forget_ground(&mut self) {
+        self.ground = None;
+    }
+
+    pub(super) fn is_overwritten(&self) -> bool {
+        self.bones.is_overwritten(&self.avatar.skeleton) || self.face.is_overwritten(self.avatar.asset.description())
+    }
+}

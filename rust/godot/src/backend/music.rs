@@ -1,0 +1,173 @@
+//! Plays a scene's music, and tells the clock what is being heard.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use godot::classes::{AudioServer, AudioStream, AudioStreamPlayer, Os};
+use godot::prelude::*;
+use odori_motion::playback::{Music, MusicTime};
+use odori_motion::threads::lock;
+
+/// A position that stands for this long means the device has stopped, and the dance must go on without it.
+const STALLED_SECONDS: f64 = 0.5;
+/// Music that is due less than this long ago starts at its very beginning, so that its first attack is heard.
+const FRAME_SLACK: f64 = 0.05;
+/// Outside these speeds the music is silent. The mixer would take seconds over one buffer at an absurd one.
+const AUDIBLE_SPEEDS: std::ops::RangeInclusive<f64> = 1e-3..=100.0;
+
+static LAST_STOP: Mutex<Option<Instant>> = Mutex::new(None);
+
+/// The mixer lets go of stopped music on its next pass. Quitting before that is reported as a leak.
+pub fn wait_for_mixer() {
+    const LONGEST_MIX: Duration = Duration::from_millis(300);
+    let Some(stopped) = lock(&LAST_STOP).take() else { return };
+    let mut server = AudioServer::singleton();
+    while stopped.elapsed() < LONGEST_MIX && server.get_time_since_last_mix() >= stopped.elapsed().as_secs_f64() {
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    // That pass may still be running.
+    server.lock();
+    server.unlock();
+}
+
+pub struct MusicPlayer {
+    player: Gd<AudioStreamPlayer>,
+    delay: f64,
+    length: f64,
+    latency: f64,
+    is_movie: bool,
+    /// How far it has lately been behind a clock that does not wait for it.
+    lag: f64,
+    /// `None` after a stop: the clock waits for the music to start again.
+    run: Option<Run>,
+}
+
+struct Run {
+    /// The scene time of the music's start, on the pass that is playing.
+    origin: Option<f64>,
+    position: f64,
+    has_moved: bool,
+    still_for: f64,
+    read_at: Instant,
+}
+
+impl MusicPlayer {
+    pub fn new(stream: &Gd<AudioStream>, volume: f32, delay: f64) -> Self {
+        let mut player = AudioStreamPlayer::new_alloc();
+        player.set_name("Music");
+        player.set_stream(stream);
+        player.set_volume_linear(volume);
+        Self {
+            player,
+            delay,
+            length: stream.get_length(),
+            latency: 0.0,
+            lag: 0.0,
+            is_movie: Os::singleton().has_feature("movie"),
+            run: None,
+        }
+    }
+
+    pub fn node(&self) -> Option<Gd<AudioStreamPlayer>> {
+        self.player.is_instance_valid().then(|| self.player.clone())
+    }
+
+    pub fn end(&self) -> f64 {
+        self.delay + self.length
+    }
+
+    /// Starts the music when it is due. Returns the scene time that is being heard, while any is.
+    /// `clock_waits` says whether the clock will stand until a restart is heard.
+    fn play_along(&mut self, clock: MusicTime, clock_waits: bool) -> Option<f64> {
+        let speed = clock.speed;
+        let Some(mut player) = self.node().filter(|player| player.is_inside_tree() && AUDIBLE_SPEEDS.contains(&speed))
+        else {
+            self.stop();
+            return None;
+        };
+        if player.get_pitch_scale() != speed as f32 {
+            player.set_pitch_scale(speed as f32);
+        }
+        let (server, is_restart) = (AudioServer::singleton(), self.run.is_none());
+        if is_restart {
+            // Asking is slow on some drivers.
+            self.latency = server.get_output_latency();
+        }
+
+        // Mixing runs ahead of what is heard. On a restart the picture waits instead, so that no music is skipped.
+        let lead = (self.latency + clock.offset) * speed;
+        let mixing = clock.time + if is_restart && clock_waits { lead.min(0.0) } else { lead };
+        let origin = self.delay + clock.loop_length.map_or(0.0, |length| (mixing / length).floor().max(0.0) * length);
+        let run = self.run.get_or_insert_with(|| Run::new(None, 0.0));
+        let due = mixing - origin;
+        if run.origin.is_none_or(|playing| origin > playing) && (0.0..self.length).contains(&due) {
+            let from = if due < FRAME_SLACK && !is_restart { 0.0 } else { due };
+            player.play_ex().from_position(from as f32).done();
+            *run = Run::new(Some(origin), player.get_playback_position().into());
+        }
+
+        let origin = run.origin.filter(|_| player.is_playing())?;
+        // A mix between the two readings would put them a whole buffer apart.
+        let (before, since_mix, position) =
+            (player.get_playback_position(), server.get_time_since_last_mix(), player.get_playback_position());
+        // A movie is mixed frame by frame, however long each takes to render.
+        let since_mix = if before == position && !self.is_movie { since_mix } else { 0.0 };
+        let was_stalled = run.still_for > STALLED_SECONDS;
+        run.observe(position.into());
+        match (was_stalled, run.still_for > STALLED_SECONDS) {
+            (_, true) => None,
+            (true, false) => {
+                self.stop();
+                None
+            }
+            _ => Some(origin + run.position + if run.has_moved { since_mix * speed } else { 0.0 } - lead),
+        }
+    }
+}
+
+impl Music for MusicPlayer {
+    fn follow(&mut self, clock: MusicTime) -> Option<f64> {
+        self.play_along(clock, true)
+    }
+
+    /// It bends its pitch, by too little to hear.
+    fn keep_up(&mut self, clock: MusicTime) {
+        const OUT_OF_STEP: f64 = 0.15;
+        const MOST_BEND: f64 = 0.005;
+        let speed = clock.speed * (1.0 + (0.5 * self.lag).clamp(-MOST_BEND, MOST_BEND));
+        let lag = self.play_along(MusicTime { speed, ..clock }, false).map_or(0.0, |heard| clock.time - heard);
+        self.lag += 0.05 * (lag - self.lag);
+        if lag.abs() > OUT_OF_STEP {
+            self.stop();
+            self.lag = 0.0;
+        }
+    }
+
+    fn is_running(&self) -> bool {
+        self.run.is_some()
+    }
+
+    fn stop(&mut self) {
+        if self.run.take().is_some()
+            && let Some(mut player) = self.node()
+        {
+            player.stop();
+            *lock(&LAST_STOP) = Some(Instant::now());
+        }
+    }
+}
+
+impl Run {
+    fn new(origin: Option<f64>, position: f64) -> Self {
+        Self { origin, position, has_moved: false, still_for: 0.0, read_at: Instant::now() }
+    }
+
+    fn observe(&mut self, position: f64) {
+        // Capped, because the tree may have been paused in between.
+        let elapsed = std::mem::replace(&mut self.read_at, Instant::now()).elapsed().as_secs_f64().min(0.1);
+        let moved = position != self.position;
+        self.still_for = if moved { 0.0 } else { self.still_for + elapsed };
+        self.has_moved |= moved;
+        self.position = position;
+    }
+}

@@ -1,0 +1,162 @@
+//! Finds where a project names dance files: in scene JSON, in saved nodes, and in scripts.
+
+use godot::classes::{DirAccess, FileAccess, ResourceLoader, SceneState};
+use godot::prelude::*;
+use odori_motion::text;
+use odori_scene::cancel::Cancel;
+use odori_scene::export::{Needs, holds_scene, is_on_web};
+use odori_scene::source::{Finder, Kind, LayerSource, Trust, has_extension};
+
+use crate::assets::files::read_file;
+use crate::assets::loading;
+use crate::convert::to_json;
+
+/// Loading a scene is slow, so one in text is loaded only if it has one of these.
+const SCENE_WORDS: [&str; 4] = ["layers = PackedStringArray", "inline_layer", "face_map", "body_adjust"];
+
+#[derive(Default)]
+pub struct Search {
+    pub needs: Needs,
+    /// Knows every scene's folder, since a scene file that stands alone may be a layer over any other.
+    everywhere: Option<Finder>,
+    has_registrations: bool,
+}
+
+impl Search {
+    pub fn look_into(&mut self, path: &str) {
+        let source = || read_file(&path.into()).map(|bytes| text::decode(bytes.as_slice())).unwrap_or_default();
+        let source = if has_extension(path, &["gd", "cs", "tscn", "tres"]) { source() } else { String::new() };
+        self.add_text(&source, path);
+        if has_extension(path, &["json", "zip"]) {
+            self.add_if_scene(path);
+        } else if has_extension(path, &["scn"])
+            || (has_extension(path, &["tscn"]) && SCENE_WORDS.iter().any(|word| source.contains(word)))
+        {
+            let scene = ResourceLoader::singleton().load(path).and_then(|scene| scene.try_cast::<PackedScene>().ok());
+            if let Some(state) = scene.and_then(|scene| scene.get_state()) {
+                for node in 0..state.get_node_count() {
+                    self.add_node(&state, node, path);
+                }
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Needs {
+        if !self.has_registrations {
+            self.needs.missing.extend(self.needs.unregistered.drain(..));
+        }
+        self.needs
+    }
+
+    fn add_if_scene(&mut self, path: &str) {
+        let finder = self.everywhere.get_or_insert_with(finder_of_all_scenes);
+        if holds_scene(finder, path) {
+            self.needs.add_layers(finder, &[LayerSource::Path(path.into())], path);
+        }
+    }
+
+    /// A script, or a saved scene with its built-in scripts and exported strings.
+    fn add_text(&mut self, source: &str, owner: &str) {
+        self.has_registrations |= source.contains("register_resource");
+        let plays_scenes = source.contains("DanceScene") || source.contains("ModelCache");
+        for path in quoted(source, "res://").filter(|path| !path.contains(['%', '{', '*'])) {
+            let file = path.to_ascii_lowercase().find(".zip/").map_or(path, |at| &path[..at + 4]);
+            let own_kind = [Kind::Motion, Kind::Model].into_iter().find(|kind| has_extension(path, kind.extensions()));
+            if let Some(kind) = own_kind.filter(|_| !has_extension(path, &["glb", "gltf"])) {
+                self.needs.add_file(&finder("res://"), path, kind, Trust::Application, owner);
+            } else if has_dance_extension(file) && FileAccess::file_exists(file) {
+                if has_extension(file, &["json"]) || !ResourceLoader::singleton().exists(file) {
+                    self.needs.files.insert(file.trim_start_matches("res://").into());
+                }
+                self.add_if_scene(path);
+            } else if plays_scenes
+                && finder("res://")
+                    .find(path, Kind::Model, Trust::Application)
+                    .is_ok_and(|model| has_extension(&model.name(), &["vrm"]))
+            {
+                // A folder of loose files.
+                self.needs.add_layers(&mut finder("res://"), &[LayerSource::Path(path.into())], owner);
+            }
+        }
+        let mut links = quoted(source, "http://").chain(quoted(source, "https://"));
+        if source.contains("DanceSync")
+            || (plays_scenes && links.any(|link| has_dance_extension(link.split('?').next().unwrap_or(link))))
+        {
+            self.needs.web_user.get_or_insert_with(|| owner.into());
+        }
+    }
+
+    /// An instance of another scene has no type here, so the properties' names decide.
+    fn add_node(&mut self, state: &Gd<SceneState>, node: i32, owner: &str) {
+        let class = state.get_node_type(node);
+        let property = |name: &str| {
+            let index =
+                (0..state.get_node_property_count(node)).find(|&at| state.get_node_property_name(node, at) == name);
+            index.map(|index| state.get_node_property_value(node, index))
+        };
+        if class == "DanceScene" || class.is_empty() {
+            let paths =
+                property("layers").and_then(|paths| paths.try_to::<PackedStringArray>().ok()).unwrap_or_default();
+            let inline = property("inline_layer").and_then(|layer| to_json(&layer, 64)).map(LayerSource::Inline);
+            let layers: Vec<_> =
+                paths.as_slice().iter().map(|path| LayerSource::Path(path.to_string())).chain(inline).collect();
+            let parent = property("parent_path").map_or("res://".into(), |path| path.to_string());
+            let mut finder = finder(&parent);
+            let known = self.needs.missing.len();
+            self.needs.add_layers(&mut finder, &layers, owner);
+            if is_on_web(&finder, &parent) {
+                self.needs.web_user.get_or_insert_with(|| owner.into());
+            }
+            // What lies under another parent is not there until the game runs.
+            if parent.contains("://") && !parent.starts_with("res://") {
+                self.needs.missing.truncate(known);
+            }
+        }
+        if class == "VmdPlayer" || class.is_empty() {
+            for (name, kind) in [("face_map", Kind::FaceMap), ("body_adjust", Kind::BodyAdjust)] {
+                if let Some(path) = property(name).and_then(|path| path.try_to::<String>().ok()) {
+                    self.needs.add_file(&finder("res://"), &path, kind, Trust::Application, owner);
+                }
+            }
+        }
+    }
+}
+
+/// The strings that start so, outside lines of comment. A built-in script's quotes are escaped.
+fn quoted<'a>(source: &'a str, start: &'a str) -> impl Iterator<Item = &'a str> {
+    source.lines().filter(|line| !line.trim_start().starts_with(['#', '/'])).flat_map(move |line| {
+        line.match_indices(start).filter_map(|(at, _)| {
+            let quote = line[..at].chars().last().filter(|c| matches!(c, '"' | '\''))?;
+            Some(line[at..].split_once(quote)?.0.trim_end_matches('\\'))
+        })
+    })
+}
+
+fn has_dance_extension(name: &str) -> bool {
+    has_extension(name, &["zip"]) || Kind::ALL.iter().any(|kind| has_extension(name, kind.extensions()))
+}
+
+fn finder(parent: &str) -> Finder {
+    let mut finder = loading::finder(&parent.into(), &GString::new())(Cancel::default());
+    finder.settings.web.enabled = false;
+    finder
+}
+
+fn finder_of_all_scenes() -> Finder {
+    let (mut finder, mut folders) = (finder("res://"), vec![String::from("res://")]);
+    while let Some(folder) = folders.pop() {
+        let Some(access) = DirAccess::open(&folder).filter(|_| !FileAccess::file_exists(&format!("{folder}.gdignore")))
+        else {
+            continue;
+        };
+        let inner = access.get_directories();
+        let inner = inner.as_slice().iter().filter(|&name| !name.begins_with(".") && !access.is_link(name));
+        folders.extend(inner.map(|name| format!("{folder}{name}/")));
+        for path in access.get_files().as_slice().iter().map(|name| format!("{folder}{name}")) {
+            if has_extension(&path, &["json", "zip"]) && holds_scene(&finder, &path) {
+                _ = finder.open_layer(&LayerSource::Path(path));
+            }
+        }
+    }
+    finder
+}

@@ -1,0 +1,9 @@
+//! The classes that scripts use. Each node is its settings and a handle, and calls the server.
+
+mod modes;
+mod player;
+mod sampler;
+mod scene;
+mod sync;
+mod track;
+mod volumes;

@@ -1,0 +1,29 @@
+//! The numbers that scripts give for modes. One that means nothing gives the default.
+
+use godot::classes::notify::NodeNotification;
+use odori_motion::playback::ClockMode;
+use odori_motion::playback::mix::{Looping, Transition};
+
+pub fn transition_of(mode: i32) -> Transition {
+    [Transition::Freeze, Transition::Cut].into_iter().find(|&known| known as i32 == mode).unwrap_or_default()
+}
+
+pub fn looping_of(mode: i32) -> Looping {
+    [Looping::Linear, Looping::PingPong].into_iter().find(|&known| known as i32 == mode).unwrap_or_default()
+}
+
+pub fn clock_mode_of(mode: i32) -> ClockMode {
+    [ClockMode::Physics, ClockMode::Manual].into_iter().find(|&known| known as i32 == mode).unwrap_or_default()
+}
+
+/// For the properties that have three modes, of which the first is the default.
+pub fn one_of_three(mode: i32) -> i32 {
+    if (0..3).contains(&mode) { mode } else { 0 }
+}
+
+/// Whether a notification may have changed what `Node::can_process` says.
+pub fn changes_processing(notification: i32) -> bool {
+    use NodeNotification::{DISABLED, ENABLED, PAUSED, UNPAUSED, Unknown};
+    // The editor suspends an embedded game with these two, which the engine gives no names.
+    matches!(notification.into(), PAUSED | UNPAUSED | DISABLED | ENABLED | Unknown(9003 | 9004))
+}

@@ -1,0 +1,255 @@
+//! The methods that scripts call on a player. Those that may run a script hold no borrow of it meanwhile.
+
+use godot::classes::{Animation, Skeleton3D};
+use godot::prelude::*;
+use odori_motion::humanoid::HumanBone;
+use odori_motion::playback::{Marker, Playback};
+use odori_motion::pose::Evaluator;
+use odori_motion::problem::Problem;
+use odori_motion::runtime::DancerId;
+
+use super::VmdPlayer;
+use super::bake::bake;
+use crate::assets::avatar::Avatar;
+use crate::assets::motion::DanceMotion;
+use crate::convert::{OrNull, ToEngine, is_editor};
+use crate::nodes::modes::{looping_of, transition_of};
+use crate::nodes::sampler::PoseSampler;
+use crate::nodes::track::DanceTrack;
+use crate::problems;
+use crate::server::{self, attachments, avatars, motion_of, players, resource_of};
+
+#[godot_api(secondary)]
+impl VmdPlayer {
+    /// Plays on from [member time], or from the start if the motion has ended.
+    #[func(gd_self)]
+    pub fn play(this: Gd<Self>) {
+        let id = id_of(&this);
+        server::call(|server| {
+            // The avatar may have been given a skeleton since the last search.
+            server.forget_fault(id);
+            if let Some(dancer) = server.runtime.dancer_mut(id) {
+                dancer.playback.play();
+            }
+        });
+    }
+
+    /// Holds the current pose.
+    #[func(gd_self)]
+    fn pause(this: Gd<Self>) {
+        players::edit(id_of(&this), |dancer| dancer.playback.pause());
+    }
+
+    /// Shows the first frame and leaves the skeleton to others. In the editor, it puts the rest pose back.
+    #[func(gd_self)]
+    fn stop(this: Gd<Self>) {
+        let id = id_of(&this);
+        if is_editor() {
+            server::call(|server| server.end_preview(id));
+        } else {
+            players::edit(id, |dancer| dancer.playback.stop());
+        }
+    }
+
+    /// Goes to a time and writes the pose before returning, playing or not. Other tracks move by as much,
+    /// transitions end, and no marker fires.
+    #[func(gd_self)]
+    fn seek(this: Gd<Self>, seconds: f64) {
+        players::edit(id_of(&this), |dancer| dancer.playback.seek(seconds));
+    }
+
+    /// Lets time pass, and writes the pose and emits the signals before returning. It is meant for
+    /// [constant CLOCK_MANUAL], and does nothing unless the player is playing on its own clock.
+    #[func(gd_self)]
+    fn advance(this: Gd<Self>, delta: f64) {
+        let id = id_of(&this);
+        if delta >= 0.0 && delta.is_finite() {
+            avatars::prepare(id);
+            server::call(|server| server.runtime.step_dancer(id, delta, &mut server.backend));
+        }
+    }
+
+    /// Changes to another motion over `seconds`, and plays. `mode` is one of the `TRANSITION_*` constants. It
+    /// keeps [member loop], so set that afterwards. Asking for the motion that is playing does nothing; to start that
+    /// again, [method seek] to 0.
+    #[func(gd_self)]
+    fn transition_to(this: Gd<Self>, motion: Option<Gd<DanceMotion>>, seconds: f64, #[opt(default = 0)] mode: i32) {
+        let motion = motion.as_ref().map(motion_of);
+        players::edit(id_of(&this), |dancer| dancer.playback.transition(0, motion, seconds, transition_of(mode)));
+    }
+
+    /// Like [method transition_to], once what is playing or queued has reached its end, or the end of its lap.
+    /// `loop_mode`, one of the `LOOP_*` constants, then replaces [member loop]. A transition to another motion empties the queue.
+    #[func(gd_self)]
+    fn queue(
+        this: Gd<Self>,
+        motion: Option<Gd<DanceMotion>>,
+        seconds: f64,
+        #[opt(default = 0)] mode: i32,
+        #[opt(default = 0)] loop_mode: i32,
+    ) {
+        let (motion, mode, looping) = (motion.as_ref().map(motion_of), transition_of(mode), looping_of(loop_mode));
+        players::edit(id_of(&this), |dancer| dancer.playback.queue(0, motion, seconds, mode, looping));
+    }
+
+    /// The track of this name, which is added over the others if it is new. The player's own motion is on `"main"`.
+    /// `null` past 32 tracks.
+    #[func]
+    fn get_track(&mut self, name: StringName) -> Option<Gd<DanceTrack>> {
+        let (id, name) = (self.id, name.to_string());
+        server::with(|server| server.runtime.dancer_mut(id)?.playback.find_or_add_track(&name))?;
+        Some(self.tracks.entry(name.clone()).or_insert_with(|| DanceTrack::new(id, name)).clone())
+    }
+
+    /// Has [signal marker_reached] emitted each time that `motion` passes `seconds`, on any track. By default that
+    /// is the present [member motion], or if there is none the next.
+    #[func(gd_self)]
+    fn add_marker(
+        this: Gd<Self>,
+        seconds: f64,
+        name: StringName,
+        #[opt(default = OrNull::default())] data: OrNull,
+        #[opt(default = OrNull::default())] motion: OrNull,
+    ) {
+        let Ok(motion) = motion.0.try_to::<Option<Gd<DanceMotion>>>() else {
+            return problems::log(&[Problem::error("add_marker", "its last argument must be a DanceMotion")]);
+        };
+        let (motion, name, data) =
+            (motion.as_ref().map(motion_of), name.to_string().into(), Some(server::hold(data.0)));
+        players::edit(id_of(&this), |dancer| dancer.playback.add_marker(Marker { motion, time: seconds, name, data }));
+    }
+
+    /// Removes the markers of this name, or with none given all of them.
+    #[func(gd_self)]
+    fn remove_markers(this: Gd<Self>, #[opt(default = "")] name: StringName) {
+        players::edit(id_of(&this), |dancer| dancer.playback.remove_markers(&name.to_string()));
+    }
+
+    /// Under [constant ROOT_MOTION_REPORT], how far the motion has travelled in the world since the last call.
+    #[func(gd_self)]
+    fn take_root_motion(this: Gd<Self>) -> Vector3 {
+        glam::Vec3::from(players::edit(id_of(&this), |dancer| std::mem::take(&mut dancer.travelled))).engine()
+    }
+
+    /// A node that follows a humanoid bone, for props to be added to. Its axes are the same on any avatar: with the
+    /// avatar in a T-pose, +X is its left, +Y up and +Z forward. A hand's grip is in the palm. `null` without the bone.
+    #[func(gd_self)]
+    fn get_grip(this: Gd<Self>, bone: StringName) -> Option<Gd<Node3D>> {
+        attachments::grip(id_of(&this), HumanBone::from_name(&bone.to_string())?)
+    }
+
+    /// Puts a separately skinned model, such as hair or an outfit, on the avatar. Its bones follow those of the same
+    /// name, and its blend shapes likewise. Free it to take it off. False if none of its bones matches.
+    #[func(gd_self)]
+    fn attach_part(this: Gd<Self>, part: Option<Gd<Node3D>>) -> bool {
+        let name = part.as_ref().map_or("attach_part".into(), |part| part.get_name().to_string());
+        let attached = match part {
+            Some(part) => attachments::attach_part(id_of(&this), part),
+            None => Err("the part is null, or has been freed".into()),
+        };
+        if let Err(cause) = &attached {
+            problems::log(&[Problem::error(name, cause)]);
+        }
+        attached.is_ok()
+    }
+
+    /// Whether time is passing, on its own clock or its scene's.
+    #[func]
+    fn is_playing(&self) -> bool {
+        players::read(self.id, |playback| playback.transport.is_playing())
+    }
+
+    /// The motion's length in seconds.
+    #[func]
+    fn get_length(&self) -> f64 {
+        players::read(self.id, Playback::length)
+    }
+
+    /// The skeleton that it drives, or `null` if the avatar has no humanoid one.
+    #[func(gd_self)]
+    fn get_skeleton(this: Gd<Self>) -> Option<Gd<Skeleton3D>> {
+        avatars::get_own(id_of(&this)).map(|avatar| avatar.skeleton)
+    }
+
+    /// The skeleton's index of a bone, by its name in [SkeletonProfileHumanoid], or -1.
+    #[func(gd_self)]
+    fn find_humanoid_bone(this: Gd<Self>, name: StringName) -> i32 {
+        let bone = HumanBone::from_name(&name.to_string());
+        bone.and_then(|bone| avatars::get(id_of(&this))?.bone(bone)).unwrap_or(-1)
+    }
+
+    /// The motion on this avatar as an [Animation] of its bones and blend shapes, for an [AnimationPlayer] or
+    /// [AnimationTree] whose root node is the avatar. It has no springs or ground. `null` without a motion or avatar.
+    #[func(gd_self)]
+    fn bake_animation(this: Gd<Self>, #[opt(default = 30.0)] keys_per_second: f64) -> Option<Gd<Animation>> {
+        let id = id_of(&this);
+        let (avatar, evaluator) = new_evaluator(id)?;
+        let (length, is_looping) = players::read(id, |playback| (playback.length(), playback.is_looping()));
+        Some(bake(&avatar, evaluator, length, is_looping, keys_per_second))
+    }
+
+    /// The motion on this avatar, as something that gives poses as arrays. `null` without a motion or avatar.
+    #[func(gd_self)]
+    fn create_sampler(this: Gd<Self>) -> Option<Gd<PoseSampler>> {
+        let (avatar, evaluator) = new_evaluator(id_of(&this))?;
+        Some(PoseSampler::new(evaluator, avatar.asset))
+    }
+
+    /// Sets an expression or a blend shape, from 0 to 1, in place of what the motion gives it.
+    #[func(gd_self)]
+    fn set_expression(this: Gd<Self>, name: StringName, weight: f32) {
+        set_expression(&this, &name.to_string(), Some(weight));
+    }
+
+    /// Hands an expression back to the motion.
+    #[func(gd_self)]
+    fn clear_expression(this: Gd<Self>, name: StringName) {
+        set_expression(&this, &name.to_string(), None);
+    }
+
+    /// The weight that an expression shows, after the avatar's own rules for binary and overriding expressions.
+    #[func(gd_self)]
+    fn get_expression(this: Gd<Self>, name: StringName) -> f32 {
+        let id = id_of(&this);
+        avatars::get(id);
+        server::with(|server| server.runtime.dancer(id).map_or(0.0, |dancer| dancer.expression(&name.to_string())))
+    }
+
+    /// The avatar's expressions, with presets under their VRM 1.0 names, and then its blend shapes.
+    #[func(gd_self)]
+    fn get_expression_names(this: Gd<Self>) -> PackedStringArray {
+        let avatar = avatars::get(id_of(&this));
+        avatar.iter().flat_map(|avatar| avatar.asset.face().names()).map(GString::from).collect()
+    }
+
+    /// What keeps the motion from playing in full on this avatar, each as `{severity, path, message}`.
+    #[func(gd_self)]
+    fn get_problems(this: Gd<Self>) -> Array<VarDictionary> {
+        let id = id_of(&this);
+        let motion = players::read(id, |playback| resource_of(playback.motion(0)));
+        let of_motion = motion.map(|motion| motion.bind().problems().to_vec()).unwrap_or_default();
+        problems::to_array(of_motion.iter().chain(&players::problems(id)))
+    }
+}
+
+fn id_of(player: &Gd<VmdPlayer>) -> DancerId {
+    player.bind().id
+}
+
+/// `None` without a motion or an avatar.
+fn new_evaluator(id: DancerId) -> Option<(Avatar, Evaluator)> {
+    if players::read(id, |playback| playback.motion(0).is_none()) {
+        return None;
+    }
+    let avatar = avatars::get(id)?;
+    Some((avatar, server::call(|server| server.runtime.dancer(id)?.new_evaluator())?))
+}
+
+fn set_expression(player: &Gd<VmdPlayer>, name: &str, weight: Option<f32>) {
+    let (id, player_name) = (id_of(player), player.get_name());
+    avatars::get(id);
+    if !players::edit(id, |dancer| dancer.set_expression(name, weight)) {
+        let message = format!("the avatar has no expression or blend shape named {name}");
+        problems::log_once(&[Problem::warning(player_name.to_string(), message)]);
+    }
+}

@@ -1,0 +1,130 @@
+//! What a load has made, all of which an unload takes away.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use godot::classes::Camera3D;
+use godot::classes::node::InternalMode;
+use godot::prelude::*;
+use odori_motion::problem::Problem;
+use odori_motion::runtime::SceneId;
+use odori_scene::source::Kind;
+use serde_json::Value;
+
+use super::DanceScene;
+use super::entries::{Entry, Loaded, item};
+use crate::assets::loading::{self, Item};
+use crate::backend::camera::CameraRig;
+use crate::backend::music::MusicPlayer;
+use crate::convert::{alive, is_editor};
+use crate::problems;
+use crate::server;
+
+#[derive(Default)]
+pub struct Content {
+    pub loaded: Option<Arc<Loaded>>,
+    pub problems: Vec<Problem>,
+    pub root: Option<InstanceId>,
+    pub backgrounds: Entries,
+    pub dancers: Entries,
+    pub music: Option<InstanceId>,
+    camera: Option<InstanceId>,
+    /// The camera that was current before the load.
+    viewer: Option<InstanceId>,
+}
+
+/// In the order of the scene's files.
+#[derive(Default)]
+pub struct Entries {
+    list: Vec<Entry>,
+    by_name: HashMap<String, usize>,
+}
+
+impl Entries {
+    pub fn push(&mut self, entry: Entry) {
+        self.by_name.entry(entry.name.clone()).or_insert(self.list.len());
+        self.list.push(entry);
+    }
+
+    pub fn find(&self, name: &GString) -> Option<&Entry> {
+        self.by_name.get(&name.to_string()).map(|&index| &self.list[index])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Entry> {
+        self.list.iter()
+    }
+}
+
+impl Content {
+    pub fn definition(&self) -> &Value {
+        self.loaded.as_ref().map_or(&Value::Null, |loaded| &loaded.definition.json)
+    }
+
+    pub fn report(&mut self, found: Vec<Problem>) {
+        problems::log(&found);
+        self.problems.extend(found);
+    }
+
+    /// Stops the scene, and frees its nodes. It runs scripts.
+    pub fn remove(self, scene: SceneId) {
+        let players: Vec<_> = self.dancers.iter().filter_map(|dancer| dancer.player).collect();
+        server::call(|server| server.unload_scene(scene, &players));
+        if alive::<Camera3D>(self.camera).is_some_and(|own| own.is_current())
+            && let Some(mut viewer) = alive::<Camera3D>(self.viewer)
+        {
+            viewer.make_current();
+        }
+        // Not removed at once, because this may run inside a signal of one of those nodes.
+        if let Some(mut root) = alive::<Node3D>(self.root) {
+            root.queue_free();
+            root.hide();
+        }
+    }
+}
+
+impl DanceScene {
+    /// Starts the content of a load, with its music and its camera.
+    pub(super) fn add_content_root(mut this: Gd<Self>, loaded: Loaded) {
+        let viewer = this.get_viewport().and_then(|viewport| viewport.get_camera_3d());
+        let is_xr = this.get_viewport().is_some_and(|viewport| viewport.is_using_xr())
+            || viewer.as_ref().is_some_and(|viewer| viewer.is_class("XRCamera3D"));
+        let root = this.bind_mut().make_content_root(loaded);
+        this.bind_mut().content.viewer = viewer.map(|viewer| viewer.instance_id());
+        let (camera, is_current) = (this.bind().content.camera, this.bind().camera_current && !is_xr);
+        // Internal, so that a duplicate of the scene loads its own content and gets no copy of this.
+        this.add_child_ex(&root).internal(InternalMode::BACK).done();
+        // A first camera makes itself current.
+        let camera = alive::<Self>(this.instance_id_unchecked())
+            .filter(|scene| scene.bind().content.camera == camera)
+            .and(alive::<Camera3D>(camera));
+        if let Some(mut camera) = camera.filter(|camera| camera.is_inside_tree() && !is_editor()) {
+            camera.set_current(is_current);
+        }
+    }
+
+    fn make_content_root(&mut self, mut loaded: Loaded) -> Gd<Node3D> {
+        self.content.report(std::mem::take(&mut loaded.problems));
+        let (mut root, audio, camera) = (Node3D::new_alloc(), &loaded.definition.audio, &loaded.definition.camera);
+
+        let stream = match audio.path.as_ref().and_then(|path| item(&loaded, Kind::Audio, path)) {
+            Some(Item::Audio(stream, _)) => Some(stream.get()),
+            _ => self.music.clone().map(loading::without_loop),
+        };
+        let music = stream.map(|stream| MusicPlayer::new(&stream, audio.volume, audio.delay));
+        if let Some(mut node) = music.as_ref().and_then(MusicPlayer::node) {
+            node.set_bus(&self.audio_bus);
+            root.add_child(&node);
+            self.content.music = Some(node.instance_id());
+        }
+
+        let motion = match camera.path.as_ref().and_then(|path| item(&loaded, Kind::Motion, path)) {
+            Some(Item::Motion(motion, _)) => Some(motion.get()),
+            _ => self.camera_motion.clone(),
+        };
+        let rig = motion.map(|motion| CameraRig::new(motion.bind().clip().clone(), camera.delay, &mut root));
+        self.content.camera = rig.as_ref().and_then(|rig| rig.camera);
+        server::with(|server| server.set_scene_media(self.id, music, rig));
+        (self.content.root, self.content.loaded) = (Some(root.instance_id()), Some(Arc::new(loaded)));
+        root
+    }
+}

@@ -1,0 +1,237 @@
+//! The nodes of a loaded scene, made one entry at a time.
+
+use std::collections::HashMap;
+use std::f32::consts::PI;
+use std::sync::Arc;
+
+use glam::Affine3A;
+use godot::classes::animation_mixer::AnimationCallbackModeProcess;
+use godot::classes::{Animation, AnimationLibrary, AnimationPlayer};
+use godot::prelude::*;
+use odori_motion::formats::body_adjust::BodyAdjust;
+use odori_motion::humanoid::HumanBone;
+use odori_motion::playback::Marker;
+use odori_motion::problem::Problem;
+use odori_motion::runtime::{DancerId, MotionFiles};
+use odori_scene::cancel::Cancel;
+use odori_scene::format::{self, ScenePath};
+use odori_scene::load::LoadedScene;
+use odori_scene::source::{Kind, without_secrets};
+
+use crate::assets::avatar::face_forward;
+use crate::assets::loading::{Item, Model};
+use crate::assets::motion::DanceMotion;
+use crate::convert::{ToEngine, ToPlain, to_variant};
+use crate::nodes::player::VmdPlayer;
+use crate::server::{self, attachments};
+
+pub type Loaded = LoadedScene<Item>;
+
+pub struct Entry {
+    pub name: String,
+    /// The node that carries the placement.
+    pub node: InstanceId,
+    pub player: Option<InstanceId>,
+    /// Plays a native Godot animation in place of a motion.
+    pub animator: Option<InstanceId>,
+}
+
+/// Merged motions by the instance ids of their parts, so that dancers share them.
+#[derive(Default)]
+pub struct Merges(HashMap<Vec<InstanceId>, Gd<DanceMotion>>);
+
+/// Its methods run the models' scripts.
+pub struct EntryBuilder<'a> {
+    pub loaded: &'a Loaded,
+    pub ground_mask: u32,
+    pub merges: Merges,
+    pub problems: Vec<Problem>,
+}
+
+/// A copy of a model, inside the node that carries its placement.
+struct Placed<'a> {
+    holder: Gd<Node3D>,
+    instance: Gd<Node3D>,
+    model: &'a Model,
+}
+
+impl<'a> EntryBuilder<'a> {
+    pub fn background(&mut self, name: &str, entry: &format::Model) -> Option<Entry> {
+        let Placed { holder, mut instance, model } = self.place(name, entry)?;
+        let combined = model.combined(&entry.combine);
+        let colliders = combined.as_deref().unwrap_or(model).colliders.get();
+        if let Some(colliders) = colliders.filter(|_| self.loaded.definition.wants_ground()) {
+            let lowest_layer = self.ground_mask & self.ground_mask.wrapping_neg();
+            instance.add_child(&colliders.new_body(lowest_layer));
+        }
+        if model.is_plain_gltf {
+            instance.rotate_y(PI);
+        }
+        Some(Entry { name: name.into(), node: holder.instance_id(), player: None, animator: None })
+    }
+
+    pub fn dancer(&mut self, name: &str, dancer: &format::Dancer) -> Option<Entry> {
+        let model_name = without_secrets(&dancer.model.path.as_ref()?.text);
+        let Placed { mut holder, mut instance, .. } = self.place(name, &dancer.model)?;
+        face_forward(&mut instance);
+        let animation = &dancer.animation;
+        let motion = self.motion(&animation.paths);
+        let animator = match animation.paths.first().and_then(|path| item(self.loaded, Kind::Motion, path)) {
+            Some(Item::Animation(animation)) if motion.is_none() => Some(add_animator(&mut instance, &animation.get())),
+            _ => None,
+        };
+
+        let player = self.new_player(animation, motion);
+        holder.add_child(&player);
+        let files = self.motion_files(animation);
+        let id = server::with(|server| server.manage_player(player.instance_id(), model_name, files));
+        for marker in &animation.markers {
+            let (name, data) = (marker.name.replace('\0', "").into(), Some(server::hold(to_variant(&marker.data))));
+            server::players::edit(id, |dancer| {
+                dancer.playback.add_marker(Marker { motion: None, time: marker.time, name, data })
+            });
+        }
+        for (name, attachment) in &dancer.attachments {
+            self.attach(name, attachment, id);
+        }
+        Some(Entry {
+            name: name.into(),
+            node: holder.instance_id_unchecked(),
+            player: Some(player.instance_id_unchecked()),
+            animator,
+        })
+    }
+
+    fn new_player(&self, animation: &format::Animation, motion: Option<Gd<DanceMotion>>) -> Gd<VmdPlayer> {
+        let path = |path: &Option<ScenePath>| path.as_ref().map(|path| without_secrets(&path.text)).unwrap_or_default();
+        let properties = [
+            ("name", "VmdPlayer".to_variant()),
+            ("motion", motion.to_variant()),
+            ("scene_delay", animation.delay.to_variant()),
+            ("share_skeleton", animation.shares_skeleton.to_variant()),
+            ("ground_enabled", animation.has_ground.to_variant()),
+            ("ground_collision_mask", self.ground_mask.to_variant()),
+            ("ground_above", animation.ground_reach.above.to_variant()),
+            ("ground_below", animation.ground_reach.below.to_variant()),
+            ("foot_ik_mode", (animation.pose.foot_ik as i32).to_variant()),
+            ("body_scale", animation.pose.body_scale.engine().to_variant()),
+            ("foot_scale", animation.pose.foot_scale.engine().to_variant()),
+            ("move_scale", animation.pose.move_scale.engine().to_variant()),
+            ("body_adjust", path(&animation.body_adjust).to_variant()),
+            ("face_map", path(&animation.face_map).to_variant()),
+        ];
+        let mut player = VmdPlayer::new_alloc();
+        for (name, value) in properties {
+            player.set(name, &value);
+        }
+        player
+    }
+
+    fn motion_files(&self, animation: &format::Animation) -> MotionFiles {
+        let body_adjust = animation.body_adjust.as_ref().map(|path| match item(self.loaded, Kind::BodyAdjust, path) {
+            Some(Item::BodyAdjust(adjust)) => adjust.clone(),
+            _ => Arc::new(BodyAdjust::t_pose()),
+        });
+        let face_map = match animation.face_map.as_ref().and_then(|path| item(self.loaded, Kind::FaceMap, path)) {
+            Some(Item::FaceMap(map)) => Some(map.clone()),
+            _ => None,
+        };
+        MotionFiles { body_adjust, face_map }
+    }
+
+    fn motion(&mut self, paths: &[ScenePath]) -> Option<Gd<DanceMotion>> {
+        let motion_at = |path| match item(self.loaded, Kind::Motion, path)? {
+            Item::Motion(motion, _) => Some(motion.get()),
+            _ => None,
+        };
+        let mut motions: Vec<_> = paths.iter().filter_map(motion_at).collect();
+        if motions.len() < 2 {
+            return motions.pop();
+        }
+        let merged = self.merges.0.entry(motions.iter().map(Gd::instance_id).collect()).or_insert_with(|| {
+            let (merged, warnings) = DanceMotion::merged(&motions);
+            self.problems.extend(warnings);
+            merged
+        });
+        Some(merged.clone())
+    }
+
+    fn attach(&mut self, name: &str, attachment: &format::Attachment, dancer: DancerId) {
+        let Some(Placed { holder, .. }) = self.place(name, &attachment.model) else { return };
+        let attached = match attachment.bone.as_str() {
+            _ if server::avatars::get(dancer).is_none() => Err("the dancer is not humanoid".into()),
+            "" => attachments::attach_part(dancer, holder.clone()),
+            bone => match HumanBone::from_name(bone).and_then(|bone| attachments::grip(dancer, bone)) {
+                Some(mut grip) => {
+                    grip.add_child(&holder);
+                    Ok(())
+                }
+                None => Err(format!("Bone: the avatar has no humanoid bone {bone}")),
+            },
+        };
+        if let Err(cause) = attached {
+            let path = attachment.model.path.as_ref().map(|path| without_secrets(&path.text));
+            self.problems.push(Problem::error(path.unwrap_or_default(), format!("Attachments.{name}: {cause}")));
+            holder.free();
+        }
+    }
+
+    fn place(&mut self, name: &str, entry: &format::Model) -> Option<Placed<'a>> {
+        let path = entry.path.as_ref()?;
+        let Item::Model(model) = item(self.loaded, Kind::Model, path)? else { return None };
+        let mut instance = match model.combined(&entry.combine).as_deref().unwrap_or(model).instantiate() {
+            Ok(instance) => instance,
+            Err(cause) => {
+                self.problems.push(Problem::error(without_secrets(&path.text), cause));
+                return None;
+            }
+        };
+        let (scale, rotation, position) = instance.get_transform().plain().to_scale_rotation_translation();
+        let (scale, rotation, position) = (scale * entry.scale, rotation * entry.rotation, position + entry.position);
+        instance.set_transform(Transform3D::IDENTITY);
+
+        let mut holder = Node3D::new_alloc();
+        if !name.is_empty() {
+            holder.set_name(&name.replace('\0', ""));
+        }
+        holder.set_transform(Affine3A::from_scale_rotation_translation(scale, rotation, position).engine());
+        holder.add_child(&instance);
+        Some(Placed { holder, instance, model })
+    }
+}
+
+/// What a worker does with a scene once its files are loaded.
+pub fn prepare(loaded: &mut Loaded, cancel: &Cancel) {
+    let definition = &loaded.definition;
+    let backgrounds = definition.backgrounds.iter().map(|(_, entry)| (entry, definition.wants_ground()));
+    let mut problems = Vec::new();
+    for (entry, is_ground) in backgrounds.chain(definition.dancers.iter().map(|(_, dancer)| (&dancer.model, false))) {
+        let Some((path, Item::Model(model))) =
+            entry.path.as_ref().and_then(|path| Some((path, item(loaded, Kind::Model, path)?)))
+        else {
+            continue;
+        };
+        let notes = model.make_combined(&entry.combine, cancel).into_iter();
+        problems.extend(notes.map(|note| Problem::warning(without_secrets(&path.text), note)));
+        if is_ground {
+            model.combined(&entry.combine).as_deref().unwrap_or(model).make_colliders(cancel);
+        }
+    }
+    problems.dedup();
+    loaded.problems.extend(problems);
+}
+
+pub fn item<'a>(loaded: &'a Loaded, kind: Kind, path: &ScenePath) -> Option<&'a Item> {
+    loaded.asset(kind, path).map(|built| &built.item)
+}
+
+fn add_animator(instance: &mut Gd<Node3D>, animation: &Gd<Animation>) -> InstanceId {
+    let mut library = AnimationLibrary::new_gd();
+    library.add_animation("dance", animation);
+    let mut animator = AnimationPlayer::new_alloc();
+    animator.add_animation_library("", &library);
+    animator.set_callback_mode_process(AnimationCallbackModeProcess::MANUAL);
+    animator.set_assigned_animation("dance");
+    instance.add_child(&animator);
+    animator.instance_id()
+}

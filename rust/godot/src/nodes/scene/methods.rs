@@ -1,0 +1,182 @@
+//! The methods that scripts call on a scene. Those that may run a script hold no borrow of it meanwhile.
+
+use std::collections::HashSet;
+
+use godot::classes::{Camera3D, DirectionalLight3D};
+use godot::prelude::*;
+use odori_motion::playback::SceneClock;
+use odori_motion::problem::Problem;
+use odori_motion::runtime::SceneId;
+
+use super::{DanceScene, credits, options};
+use crate::convert::{alive, is_editor, to_dictionary};
+use crate::nodes::player::VmdPlayer;
+use crate::problems;
+use crate::server::{self, avatars, players, scenes};
+
+#[godot_api(secondary)]
+impl DanceScene {
+    /// Saves the layers as one scene, off the main thread. A `.zip` holds every file, encrypted if there is a
+    /// password. A `.json` takes none, links to the web and to files beside it, and copies the others into a folder.
+    /// Nodes and resources that were added in the editor or by script are not part of it.
+    #[func]
+    fn save_scene(&mut self, path: GString, #[opt(default = "")] password: GString) {
+        self.start_save(&path, password.to_string());
+    }
+
+    /// The camera that the scene's camera motion moves, or `null`.
+    #[func]
+    fn get_camera(&self) -> Option<Gd<Camera3D>> {
+        alive(scenes::with_state(self.id, |state| state.visuals.camera.as_ref()?.camera))
+    }
+
+    /// The light whose colour and direction the camera motion's light keys set, or `null`.
+    #[func]
+    fn get_light(&self) -> Option<Gd<DirectionalLight3D>> {
+        alive(scenes::with_state(self.id, |state| state.visuals.camera.as_ref()?.light))
+    }
+
+    /// The music's credit, then each dancer's model and motion, as
+    /// `{kind, dancer, caption, author, url, description, license}`. `kind` is `music`, `model` or `motion`. A credit
+    /// that the scene file leaves wholly blank is filled in from VRM meta or the file's name, or else with `不明` or
+    /// `作者不明`, for unknown. `license` has a VRM's terms, in the words of VRM 1.0, and is otherwise empty.
+    #[func(gd_self)]
+    fn get_credits(this: Gd<Self>) -> Array<VarDictionary> {
+        let (id, loaded, music) = {
+            let scene = this.bind();
+            (scene.id, scene.content.loaded.clone(), scene.music.clone())
+        };
+        credits::of_scene(id, loaded.as_deref(), music)
+    }
+
+    /// Loads the [member layers], in place of what is loaded or loading.
+    #[func(gd_self)]
+    fn load_scene(this: Gd<Self>) {
+        Self::reload(this);
+    }
+
+    /// Cancels a load, and frees what is loaded.
+    #[func(gd_self)]
+    fn unload(this: Gd<Self>) {
+        let own_assets = scenes::with_state(id_of(&this), |state| state.files.own_assets.take());
+        Self::clear(this);
+        drop(own_assets);
+    }
+
+    /// Plays on from [member time], or from the start if the scene has ended. During a load, it applies at the end.
+    #[func(gd_self)]
+    fn play(this: Gd<Self>) {
+        scenes::edit(id_of(&this), SceneClock::play);
+    }
+
+    /// Stops the clock and the music where they are.
+    #[func(gd_self)]
+    fn pause(this: Gd<Self>) {
+        scenes::edit(id_of(&this), SceneClock::pause);
+    }
+
+    /// Pauses and goes back to the start.
+    #[func(gd_self)]
+    fn stop(this: Gd<Self>) {
+        let id = id_of(&this);
+        scenes::edit(id, SceneClock::stop);
+        if is_editor() {
+            server::call(|server| server.end_previews(id));
+        }
+    }
+
+    /// Goes to a time and writes every pose before returning. Until the load has finished, it sets the time to start at.
+    #[func(gd_self)]
+    fn seek(this: Gd<Self>, seconds: f64) {
+        scenes::edit(id_of(&this), |clock| clock.seek(seconds));
+    }
+
+    /// Lets time pass, and writes every pose and emits the signals before returning. It is meant for
+    /// [constant VmdPlayer.CLOCK_MANUAL], under which the music plays along while time keeps its pace. It does nothing
+    /// unless the scene is playing.
+    #[func(gd_self)]
+    fn advance(this: Gd<Self>, delta: f64) {
+        if delta >= 0.0 && delta.is_finite() {
+            let id = id_of(&this);
+            for dancer in server::with(|server| server.unprepared_dancers_of(id)) {
+                avatars::prepare(dancer);
+            }
+            server::call(|server| server.runtime.step_scene(id, server::frame_time(delta), &mut server.backend));
+        }
+    }
+
+    /// Whether the clock is running.
+    #[func]
+    fn is_playing(&self) -> bool {
+        scenes::read(self.id, |clock| clock.transport.is_playing())
+    }
+
+    /// When the last of the music, the motions and the camera motion ends, delays included.
+    #[func]
+    fn get_length(&self) -> f64 {
+        server::with(|server| server.runtime.scene_mut(self.id).map_or(0.0, |scene| scene.clock.length()))
+    }
+
+    /// The dancers that the layers give a model, in their order. Players that were placed as nodes are not among them.
+    #[func]
+    fn get_dancer_names(&self) -> PackedStringArray {
+        self.content.dancers.iter().map(|dancer| GString::from(&dancer.name.replace('\0', ""))).collect()
+    }
+
+    /// The node that carries a dancer's placement, or `null`.
+    #[func]
+    fn get_dancer(&self, name: GString) -> Option<Gd<Node3D>> {
+        alive(self.content.dancers.find(&name)?.node)
+    }
+
+    /// A dancer's player, or `null`. Calling its own `play`, `pause`, `stop` or `seek` takes it off the scene's
+    /// clock until the scene's next [method play] or [method seek].
+    #[func]
+    fn get_player(&self, name: GString) -> Option<Gd<VmdPlayer>> {
+        alive(self.content.dancers.find(&name)?.player)
+    }
+
+    /// The node that carries a background's placement, or `null`.
+    #[func]
+    fn get_background(&self, name: GString) -> Option<Gd<Node3D>> {
+        alive(self.content.backgrounds.find(&name)?.node)
+    }
+
+    /// The merged scene, in the file's own keys and axes. Keys that no layer set are absent.
+    #[func]
+    fn get_definition(&self) -> VarDictionary {
+        to_dictionary(self.content.definition())
+    }
+
+    /// The `Options` of a block, such as `"Motions/lead/Animation"`, or the scene's own for `""`.
+    #[func]
+    fn get_options(&self, block: GString) -> VarDictionary {
+        options::find(self.content.definition(), &block.to_string()).map(to_dictionary).unwrap_or_default()
+    }
+
+    /// Sets the script variables of `defaults` that a block's `Options` name, and leaves the others as they are.
+    /// `WindSpeed` sets `wind_speed`.
+    #[func(gd_self)]
+    fn apply_options(this: Gd<Self>, block: GString, defaults: Option<Gd<Object>>) {
+        let options = options::find(this.bind().content.definition(), &block.to_string()).cloned();
+        match defaults {
+            Some(mut defaults) => options::apply(&options.unwrap_or_default(), &mut defaults),
+            None => problems::log(&[Problem::error("apply_options", "the object is null, or has been freed")]),
+        }
+    }
+
+    /// What could not be loaded or played, each as `{severity, path, message}`.
+    #[func(gd_self)]
+    fn get_problems(this: Gd<Self>) -> Array<VarDictionary> {
+        let (id, mut all) = (id_of(&this), this.bind().content.problems.clone());
+        for dancer in server::with(|server| server.dancers_of(id)) {
+            all.extend(players::problems(dancer));
+        }
+        let mut seen = HashSet::new();
+        problems::to_array(all.iter().filter(|&problem| seen.insert(problem)))
+    }
+}
+
+fn id_of(scene: &Gd<DanceScene>) -> SceneId {
+    scene.bind().id
+}

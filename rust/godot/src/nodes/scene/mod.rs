@@ -1,0 +1,255 @@
+//! `DanceScene`: its properties and signals. `methods` has the rest of what scripts see.
+
+mod content;
+mod credits;
+mod entries;
+mod lifecycle;
+mod load;
+mod methods;
+mod options;
+mod progress;
+mod save;
+
+use godot::classes::{AudioStream, AudioStreamPlayer};
+use godot::prelude::*;
+use odori_motion::playback::SceneClock;
+use odori_motion::runtime::SceneId;
+
+use super::modes::clock_mode_of;
+use crate::assets::loading::ModelCache;
+use crate::assets::motion::DanceMotion;
+use crate::convert::alive;
+use crate::server::{self, scenes};
+use crate::settings::default_ground_mask;
+use content::Content;
+use load::Loading;
+
+/// Loads a scene of dancers, scenery and music, and plays it on one clock.
+///
+/// ```gdscript
+/// var scene := DanceScene.new()
+/// scene.layers = ["res://dance/scene.json"]
+/// add_child(scene)
+/// await scene.load_finished
+/// ```
+///
+/// Files load off the main thread. One that fails becomes a problem in [method get_problems], and the rest plays.
+#[derive(GodotClass)]
+#[class(base = Node3D, init, tool)]
+pub struct DanceScene {
+    /// Scene files, zips, folders or URLs, each applied over the ones before it.
+    /// They load when the node first enters the tree, and after that on [method load_scene].
+    #[export]
+    #[var(set, hint = TYPE_STRING, hint_string = "4/13:*.json,*.zip")]
+    layers: PackedStringArray,
+    /// A scene in the same format, applied over the [member layers]. Its paths are trusted.
+    #[export]
+    inline_layer: VarDictionary,
+
+    /// The music, where no layer names any. Like the layers, it is taken up by the next load.
+    #[export]
+    #[var(set)]
+    music: Option<Gd<AudioStream>>,
+
+    /// Starts playing when a load has finished.
+    #[export_group(name = "Playback")]
+    #[export]
+    #[init(val = true)]
+    autoplay: bool,
+    /// Starts again at the end. A looping scene never emits [signal finished].
+    #[export]
+    #[var(rename = loop, get = get_loop, set = set_loop)]
+    looping: PhantomVar<bool>,
+    /// How fast time passes. The music's pitch follows; backwards there is no music.
+    #[export(range = (-4.0, 4.0, 0.01, or_greater, or_less))]
+    #[var(get, set)]
+    speed_scale: PhantomVar<f64>,
+    /// The position in the scene, in seconds. Setting it is [method seek].
+    #[var(get, set, usage_flags = [EDITOR], hint = NONE, hint_string = "suffix:s")]
+    time: PhantomVar<f64>,
+
+    /// What makes time pass, for its dancers too: one of [VmdPlayer]'s `CLOCK_*` constants.
+    #[export(enum = (Idle = 0, Physics = 1, Manual = 2))]
+    #[var(set)]
+    clock_mode: i32,
+
+    /// How much later the music is heard than the audio driver says, as with Bluetooth. The dance waits that long.
+    #[export_group(name = "Audio")]
+    #[export(range = (-0.5, 0.5, 0.001, or_greater, or_less, suffix = "s"))]
+    #[var(set)]
+    audio_offset: f64,
+    /// The bus that the music plays on.
+    #[export]
+    #[var(set)]
+    #[init(val = "Master".into())]
+    audio_bus: StringName,
+
+    /// A camera motion, where no layer names one. It is taken up by the next load.
+    #[export_group(name = "Camera", prefix = "camera_")]
+    #[export]
+    #[var(set)]
+    camera_motion: Option<Gd<DanceMotion>>,
+    /// Makes the scene's camera the current one when it loads. In XR it never is.
+    #[export]
+    #[init(val = true)]
+    camera_current: bool,
+    /// Scales the camera's path: 1 is MMD's own size, and 0 suits the first dancer.
+    #[export(range = (0.0, 4.0, 0.01, or_greater))]
+    #[init(val = 1.0)]
+    #[var(set)]
+    camera_scale: f32,
+
+    /// Where relative layers start, and the last place where a scene's files are sought.
+    /// Besides the layers' own folders and `res://`, it is the only local folder that a scene file may reach.
+    #[export_group(name = "Loading")]
+    #[export(dir)]
+    #[init(val = "res://".into())]
+    #[var(set)]
+    parent_path: GString,
+    /// Shares assets with other scenes. Without one, the scene keeps its own until [method unload].
+    #[export]
+    #[var(set)]
+    model_cache: Option<Gd<ModelCache>>,
+    /// The layers that the next load's dancers stand on. Backgrounds get their colliders on the lowest of them.
+    /// By default the one named `foot IK target`, or else the first.
+    #[export(flags_3d_physics)]
+    #[init(val = default_ground_mask())]
+    ground_collision_mask: u32,
+    /// Opens password-protected zips. It is never saved.
+    #[var(set)]
+    zip_password: GString,
+
+    #[init(val = server::with(|server| server.add_scene(base.to_init_gd().instance_id())))]
+    id: SceneId,
+    content: Content,
+    loading: Loading,
+    saves: Vec<save::Save>,
+    base: Base<Node3D>,
+}
+
+#[godot_api]
+impl DanceScene {
+    /// A load has begun.
+    #[signal]
+    fn load_started();
+
+    /// `fraction` rises to 1, and `item` is the file being loaded.
+    #[signal]
+    fn load_progressed(fraction: f32, item: GString);
+
+    /// Emitted once for each load, on a later frame. `error` is [constant OK] if any layer could be read,
+    /// [member inline_layer] included, and [constant ERR_SKIP] if the load was cancelled. Otherwise it is one of the
+    /// `ERR_FILE_*` constants, and [method get_problems] has the cause.
+    #[signal]
+    fn load_finished(error: i32);
+
+    /// The music and every motion, the camera's included, have ended.
+    #[signal]
+    fn finished();
+
+    /// Something, such as an [AnimationPlayer], has begun to set [member time] on every frame. Meanwhile time does
+    /// not pass by itself.
+    #[signal]
+    fn external_control_started();
+
+    /// [member time] is no longer being set.
+    #[signal]
+    fn external_control_ended();
+
+    /// A [method save_scene] has ended. `problems` lists the files that it had to leave out.
+    #[signal]
+    fn save_finished(error: i32, problems: Array<VarDictionary>);
+
+    #[func]
+    fn set_layers(&mut self, layers: PackedStringArray) {
+        self.layers = layers;
+        self.reload_in_editor();
+    }
+
+    #[func]
+    fn set_music(&mut self, music: Option<Gd<AudioStream>>) {
+        self.music = music;
+        self.reload_in_editor();
+    }
+
+    #[func]
+    fn set_camera_motion(&mut self, motion: Option<Gd<DanceMotion>>) {
+        self.camera_motion = motion;
+        self.reload_in_editor();
+    }
+
+    #[func]
+    fn get_loop(&self) -> bool {
+        scenes::read(self.id, SceneClock::is_looping)
+    }
+
+    #[func]
+    fn set_loop(&mut self, looping: bool) {
+        self.edit_clock(|clock| clock.set_looping(looping));
+    }
+
+    #[func]
+    fn get_speed_scale(&self) -> f64 {
+        scenes::read(self.id, |clock| clock.transport.speed())
+    }
+
+    #[func]
+    fn set_speed_scale(&mut self, value: f64) {
+        self.edit_clock(|clock| clock.transport.set_speed(value));
+    }
+
+    #[func]
+    fn get_time(&self) -> f64 {
+        scenes::read(self.id, SceneClock::time)
+    }
+
+    #[func]
+    fn set_time(&mut self, seconds: f64) {
+        self.edit_clock(|clock| clock.set_time(seconds));
+    }
+
+    #[func]
+    fn set_clock_mode(&mut self, mode: i32) {
+        self.clock_mode = clock_mode_of(mode) as i32;
+        self.edit_clock(|clock| clock.transport.clock_mode = clock_mode_of(mode));
+    }
+
+    #[func]
+    fn set_audio_offset(&mut self, value: f64) {
+        self.audio_offset = value;
+        self.edit_clock(|clock| clock.audio_offset = value);
+    }
+
+    #[func]
+    fn set_audio_bus(&mut self, bus: StringName) {
+        if let Some(mut music) = alive::<AudioStreamPlayer>(self.content.music) {
+            music.set_bus(&bus);
+        }
+        self.audio_bus = bus;
+    }
+
+    #[func]
+    fn set_camera_scale(&mut self, value: f32) {
+        self.camera_scale = value;
+        scenes::with_state(self.id, |state| state.camera_scale = value);
+    }
+
+    #[func]
+    fn set_parent_path(&mut self, value: GString) {
+        self.parent_path = value.clone();
+        scenes::with_state(self.id, |state| state.files.parent_path = value);
+    }
+
+    #[func]
+    fn set_zip_password(&mut self, value: GString) {
+        self.zip_password = value.clone();
+        scenes::with_state(self.id, |state| state.files.zip_password = value);
+    }
+
+    #[func]
+    fn set_model_cache(&mut self, value: Option<Gd<ModelCache>>) {
+        let assets = value.as_ref().map(|cache| cache.bind().assets());
+        scenes::with_state(self.id, |state| state.files.shared_assets = assets);
+        self.model_cache = value;
+    }
+}

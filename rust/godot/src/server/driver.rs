@@ -1,0 +1,86 @@
+//! The one node that ticks the server, after the rest of the frame's processing.
+//!
+//! Running late puts a player after its avatar's own AnimationPlayer. Skeletons update later still, so their modifiers
+//! see the pose in the same frame.
+
+use glam::Vec2;
+use godot::classes::Viewport;
+use godot::classes::camera_3d::ProjectionType;
+use godot::classes::node::{InternalMode, ProcessMode};
+use godot::prelude::*;
+use odori_motion::playback::ClockMode;
+use odori_motion::runtime::View;
+
+use super::{Server, avatars, call, frame_time, monitors, with};
+use crate::convert::{ToPlain, alive, is_editor};
+
+pub const PROCESS_PRIORITY: i32 = 1000;
+
+impl Server {
+    /// For a scene or a player that enters the tree.
+    pub(super) fn start_driver(&mut self, node: &Node) {
+        if alive::<Node>(self.driver).is_some() {
+            return;
+        }
+        let Some(mut root) = node.get_tree().get_root() else { return };
+        let mut driver = OdoriDriver::new_alloc();
+        driver.set_name("OdoriDriver");
+        driver.set_process_mode(ProcessMode::ALWAYS);
+        driver.set_process_priority(PROCESS_PRIORITY);
+        driver.set_physics_process_priority(-PROCESS_PRIORITY);
+        self.driver = Some(driver.instance_id());
+        // The root is busy while a scene enters the tree.
+        root.call_deferred("add_child", vslice![driver, false, InternalMode::BACK]);
+    }
+}
+
+#[derive(GodotClass)]
+#[class(base = Node, init, tool, internal)]
+struct OdoriDriver;
+
+#[godot_api]
+impl INode for OdoriDriver {
+    fn enter_tree(&mut self) {
+        monitors::register();
+    }
+
+    fn exit_tree(&mut self) {
+        monitors::unregister();
+    }
+
+    /// First in the tick, while every node is still where the physics server has it.
+    #[func(gd_self)]
+    fn physics_process(_: Gd<Self>, delta: f64) {
+        avatars::find_changes(0.0);
+        tick(ClockMode::Physics, delta, || None);
+        with(|server| server.ground_queries = std::mem::take(&mut server.backend.query_count));
+    }
+
+    #[func(gd_self)]
+    fn process(this: Gd<Self>, delta: f64) {
+        avatars::find_changes(delta);
+        let viewport = this.get_viewport().filter(|_| !is_editor());
+        tick(ClockMode::Idle, delta, || view_of(&viewport?));
+    }
+}
+
+/// Scenes move their cameras between its halves, so that level of detail and gaze go by this frame's view.
+fn tick(kind: ClockMode, delta: f64, view: impl FnOnce() -> Option<View>) {
+    call(|server| server.runtime.advance(kind, frame_time(delta), &mut server.backend));
+    let view = view();
+    call(|server| server.runtime.finish_tick(kind, view.as_ref(), &mut server.backend));
+}
+
+/// `None` unless there is one plain perspective view.
+fn view_of(viewport: &Gd<Viewport>) -> Option<View> {
+    let camera = viewport.get_camera_3d().filter(|camera| camera.get_projection() == ProjectionType::PERSPECTIVE)?;
+    // A headset's view is wider and finer than its camera node says.
+    let (size, tangent) = if viewport.is_using_xr() {
+        (Vector2::splat(2200.0), 1.4)
+    } else {
+        let size = viewport.get_visible_rect().size * viewport.get_final_transform().scale();
+        (size, (0.5 * camera.get_fov().to_radians()).tan())
+    };
+    let id = viewport.instance_id().to_i64();
+    Some(View::new(id, camera.get_camera_transform().plain(), Vec2::new(size.x, size.y), tangent))
+}

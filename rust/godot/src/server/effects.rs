@@ -1,0 +1,69 @@
+//! What is left to do after a change or a tick, with nothing borrowed.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use godot::prelude::*;
+use odori_motion::runtime::{DancerId, Effect};
+
+use super::{Server, avatars, scenes, signals, with};
+use crate::backend::grip::Grip;
+use crate::convert::ToEngine;
+use crate::problems;
+
+#[derive(Default)]
+pub struct Effects {
+    grips: Vec<Arc<[Grip]>>,
+    list: Vec<Effect>,
+}
+
+impl Server {
+    /// A call that a handler makes then has only its own effects to carry out.
+    pub(super) fn take_effects(&mut self) -> Option<Effects> {
+        if self.runtime.effects.is_empty() && self.backend.moved_grips.is_empty() {
+            return None;
+        }
+        let mut effects = self.spare_effects.pop().unwrap_or_default();
+        effects.grips.append(&mut self.backend.moved_grips);
+        effects.list.reserve(self.runtime.effects.capacity());
+        effects.list.append(&mut self.runtime.effects);
+        Some(effects)
+    }
+}
+
+impl Effects {
+    pub fn carry_out(mut self) {
+        for grips in self.grips.drain(..) {
+            for grip in grips.iter() {
+                grip.follow_bone();
+            }
+        }
+        for effect in self.list.drain(..) {
+            match effect {
+                Effect::NeedsAvatar(dancer) => _ = avatars::get(dancer),
+                Effect::AvatarLost(dancer) => with(|server| server.unbind_if_stale(dancer)),
+                Effect::Move(dancer, step) => move_avatar(dancer, step),
+                Effect::SceneTime(scene) => scenes::show_time(scene),
+                Effect::DancerEvents(dancer) => signals::emit_for_player(dancer),
+                Effect::SceneEvents(scene) => signals::emit_for_scene(scene),
+                Effect::Problem(problem) => problems::log_once(&[*problem]),
+            }
+        }
+        with(|server| server.spare_effects.push(self));
+    }
+}
+
+fn move_avatar(dancer: DancerId, step: Vec3) {
+    let root = with(|server| {
+        let root = &server.backend.avatar(dancer).filter(|bound| bound.avatar.is_current())?.avatar.root;
+        let root = root.clone().try_cast::<Node3D>().ok();
+        // A target that has no transform keeps its travel for `take_root_motion`.
+        if root.is_none() {
+            server.runtime.dancer_mut(dancer)?.travelled += glam::Vec3A::from(step);
+        }
+        root
+    });
+    if let Some(mut root) = root.filter(|root| root.is_inside_tree()) {
+        root.global_translate(step.engine());
+    }
+}

@@ -1,0 +1,206 @@
+//! What the server keeps for each scene, and the calls that scenes make.
+
+use std::sync::Arc;
+
+use godot::classes::AnimationPlayer;
+use godot::prelude::*;
+use odori_motion::playback::{Music, SceneClock};
+use odori_motion::runtime::{DancerId, SceneId};
+use odori_scene::cancel::Cancel;
+use odori_scene::source::{Finder, LayerSource, Trust};
+use odori_scene::together::SceneStatus;
+
+use super::{Server, call, with};
+use crate::assets::loading::{self, AssetCache, ModelCache};
+use crate::backend::camera::CameraRig;
+use crate::backend::music::MusicPlayer;
+use crate::convert::{alive, is_editor};
+
+pub struct SceneState {
+    pub node: InstanceId,
+    pub status: SceneStatus,
+    pub files: SceneFiles,
+    pub visuals: Arc<Visuals>,
+    /// For the camera's path. If it is not positive, the path is fitted to the first dancer.
+    pub camera_scale: f32,
+}
+
+/// Where a scene's files come from. A session loads motions and avatars in the same way.
+#[derive(Default)]
+pub struct SceneFiles {
+    pub parent_path: GString,
+    pub zip_password: GString,
+    pub shared_assets: Option<Arc<AssetCache>>,
+    /// Made when there are no shared ones.
+    pub own_assets: Option<Arc<AssetCache>>,
+    /// A host's layers, in place of the scene's own.
+    pub host_layers: Option<Vec<LayerSource>>,
+}
+
+/// What shows a scene's time besides its dancers.
+#[derive(Clone, Default)]
+pub struct Visuals {
+    pub camera: Option<CameraRig>,
+    /// Each plays a native Godot animation in place of a motion, after a delay.
+    pub animators: Vec<(InstanceId, f64)>,
+    /// Of the first dancer, against MMD's own.
+    pub dancer_size: Option<f32>,
+}
+
+impl SceneFiles {
+    pub fn assets(&mut self) -> Arc<AssetCache> {
+        self.shared_assets.clone().unwrap_or_else(|| self.own_assets.get_or_insert_with(ModelCache::new_assets).clone())
+    }
+
+    /// A host's layers are a stranger's.
+    pub fn finder(&self) -> impl FnOnce(Cancel) -> Finder + Send + use<> {
+        let finder = loading::finder(&self.parent_path, &self.zip_password);
+        let layer_trust = if self.host_layers.is_some() { Trust::LocalScene } else { Trust::Application };
+        move |cancel| {
+            let mut finder = finder(cancel);
+            finder.layer_trust = layer_trust;
+            finder
+        }
+    }
+}
+
+impl Server {
+    pub fn add_scene(&mut self, node: InstanceId) -> SceneId {
+        let id = self.runtime.add_scene();
+        if let Some(scene) = self.runtime.scene_mut(id) {
+            scene.clock.scrubs_silently = is_editor();
+        }
+        let (status, visuals) = Default::default();
+        let files = SceneFiles { parent_path: "res://".into(), ..SceneFiles::default() };
+        self.scenes.insert(id, SceneState { node, status, files, visuals, camera_scale: 1.0 });
+        self.scene_ids.insert(node, id);
+        id
+    }
+
+    /// The caller drops the result, since the assets in it may have scripts.
+    pub fn remove_scene(&mut self, id: SceneId) -> Option<SceneState> {
+        self.runtime.remove_scene(id, &mut self.backend);
+        self.backend.music.remove(id);
+        let state = self.scenes.remove(id)?;
+        self.scene_ids.remove(&state.node);
+        Some(state)
+    }
+
+    /// For when a scene enters or leaves the tree, or is paused.
+    pub fn update_scene_processing(&mut self, id: SceneId, node: &Node, is_in_tree: bool) {
+        if is_in_tree {
+            self.start_driver(node);
+        }
+        let Some(scene) = self.runtime.scene_mut(id) else { return };
+        scene.can_process = is_in_tree && node.can_process();
+        if !is_in_tree {
+            scene.clock.restart_clock();
+        }
+    }
+
+    pub fn set_scene_media(&mut self, id: SceneId, music: Option<MusicPlayer>, camera: Option<CameraRig>) {
+        let Some(state) = self.scenes.get_mut(id) else { return };
+        Arc::make_mut(&mut state.visuals).camera = camera;
+        if let Some(music) = music {
+            self.backend.music.insert(id, music);
+        }
+        self.measure_scene(id);
+    }
+
+    /// Takes in a dancer that a scene has made, and shows it at the scene's time, so it is never seen in a T-pose.
+    pub fn add_scene_dancer(&mut self, id: SceneId, player: InstanceId, name: &str, animator: Option<InstanceId>) {
+        let (Some(dancer_id), Some(state)) = (self.dancer_of(player), self.scenes.get_mut(id)) else { return };
+        let Some(dancer) = self.runtime.dancer_mut(dancer_id) else { return };
+        dancer.name_in_scene = name.into();
+        if let Some(animator) = animator {
+            Arc::make_mut(&mut state.visuals).animators.push((animator, dancer.settings.scene_delay));
+            self.measure_scene(id);
+        }
+        self.runtime.set_scene(dancer_id, Some(id));
+        self.runtime.join_scene_clock(dancer_id, true);
+    }
+
+    /// `players` are those that the scene had made.
+    pub fn unload_scene(&mut self, id: SceneId, players: &[InstanceId]) {
+        for &player in players {
+            if let Some(dancer) = self.dancer_of(player) {
+                self.runtime.set_scene(dancer, None);
+            }
+        }
+        if let Some(mut music) = self.backend.music.remove(id) {
+            music.stop();
+        }
+        if let Some((scene, state)) = self.runtime.scene_mut(id).zip(self.scenes.get_mut(id)) {
+            scene.clock.unload();
+            (scene.own_length, state.status, state.visuals) = Default::default();
+        }
+    }
+
+    /// Works out when all that the scene plays itself has ended.
+    fn measure_scene(&mut self, id: SceneId) {
+        let (Some(scene), Some(state)) = (self.runtime.scene_mut(id), self.scenes.get(id)) else { return };
+        let mut ends = vec![self.backend.music.get(id).map(|music| music.end())];
+        ends.push(state.visuals.camera.as_ref().map(CameraRig::end));
+        for &(animator, delay) in &state.visuals.animators {
+            ends.push(
+                alive::<AnimationPlayer>(animator).map(|animator| animator.get_current_animation_length() + delay),
+            );
+        }
+        scene.own_length = Some(ends.into_iter().flatten().fold(0.0, f64::max));
+    }
+
+    /// Puts the avatars of the players that were placed under it back as they were before the editor's preview.
+    pub fn end_previews(&mut self, id: SceneId) {
+        for dancer in self.dancers_of(id) {
+            if self.players[dancer].model_name.is_none() {
+                self.end_preview(dancer);
+            }
+        }
+    }
+
+    /// Those of its dancers that need `avatars::prepare` before a manual step.
+    pub fn unprepared_dancers_of(&self, id: SceneId) -> Vec<DancerId> {
+        let dancers =
+            self.runtime.dancers_of(id).filter(|(id, dancer)| dancer.needs_avatar() || self.unscanned.contains(id));
+        dancers.map(|(id, _)| id).collect()
+    }
+
+    /// The dancers that a scene has made, and then the players that were placed under it.
+    pub fn dancers_of(&self, id: SceneId) -> Vec<DancerId> {
+        let mut dancers: Vec<_> = self.runtime.dancers_of(id).map(|(dancer, _)| dancer).collect();
+        dancers.sort_by_key(|&dancer| self.players[dancer].model_name.is_none());
+        dancers
+    }
+}
+
+/// Changes a scene's clock, and shows the change before returning.
+pub fn edit<T: Default>(id: SceneId, change: impl FnOnce(&mut SceneClock) -> T) -> T {
+    call(|server| server.runtime.scene_mut(id).map(|scene| change(&mut scene.clock)).unwrap_or_default())
+}
+
+pub fn read<T: Default>(id: SceneId, read: impl FnOnce(&SceneClock) -> T) -> T {
+    with(|server| server.runtime.scene(id).map(|scene| read(&scene.clock)).unwrap_or_default())
+}
+
+/// Reads or changes what the server keeps for a scene.
+pub fn with_state<T: Default>(id: SceneId, work: impl FnOnce(&mut SceneState) -> T) -> T {
+    with(|server| server.scenes.get_mut(id).map(work).unwrap_or_default())
+}
+
+pub(super) fn show_time(id: SceneId) {
+    let shown = with(|server| {
+        let state = server.scenes.get(id)?;
+        Some((state.visuals.clone(), state.camera_scale, server.runtime.scene(id)?.clock.time()))
+    });
+    let Some((visuals, scale, time)) = shown else { return };
+    if let Some(camera) = &visuals.camera {
+        let is_given = scale > 0.0 && scale.is_finite();
+        camera.show(time, if is_given { scale } else { visuals.dancer_size.unwrap_or(1.0) });
+    }
+    for &(animator, delay) in &visuals.animators {
+        if let Some(mut animator) = alive::<AnimationPlayer>(animator) {
+            let length = animator.get_current_animation_length();
+            animator.seek_ex((time - delay).clamp(0.0, length)).update(true).done();
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Reads a player's body-adjust file and face map, when they are first needed.
+
+use std::sync::Arc;
+
+use godot::prelude::*;
+use odori_motion::formats::body_adjust::BodyAdjust;
+use odori_motion::formats::face_map::FaceMap;
+use odori_motion::problem::Problem;
+use odori_motion::runtime::DancerId;
+
+use super::with;
+use crate::assets::files::read_file;
+use crate::problems;
+
+#[derive(Default)]
+pub struct TextFile {
+    /// A path that has been set, and not yet read.
+    pub unread: Option<String>,
+    pub problems: Vec<Problem>,
+}
+
+/// The runtime needs a commit afterwards.
+pub fn read_unread(dancer: DancerId) {
+    let (adjust_path, map_path) = with(|server| match server.players.get_mut(dancer) {
+        Some(player) => (player.body_adjust.unread.take(), player.face_map.unread.take()),
+        None => (None, None),
+    });
+    if let Some(path) = adjust_path {
+        let (adjust, problems) = read(&path, BodyAdjust::read);
+        // A file that is missing gives the T-pose, as it does in AnimLite.
+        let adjust = adjust.or_else(|| (!problems.is_empty()).then(BodyAdjust::t_pose));
+        with(|server| {
+            server.runtime.dancer_mut(dancer)?.files.body_adjust = adjust.map(Arc::new);
+            server.players[dancer].body_adjust.problems = problems;
+            Some(())
+        });
+    }
+    if let Some(path) = map_path {
+        let (map, problems) = read(&path, FaceMap::read);
+        with(|server| {
+            server.runtime.dancer_mut(dancer)?.files.face_map = map.map(Arc::new);
+            server.players[dancer].face_map.problems = problems;
+            Some(())
+        });
+    }
+}
+
+/// `None` for an empty path, and with a problem for a file that cannot be read.
+fn read<T>(path: &str, parse: fn(&[u8], &str) -> (T, Vec<Problem>)) -> (Option<T>, Vec<Problem>) {
+    if path.is_empty() {
+        return (None, Vec::new());
+    }
+    let (parsed, problems) = match read_file(&GString::from(path)) {
+        Ok(bytes) => {
+            let (parsed, problems) = parse(bytes.as_slice(), path);
+            (Some(parsed), problems)
+        }
+        Err(cause) => (None, vec![Problem::error(path, cause)]),
+    };
+    problems::log(&problems);
+    (parsed, problems)
+}

@@ -1,0 +1,131 @@
+//! An avatar, measured once for all of its copies.
+
+use std::hash::{DefaultHasher, Hasher};
+use std::sync::{Arc, Mutex, Weak};
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::{AvatarDescription, FaceModel, GazeModel, Rig, SpringModel};
+use crate::threads::lock;
+
+/// Raise it when `AvatarDescription` changes, so that bytes from an older build are refused.
+const FORMAT_VERSION: u8 = 1;
+
+/// A hash of content, so it is the same in every run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct AssetId(u64);
+
+impl AssetId {
+    fn of(content: &impl Serialize) -> Self {
+        Self::of_bytes(&postcard::to_allocvec(content).unwrap_or_default())
+    }
+
+    fn of_bytes(bytes: &[u8]) -> Self {
+        let mut hasher = DefaultHasher::new();
+        hasher.write(bytes);
+        Self(hasher.finish())
+    }
+}
+
+/// It never changes. Whatever differs between copies of the avatar belongs to a dancer.
+#[derive(Debug)]
+pub struct AvatarAsset {
+    id: AssetId,
+    body_id: AssetId,
+    description: Arc<AvatarDescription>,
+    rig: Arc<Rig>,
+    face: Arc<FaceModel>,
+    gaze: Option<GazeModel>,
+    springs: Arc<SpringModel>,
+}
+
+impl AvatarAsset {
+    /// Fails if the skeleton is not humanoid.
+    pub fn new(description: Arc<AvatarDescription>) -> Result<Self, String> {
+        if !description.is_consistent() {
+            return Err("its description refers to a part that it lacks".into());
+        }
+        let skeleton = &description.skeleton;
+        let rig = Rig::new(&skeleton.bones, &skeleton.humanoid, skeleton.to_avatar)?;
+        let face = FaceModel::new(
+            description.blend_shapes.iter().map(|shape| shape.name.clone()).collect(),
+            description.material_values.iter().map(|value| value.base).collect(),
+            description.expressions.clone(),
+        );
+        let gaze = description.gaze.filter(|gaze| !gaze.by_expression || face.has_looks());
+        Ok(Self {
+            id: AssetId::of(&*description),
+            body_id: AssetId::of(&(skeleton, gaze, &description.spring_joints, &description.colliders)),
+            rig: Arc::new(rig),
+            face: Arc::new(face),
+            gaze,
+            springs: Arc::new(description.springs()),
+            description,
+        })
+    }
+
+    pub fn id(&self) -> AssetId {
+        self.id
+    }
+
+    /// The same for avatars whose bones move alike, such as one character in two outfits.
+    pub fn body_id(&self) -> AssetId {
+        self.body_id
+    }
+
+    pub fn description(&self) -> &Arc<AvatarDescription> {
+        &self.description
+    }
+
+    pub fn rig(&self) -> &Arc<Rig> {
+        &self.rig
+    }
+
+    pub fn face(&self) -> &Arc<FaceModel> {
+        &self.face
+    }
+
+    /// `None` where the avatar states no ranges, or lacks the expressions that its gaze needs.
+    pub fn gaze(&self) -> Option<GazeModel> {
+        self.gaze
+    }
+
+    pub fn springs(&self) -> &Arc<SpringModel> {
+        &self.springs
+    }
+
+    /// A version byte, the id, and the description. These are for caches, and another build may refuse them.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let header = [&[FORMAT_VERSION][..], &self.id.0.to_le_bytes()].concat();
+        postcard::to_extend(&*self.description, header).unwrap_or_default()
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
+        let Some(([FORMAT_VERSION, id @ ..], content)) = bytes.split_first_chunk::<9>() else {
+            return Err("it is cut short, or from another version of Odori".into());
+        };
+        if AssetId::of_bytes(content).0 != u64::from_le_bytes(*id) {
+            return Err("it is damaged".into());
+        }
+        Self::new(Arc::new(postcard::from_bytes(content).map_err(|error| format!("it is damaged: {error}"))?))
+    }
+}
+
+/// The assets that are in use, so that a description which has been seen is not measured again.
+#[derive(Default)]
+pub struct AssetRegistry(Mutex<FxHashMap<AssetId, Weak<AvatarAsset>>>);
+
+impl AssetRegistry {
+    pub fn get_or_measure(&self, description: AvatarDescription) -> Result<Arc<AvatarAsset>, String> {
+        let id = AssetId::of(&description);
+        let mut assets = lock(&self.0);
+        if let Some(known) = assets.get(&id).and_then(Weak::upgrade) {
+            return Ok(known);
+        }
+        let asset = Arc::new(AvatarAsset::new(Arc::new(description))?);
+        assets.retain(|_, known| known.strong_count() > 0);
+        assets.insert(id, Arc::downgrade(&asset));
+        Ok(asset)
+    }
+}

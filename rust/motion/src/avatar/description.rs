@@ -1,0 +1,83 @@
+//! What an importer says about a model.
+
+use glam::Affine3A;
+use serde::{Deserialize, Serialize};
+
+use super::{Bone, Collider, Expression, GazeModel, Material, MaterialValue, Meta, SpringJoint, SpringModel};
+use crate::humanoid::PerBone;
+
+/// Plain data, from which all else in an `AvatarAsset` is measured. Its parts refer to each other by index.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct AvatarDescription {
+    pub skeleton: Skeleton,
+    /// Each mesh node's path from the skeleton, which is the same in every copy of the model.
+    pub meshes: Vec<String>,
+    pub blend_shapes: Vec<BlendShape>,
+    pub materials: Vec<Material>,
+    pub material_values: Vec<MaterialValue>,
+    pub expressions: Vec<Expression>,
+    pub gaze: Option<GazeModel>,
+    pub spring_joints: Vec<SpringJoint>,
+    pub colliders: Vec<Collider>,
+    pub meta: Option<Meta>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Skeleton {
+    pub bones: Vec<Bone>,
+    /// The bone that fills each humanoid role.
+    pub humanoid: PerBone<Option<usize>>,
+    /// From the skeleton's space to that of the avatar's root, which is in metres.
+    pub to_avatar: Affine3A,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BlendShape {
+    pub name: String,
+    pub mesh: usize,
+    /// Among that mesh's shapes.
+    pub index: i32,
+}
+
+impl Skeleton {
+    /// The bones in an order that has each parent before its children.
+    pub fn parents_first(&self) -> Vec<usize> {
+        let mut order: Vec<_> = (0..self.bones.len()).collect();
+        order.sort_by_cached_key(|&bone| self.lineage(bone).count());
+        order
+    }
+
+    /// A bone and its ancestors. It ends even if the parents form a circle.
+    pub fn lineage(&self, bone: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(bone), |&bone| self.bones[bone].parent).take(self.bones.len() + 1)
+    }
+
+    /// In the skeleton's space.
+    pub fn global_rest(&self, bone: usize) -> Affine3A {
+        self.lineage(bone).fold(Affine3A::IDENTITY, |rest, bone| self.bones[bone].rest() * rest)
+    }
+}
+
+impl AvatarDescription {
+    /// A model that is not humanoid, such as a wig, has these too.
+    pub fn springs(&self) -> SpringModel {
+        let is_humanoid = |bone| self.skeleton.humanoid.iter().any(|(_, &index)| index == Some(bone));
+        SpringModel::new(&self.skeleton.bones, &self.spring_joints, &self.colliders, is_humanoid)
+    }
+
+    /// Whether every index leads somewhere. Springs are left out, since a bad joint or collider costs only itself.
+    pub(super) fn is_consistent(&self) -> bool {
+        let bones = &self.skeleton.bones;
+        let mut surfaces = self.materials.iter().flat_map(|material| &material.surfaces);
+        let mut shape_binds = self.expressions.iter().flat_map(|expression| &expression.shapes);
+        let mut value_binds = self.expressions.iter().flat_map(|expression| &expression.values);
+        bones.iter().all(|bone| bone.parent.is_none_or(|parent| parent < bones.len()))
+            && (0..bones.len()).all(|bone| self.skeleton.lineage(bone).count() <= bones.len())
+            && self.skeleton.humanoid.iter().all(|(_, bone)| bone.is_none_or(|bone| bone < bones.len()))
+            && self.blend_shapes.iter().all(|shape| shape.mesh < self.meshes.len())
+            && surfaces.all(|surface| surface.mesh < self.meshes.len())
+            && self.material_values.iter().all(|value| value.material < self.materials.len())
+            && shape_binds.all(|&(shape, _)| shape < self.blend_shapes.len())
+            && value_binds.all(|&(value, _)| value < self.material_values.len())
+    }
+}

@@ -1,0 +1,18 @@
+//! What playback tells its listeners.
+
+use super::Marker;
+use crate::humanoid::Side;
+
+/// A `usize` is a track's index.
+#[derive(Clone, Debug)]
+pub enum Event {
+    Marker { track: usize, marker: Marker, is_forward: bool },
+    Looped(usize),
+    TrackFinished(usize),
+    TransitionFinished(usize),
+    FootLanded(Side),
+    FootLifted(Side),
+    ExternalControlStarted,
+    ExternalControlEnded,
+    Finished,
+}

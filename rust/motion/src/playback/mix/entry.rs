@@ -1,0 +1,191 @@
+//! One source on one track, from the time that it starts to fade in.
+
+use serde::{Deserialize, Serialize};
+
+use crate::playback::INSTANT;
+
+/// An entry that is queued behind one that never ends starts later than this.
+const NEVER: f64 = 1e9;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Source {
+    Silence,
+    /// The id is the player's own.
+    Motion {
+        id: i64,
+        length: f64,
+    },
+    /// A person's head and hands, by their peer id.
+    Visitor {
+        peer: i32,
+        in_place: bool,
+    },
+}
+
+impl Source {
+    pub fn motion(self) -> Option<i64> {
+        if let Self::Motion { id, .. } = self { Some(id) } else { None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Transition {
+    #[default]
+    Blend,
+    Freeze,
+    Cut,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Looping {
+    #[default]
+    None,
+    Linear,
+    PingPong,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub id: u32,
+    /// Entries with the same instance show as one. An entry has an earlier one's if it continues it, or if it
+    /// takes up a loop that is still fading out.
+    pub instance: u32,
+    pub source: Source,
+    pub looping: Looping,
+    pub start: f64,
+    pub fade: f64,
+    /// The entries before it stand still while it fades in.
+    pub freezes: bool,
+    pub is_transition: bool,
+    /// When it was queued, if it was.
+    pub queued_at: Option<f64>,
+    /// It carries on the entry before it at another rate or phase, so that the past stays as it was.
+    pub continues: bool,
+    /// At time `anchor` it is `phase` seconds into its motion, laps included, and moves on at `rate`.
+    pub anchor: f64,
+    pub phase: f64,
+    pub rate: f64,
+}
+
+impl Entry {
+    pub(super) fn new(id: u32, source: Source, start: f64, rate: f64) -> Self {
+        let mut entry = Self {
+            id,
+            instance: id,
+            source,
+            looping: Looping::None,
+            start,
+            fade: 0.0,
+            freezes: false,
+            is_transition: false,
+            queued_at: None,
+            continues: false,
+            anchor: start,
+            phase: 0.0,
+            rate,
+        };
+        entry.phase = entry.beginning();
+        entry
+    }
+
+    pub(super) fn fading(self, seconds: f64, transition: Transition) -> Self {
+        let fade = if transition != Transition::Cut && seconds > 0.0 { seconds.min(1e6) } else { 0.0 };
+        Self { fade, freezes: transition == Transition::Freeze, is_transition: true, ..self }
+    }
+
+    pub fn length(&self) -> f64 {
+        if let Source::Motion { length, .. } = self.source { length } else { 0.0 }
+    }
+
+    pub(super) fn beginning(&self) -> f64 {
+        if self.rate < 0.0 { self.length() } else { 0.0 }
+    }
+
+    pub(super) fn has_laps(&self) -> bool {
+        self.looping != Looping::None && self.length() > 0.0
+    }
+
+    pub fn phase_at(&self, now: f64) -> f64 {
+        self.phase + (now.max(self.start) - self.anchor) * self.rate
+    }
+
+    pub fn time_at(&self, now: f64) -> f64 {
+        self.position(self.phase_at(now)).1
+    }
+
+    /// The whole laps in a phase, for root motion, and the time in the motion.
+    pub fn position(&self, phase: f64) -> (f64, f64) {
+        let length = self.length();
+        match self.looping {
+            _ if !self.has_laps() || (0.0..=length).contains(&phase) => (0.0, phase.clamp(0.0, length)),
+            Looping::PingPong => (0.0, length - (phase.rem_euclid(2.0 * length) - length).abs()),
+            _ => (phase.div_euclid(length), phase.rem_euclid(length)),
+        }
+    }
+
+    pub(super) fn has_faded(&self, now: f64) -> bool {
+        now + INSTANT >= self.start + self.fade
+    }
+
+    pub fn has_ended(&self, now: f64) -> bool {
+        match self.source {
+            Source::Silence => true,
+            Source::Visitor { .. } => false,
+            Source::Motion { length, .. } => {
+                let left = if self.rate < 0.0 { self.phase_at(now) } else { length - self.phase_at(now) };
+                self.looping == Looping::None && now >= self.start && left <= INSTANT
+            }
+        }
+    }
+
+    /// When its motion, or the lap that it is on at `now`, ends.
+    pub(super) fn next_end(&self, now: f64) -> f64 {
+        let (now, length) = (now.max(self.start), self.length());
+        let passed = (self.phase_at(now) - self.beginning()) * self.rate.signum();
+        let left = if self.has_laps() { length - passed.rem_euclid(length) } else { length - passed };
+        match self.source {
+            Source::Visitor { .. } => f64::MAX,
+            _ if left > 0.0 => (now + left / self.rate.abs()).min(f64::MAX),
+            // What has no length still gets to show.
+            _ => now.max(self.start + self.fade),
+        }
+    }
+
+    /// When it has been through its motion once, and has faded in. One that stands still counts by its length.
+    pub(super) fn first_end(&self) -> f64 {
+        let mut end = self.next_end(self.start);
+        if end >= NEVER {
+            end = self.start + if self.continues { 0.0 } else { self.length() };
+        }
+        if self.start < NEVER { end.max(self.start + self.fade) } else { 0.0 }
+    }
+
+    /// Takes the whole laps out of its phase, so that a loop keeps its precision however long it plays.
+    pub(super) fn drop_laps(&mut self, now: f64) {
+        if !self.has_laps() || self.rate == 0.0 {
+            return;
+        }
+        let (phase, length) = (self.phase_at(now), self.length());
+        let phase = if self.looping == Looping::PingPong {
+            if phase.abs() <= 2.0 * length {
+                return;
+            }
+            phase.rem_euclid(2.0 * length)
+        } else {
+            let played = if self.rate < 0.0 { length - phase } else { phase };
+            if played + INSTANT < length {
+                return;
+            }
+            let into_lap = played.rem_euclid(length);
+            let into_lap = if length - into_lap <= INSTANT { 0.0 } else { into_lap };
+            if self.rate < 0.0 { length - into_lap } else { into_lap }
+        };
+        (self.phase, self.anchor) = (phase, now.max(self.start));
+    }
+
+    /// Lets its rate or phase be changed from a time on.
+    pub(super) fn anchor_at(&mut self, now: f64) {
+        let phase = self.phase_at(now);
+        (self.phase, self.anchor) = (if self.has_laps() { phase } else { self.position(phase).1 }, now.max(self.start));
+    }
+}

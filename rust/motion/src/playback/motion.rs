@@ -1,0 +1,73 @@
+//! Motions and markers, as playback knows them.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::mix::{Mix, Source};
+use crate::clip::Clip;
+
+/// Something of the caller's that playback holds, and hands back unread.
+pub type UserData = Arc<dyn Any + Send + Sync>;
+
+/// A file's path, and whether it is mirrored.
+pub type MotionFile = (String, bool);
+
+#[derive(Debug)]
+pub struct Motion {
+    /// Never 0, which stands for a motion that is missing.
+    pub id: i64,
+    /// For messages.
+    pub name: String,
+    pub clip: Arc<Clip>,
+    /// In seconds.
+    pub length: f64,
+    /// What it was merged from, for other peers to read. Empty if it comes from no file.
+    pub files: Vec<MotionFile>,
+    pub user_data: Option<UserData>,
+}
+
+impl Motion {
+    pub fn new(id: i64, name: String, clip: Arc<Clip>) -> Self {
+        Self { id, name, length: clip.length(), clip, files: Vec::new(), user_data: None }
+    }
+
+    pub fn source(&self) -> Source {
+        Source::Motion { id: self.id, length: self.length }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Marker {
+    /// `None` until the player is given a motion, which the marker then belongs to.
+    pub motion: Option<Arc<Motion>>,
+    pub time: f64,
+    pub name: Arc<str>,
+    pub data: Option<UserData>,
+}
+
+/// The motions behind a mix's entries, each with a mark for `drop_unused`.
+#[derive(Default)]
+pub(super) struct Motions(FxHashMap<i64, (Arc<Motion>, bool)>);
+
+impl Motions {
+    pub fn add(&mut self, motion: Option<&Arc<Motion>>) -> Source {
+        let Some(motion) = motion else { return Source::Silence };
+        self.0.insert(motion.id, (motion.clone(), false));
+        motion.source()
+    }
+
+    pub fn get(&self, source: Source) -> Option<&Arc<Motion>> {
+        self.0.get(&source.motion()?).map(|(motion, _)| motion)
+    }
+
+    pub fn drop_unused<'a>(&mut self, mixes: impl IntoIterator<Item = &'a Mix>) {
+        for id in mixes.into_iter().flat_map(Mix::entries).filter_map(|entry| entry.source.motion()) {
+            if let Some((_, is_used)) = self.0.get_mut(&id) {
+                *is_used = true;
+            }
+        }
+        self.0.retain(|_, (_, is_used)| std::mem::take(is_used));
+    }
+}

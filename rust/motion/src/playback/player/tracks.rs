@@ -1,0 +1,243 @@
+//! The calls that change what a player's tracks play.
+
+use std::sync::Arc;
+
+use super::{HISTORY, Playback, State};
+use crate::playback::mix::{Looping, Mask, Mix, Source, Track, Transition};
+use crate::playback::{Event, Marker, Motion};
+use crate::pose::springs::Discontinuity;
+
+impl Playback {
+    /// Every change to the mix's entries goes through here.
+    pub(super) fn edit<T>(&mut self, change: impl FnOnce(&mut Mix) -> T) -> T {
+        self.steer();
+        let result = change(&mut self.mix);
+        self.after_edit();
+        result
+    }
+
+    fn steer(&mut self) {
+        self.mix.steer(if self.is_on_scene_clock() { 1.0 } else { self.transport.direction() });
+    }
+
+    fn after_edit(&mut self) {
+        self.mix.prune(if self.is_on_scene_clock() { HISTORY } else { 0 });
+        self.drop_unused_motions();
+        self.has_something_to_show |= self.mix.entries().any(|entry| entry.source != Source::Silence);
+        self.is_over &= self.mix.is_over();
+        if self.is_on_scene_clock() {
+            self.end = self.mix.end();
+        }
+        self.revision += 1;
+    }
+
+    pub(super) fn drop_unused_motions(&mut self) {
+        self.motions.drop_unused(std::iter::once(&self.mix).chain(self.scene_mix.as_deref()));
+    }
+
+    /// Shows an edit at once, since the player may be paused or waiting for its next step.
+    fn show_edit(&mut self, discontinuity: Discontinuity) {
+        if self.state != State::Stopped {
+            self.request_redraw(discontinuity);
+        }
+    }
+
+    /// Replaces the main track's motion with no transition. On its own clock the new one starts from its beginning.
+    pub fn set_motion(&mut self, motion: Option<Arc<Motion>>) {
+        if self.own_motion.is_none() && !self.is_on_scene_clock() {
+            self.own_motion.clone_from(&motion);
+        }
+        self.has_new_motion = true;
+        let source = self.add_motion(motion.as_ref());
+        if source == self.mix.current(0).source {
+            return;
+        }
+        let start_time = if self.has_something_to_show { 0.0 } else { self.start_time };
+        let since = if self.is_on_scene_clock() { 0.0 } else { self.mix.now() };
+        (self.has_something_to_show, self.start_time, self.scene_mix) = (false, 0.0, None);
+        self.edit(|mix| mix.replace(0, source, since));
+        if start_time > 0.0 && !self.is_on_scene_clock() {
+            let time = self.within_motion(start_time);
+            self.edit(|mix| mix.seek(time));
+        }
+    }
+
+    /// Markers that were added with no motion belong to the first that comes.
+    fn add_motion(&mut self, motion: Option<&Arc<Motion>>) -> Source {
+        for marker in self.markers.iter_mut().filter(|marker| marker.motion.is_none()) {
+            marker.motion = motion.cloned();
+        }
+        self.motions.add(motion)
+    }
+
+    /// Adds the track if it is new. `None` if there is no room for it.
+    pub fn find_or_add_track(&mut self, name: &str) -> Option<usize> {
+        self.mix.find_track(name).or_else(|| self.edit(|mix| mix.find_or_add_track(name)))
+    }
+
+    /// `None` fades the track out.
+    pub fn transition(&mut self, track: usize, motion: Option<Arc<Motion>>, seconds: f64, mode: Transition) {
+        let source = self.add_motion(motion.as_ref());
+        self.transition_to_source(track, source, seconds, mode);
+    }
+
+    pub fn transition_to_source(&mut self, track: usize, source: Source, seconds: f64, mode: Transition) {
+        self.steer();
+        if self.mix.is_playing(track, source) {
+            if self.state == State::Stopped && source != Source::Silence {
+                (self.state, self.transport.is_playing) = (State::OwnClock, true);
+            }
+            return;
+        }
+        // There is nothing to blend from.
+        let mode = if track == 0 && !self.has_something_to_show { Transition::Cut } else { mode };
+        self.leave_ended_scene();
+        self.edit(|mix| mix.transition(track, source, seconds, mode));
+        (self.is_over, self.has_finished) = (false, false);
+        if !self.is_on_scene_clock() {
+            (self.state, self.transport.is_playing) = (State::OwnClock, true);
+        }
+        // What the old motion passed later in this same frame would not have happened in a shorter one.
+        self.events
+            .retain(|event| !matches!(event, Event::Marker { track: own, .. } | Event::Looped(own) if *own == track));
+        self.show_edit(if mode == Transition::Cut { Discontinuity::Loop } else { Discontinuity::None });
+    }
+
+    /// It takes the same time however long the queue is.
+    pub fn queue(
+        &mut self,
+        track: usize,
+        motion: Option<Arc<Motion>>,
+        seconds: f64,
+        mode: Transition,
+        looping: Looping,
+    ) {
+        let has_left_scene = self.leave_ended_scene();
+        self.steer();
+        let is_idle = self.state == State::Stopped || (self.state == State::OwnClock && self.mix.is_over());
+        let source = self.add_motion(motion.as_ref());
+        if self.mix.queue(track, source, seconds, mode, looping) {
+            self.has_something_to_show |= source != Source::Silence;
+            if self.is_on_scene_clock() {
+                self.end = self.end.max(self.mix.end_of_last(track));
+            }
+            self.revision += 1;
+        } else {
+            self.after_edit();
+        }
+        (self.is_over, self.has_finished) = (false, false);
+        if is_idle || has_left_scene {
+            (self.state, self.transport.is_playing) = (State::OwnClock, true);
+        }
+    }
+
+    /// A track that plays back and forth counts as looping.
+    pub fn set_loop(&mut self, is_looping: bool) {
+        if is_looping != self.is_looping() {
+            self.edit(|mix| mix.set_looping(0, if is_looping { Looping::Linear } else { Looping::None }));
+        }
+    }
+
+    pub fn set_track_looping(&mut self, track: usize, looping: Looping) {
+        self.edit(|mix| mix.set_looping(track, looping));
+        self.show_edit(Discontinuity::None);
+    }
+
+    pub fn set_track_time(&mut self, track: usize, seconds: f64) {
+        if seconds.abs() < 1e9 {
+            self.edit(|mix| mix.set_time(track, seconds));
+            self.show_edit(Discontinuity::None);
+        }
+    }
+
+    pub fn set_track_speed(&mut self, track: usize, speed: f64) {
+        if speed.abs() < 1e6 {
+            self.edit(|mix| mix.set_speed(track, speed));
+            self.show_edit(Discontinuity::None);
+        }
+    }
+
+    pub fn set_track_weight(&mut self, track: usize, weight: f32) {
+        if !weight.is_nan() {
+            self.mix.tracks[track].weight = weight.clamp(0.0, 1.0);
+            self.revision += 1;
+            self.show_edit(Discontinuity::None);
+        }
+    }
+
+    pub fn set_track_mask(&mut self, track: usize, mask: Mask) {
+        self.mix.tracks[track].mask = mask;
+        self.revision += 1;
+        self.show_edit(Discontinuity::None);
+    }
+
+    /// A marker with no motion belongs to the present one, or else to the next.
+    pub fn add_marker(&mut self, mut marker: Marker) {
+        marker.time = marker.time.max(0.0);
+        marker.motion = marker.motion.or_else(|| self.motion(0).cloned());
+        self.markers.insert(self.markers.partition_point(|known| known.time <= marker.time), marker);
+    }
+
+    /// An empty name removes them all.
+    pub fn remove_markers(&mut self, name: &str) {
+        self.markers.retain(|marker| !name.is_empty() && *marker.name != *name);
+    }
+
+    /// Takes a host's tracks. `motion_of` gives this peer's motion for one of the host's ids, and one that is missing
+    /// plays as the stance.
+    pub fn adopt(&mut self, tracks: &[Track], motion_of: impl Fn(i64) -> Option<Arc<Motion>>) {
+        let motions = &mut self.motions;
+        self.mix.adopt(tracks, |source| match source {
+            Source::Motion { id, length } => {
+                Source::Motion { id: motions.add(motion_of(id).as_ref()).motion().unwrap_or(0), length }
+            }
+            other => other,
+        });
+        self.scene_mix = None;
+        self.after_edit();
+        self.show_edit(Discontinuity::None);
+    }
+
+    /// Moves the weights and the starts of the fades towards the host's. Returns whether any has further to go.
+    pub fn approach(&mut self, tracks: &[Track], delta: f32) -> bool {
+        // The host sends a changing weight a few times a second, and this smooths the steps.
+        const RATE_PER_SECOND: f32 = 10.0;
+        let mut has_further_to_go = self.mix.undo_delays(tracks, self.transport.is_playing);
+        for (own, wanted) in self.mix.tracks.iter_mut().zip(tracks) {
+            let remaining = (own.weight - wanted.weight) * (-RATE_PER_SECOND * delta).exp();
+            own.weight = wanted.weight + if remaining.abs() < 1e-3 { 0.0 } else { remaining };
+            has_further_to_go |= own.weight != wanted.weight;
+        }
+        has_further_to_go
+    }
+
+    /// Fades out the tracks that show a visitor who has left.
+    pub fn release_visitors(&mut self, has_left: impl Fn(i32) -> bool) {
+        const FADE_SECONDS: f64 = 0.3;
+        for track in 0..self.mix.tracks.len() {
+            if matches!(self.mix.current(track).source, Source::Visitor { peer, .. } if has_left(peer)) {
+                let motion = self.own_motion.clone().filter(|_| track == 0);
+                self.transition(track, motion, FADE_SECONDS, Transition::Blend);
+            }
+        }
+    }
+
+    pub fn own_motion(&self) -> Option<&Arc<Motion>> {
+        self.own_motion.as_ref()
+    }
+
+    /// It changes whenever the mix's tracks do.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Whether it simply plays its own motion, as the same player on another peer does without being told.
+    pub fn is_as_loaded(&self) -> bool {
+        let own = self.own_motion.as_ref().map_or(Source::Silence, |motion| motion.source());
+        let [track] = self.mix.tracks.as_slice() else { return false };
+        let [entry] = track.entries.as_slice() else { return false };
+        let plays_from_start = entry.start == 0.0 && entry.phase == 0.0 && entry.rate == 1.0;
+        let is_whole = track.weight == 1.0 && track.mask == Mask::ALL;
+        entry.source == own && entry.looping == Looping::None && plays_from_start && is_whole
+    }
+}

@@ -1,0 +1,383 @@
+//! A scene's clock, which its music steers and its players follow.
+
+use super::clock::Clock;
+use super::guest::HostLink;
+use super::{ClockMode, Event, INSTANT, PlaybackRequest, Transport};
+
+/// After a longer step the music starts again, and the clock with it.
+const LONGEST_RUNNING_STEP: f64 = 60.0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct FrameTime {
+    /// It has the engine's time scale in it.
+    pub delta: f64,
+    pub time_scale: f64,
+    /// Seconds on this machine's wall clock.
+    pub now: f64,
+}
+
+/// The engine's audio player.
+pub trait Music {
+    /// Starts the music when it is due. Returns the scene time that is being heard, while any is.
+    fn follow(&mut self, time: MusicTime) -> Option<f64>;
+    /// Follows a clock that will not wait for it.
+    fn keep_up(&mut self, time: MusicTime);
+    fn is_running(&self) -> bool;
+    fn stop(&mut self);
+}
+
+/// Where the scene's clock is. In a loop its time runs on past the length, so that the music has no gap.
+#[derive(Clone, Copy, Debug)]
+pub struct MusicTime {
+    pub time: f64,
+    pub speed: f64,
+    pub loop_length: Option<f64>,
+    /// How much later the sound is heard than the driver says.
+    pub offset: f64,
+}
+
+/// How a scene's time has moved.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SceneStep {
+    /// Where it has got to.
+    pub time: f64,
+    pub is_forward: bool,
+    /// How often it has started again on the way.
+    pub wraps: f64,
+    pub length: f64,
+    pub is_looping: bool,
+    pub has_ended: bool,
+    /// Something else has set the time.
+    pub is_external: bool,
+}
+
+/// What a scene's players have yet to be told.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SceneChange {
+    Paused,
+    /// Players that had left the clock come back.
+    Resumed,
+    /// Every player jumps to the scene's time.
+    Sought,
+    /// Only the players that are on the clock do.
+    SoughtAlone,
+    Stepped(SceneStep),
+}
+
+#[derive(Default)]
+pub struct SceneClock {
+    pub transport: Transport,
+    pub audio_offset: f64,
+    /// A time that is set from outside does not start the music, as suits an editor.
+    pub scrubs_silently: bool,
+    /// Its time waits for guests to load.
+    pub is_held: bool,
+    pub(super) is_looping: bool,
+    pub(super) clock: Clock,
+    pub(super) time: f64,
+    pub(super) length: f64,
+    /// Until it is ready its length is not known, and the clock only holds the time to start at.
+    pub(super) is_ready: bool,
+    has_content: bool,
+    /// Set by `play`, `pause` or `stop`. It decides over autoplay at the end of a load.
+    wants_to_play: Option<bool>,
+    pub(super) has_ended: bool,
+    pub(super) has_finished: bool,
+    /// How far the time has moved since the last idle frame, without the music steering it.
+    unsteered_step: f64,
+    /// When its time was last worked out, on the wall clock. `None` from a jump until the next tick.
+    pub(super) ticked_at: Option<f64>,
+    /// There while it is a guest of another peer's scene.
+    pub(super) host: Option<HostLink>,
+    stops_music: bool,
+    pub(super) changes: Vec<SceneChange>,
+}
+
+impl SceneClock {
+    pub fn time(&self) -> f64 {
+        if self.is_ready { self.time } else { self.clock.time() }
+    }
+
+    pub fn length(&self) -> f64 {
+        self.length
+    }
+
+    pub fn is_looping(&self) -> bool {
+        self.is_looping
+    }
+
+    /// Whether it has played to its end, and stands there.
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    /// Whether no call has played, paused or moved it.
+    pub fn is_untouched(&self) -> bool {
+        self.wants_to_play.is_none() && self.time == 0.0
+    }
+
+    /// A guest that lacks a file still keeps its host's length.
+    pub fn set_content(&mut self, length: f64, has_content: bool) {
+        self.length = self.host.as_ref().and_then(HostLink::length).unwrap_or(length);
+        self.has_content = has_content;
+    }
+
+    /// A load begins. Calls from before it count only if `keeps_calls` is set.
+    pub fn start_loading(&mut self, keeps_calls: bool) {
+        self.is_ready = false;
+        if !keeps_calls {
+            self.wants_to_play = None;
+        }
+    }
+
+    /// Goes to the time that was asked for meanwhile, and plays if a call asked for that or else `autoplay` does.
+    /// Returns whether it plays.
+    pub fn finish_loading(&mut self, autoplay: bool, may_play: bool) -> bool {
+        let plays = self.wants_to_play.take().unwrap_or(autoplay) && may_play && self.host.is_none();
+        self.is_ready = true;
+        self.go_to(self.clock.time(), plays);
+        plays
+    }
+
+    /// Turns the jump that was just made into one that leaves the players off its clock alone.
+    pub fn spare_other_players(&mut self) {
+        if let Some(change @ SceneChange::Sought) = self.changes.last_mut() {
+            *change = SceneChange::SoughtAlone;
+        }
+    }
+
+    /// For a scene that enters the tree with nothing to load.
+    pub fn skip_loading(&mut self) {
+        self.is_ready = true;
+    }
+
+    pub fn unload(&mut self) {
+        self.halt();
+        self.clock.restart_at(0.0);
+        (self.time, self.is_ready, self.has_ended, self.has_finished) = (0.0, true, false, false);
+        self.changes.push(SceneChange::SoughtAlone);
+    }
+
+    /// Plays on from the present time, or from the start if it has ended.
+    pub fn play(&mut self) {
+        if self.asks_host(&[PlaybackRequest::Play]) {
+            return self.changes.push(SceneChange::Resumed);
+        }
+        self.wants_to_play = Some(true);
+        if !self.is_ready {
+            return;
+        }
+        let is_forward = self.transport.direction() > 0.0;
+        if !self.is_looping && self.is_at_end(self.time, is_forward) {
+            return self.go_to(if is_forward { 0.0 } else { self.length }, true);
+        }
+        if self.has_ended {
+            return self.go_to(self.time, true);
+        }
+        if !self.transport.is_playing {
+            self.restart_clock();
+            (self.transport.is_playing, self.ticked_at) = (self.has_content, None);
+        }
+        self.changes.push(SceneChange::Resumed);
+    }
+
+    pub fn pause(&mut self) {
+        if !self.asks_host(&[PlaybackRequest::Pause]) {
+            self.wants_to_play = Some(false);
+            self.halt();
+            self.changes.push(SceneChange::Paused);
+        }
+    }
+
+    /// Pauses and goes back to the start.
+    pub fn stop(&mut self) {
+        if !self.asks_host(&[PlaybackRequest::Pause, PlaybackRequest::Seek(0.0)]) {
+            self.wants_to_play = Some(false);
+            self.go_to(0.0, false);
+        }
+    }
+
+    pub fn seek(&mut self, seconds: f64) {
+        let seconds = if seconds.is_nan() { self.time() } else { seconds.max(0.0) };
+        if !self.asks_host(&[PlaybackRequest::Seek(seconds.min(1e9))]) {
+            self.go_to(seconds, self.transport.is_playing);
+        }
+    }
+
+    /// A seek, unless something sets the time on every frame. Then it is the next step, and passes markers.
+    pub fn set_time(&mut self, seconds: f64) {
+        if !self.is_ready || self.host.is_some() || !self.transport.control.set(seconds - self.time) {
+            return self.seek(seconds);
+        }
+        let time = seconds.clamp(0.0, self.length);
+        let step = time - std::mem::replace(&mut self.time, time);
+        self.clock.restart_at(time);
+        if step != 0.0 {
+            (self.unsteered_step, self.has_ended) = (self.unsteered_step + step, false);
+            let step = SceneStep { is_looping: false, is_external: true, ..self.step_so_far(step > 0.0) };
+            self.changes.push(SceneChange::Stepped(step));
+        }
+    }
+
+    pub fn set_looping(&mut self, is_looping: bool) {
+        self.is_looping = is_looping;
+        // In a loop the clock runs on past the length, which without one would be the end.
+        if !is_looping && self.clock.time() > self.time() + 1e-3 {
+            self.restart_clock();
+        }
+    }
+
+    /// Has the music start afresh from the present time, as it must after the scene has left the tree.
+    pub fn restart_clock(&mut self) {
+        self.clock.restart_at(self.time());
+        self.stops_music = true;
+    }
+
+    pub(super) fn go_to(&mut self, time: f64, plays: bool) {
+        if !self.is_ready {
+            return self.clock.restart_at(time);
+        }
+        (self.time, self.has_ended, self.ticked_at) = (time.min(self.length), false, None);
+        self.transport.is_playing = plays && self.has_content;
+        self.restart_clock();
+        self.changes.push(SceneChange::Sought);
+    }
+
+    fn halt(&mut self) {
+        (self.transport.is_playing, self.stops_music) = (false, true);
+    }
+
+    fn is_at_end(&self, time: f64, is_forward: bool) -> bool {
+        if is_forward { time + INSTANT >= self.length } else { time <= INSTANT }
+    }
+
+    /// Lets time pass, if a tick of this kind is due.
+    pub fn advance(&mut self, tick: ClockMode, frame: FrameTime, mut music: Option<&mut dyn Music>) {
+        self.update_music(&mut music);
+        if self.host.is_some() {
+            if tick == ClockMode::Idle {
+                self.follow_host(frame, &mut music);
+            }
+        } else {
+            if tick == ClockMode::Idle {
+                self.accompany(frame, &mut music);
+            }
+            if self.transport.is_due(tick) {
+                self.run(tick, frame, &mut music);
+            }
+        }
+        self.update_music(&mut music);
+    }
+
+    /// Stops the music if a call or a step has asked for that.
+    pub fn update_music(&mut self, music: &mut Option<&mut dyn Music>) {
+        if std::mem::take(&mut self.stops_music)
+            && let Some(music) = music
+        {
+            music.stop();
+        }
+    }
+
+    /// Where something else moves the time, the music plays along while that keeps about its pace.
+    fn accompany(&mut self, frame: FrameTime, music: &mut Option<&mut dyn Music>) {
+        let was_controlled = self.transport.is_controlled();
+        self.transport.control.advance(frame.delta);
+        let step = std::mem::take(&mut self.unsteered_step);
+        let Some(music) = music else { return };
+        let speed = match () {
+            () if self.transport.is_controlled() => 1.0,
+            () if was_controlled => return music.stop(),
+            () if self.transport.clock_mode == ClockMode::Manual && self.transport.is_playing => self.transport.speed(),
+            () => return,
+        };
+        let may_start = step > 0.5 * frame.delta * speed && !self.scrubs_silently;
+        if may_start || music.is_running() {
+            music.keep_up(self.music_time(speed * frame.time_scale));
+        }
+    }
+
+    fn run(&mut self, tick: ClockMode, frame: FrameTime, music: &mut Option<&mut dyn Music>) {
+        self.ticked_at = Some(frame.now);
+        let wanted = self.transport.step(frame.delta);
+        if !self.transport.is_playing || self.transport.is_controlled() || self.is_held {
+            return;
+        }
+        let before = self.clock.time();
+        if tick == ClockMode::Manual || wanted.abs() > LONGEST_RUNNING_STEP {
+            self.clock.advance(1.0, wanted, None);
+            self.unsteered_step += wanted;
+        } else {
+            // The music must take the engine's time scale too.
+            let speed = self.transport.speed() * frame.time_scale;
+            let heard = music.as_mut().and_then(|music| music.follow(self.music_time(speed)));
+            if wanted != 0.0 {
+                self.clock.advance(frame.delta / frame.time_scale, speed, heard);
+            }
+        }
+        if wanted != 0.0 {
+            self.take_step(self.clock.time() - before, wanted > 0.0);
+        }
+    }
+
+    /// After the clock has moved by a step.
+    pub(super) fn take_step(&mut self, step: f64, is_forward: bool) {
+        let (length, mut wraps) = (self.length, 0.0);
+        if !self.is_looping {
+            self.time = self.clock.time().clamp(0.0, length);
+            if self.is_at_end(self.time, is_forward) {
+                self.time = if is_forward { length } else { 0.0 };
+                self.halt();
+                (self.has_ended, self.has_finished) = (true, true);
+            }
+        } else if length > 0.0 {
+            let played = if is_forward { self.time + step } else { length - (self.time + step) };
+            wraps = ((played + INSTANT) / length).floor().max(0.0);
+            let into_lap = (played - wraps * length).clamp(0.0, length);
+            self.time = if is_forward { into_lap } else { length - into_lap };
+        } else {
+            self.time = 0.0;
+        }
+
+        // In a loop the clock may be whole laps ahead. It is not if the length has changed.
+        let ahead = self.clock.time() - self.time;
+        let is_whole_laps = self.is_looping && length > 0.0 && (ahead - (ahead / length).round() * length).abs() < 1e-3;
+        if ahead.abs() > INSTANT && (!is_whole_laps || ahead < 0.0 || step.abs() > LONGEST_RUNNING_STEP) {
+            self.restart_clock();
+        }
+        if step != 0.0 || self.has_ended {
+            self.changes.push(SceneChange::Stepped(SceneStep { wraps, ..self.step_so_far(is_forward) }));
+        }
+    }
+
+    fn step_so_far(&self, is_forward: bool) -> SceneStep {
+        SceneStep {
+            time: self.time,
+            is_forward,
+            wraps: 0.0,
+            length: self.length,
+            is_looping: self.is_looping,
+            has_ended: self.has_ended,
+            is_external: false,
+        }
+    }
+
+    pub(super) fn music_time(&self, speed: f64) -> MusicTime {
+        let loop_length = Some(self.length).filter(|&length| self.is_looping && length > 0.0);
+        let offset = if self.audio_offset.is_finite() { self.audio_offset } else { 0.0 };
+        MusicTime { time: self.clock.time(), speed, loop_length, offset }
+    }
+
+    /// The oldest first.
+    pub fn take_change(&mut self) -> Option<SceneChange> {
+        (!self.changes.is_empty()).then(|| self.changes.remove(0))
+    }
+
+    pub fn has_events(&self) -> bool {
+        self.has_finished || self.transport.control.has_event()
+    }
+
+    pub fn take_event(&mut self) -> Option<Event> {
+        let event = self.transport.control.take_event();
+        event.or_else(|| std::mem::take(&mut self.has_finished).then_some(Event::Finished))
+    }
+}

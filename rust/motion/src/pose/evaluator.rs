@@ -1,0 +1,159 @@
+//! The state that one dancer's pose is computed in.
+
+use std::sync::Arc;
+
+use glam::Vec3A;
+
+use super::blend::Blend;
+use super::body::RigPose;
+use super::body_ik::BodyIk;
+use super::face::{Face, MorphBindings};
+use super::ground::Lift;
+use super::layer::{Layer, LayerSource};
+use super::passes::PassTimes;
+use super::sample::ClipInstance;
+use super::springs::{Discontinuity, Springs};
+use super::{Pose, Retargeter};
+use crate::avatar::AvatarAsset;
+use crate::clip::{Clip, RestPose};
+use crate::formats::face_map::FaceMap;
+use crate::humanoid::HumanBone::Hips;
+use crate::similarity::Similarity;
+
+/// All that a pose depends on, besides the layers and the state of the springs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct EvaluationInput {
+    /// How much of the face shows.
+    pub influence: f32,
+    /// In the dancer's space. Without one, the eyes follow the motion.
+    pub gaze_target: Option<Vec3A>,
+    pub lift: Lift,
+    /// Leaves out the fingers and the face.
+    pub is_coarse: bool,
+    /// The skeleton in the world. Without it the springs do not run.
+    pub skeleton: Option<Similarity>,
+}
+
+impl Default for EvaluationInput {
+    fn default() -> Self {
+        Self { influence: 1.0, gaze_target: None, lift: Lift::default(), is_coarse: false, skeleton: None }
+    }
+}
+
+pub struct Evaluator {
+    /// Oldest first.
+    pub layers: Vec<Layer>,
+    pub input: EvaluationInput,
+    /// The seconds since the last evaluation, and how this one relates to it.
+    pub delta: f32,
+    pub discontinuity: Discontinuity,
+    pub face: Face,
+    pub springs: Option<Springs>,
+    /// How long the last evaluation took, if this is set.
+    pub times: Option<PassTimes>,
+    pub(super) retargeter: Arc<Retargeter>,
+    /// Made when there is first more than one clip to show.
+    pub(super) blend: Option<Box<Blend>>,
+    pub(super) posed: RigPose,
+    /// The rest pose whose profile `posed` is in.
+    pub(super) rest: RestPose,
+    pub(super) pose: Pose,
+    pub(super) hips: Vec3A,
+    pub(super) soles: [f32; 2],
+}
+
+impl Evaluator {
+    /// It has no layers and no springs yet.
+    pub fn new(asset: &AvatarAsset, retargeter: Arc<Retargeter>) -> Self {
+        Self {
+            layers: Vec::with_capacity(1),
+            input: EvaluationInput::default(),
+            delta: 0.0,
+            discontinuity: Discontinuity::None,
+            face: Face::new(asset.face().clone()),
+            springs: None,
+            times: None,
+            retargeter,
+            blend: None,
+            posed: RigPose::default(),
+            rest: RestPose::Mmd,
+            pose: Pose::new(asset.description().skeleton.bones.len()),
+            hips: asset.rig().position(Hips),
+            soles: [0.0; 2],
+        }
+    }
+
+    /// A face map replaces the default mapping of morphs entirely.
+    pub fn add_clip(&mut self, id: u32, clip: &Arc<Clip>, face_map: Option<&FaceMap>) {
+        let instance = ClipInstance::new(clip, &self.retargeter, |bone| self.retargeter.shows(bone));
+        let morphs = MorphBindings::new(clip, face_map, &mut self.face);
+        self.layers.push(Layer::new(id, LayerSource::Clip { clip: clip.clone(), instance, morphs }));
+    }
+
+    /// With `in_place` the avatar keeps its own spot and facing, wherever the person walks and turns.
+    pub fn add_tracked_person(&mut self, id: u32, in_place: bool) {
+        let body_ik = BodyIk::new(self.retargeter.rig().clone(), in_place);
+        self.layers.push(Layer::new(id, LayerSource::Trackers(Box::new(body_ik))));
+    }
+
+    /// For a caller that wants only the bones.
+    pub fn forget_morphs(&mut self) {
+        for layer in &mut self.layers {
+            if let LayerSource::Clip { morphs, .. } = &mut layer.source {
+                *morphs = MorphBindings::default();
+            }
+        }
+        self.face.reset();
+    }
+
+    pub fn retargeter(&self) -> &Arc<Retargeter> {
+        &self.retargeter
+    }
+
+    /// The layers, the face and the springs stay as they are.
+    pub fn set_retargeter(&mut self, retargeter: Arc<Retargeter>) {
+        for layer in &mut self.layers {
+            layer.ground = None;
+            if let LayerSource::Clip { clip, instance, .. } = &mut layer.source {
+                *instance = ClipInstance::new(clip, &retargeter, |bone| retargeter.shows(bone));
+            }
+        }
+        self.retargeter = retargeter;
+    }
+
+    /// Evaluates with every layer at a time.
+    pub fn pose_at(&mut self, seconds: f64) -> &Pose {
+        for layer in &mut self.layers {
+            layer.time = seconds;
+        }
+        self.evaluate(None);
+        &self.pose
+    }
+
+    pub fn pose(&self) -> &Pose {
+        &self.pose
+    }
+
+    /// In the dancer's space.
+    pub fn hips(&self) -> Vec3A {
+        self.hips
+    }
+
+    /// How far each foot is off the ground, in metres.
+    pub fn soles(&self) -> [f32; 2] {
+        self.soles
+    }
+
+    /// The layer, if the body is just that one clip and needs no blending.
+    pub fn only_clip(&self) -> Option<&Layer> {
+        match self.layers.as_slice() {
+            [layer] if layer.clip().is_some() && self.is_blend_settled() => Some(layer),
+            _ => None,
+        }
+    }
+
+    /// False while a joint is crossing over, and so moves even though the layers stand still.
+    pub fn is_blend_settled(&self) -> bool {
+        self.blend.as_ref().is_none_or(|blend| blend.is_settled())
+    }
+}

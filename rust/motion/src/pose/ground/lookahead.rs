@@ -1,0 +1,32 @@
+//! A clip's legs at times other than the one that is showing.
+
+use std::sync::Arc;
+
+use glam::{Quat, Vec3A};
+
+use super::apply::stance;
+use crate::clip::{Clip, frame_at};
+use crate::mmd::MmdBone;
+use crate::pose::Retargeter;
+use crate::pose::body::RigPose;
+use crate::pose::sample::ClipInstance;
+
+pub struct Lookahead {
+    retargeter: Arc<Retargeter>,
+    legs: ClipInstance,
+    posed: RigPose,
+}
+
+impl Lookahead {
+    pub fn new(clip: &Clip, retargeter: &Arc<Retargeter>) -> Self {
+        let legs = ClipInstance::new(clip, retargeter, MmdBone::moves_legs);
+        Self { retargeter: retargeter.clone(), legs, posed: RigPose::default() }
+    }
+
+    /// On flat ground: the point between the hip joints, and each ankle with its foot's rotation.
+    pub fn stance_at(&mut self, seconds: f64) -> (Vec3A, [(Vec3A, Quat); 2]) {
+        let profile = self.retargeter.profile(self.legs.rest);
+        self.legs.sample_legs(frame_at(seconds), profile, &mut self.posed);
+        stance(profile, &self.posed)
+    }
+}

@@ -1,0 +1,63 @@
+//! One of the sources that a dancer shows.
+
+use std::sync::Arc;
+
+use super::blend::BlendInput;
+use super::body_ik::BodyIk;
+use super::face::MorphBindings;
+use super::ground::Ground;
+use super::sample::ClipInstance;
+use super::trackers::Trackers;
+use crate::clip::Clip;
+use crate::humanoid::{HumanBone, PerBone};
+
+/// No motion drives the jaw, so its place in masks and weights stands for the face.
+pub const FACE: HumanBone = HumanBone::Jaw;
+
+pub struct Layer {
+    /// The caller's own number for it.
+    pub id: u32,
+    /// Seconds into its clip.
+    pub time: f64,
+    /// For each bone, these sum to one over an evaluator's layers.
+    pub weights: PerBone<f32>,
+    /// The ground under its own clip's steps.
+    pub ground: Option<Box<Ground>>,
+    pub(super) source: LayerSource,
+    /// Made when it is first blended with another.
+    pub(super) blend_input: Option<Box<BlendInput>>,
+}
+
+pub(super) enum LayerSource {
+    Clip { clip: Arc<Clip>, instance: ClipInstance, morphs: MorphBindings },
+    Trackers(Box<BodyIk>),
+}
+
+impl Layer {
+    pub(super) fn new(id: u32, source: LayerSource) -> Self {
+        Self { id, time: 0.0, weights: PerBone::splat(1.0), ground: None, source, blend_input: None }
+    }
+
+    /// `None` for a layer that follows trackers.
+    pub fn clip(&self) -> Option<&Arc<Clip>> {
+        match &self.source {
+            LayerSource::Clip { clip, .. } => Some(clip),
+            LayerSource::Trackers(_) => None,
+        }
+    }
+
+    /// The moving morphs of its clip that drive nothing.
+    pub fn unmatched_morphs(&self) -> &[String] {
+        match &self.source {
+            LayerSource::Clip { morphs, .. } => &morphs.unmatched,
+            LayerSource::Trackers(_) => &[],
+        }
+    }
+
+    /// `eye_height` is the tracked person's own.
+    pub fn follow(&mut self, trackers: &Trackers, eye_height: f32) {
+        if let LayerSource::Trackers(body_ik) = &mut self.source {
+            body_ik.follow(trackers, eye_height);
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! The passes that make a pose, in their order. Each hands plain inputs and outputs to the module that does its work.
+
+use std::time::{Duration, Instant};
+
+use super::blend::Blend;
+use super::body::Body;
+use super::layer::{FACE, LayerSource};
+use super::springs::Discontinuity;
+use super::{Evaluator, ground};
+use crate::clip::{RestPose, frame_at};
+use crate::similarity::Similarity;
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Pass {
+    Sample,
+    Blend,
+    Ground,
+    Gaze,
+    Retarget,
+    Face,
+    Springs,
+}
+
+const PASSES: [Pass; 7] =
+    [Pass::Sample, Pass::Blend, Pass::Ground, Pass::Gaze, Pass::Retarget, Pass::Face, Pass::Springs];
+/// The passes up to this one give the same body to any dancers with the same clip, time and retargeter.
+const LAST_SHARED: Pass = Pass::Retarget;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PassTimes {
+    pub solve: Duration,
+    pub springs: Duration,
+}
+
+impl Evaluator {
+    /// Runs the passes. `same_body` has evaluated the same clip at the same time, and its body is copied.
+    pub fn evaluate(&mut self, same_body: Option<&Self>) {
+        self.pose.clear();
+        if self.discontinuity == Discontinuity::Seek {
+            self.forget_blend();
+        }
+        if let Some(other) = same_body {
+            self.copy_body(other);
+        }
+        let is_blended = self.only_clip().is_none();
+        let mut times = PassTimes::default();
+        for pass in PASSES {
+            if same_body.is_some() && pass <= LAST_SHARED {
+                continue;
+            }
+            let start = self.times.map(|_| Instant::now());
+            match pass {
+                Pass::Sample => self.sample(is_blended),
+                Pass::Blend => self.blend(is_blended),
+                Pass::Ground => self.ground(),
+                Pass::Gaze => self.gaze(),
+                Pass::Retarget => self.retarget(),
+                Pass::Face => self.face(),
+                Pass::Springs => self.springs(),
+            }
+            if let Some(start) = start {
+                *(if pass == Pass::Springs { &mut times.springs } else { &mut times.solve }) += start.elapsed();
+            }
+        }
+        if self.springs.is_none() || self.input.skeleton.is_none() {
+            times.springs = Duration::ZERO;
+        }
+        self.times = self.times.map(|_| times);
+    }
+
+    /// A single clip is sampled straight into the rig's pose. Several layers each get a body, for the blend.
+    fn sample(&mut self, is_blended: bool) {
+        for layer in &mut self.layers {
+            match &mut layer.source {
+                LayerSource::Clip { clip, instance, .. } => {
+                    let profile = self.retargeter.profile(instance.rest);
+                    instance.sample(frame_at(layer.time), profile, &mut self.posed);
+                    self.retargeter.gaze.follow_keys(clip.eyes_are_gaze, &mut self.posed);
+                    self.rest = instance.rest;
+                    if is_blended {
+                        layer.blend_input.get_or_insert_default().body = Body::from_rig(&self.posed, &profile.stance);
+                    }
+                }
+                LayerSource::Trackers(body_ik) => {
+                    layer.blend_input.get_or_insert_default().body = body_ik.solve(self.delta);
+                }
+            }
+        }
+    }
+
+    fn blend(&mut self, is_blended: bool) {
+        if !is_blended {
+            return self.forget_blend();
+        }
+        let blend = self.blend.get_or_insert_with(|| Box::new(Blend::new(self.retargeter.rig().clone())));
+        self.rest = RestPose::Mmd;
+        self.posed = blend.blend(&mut self.layers, self.delta).to_rig(&self.retargeter.profile(self.rest).stance);
+    }
+
+    fn ground(&mut self) {
+        let profile = self.retargeter.profile(self.rest);
+        self.soles = ground::sole_heights(profile, &self.posed);
+        ground::apply(&self.input.lift, profile, &mut self.posed);
+    }
+
+    fn gaze(&mut self) {
+        if let Some(target) = self.input.gaze_target {
+            self.retargeter.gaze.look_at(target, &mut self.posed);
+        }
+    }
+
+    fn retarget(&mut self) {
+        let retarget = &self.retargeter.profile(self.rest).retarget;
+        retarget.apply(&self.posed, !self.input.is_coarse, &mut self.pose);
+        self.hips = retarget.hips(&self.posed);
+    }
+
+    fn face(&mut self) {
+        if self.input.is_coarse {
+            return;
+        }
+        let influence = self.input.influence;
+        self.face.begin(self.posed.looks.map(|look| look * influence));
+        for layer in &mut self.layers {
+            if let LayerSource::Clip { morphs, .. } = &mut layer.source {
+                morphs.add(frame_at(layer.time), influence * layer.weights[FACE], &mut self.face);
+            }
+        }
+        self.face.finish();
+    }
+
+    fn springs(&mut self) {
+        let (Some(springs), Some(skeleton)) = (&mut self.springs, self.input.skeleton) else { return };
+        springs.advance(self.delta, skeleton, self.discontinuity, |bone, rest| Similarity {
+            rotation: self.pose.rotation(bone).unwrap_or(rest.rotation),
+            position: self.pose.translation(bone).map_or(rest.position, Into::into),
+            ..rest
+        });
+        for (bone, rotation) in springs.rotations() {
+            self.pose.set_rotation(bone, rotation);
+        }
+    }
+
+    fn copy_body(&mut self, other: &Self) {
+        (self.posed.looks, self.hips, self.soles) = (other.posed.looks, other.hips, other.soles);
+        self.retargeter.profile(other.rest).retarget.copy(&other.pose, &mut self.pose);
+        self.forget_blend();
+    }
+
+    /// The next blend then takes the short way between its layers, whatever came before.
+    fn forget_blend(&mut self) {
+        if let Some(blend) = &mut self.blend {
+            blend.forget();
+        }
+    }
+}

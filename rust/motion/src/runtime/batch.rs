@@ -1,0 +1,123 @@
+//! Evaluates the dancers that are due, on several threads if they are many.
+
+use std::sync::Arc;
+
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::DancerId;
+use super::binding::Binding;
+use crate::clip::frame_at;
+use crate::pose::ground::Lift;
+use crate::threads::JoinablePool;
+
+/// Below this many dancers, waking another thread costs more than it saves.
+const LEAST_CROWD: usize = 24;
+/// With the calling thread.
+const MOST_THREADS: usize = 4;
+
+pub struct Job {
+    pub dancer: DancerId,
+    pub binding: Box<Binding>,
+}
+
+/// Equal for evaluations that give the same body.
+#[derive(PartialEq, Eq, Hash)]
+struct BodyKey {
+    /// The addresses of the retargeter and the clip.
+    retargeter: usize,
+    clip: usize,
+    frame_bits: u32,
+    is_coarse: bool,
+}
+
+#[derive(Default)]
+pub struct Batch {
+    solved: Vec<Job>,
+    /// Each with the index of the solved job whose body it copies.
+    copied: Vec<(Job, usize)>,
+    bodies: FxHashMap<BodyKey, usize>,
+    /// Started for the first crowd. The inner `None` is a machine with no thread to spare.
+    pool: Option<Option<JoinablePool>>,
+}
+
+impl Batch {
+    pub fn add(&mut self, job: Job) {
+        let first = body_key(&job.binding).map(|key| *self.bodies.entry(key).or_insert(self.solved.len()));
+        match first.filter(|&first| first < self.solved.len()) {
+            Some(first) => self.copied.push((job, first)),
+            None => self.solved.push(job),
+        }
+    }
+
+    /// Makes room for as many jobs as may come, so that no later frame has to.
+    pub fn reserve(&mut self, count: usize) {
+        self.solved.reserve(count);
+        self.copied.reserve(count);
+        self.bodies.reserve(count);
+    }
+
+    /// The thread that starts the pool becomes one of its workers, so `may_start_pool` is for the frame's own thread.
+    /// Entering a pool from outside would allocate, and would leave that thread waiting.
+    pub fn evaluate(&mut self, may_start_pool: bool) {
+        let is_crowd = self.solved.len() + self.copied.len() >= LEAST_CROWD;
+        if is_crowd && may_start_pool {
+            self.pool.get_or_insert_with(start_pool);
+        }
+        let (solved, copied) = (&mut self.solved, &mut self.copied);
+        let solve = |job: &mut Job| job.binding.evaluator.evaluate(None);
+        let copy = |solved: &[Job], (job, first): &mut (Job, usize)| {
+            job.binding.evaluator.evaluate(Some(&solved[*first].binding.evaluator));
+        };
+        match self.pool.as_ref().and_then(Option::as_ref).filter(|_| is_crowd) {
+            Some(pool) => pool.rayon().install(|| {
+                solved.par_iter_mut().for_each(solve);
+                copied.par_iter_mut().for_each(|job| copy(solved, job));
+            }),
+            None => {
+                solved.iter_mut().for_each(solve);
+                copied.iter_mut().for_each(|job| copy(solved, job));
+            }
+        }
+    }
+
+    pub fn drain(&mut self) -> impl Iterator<Item = Job> {
+        self.bodies.clear();
+        self.solved.drain(..).chain(self.copied.drain(..).map(|(job, _)| job))
+    }
+
+    pub fn stop_pool(&mut self) {
+        if let Some(pool) = self.pool.replace(None).flatten() {
+            pool.stop(std::thread::yield_now);
+        }
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        self.stop_pool();
+    }
+}
+
+fn start_pool() -> Option<JoinablePool> {
+    let thread_count = std::thread::available_parallelism().ok()?.get().min(MOST_THREADS);
+    if thread_count < 2 {
+        return None;
+    }
+    JoinablePool::start("odori pose", ThreadPoolBuilder::new().num_threads(thread_count).use_current_thread())
+}
+
+fn body_key(binding: &Binding) -> Option<BodyKey> {
+    let evaluator = &binding.evaluator;
+    if evaluator.input.gaze_target.is_some() || evaluator.input.lift != Lift::default() {
+        return None;
+    }
+    let layer = evaluator.only_clip()?;
+    Some(BodyKey {
+        retargeter: Arc::as_ptr(evaluator.retargeter()).addr(),
+        clip: Arc::as_ptr(layer.clip()?).addr(),
+        frame_bits: frame_at(layer.time).to_bits(),
+        is_coarse: evaluator.input.is_coarse,
+    })
+}

@@ -1,0 +1,248 @@
+//! A dancer's motions, bound to its avatar. It turns the mix into the evaluator's layers.
+
+use std::sync::Arc;
+
+use glam::Vec3A;
+use rustc_hash::FxHashMap;
+
+use super::footfalls::Footfalls;
+use super::{DancerSettings, Driving, GroundSettings, MotionFiles};
+use crate::avatar::AvatarAsset;
+use crate::clip::Clip;
+use crate::humanoid::HumanBone::{Hips, LeftFoot, RightFoot};
+use crate::humanoid::PerBone;
+use crate::playback::Playback;
+use crate::playback::mix::{ActiveEntry, Entry, Source};
+use crate::pose::face::unknown_targets;
+use crate::pose::ground::{Ground, Lift, Terrain};
+use crate::pose::springs::{Discontinuity, Springs};
+use crate::pose::trackers::Trackers;
+use crate::pose::{EvaluationInput, Evaluator, Layer, Retargeter, RootMotion};
+use crate::problem::Problem;
+
+pub struct Binding {
+    pub evaluator: Evaluator,
+    pub asset: Arc<AvatarAsset>,
+    pub files: MotionFiles,
+    ground: Option<GroundSettings>,
+    /// What the skeleton shows, unless nothing has been written to it.
+    pub shown: Option<EvaluationInput>,
+    /// The main track's time as it was last shown, and how far that was from the time before.
+    pub shown_time: f64,
+    pub shown_step: f64,
+    /// Where the dancer was in the world when the ground was last asked.
+    pub last_origin: Option<Vec3A>,
+    pub driving: Driving,
+    /// What the late springs have yet to go through.
+    pub late_springs: (f32, Discontinuity),
+    pub footfalls: Footfalls,
+    /// What the motions move that the avatar lacks. The first `reported` have been logged.
+    problems: Vec<Problem>,
+    reported: usize,
+    /// The clip of a track that plays nothing.
+    stance: Option<Arc<Clip>>,
+    root_motions: FxHashMap<i64, RootMotion>,
+    /// The entries that the layers were last made from.
+    active: Vec<ActiveEntry>,
+}
+
+impl Binding {
+    pub fn new(asset: Arc<AvatarAsset>, files: MotionFiles, retargeter: Arc<Retargeter>) -> Self {
+        Self {
+            evaluator: Evaluator::new(&asset, retargeter),
+            asset,
+            files,
+            ground: None,
+            shown: None,
+            shown_time: 0.0,
+            shown_step: 0.0,
+            last_origin: None,
+            driving: Driving::No,
+            late_springs: Default::default(),
+            footfalls: Footfalls::default(),
+            problems: Vec::new(),
+            reported: 0,
+            stance: None,
+            root_motions: FxHashMap::default(),
+            active: Vec::new(),
+        }
+    }
+
+    /// Rebuilds only what a changed setting affects. Returns whether anything did change.
+    pub fn apply(&mut self, settings: &DancerSettings, files: &MotionFiles, retargeter: Arc<Retargeter>) -> bool {
+        let has_new_body = !Arc::ptr_eq(&retargeter, self.evaluator.retargeter());
+        if has_new_body {
+            self.evaluator.set_retargeter(retargeter);
+            self.root_motions.clear();
+        }
+
+        let has_new_face_map =
+            self.files.face_map.as_ref().map(Arc::as_ptr) != files.face_map.as_ref().map(Arc::as_ptr);
+        self.files.clone_from(files);
+        if has_new_face_map {
+            self.forget_motions();
+        }
+
+        let has_new_ground = std::mem::replace(&mut self.ground, settings.ground) != settings.ground;
+        if has_new_ground {
+            for layer in &mut self.evaluator.layers {
+                layer.ground = None;
+            }
+        }
+
+        let wants_springs = settings.has_springs && !self.asset.springs().is_empty();
+        let has_new_springs = wants_springs != self.evaluator.springs.is_some();
+        if has_new_springs {
+            self.evaluator.springs = wants_springs.then(|| Springs::new(self.asset.springs().clone()));
+        }
+        has_new_body || has_new_face_map || has_new_ground || has_new_springs
+    }
+
+    /// Lets go of the clips, and of the blend shapes that only they drove.
+    pub fn forget_motions(&mut self) {
+        self.evaluator.layers.clear();
+        self.evaluator.face.reset();
+        self.root_motions.clear();
+        (self.problems, self.reported) = (Vec::new(), 0);
+    }
+
+    /// Gives the evaluator a layer for each entry that shows. Returns whether any has changed.
+    pub fn update_layers(&mut self, playback: &Playback, visitor: impl Fn(i32) -> Option<(Trackers, f32)>) -> bool {
+        // Most dancers show one clip, and need no weights worked out.
+        if let (Some(entry), [layer]) = (playback.mix().only_entry(), self.evaluator.layers.as_mut_slice())
+            && entry.source.motion().is_some()
+            && is_layer_of(layer, entry, playback)
+            && self.active.len() == 1
+        {
+            let time = entry.time_at(playback.mix().now());
+            return std::mem::replace(&mut layer.time, time) != time;
+        }
+
+        let mut active = std::mem::take(&mut self.active);
+        playback.mix().active_entries(playback.mix().now(), &mut active);
+        let layer_count = self.evaluator.layers.len();
+        self.drop_layers(&active, playback);
+        let mut has_changed = self.evaluator.layers.len() != layer_count;
+        for shown in &active {
+            let known = self.evaluator.layers.iter().position(|layer| layer.id == shown.entry.instance);
+            let index = known.unwrap_or_else(|| self.add_layer(&shown.entry, playback));
+            let layer = &mut self.evaluator.layers[index];
+            has_changed |= known.is_none() || layer.time != shown.time() || layer.weights != shown.weights;
+            layer.time = shown.time();
+            layer.weights = if active.len() == 1 { PerBone::splat(1.0) } else { shown.weights.clone() };
+            if let Source::Visitor { peer, .. } = shown.entry.source {
+                if let Some((trackers, eye_height)) = visitor(peer) {
+                    layer.follow(&trackers, eye_height);
+                }
+                has_changed = true;
+            }
+        }
+        self.active = active;
+        has_changed
+    }
+
+    /// Drops the layers that no longer show. One whose clip starts again is kept for that, since binding is slow.
+    fn drop_layers(&mut self, active: &[ActiveEntry], playback: &Playback) {
+        let layers = &mut self.evaluator.layers;
+        let is_shown = |layer: &Layer| active.iter().any(|shown| is_layer_of(layer, &shown.entry, playback));
+        for shown in active {
+            let Some(motion) = playback.motion_of(shown.entry.source) else { continue };
+            if layers.iter().all(|layer| !is_layer_of(layer, &shown.entry, playback)) {
+                let has_clip = |layer: &Layer| layer.clip().is_some_and(|clip| Arc::ptr_eq(clip, &motion.clip));
+                if let Some(spare) = layers.iter_mut().find(|layer| has_clip(layer) && !is_shown(layer)) {
+                    spare.id = shown.entry.instance;
+                }
+            }
+        }
+        layers.retain(is_shown);
+    }
+
+    /// Returns its index.
+    fn add_layer(&mut self, entry: &Entry, playback: &Playback) -> usize {
+        let index = self.evaluator.layers.len();
+        if let Source::Visitor { in_place, .. } = entry.source {
+            self.evaluator.add_tracked_person(entry.instance, in_place);
+        } else if let Some(motion) = playback.motion_of(entry.source) {
+            self.evaluator.add_clip(entry.instance, &motion.clip, self.files.face_map.as_deref());
+            let morphs = self.evaluator.layers[index].unmatched_morphs().to_vec();
+            let bones = motion.clip.moving_bones(|bone| !self.evaluator.retargeter().shows(bone));
+            for (kind, names) in [("morphs", morphs), ("bones", bones)] {
+                if !names.is_empty() {
+                    let message = format!("these {kind} move, but have no target on the avatar: {}", names.join(", "));
+                    self.add_problem(Problem::warning(&motion.name, message));
+                }
+            }
+        } else {
+            self.evaluator.add_clip(entry.instance, self.stance.get_or_insert_default(), None);
+        }
+        if let Some(problem) = self.files.face_map.as_ref().and_then(|map| unknown_targets(map, self.asset.face())) {
+            self.add_problem(problem);
+        }
+        index
+    }
+
+    fn add_problem(&mut self, problem: Problem) {
+        if !self.problems.contains(&problem) {
+            self.problems.push(problem);
+        }
+    }
+
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    pub fn take_new_problems(&mut self) -> &[Problem] {
+        let first = std::mem::replace(&mut self.reported, self.problems.len());
+        &self.problems[first..]
+    }
+
+    /// Blends the lift that each layer's own steps need. `pace` is the seconds that the lift may ease for.
+    pub fn lift(&mut self, pace: f32, has_jumped: bool, terrain: &mut impl Terrain) -> Lift {
+        let Some(settings) = self.ground else { return Lift::default() };
+        let (retargeter, mut lift) = (self.evaluator.retargeter().clone(), Lift::default());
+        for layer in &mut self.evaluator.layers {
+            if layer.ground.is_none() {
+                let shown = self.shown.map(|input| input.lift).unwrap_or_default();
+                layer.ground = layer.clip().map(|clip| Box::new(Ground::new(clip, &retargeter, settings.reach, shown)));
+            }
+            if let Some(ground) = &mut layer.ground {
+                let own = ground.lift(layer.time, pace, has_jumped, terrain);
+                lift.add(&own, layer.weights[Hips], [layer.weights[LeftFoot], layer.weights[RightFoot]]);
+            }
+        }
+        lift
+    }
+
+    /// Each layer's ground, with the layer's time.
+    pub fn grounds(&mut self) -> impl Iterator<Item = (&mut Ground, f64)> {
+        self.evaluator.layers.iter_mut().filter_map(|layer| Some((layer.ground.as_deref_mut()?, layer.time)))
+    }
+
+    /// How far the motions that were just played carry the body, in the dancer's space.
+    pub fn take_travel(&mut self, playback: &mut Playback) -> Vec3A {
+        // A game may go through any number of motions, and only the latest few are needed again.
+        const MOST_KEPT: usize = 64;
+        if self.root_motions.len() > MOST_KEPT {
+            self.root_motions.clear();
+        }
+        let mut travel = Vec3A::ZERO;
+        for span in playback.take_travel() {
+            let measure = || RootMotion::new(&span.motion.clip, self.evaluator.retargeter());
+            let path = self.root_motions.entry(span.motion.id).or_insert_with(measure);
+            travel += (path.at(span.to) - path.at(span.from) + path.per_lap * span.laps as f32) * span.weight;
+        }
+        travel
+    }
+}
+
+/// A host's entry may have the instance of one of a guest's own, so the number alone does not say.
+fn is_layer_of(layer: &Layer, entry: &Entry, playback: &Playback) -> bool {
+    let is_of_source = match (layer.clip(), playback.motion_of(entry.source)) {
+        (None, _) => matches!(entry.source, Source::Visitor { .. }),
+        (Some(clip), Some(motion)) => Arc::ptr_eq(clip, &motion.clip),
+        (Some(clip), None) => {
+            clip.bones().is_empty() && clip.morphs.is_empty() && !matches!(entry.source, Source::Visitor { .. })
+        }
+    };
+    layer.id == entry.instance && is_of_source
+}

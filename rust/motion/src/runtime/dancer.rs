@@ -1,0 +1,190 @@
+//! One dancer: its settings, its playback, and its binding to an avatar.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use glam::Vec3A;
+
+use super::binding::Binding;
+use super::sharing::Sharing;
+use super::{DancerSettings, MotionFiles, RootMotionMode, SceneId};
+use crate::avatar::AvatarAsset;
+use crate::playback::Playback;
+use crate::pose::Evaluator;
+use crate::pose::springs::Discontinuity;
+use crate::problem::Problem;
+
+/// What the engine knows about a dancer's surroundings. It tells the runtime when any of it changes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Surroundings {
+    /// False while the game is paused, for a dancer that pauses with it.
+    pub can_process: bool,
+    pub viewport: i64,
+    pub is_avatar_in_world: bool,
+    /// Something else changes the skeleton's pose after it is written.
+    pub has_modifiers: bool,
+    /// Something reads the skeleton's pose.
+    pub has_attachments: bool,
+    /// A script has had the skeleton, and may hold on to it.
+    pub is_skeleton_exposed: bool,
+}
+
+/// The seconds and the seeks that a dancer's springs have been through. The springs of its parts follow it.
+pub type SpringClock = Arc<Mutex<(f64, u64)>>;
+
+/// While one is held, its dancer is posed in full on every frame.
+pub struct FullDetail(#[expect(dead_code, reason = "it is held for its count")] Arc<()>);
+
+#[derive(Default)]
+pub struct Dancer {
+    pub playback: Playback,
+    pub settings: DancerSettings,
+    pub files: MotionFiles,
+    pub surroundings: Surroundings,
+    /// What the same dancer is called on every peer of a session.
+    pub name_in_scene: String,
+    /// Root motion in the world that nobody has taken yet.
+    pub travelled: Vec3A,
+    pub(super) scene: Option<SceneId>,
+    pub(super) is_active: bool,
+    pub(super) sharing: Sharing,
+    /// An avatar that the next update binds.
+    pub(super) new_asset: Option<Arc<AvatarAsset>>,
+    pub(super) binding: Option<Box<Binding>>,
+    /// What scripts have set over the motion.
+    pub(super) expressions: BTreeMap<String, f32>,
+    pub(super) pending: Pending,
+    pub(super) spring_clock: Option<SpringClock>,
+    full_detail: Option<Arc<()>>,
+}
+
+/// What the next update has to do for a dancer.
+#[derive(Default)]
+pub(super) struct Pending {
+    /// A caller has had mutable access, so anything may have changed.
+    pub is_edited: bool,
+    /// A tick has reached it, so it is posed unless it is stopped.
+    pub is_ticked: bool,
+    /// False in a hit-stop, and in the idle frames of a dancer on another clock.
+    pub has_time_passed: bool,
+    /// Since it was last posed.
+    pub seconds: f32,
+    /// It is posed even if it is stopped, or too small to be due.
+    pub redraw: Option<Discontinuity>,
+    pub restores: bool,
+    pub writes_face: bool,
+    /// The delay that its timeline was last placed by.
+    pub scene_delay: f64,
+    /// The update that last had it on its list.
+    pub update: u64,
+}
+
+impl Dancer {
+    pub fn scene(&self) -> Option<SceneId> {
+        self.scene
+    }
+
+    pub fn asset(&self) -> Option<&Arc<AvatarAsset>> {
+        self.new_asset.as_ref().or(self.binding.as_ref().map(|binding| &binding.asset))
+    }
+
+    fn has_shown(&self) -> bool {
+        self.binding.as_ref().is_some_and(|binding| binding.shown.is_some())
+    }
+
+    /// Whether anything has been written to its skeleton or its face.
+    pub fn has_written(&self) -> bool {
+        self.has_shown() || !self.expressions.is_empty()
+    }
+
+    pub fn is_active(&self) -> bool {
+        self.is_active
+    }
+
+    /// Whether it has something to write, and no avatar to write it to.
+    pub fn needs_avatar(&self) -> bool {
+        let wants_pose = self.pending.redraw.is_some() || !self.playback.is_stopped();
+        let has_work = (wants_pose && self.playback.has_something_to_show()) || !self.expressions.is_empty();
+        has_work && self.asset().is_none()
+    }
+
+    /// The caller restores the old avatar itself. What was showing on it shows at once on the next.
+    pub fn set_avatar(&mut self, asset: Option<Arc<AvatarAsset>>) {
+        if self.has_shown() {
+            self.request_redraw(Discontinuity::Seek);
+        }
+        (self.new_asset, self.binding) = (asset, None);
+    }
+
+    /// Puts the avatar back as it was found. The next frame poses it again, unless it is stopped.
+    pub fn restore_avatar(&mut self) {
+        self.playback.take_redraw();
+        (self.pending.restores, self.pending.redraw) = (true, None);
+    }
+
+    pub(super) fn request_redraw(&mut self, discontinuity: Discontinuity) {
+        self.pending.redraw = self.pending.redraw.max(Some(discontinuity));
+    }
+
+    /// Sets an expression in place of the motion's weight, or with `None` hands it back. False if the avatar is known,
+    /// and has no such name.
+    pub fn set_expression(&mut self, name: &str, weight: Option<f32>) -> bool {
+        match weight {
+            Some(weight) => self.expressions.insert(name.into(), weight),
+            None => self.expressions.remove(name),
+        };
+        self.pending.writes_face = true;
+        self.binding.as_mut().is_none_or(|binding| binding.evaluator.face.set_from_script(name, weight))
+    }
+
+    /// The weight that an expression shows.
+    pub fn expression(&self, name: &str) -> f32 {
+        self.binding.as_ref().map_or(0.0, |binding| binding.evaluator.face.weight(name))
+    }
+
+    /// What its motions move that its avatar lacks.
+    pub fn problems(&mut self) -> &[Problem] {
+        let Some(binding) = &mut self.binding else { return &[] };
+        // The layers may now be ahead of the pose, which the next frame must notice.
+        if binding.update_layers(&self.playback, |_| None) && binding.shown.is_some() && !self.playback.is_stopped() {
+            self.pending.redraw = self.pending.redraw.max(Some(Discontinuity::None));
+        }
+        binding.problems()
+    }
+
+    /// A new evaluator of the main track's motion alone, with no springs or ground, for baking and sampling.
+    pub fn new_evaluator(&self) -> Option<Evaluator> {
+        let (binding, motion) = (self.binding.as_ref()?, self.playback.motion(0)?);
+        let mut evaluator = Evaluator::new(&binding.asset, binding.evaluator.retargeter().clone());
+        evaluator.add_clip(0, &motion.clip, self.files.face_map.as_deref());
+        for (name, &weight) in &self.expressions {
+            evaluator.face.set_from_script(name, Some(weight));
+        }
+        Some(evaluator)
+    }
+
+    /// For when the dancer has gained bodies of its own, or may have come into another world.
+    pub fn invalidate_ground(&mut self) {
+        for (ground, _) in self.binding.iter_mut().flat_map(|binding| binding.grounds()) {
+            ground.invalidate();
+        }
+    }
+
+    pub fn spring_clock(&mut self) -> SpringClock {
+        self.spring_clock.get_or_insert_default().clone()
+    }
+
+    pub fn keep_full_detail(&mut self) -> FullDetail {
+        FullDetail(self.full_detail.get_or_insert_default().clone())
+    }
+
+    /// Whether anything but the camera depends on its pose.
+    pub(super) fn is_watched(&self) -> bool {
+        let is_held = self.full_detail.as_ref().is_some_and(|token| Arc::strong_count(token) > 1);
+        is_held || self.surroundings.has_modifiers || self.surroundings.has_attachments
+    }
+
+    pub(super) fn has_root_motion(&self) -> bool {
+        matches!(self.settings.root_motion, RootMotionMode::Move | RootMotionMode::Report)
+    }
+}

@@ -1,0 +1,284 @@
+//! Before a dancer is evaluated: what callers have changed, whether a pose is due, and that pose's inputs.
+
+use std::mem::take;
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3A};
+
+use super::binding::Binding;
+use super::detail::Detail;
+use super::footfalls::Footfalls;
+use super::{Backend, Dancer, DancerId, Driving, Effect, RootMotionMode, Stage, Timing, View};
+use crate::formats::body_adjust::BodyAdjust;
+use crate::pose::ground::Lift;
+use crate::pose::springs::{Discontinuity, Springs};
+use crate::pose::{EvaluationInput, PassTimes, Retargeters};
+use crate::threads::lock;
+
+/// Further than this in one frame, the dancer has been put somewhere else.
+const TELEPORT_METRES: f32 = 0.5;
+const HEIGHT_IN_LEGS: f32 = 2.2;
+
+/// What gathering needs besides the dancer.
+pub struct Gatherer<'a, B> {
+    pub backend: &'a mut B,
+    pub effects: &'a mut Vec<Effect>,
+    pub timing: &'a mut Timing,
+    pub view: Option<&'a View>,
+}
+
+impl Dancer {
+    /// Brings its binding up to date with its avatar, its settings and its motion.
+    pub(super) fn apply_edits(&mut self, retargeters: &mut Retargeters, default_adjust: &Arc<BodyAdjust>) {
+        self.playback.set_records_travel(self.has_root_motion());
+        let has_new_motion = self.playback.take_new_motion();
+        let Some(asset) = self.asset().cloned() else { return };
+        let adjust = self.files.body_adjust.as_ref().unwrap_or(default_adjust);
+        let retargeter = retargeters.get(&asset, adjust, self.settings.pose_options());
+        if self.new_asset.take().is_some() {
+            let mut binding = Box::new(Binding::new(asset, self.files.clone(), retargeter.clone()));
+            for (name, &weight) in &self.expressions {
+                binding.evaluator.face.set_from_script(name, Some(weight));
+            }
+            self.binding = Some(binding);
+        }
+        let Some(binding) = &mut self.binding else { return };
+        let has_new_settings = binding.apply(&self.settings, &self.files, retargeter);
+        if has_new_motion {
+            binding.forget_motions();
+        }
+        if binding.shown.is_none() {
+            self.pending.writes_face |= !self.expressions.is_empty();
+        } else if !self.playback.has_something_to_show() {
+            self.pending.restores = true;
+        } else if has_new_motion || has_new_settings {
+            // The change shows at once, since the next frame may be drawn first, or the game may be paused.
+            self.request_redraw(if has_new_motion { Discontinuity::Seek } else { Discontinuity::Loop });
+        }
+    }
+}
+
+impl<B: Backend> Gatherer<'_, B> {
+    /// Returns whether the dancer must be evaluated and written.
+    pub fn gather(&mut self, id: DancerId, dancer: &mut Dancer) -> bool {
+        if let Some(discontinuity) = dancer.playback.take_redraw() {
+            dancer.request_redraw(discontinuity);
+        }
+        let (is_edited, is_ticked) = (take(&mut dancer.pending.is_edited), take(&mut dancer.pending.is_ticked));
+        let is_playing = is_ticked && !dancer.playback.is_stopped();
+        let wants_pose = dancer.playback.has_something_to_show() && (is_playing || dancer.pending.redraw.is_some());
+        if !wants_pose && !is_edited {
+            return false;
+        }
+        if dancer.binding.is_some() && !self.backend.is_avatar_current(id) {
+            dancer.set_avatar(None);
+            self.effects.push(Effect::AvatarLost(id));
+        }
+        let Some(mut binding) = dancer.binding.take() else {
+            dancer.playback.take_travel().for_each(drop);
+            if dancer.pending.redraw.is_some() && dancer.needs_avatar() {
+                self.effects.push(Effect::NeedsAvatar(id));
+            }
+            return false;
+        };
+
+        if is_edited {
+            self.finish_edits(id, dancer, &mut binding);
+        }
+        let is_due = wants_pose && dancer.sharing.leader.is_none() && self.prepare_pose(id, dancer, &mut binding);
+        if !wants_pose || dancer.sharing.leader.is_some() {
+            (dancer.pending.redraw, dancer.pending.seconds) = (None, 0.0);
+        }
+        self.update_driving(id, dancer, &mut binding, wants_pose);
+        for problem in binding.take_new_problems() {
+            self.effects.push(Effect::Problem(Box::new(problem.clone())));
+        }
+        dancer.binding = Some(binding);
+        is_due
+    }
+
+    fn finish_edits(&mut self, id: DancerId, dancer: &mut Dancer, binding: &mut Binding) {
+        if take(&mut dancer.pending.restores) {
+            self.backend.restore(id);
+            binding.shown = None;
+            dancer.pending.writes_face |= !dancer.expressions.is_empty();
+        }
+        if take(&mut dancer.pending.writes_face) {
+            binding.evaluator.face.finish();
+            self.backend.write_face(id, &binding.evaluator.face, binding.shown.map_or(1.0, |shown| shown.influence));
+        }
+    }
+
+    fn update_driving(&mut self, id: DancerId, dancer: &Dancer, binding: &mut Binding, wants_pose: bool) {
+        let is_driving = dancer.is_active && !dancer.playback.is_stopped() && (wants_pose || binding.shown.is_some());
+        let driving = match is_driving {
+            false => Driving::No,
+            true if binding.evaluator.springs.is_some() && has_late_springs(dancer) => Driving::WithLateSprings,
+            true => Driving::Yes,
+        };
+        if std::mem::replace(&mut binding.driving, driving) != driving {
+            self.backend.set_driving(id, driving);
+            if driving == Driving::No {
+                binding.grounds().for_each(|(ground, _)| ground.invalidate());
+            }
+        }
+    }
+
+    /// Sets the evaluator's layers and input. Returns false if the pose is not due, or is showing already.
+    fn prepare_pose(&mut self, id: DancerId, dancer: &mut Dancer, binding: &mut Binding) -> bool {
+        let view = self.view.filter(|view| binding.shown.is_some() && may_lower_detail(dancer, view));
+        let runs_springs = binding.evaluator.springs.is_some() && !has_late_springs(dancer);
+        let settings = &dancer.settings;
+        let needs_transform = view.is_some()
+            || runs_springs
+            || settings.ground.is_some()
+            || settings.has_gaze_target
+            || dancer.has_root_motion();
+        let mut skeleton =
+            (needs_transform && dancer.surroundings.is_avatar_in_world).then(|| self.backend.skeleton_transform(id));
+        if dancer.has_root_motion() {
+            self.hand_over_travel(id, dancer, binding, &mut skeleton);
+        }
+        let to_world = skeleton.map(|skeleton| skeleton * binding.asset.rig().to_skeleton);
+
+        let detail = match view.zip(to_world) {
+            Some((view, to_world)) => self.detail(id, dancer, binding, view, to_world),
+            None => Detail::FULL,
+        };
+        if dancer.pending.seconds < 0.9 * detail.interval {
+            return false;
+        }
+        let delta = take(&mut dancer.pending.seconds);
+        let discontinuity = discontinuity_of(dancer, binding, detail);
+        let has_new_layers = binding.update_layers(&dancer.playback, |peer| self.backend.visitor(id, peer));
+        let input = EvaluationInput {
+            influence: dancer.settings.influence,
+            gaze_target: self.gaze_target(id, dancer, to_world),
+            lift: self.lift(id, dancer, binding, to_world, delta, discontinuity),
+            is_coarse: detail.is_coarse,
+            skeleton: skeleton.filter(|_| runs_springs && !detail.is_coarse).map(Into::into),
+        };
+        pass_spring_time(dancer, binding, delta, discontinuity);
+
+        let evaluator = &mut binding.evaluator;
+        let is_swaying = input.skeleton.is_some() && !evaluator.springs.as_ref().is_some_and(Springs::is_at_rest);
+        let is_moving = has_new_layers || is_swaying || discontinuity != Discontinuity::None;
+        let is_redraw = dancer.pending.redraw.take().is_some();
+        let is_showing = !is_redraw && !is_moving && binding.shown == Some(input) && evaluator.is_blend_settled();
+        if is_showing && !self.backend.is_overwritten(id) {
+            return false;
+        }
+        if discontinuity == Discontinuity::Seek {
+            binding.footfalls = Footfalls::default();
+        }
+        (evaluator.input, evaluator.delta, evaluator.discontinuity) = (input, delta, discontinuity);
+        evaluator.times = self.timing.is_on().then(PassTimes::default);
+        binding.shown = Some(input);
+        true
+    }
+
+    /// The node moves only after the pose is written, so `skeleton` is put where it will be then.
+    fn hand_over_travel(
+        &mut self,
+        id: DancerId,
+        dancer: &mut Dancer,
+        binding: &mut Binding,
+        skeleton: &mut Option<Affine3A>,
+    ) {
+        let travel = binding.take_travel(&mut dancer.playback) * dancer.settings.influence;
+        let Some(skeleton) = skeleton else { return };
+        let step = (*skeleton * binding.asset.rig().to_skeleton).transform_vector3a(travel);
+        if step == Vec3A::ZERO || !step.is_finite() {
+            return;
+        }
+        if dancer.settings.root_motion == RootMotionMode::Move {
+            skeleton.translation += step;
+            self.effects.push(Effect::Move(id, step.into()));
+        } else {
+            dancer.travelled += step;
+        }
+    }
+
+    fn detail(&self, id: DancerId, dancer: &Dancer, binding: &Binding, view: &View, to_world: Affine3A) -> Detail {
+        let height = HEIGHT_IN_LEGS * binding.asset.rig().leg_length() * to_world.matrix3.y_axis.length();
+        let detail = match self.backend.is_visible(id) {
+            true => view.detail(to_world.transform_point3a(binding.evaluator.hips()), height, dancer.settings.lod_bias),
+            false => Detail::UNSEEN,
+        };
+        // Footfalls are found in the poses that are shown.
+        if detail != Detail::FULL && self.backend.has_foot_listeners(id) { Detail::FULL } else { detail }
+    }
+
+    /// In the dancer's space.
+    fn gaze_target(&self, id: DancerId, dancer: &Dancer, to_world: Option<Affine3A>) -> Option<Vec3A> {
+        let to_world = to_world.filter(|_| dancer.settings.has_gaze_target)?;
+        Some(to_world.inverse().transform_point3a(self.backend.gaze_target(id)?)).filter(|point| point.is_finite())
+    }
+
+    fn lift(
+        &mut self,
+        id: DancerId,
+        dancer: &Dancer,
+        binding: &mut Binding,
+        to_world: Option<Affine3A>,
+        delta: f32,
+        discontinuity: Discontinuity,
+    ) -> Lift {
+        let (Some(settings), Some(to_world)) = (&dancer.settings.ground, to_world) else { return Lift::default() };
+        let last_origin = binding.last_origin.replace(to_world.translation);
+        let has_teleported = last_origin.is_none_or(|last| last.distance(to_world.translation) > TELEPORT_METRES);
+        let has_jumped = has_teleported || discontinuity == Discontinuity::Seek;
+        let pace = delta.max(binding.shown_step as f32);
+        let lift = match self.backend.terrain(id, settings, to_world) {
+            Some(mut terrain) => self.timing.measure(Stage::Ground, || binding.lift(pace, has_jumped, &mut terrain)),
+            None => return Lift::default(),
+        };
+        if settings.has_overlay {
+            let feet: Vec<_> = binding.grounds().flat_map(|(ground, time)| ground.contacts(time)).collect();
+            self.backend.draw_ground(id, to_world, &feet);
+        }
+        lift
+    }
+}
+
+/// A leader's followers may be anywhere, and a pose that will stay, or that an event's handler reads, must be exact.
+fn may_lower_detail(dancer: &Dancer, view: &View) -> bool {
+    dancer.settings.lod_bias > 0.0
+        && dancer.surroundings.viewport == view.viewport
+        && dancer.playback.transport.is_playing()
+        && dancer.pending.has_time_passed
+        && dancer.pending.redraw.is_none()
+        && dancer.sharing.follower_count == 0
+        && !dancer.is_watched()
+        && !dancer.playback.has_events()
+}
+
+fn has_late_springs(dancer: &Dancer) -> bool {
+    dancer.surroundings.has_modifiers || dancer.settings.influence < 1.0
+}
+
+/// How this pose relates to the last one.
+fn discontinuity_of(dancer: &Dancer, binding: &mut Binding, detail: Detail) -> Discontinuity {
+    let time = dancer.playback.time();
+    let step = (time - std::mem::replace(&mut binding.shown_time, time)).abs();
+    let has_wrapped = step > 0.5 * dancer.playback.length();
+    let regains_springs = binding.shown.is_some_and(|shown| shown.is_coarse) && !detail.is_coarse;
+    let seen = if has_wrapped || regains_springs { Discontinuity::Loop } else { Discontinuity::None };
+    let discontinuity = seen.max(dancer.pending.redraw.unwrap_or_default());
+    if discontinuity == Discontinuity::None {
+        binding.shown_step = step;
+    }
+    discontinuity
+}
+
+/// For the springs that do not run with the pose: the late ones, and those of attached parts.
+fn pass_spring_time(dancer: &Dancer, binding: &mut Binding, delta: f32, discontinuity: Discontinuity) {
+    if has_late_springs(dancer) {
+        binding.late_springs = (binding.late_springs.0 + delta, binding.late_springs.1.max(discontinuity));
+    }
+    if let Some(clock) = &dancer.spring_clock {
+        let (seconds, seeks) = &mut *lock(clock);
+        *seconds += f64::from(delta);
+        *seeks += u64::from(discontinuity == Discontinuity::Seek);
+    }
+}

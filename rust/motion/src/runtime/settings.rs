@@ -1,0 +1,78 @@
+//! What the user has chosen about a dancer.
+
+use std::sync::Arc;
+
+use crate::formats::body_adjust::BodyAdjust;
+use crate::formats::face_map::FaceMap;
+use crate::pose::PoseOptions;
+use crate::pose::ground::Reach;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct DancerSettings {
+    /// Its `in_place` is ignored, since `root_motion` decides that.
+    pub pose: PoseOptions,
+    pub root_motion: RootMotionMode,
+    pub ground: Option<GroundSettings>,
+    /// From 0 to 1.
+    pub influence: f32,
+    /// The eyes look at what the back end names, and not where the motion says.
+    pub has_gaze_target: bool,
+    pub has_springs: bool,
+    /// 0 turns level of detail off.
+    pub lod_bias: f32,
+    pub may_share_skeleton: bool,
+    /// Seconds from its scene's start to its own.
+    pub scene_delay: f64,
+}
+
+impl Default for DancerSettings {
+    fn default() -> Self {
+        Self {
+            pose: PoseOptions::default(),
+            root_motion: RootMotionMode::Off,
+            ground: None,
+            influence: 1.0,
+            has_gaze_target: false,
+            has_springs: true,
+            lod_bias: 1.0,
+            may_share_skeleton: false,
+            scene_delay: 0.0,
+        }
+    }
+}
+
+impl DancerSettings {
+    pub fn pose_options(&self) -> PoseOptions {
+        PoseOptions { in_place: self.root_motion != RootMotionMode::Off, ..self.pose }
+    }
+}
+
+/// Where a motion's travel across the floor goes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RootMotionMode {
+    /// Into the hips.
+    Off,
+    /// Into `Effect::Move`.
+    Move,
+    /// Into `Dancer::travelled`.
+    Report,
+    /// Nowhere, as suits a preview in an editor.
+    Discard,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GroundSettings {
+    pub reach: Reach,
+    /// The physics layers that count as ground.
+    pub collision_mask: u32,
+    pub has_overlay: bool,
+}
+
+/// The text files that go with a dancer's motions.
+#[derive(Clone, Debug, Default)]
+pub struct MotionFiles {
+    /// Without one, motions start from MMD's own stance.
+    pub body_adjust: Option<Arc<BodyAdjust>>,
+    /// Without one, morphs have their default mapping.
+    pub face_map: Option<Arc<FaceMap>>,
+}

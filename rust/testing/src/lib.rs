@@ -1,0 +1,9 @@
+//! What the engine-free tests share: a measurable avatar, and a runtime on a fake engine. It is never shipped.
+
+pub mod avatar;
+pub mod engine;
+pub mod world;
+
+mod keys;
+
+pub use keys::{clip, clip_of, degrees_between, rotation_key, translation_key};
