@@ -126,7 +126,8 @@ impl Backend for EngineBackend {
     fn terrain(&mut self, dancer: DancerId, settings: &GroundSettings, to_world: Affine3A) -> Option<impl Terrain> {
         let DancerNodes { player, avatar, .. } = self.dancers.get_mut(dancer)?;
         let BoundAvatar { avatar, ground, .. } = avatar.as_deref_mut()?;
-        let queries = ground.get_or_insert_with(|| Box::new(Queries::new(settings, player.instance_id_unchecked())));
+        let queries = ground
+            .get_or_insert_with(|| Box::new(Queries::new(settings, player.instance_id_unchecked(), avatar, to_world)));
         queries.terrain(avatar, to_world, &mut self.query_count)
     }
 

@@ -1,13 +1,12 @@
 //! Has one avatar's meshes skinned by another's skeleton.
 
-use godot::classes::object::ConnectFlags;
 use godot::classes::{MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
 
 use crate::assets::avatar::Avatar;
 use crate::convert::{alive, find_all, meta_of};
 
-/// On a mesh that another's skeleton skins: the path to its own.
+/// On a mesh that another's skeleton skins: the path to its own. A copy of the mesh has it too.
 const OWN_PATH_META: &str = "odori_own_skeleton";
 
 /// Dropping it gives the meshes their own skeleton back.
@@ -27,9 +26,6 @@ impl SharedSkin {
             if mesh.get_node_or_null(&own_path).as_ref() != Some(&own) {
                 continue;
             }
-            // Duplicating and saving copy this connection, so a copy takes its own skeleton as it enters the tree.
-            let take_own = path_setter(&mesh, &own_path);
-            mesh.connect_flags("tree_entered", &take_own, ConnectFlags::PERSIST | ConnectFlags::ONE_SHOT);
             mesh.set_meta(OWN_PATH_META, &own_path.to_variant());
             let path = mesh.get_path_to(leader);
             mesh.set_skeleton_path(&path);
@@ -52,7 +48,7 @@ impl Drop for SharedSkin {
     }
 }
 
-/// For an avatar that may be a copy, made without signals, of one that was sharing.
+/// For an avatar that may be a copy of one that was sharing.
 pub fn stop_sharing(avatar: &Avatar) {
     for mesh in find_all::<MeshInstance3D>(&avatar.root) {
         let own_path = meta_of::<NodePath>(&mesh, OWN_PATH_META);
@@ -62,16 +58,10 @@ pub fn stop_sharing(avatar: &Avatar) {
     }
 }
 
-fn take_own_skeleton(mut mesh: Gd<MeshInstance3D>) {
-    let Some(own_path) = meta_of::<NodePath>(&mesh, OWN_PATH_META) else { return };
-    let take_own = path_setter(&mesh, &own_path);
-    if mesh.is_connected("tree_entered", &take_own) {
-        mesh.disconnect("tree_entered", &take_own);
+/// It does nothing to a mesh that has its own.
+pub fn take_own_skeleton(mut mesh: Gd<MeshInstance3D>) {
+    if let Some(own_path) = meta_of::<NodePath>(&mesh, OWN_PATH_META) {
+        mesh.remove_meta(OWN_PATH_META);
+        mesh.set_skeleton_path(&own_path);
     }
-    mesh.remove_meta(OWN_PATH_META);
-    mesh.set_skeleton_path(&own_path);
-}
-
-fn path_setter(mesh: &Gd<MeshInstance3D>, path: &NodePath) -> Callable {
-    mesh.callable("set_skeleton_path").bind(&[path.to_variant()])
 }

@@ -48,9 +48,10 @@ struct PhysicsTerrain<'a> {
 }
 
 impl Queries {
-    pub fn new(settings: &GroundSettings, player: InstanceId) -> Self {
+    pub fn new(settings: &GroundSettings, player: InstanceId, avatar: &Avatar, to_world: Affine3A) -> Self {
         let (mut ray, mut sweep) = (PhysicsRayQueryParameters3D::new_gd(), PhysicsShapeQueryParameters3D::new_gd());
-        let sphere = SphereShape3D::new_gd();
+        let mut sphere = SphereShape3D::new_gd();
+        sphere.set_radius(sphere_radius(avatar, to_world));
         ray.set_collision_mask(settings.collision_mask);
         ray.set_hit_back_faces(false);
         sweep.set_collision_mask(settings.collision_mask);
@@ -161,7 +162,14 @@ impl Terrain for PhysicsTerrain<'_> {
         queries.ray.set_exclude(&bodies);
         queries.sweep.set_exclude(&bodies);
         queries.space = avatar.skeleton.get_world_3d().and_then(|world| world.get_direct_space_state());
-        let leg_length = avatar.rig().leg_length() * self.to_world.matrix3.y_axis.length();
-        queries.sphere.set_radius((SPHERE_RADIUS_IN_LEGS * leg_length).max(1e-3));
+        let radius = sphere_radius(avatar, self.to_world);
+        // Physics on its own thread takes a new shape only in its next step, so a small change is not worth making.
+        if (radius / queries.sphere.get_radius() - 1.0).abs() > 0.01 {
+            queries.sphere.set_radius(radius);
+        }
     }
+}
+
+fn sphere_radius(avatar: &Avatar, to_world: Affine3A) -> f32 {
+    (SPHERE_RADIUS_IN_LEGS * avatar.rig().leg_length() * to_world.matrix3.y_axis.length()).max(1e-3)
 }

@@ -1,6 +1,7 @@
 //! Finds each player's avatar, and binds it.
 
 use godot::classes::Skeleton3D;
+use godot::prelude::*;
 use odori_motion::problem::Problem;
 use odori_motion::runtime::{Dancer, DancerId};
 
@@ -77,7 +78,7 @@ fn search(id: DancerId) -> Option<Avatar> {
 }
 
 impl Server {
-    fn bind(&mut self, id: DancerId, bound: BoundAvatar, watcher: SkeletonWatcher) {
+    fn bind(&mut self, id: DancerId, bound: BoundAvatar, watcher: Gd<SkeletonWatcher>) {
         let Some(dancer) = self.runtime.dancer_mut(id) else { return };
         dancer.set_avatar(Some(bound.avatar.asset.clone()));
         dancer.surroundings.is_avatar_in_world = bound.avatar.skeleton.is_inside_tree();

@@ -12,6 +12,7 @@ use odori_motion::playback::ClockMode;
 use odori_motion::runtime::View;
 
 use super::{Server, avatars, call, frame_time, monitors, with};
+use crate::backend::shared_skin;
 use crate::convert::{ToPlain, alive, is_editor};
 
 pub const PROCESS_PRIORITY: i32 = 1000;
@@ -39,7 +40,23 @@ impl Server {
 struct OdoriDriver;
 
 #[godot_api]
+impl OdoriDriver {
+    /// Sharing ends when a mesh leaves the tree, so one that enters it sharing is a copy.
+    #[func(gd_self)]
+    fn _on_node_added(_: Gd<Self>, node: Gd<Node>) {
+        if let Ok(mesh) = node.try_cast() {
+            shared_skin::take_own_skeleton(mesh);
+        }
+    }
+}
+
+#[godot_api]
 impl INode for OdoriDriver {
+    #[func(gd_self)]
+    fn ready(this: Gd<Self>) {
+        this.get_tree().connect("node_added", &this.callable("_on_node_added"));
+    }
+
     fn enter_tree(&mut self) {
         monitors::register();
     }

@@ -28,7 +28,7 @@ pub struct PlayerState {
     pub(super) since_search: f64,
     /// It has just entered the tree, perhaps as part of a duplicate whose parts need their followers.
     pub(super) is_new_in_tree: bool,
-    pub(super) watcher: Option<SkeletonWatcher>,
+    pub(super) watcher: Option<Gd<SkeletonWatcher>>,
 }
 
 impl Server {

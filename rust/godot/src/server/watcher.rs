@@ -5,44 +5,49 @@ use godot::prelude::*;
 use odori_motion::runtime::DancerId;
 
 use super::{Server, players, with};
-use crate::convert::alive;
 
-/// Tells the server when a skeleton enters or leaves the tree, or its children change, until it is dropped.
+/// Tells the server when a skeleton enters or leaves the tree, or its children change, for as long as it is held.
+#[derive(GodotClass)]
+#[class(base = RefCounted, no_init, tool, internal, rename = OdoriSkeletonWatcher)]
 pub struct SkeletonWatcher {
-    skeleton: InstanceId,
-    connections: [(&'static str, Callable); 3],
+    dancer: DancerId,
+}
+
+#[godot_api]
+impl SkeletonWatcher {
+    #[func(gd_self)]
+    fn _on_tree_entered(this: Gd<Self>) {
+        set_in_world(&this, true);
+    }
+
+    #[func(gd_self)]
+    fn _on_tree_exiting(this: Gd<Self>) {
+        set_in_world(&this, false);
+    }
+
+    #[func(gd_self)]
+    fn _on_child_order_changed(this: Gd<Self>) {
+        let dancer = this.bind().dancer;
+        with(|server| server.note_new_children(dancer));
+    }
 }
 
 impl SkeletonWatcher {
-    pub fn new(id: DancerId, skeleton: &Gd<Skeleton3D>) -> Self {
-        let set_in_world = move |is_in_world: bool| {
-            players::edit(id, |dancer| {
-                dancer.surroundings.is_avatar_in_world = is_in_world;
-                dancer.invalidate_ground();
-            });
-        };
-        let connections = [
-            ("tree_entered", Callable::from_sync_fn("Odori", move |_| set_in_world(true))),
-            ("tree_exiting", Callable::from_sync_fn("Odori", move |_| set_in_world(false))),
-            (
-                "child_order_changed",
-                Callable::from_sync_fn("Odori", move |_| with(|server| server.note_new_children(id))),
-            ),
-        ];
-        for (signal, callable) in &connections {
-            skeleton.clone().connect(*signal, callable);
+    pub fn new(dancer: DancerId, skeleton: &Gd<Skeleton3D>) -> Gd<Self> {
+        let watcher = Gd::from_object(Self { dancer });
+        for signal in ["tree_entered", "tree_exiting", "child_order_changed"] {
+            skeleton.clone().connect(signal, &watcher.callable(&format!("_on_{signal}")));
         }
-        Self { skeleton: skeleton.instance_id(), connections }
+        watcher
     }
 }
 
-impl Drop for SkeletonWatcher {
-    fn drop(&mut self) {
-        let Some(mut skeleton) = alive::<Node>(self.skeleton) else { return };
-        for (signal, callable) in &self.connections {
-            skeleton.disconnect(*signal, callable);
-        }
-    }
+fn set_in_world(watcher: &Gd<SkeletonWatcher>, is_in_world: bool) {
+    let id = watcher.bind().dancer;
+    players::edit(id, |dancer| {
+        dancer.surroundings.is_avatar_in_world = is_in_world;
+        dancer.invalidate_ground();
+    });
 }
 
 impl Server {

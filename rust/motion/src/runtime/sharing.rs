@@ -58,6 +58,7 @@ impl Dancer {
             && self.surroundings.can_process
             && self.surroundings.is_avatar_in_world
             && !playback.is_stopped()
+            && !self.pending.restores
             && transport.clock_mode == ClockMode::Idle
             && !transport.is_controlled();
         let is_private = !self.surroundings.is_skeleton_exposed && !self.is_watched();
@@ -182,7 +183,9 @@ fn set_leader(
         None => {
             // Its own skeleton still has the pose from before it followed.
             let dancer = &mut dancers[id];
-            dancer.request_redraw(Discontinuity::Loop);
+            if !dancer.pending.restores {
+                dancer.request_redraw(Discontinuity::Loop);
+            }
             if let Some(binding) = &mut dancer.binding {
                 binding.footfalls = Footfalls::default();
             }

@@ -74,6 +74,19 @@ fn followers_get_their_own_pose_as_soon_as_their_leader_is_removed() {
     assert!(world.posture(dancers[1]).at[LeftHand].distance(hand) < 1e-5);
 }
 
+#[test]
+fn restoring_leaves_every_dancer_at_rest_on_its_own_skeleton() {
+    for order in [[0, 1, 2], [2, 1, 0]] {
+        let mut world = World::default();
+        let dancers = crowd(&mut world, &motion(1, 9.0), 3, true);
+        world.run_for(0.5);
+        for index in order {
+            world.edit(dancers[index], Dancer::restore_avatar);
+        }
+        assert!(world.engine.avatars.values().all(|avatar| avatar.leader.is_none() && avatar.pose.is_none()));
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(100))]
 

@@ -117,6 +117,9 @@ impl Entry {
     pub fn position(&self, phase: f64) -> (f64, f64) {
         let length = self.length();
         match self.looping {
+            // A motion that counts as ended is exactly at its end.
+            Looping::None if self.rate < 0.0 && phase <= INSTANT => (0.0, 0.0),
+            Looping::None if self.rate > 0.0 && phase + INSTANT >= length => (0.0, length),
             _ if !self.has_laps() || (0.0..=length).contains(&phase) => (0.0, phase.clamp(0.0, length)),
             Looping::PingPong => (0.0, length - (phase.rem_euclid(2.0 * length) - length).abs()),
             _ => (phase.div_euclid(length), phase.rem_euclid(length)),

@@ -78,7 +78,6 @@ pub struct Ground {
     /// The body underfoot, and where it was when the plan was probed.
     anchor: Option<(i64, Affine3A)>,
     shown: Lift,
-    shown_time: f64,
     length: f64,
     /// The next lift is taken at once, without easing.
     snaps: bool,
@@ -97,7 +96,6 @@ impl Ground {
             following: None,
             anchor: None,
             shown: lift,
-            shown_time: 0.0,
             length,
             snaps: true,
             is_stale: true,
@@ -154,8 +152,6 @@ impl Ground {
 
     /// `delta` is the seconds since the last call. `has_jumped` is for a seek or a teleport.
     pub fn lift(&mut self, time: f64, delta: f32, has_jumped: bool, terrain: &mut impl Terrain) -> Lift {
-        // A clip that plays fast needs its lift to change as fast.
-        let delta = delta.max((time - std::mem::replace(&mut self.shown_time, time)).abs().min(0.1) as f32);
         // After a loop the probes may be of another part of the clip.
         let is_probed = self.following.is_some() || self.plan.lift(frame_at(time)).is_some();
         if has_jumped || !is_probed {
