@@ -40,7 +40,7 @@ unsafe impl ExtensionLibrary for Odori {
     }
 
     fn on_main_loop_frame() {
-        loading::poll_waiting();
+        loading::end_frame();
     }
 
     fn on_stage_deinit(stage: InitStage) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use godot::classes::{Animation, AudioStream, AudioStreamMp3, AudioStreamOggVorbis, AudioStreamWav, ResourceLoader};
+use godot::classes::{Animation, AudioStream, AudioStreamMp3, AudioStreamOggVorbis, AudioStreamWav};
 use godot::prelude::*;
 use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::formats::face_map::FaceMap;
@@ -12,7 +12,7 @@ use odori_scene::load::{Builder, Built};
 use odori_scene::source::{Asset, AudioFormat, Content, Finder, Kind, has_extension};
 
 use super::shared::Shared;
-use super::{Model, gltf};
+use super::{Model, gltf, resources};
 use crate::assets::motion::DanceMotion;
 use crate::convert::alive;
 
@@ -59,7 +59,10 @@ impl Builder for Assets {
         let file_name = asset.address.file_name();
         let mut problems = Vec::new();
         let item = match &asset.content {
-            Content::Resource(path) => from_resource(ResourceLoader::singleton().load(path), kind, &file_name)?,
+            Content::Resource(path) => {
+                let resource = resources::load_all(std::slice::from_ref(path), &finder.cancel)?.pop().flatten();
+                from_resource(resource, kind, &file_name)?
+            }
             Content::Object(id) => from_resource(alive(InstanceId::try_from_i64(*id)), kind, &file_name)?,
             _ if has_extension(&file_name, &["tscn", "scn", "tres", "res", "anim"]) => {
                 return Err("a Godot resource can carry scripts, so it loads only from res://".into());

@@ -30,11 +30,12 @@ pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<P
         prepared.vrm.as_ref().filter(|_| settings::get("loading/use_godot_vrm") && godot_vrm::is_installed())
     {
         let _godot_vrm = finder.cancel.wait_for(&godot_vrm::ONE_AT_A_TIME)?;
+        let addon = godot_vrm::load_addon(vrm.version, &finder.cancel)?;
         let fell_back = |cause| {
             problems
                 .push(Problem::warning(asset.name(), format!("godot-vrm failed, so it has plain materials: {cause}")))
         };
-        toon = through_godot_vrm(&glb, vrm, &prepared.materials).map_err(fell_back).ok();
+        toon = through_godot_vrm(&addon, &glb, vrm, &prepared.materials).map_err(fell_back).ok();
     }
     let mut root = toon.map_or_else(|| built_in(&glb, prepared.vrm.as_ref(), &prepared.materials), Ok)?;
     let file_name = asset.address.file_name();
@@ -43,8 +44,13 @@ pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<P
     Model::pack(root.upcast(), prepared.vrm.is_none(), prepared.loaded_bytes)
 }
 
-fn through_godot_vrm(glb: &PackedByteArray, vrm: &Vrm, materials: &[Material]) -> Result<Gd<Node3D>, String> {
-    let mut state = godot_vrm::new_state(vrm)?;
+fn through_godot_vrm(
+    addon: &godot_vrm::Addon,
+    glb: &PackedByteArray,
+    vrm: &Vrm,
+    materials: &[Material],
+) -> Result<Gd<Node3D>, String> {
+    let mut state = godot_vrm::new_state(vrm, addon)?;
     let root = generate(glb, &mut state)?;
     // Setting this is the last thing that it does.
     if root.get("vrm_meta").is_nil() {

@@ -11,11 +11,14 @@ use godot::classes::{
 use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::threads::lock;
+use odori_scene::cancel::Cancel;
 use odori_scene::model::{Vrm, VrmVersion};
 
+use super::resources;
 use crate::convert::alive;
 
 const FOLDER: &str = "res://addons/vrm";
+const SHADER_FOLDER: &str = "res://addons/Godot-MToon-Shader";
 const V0_SCRIPTS: &[&str] = &["vrm_extension.gd"];
 const V1_SCRIPTS: &[&str] = &[
     "1.0/VRMC_vrm.gd",
@@ -51,17 +54,34 @@ pub fn is_installed() -> bool {
     ResourceLoader::singleton().exists(&format!("{FOLDER}/{}", V0_SCRIPTS[0]))
 }
 
+/// Its scripts for one version of VRM, and its shaders.
+pub struct Addon {
+    scripts: Vec<(String, Option<Gd<Resource>>)>,
+    /// Its scripts `load()` these, which on a worker is safe only while they are loaded already.
+    _shaders: Vec<Option<Gd<Resource>>>,
+}
+
+/// It fails only if it is cancelled.
+pub fn load_addon(version: VrmVersion, cancel: &Cancel) -> Result<Addon, String> {
+    let names = if version == VrmVersion::V0 { V0_SCRIPTS } else { V1_SCRIPTS };
+    let mut paths: Vec<_> = names.iter().map(|name| format!("{FOLDER}/{name}")).collect();
+    let shaders =
+        ResourceLoader::singleton().list_directory(SHADER_FOLDER).to_vec().into_iter().map(|name| name.to_string());
+    paths.extend(shaders.filter(|name| name.ends_with(".gdshader")).map(|name| format!("{SHADER_FOLDER}/{name}")));
+    let mut loaded = resources::load_all(&paths, cancel)?;
+    let shaders = loaded.split_off(names.len());
+    Ok(Addon { scripts: paths.into_iter().zip(loaded).collect(), _shaders: shaders })
+}
+
 /// A state whose load goes through godot-vrm.
-pub fn new_state(vrm: &Vrm) -> Result<Gd<GltfState>, String> {
-    let delegate = |name: &&str| {
-        let path = format!("{FOLDER}/{name}");
-        let script = ResourceLoader::singleton().exists(&path).then(|| try_load::<Script>(&path).ok()).flatten();
+pub fn new_state(vrm: &Vrm, addon: &Addon) -> Result<Gd<GltfState>, String> {
+    let delegate = |(path, script): &(String, Option<Gd<Resource>>)| {
+        let script = script.clone().and_then(|script| script.try_cast::<Script>().ok());
         let mut script = script.filter(|script| script.can_instantiate()).ok_or(format!("{path} does not load"))?;
         Ok::<_, String>(script.call("new", &[]))
     };
-    let scripts = if vrm.version == VrmVersion::V0 { V0_SCRIPTS } else { V1_SCRIPTS };
     let mut state = GltfState::new_gd();
-    state.set_meta(DELEGATES, &scripts.iter().map(delegate).collect::<Result<VarArray, _>>()?.to_variant());
+    state.set_meta(DELEGATES, &addon.scripts.iter().map(delegate).collect::<Result<VarArray, _>>()?.to_variant());
     state.set_meta(EXTENSIONS, &vrm.extensions.iter().map(GString::from).collect::<PackedStringArray>().to_variant());
     // Its editor importer's defaults. It logs an error for each that is unset.
     for (key, value) in [("vrm/head_hiding_method", 0), ("vrm/first_person_layers", 2), ("vrm/third_person_layers", 4)]

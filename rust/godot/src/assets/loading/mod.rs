@@ -8,6 +8,7 @@ mod godot_vrm;
 mod host;
 mod model;
 mod polling;
+mod resources;
 mod shared;
 mod workers;
 
@@ -23,7 +24,7 @@ pub use builder::{AssetCache, Assets, Item, without_loop};
 pub use cache::ModelCache;
 pub use godot_vrm::{register, unregister};
 pub use model::Model;
-pub use polling::{frame_number, poll_soon, poll_waiting};
+pub use polling::{frame_number, poll_soon};
 pub use workers::Task;
 
 use crate::settings;
@@ -45,7 +46,13 @@ pub fn error_of(miss: &Miss) -> Error {
     }
 }
 
+pub fn end_frame() {
+    resources::hand_over_loaded();
+    polling::poll_waiting();
+}
+
 pub fn shut_down() {
     workers::shut_down();
+    resources::finish_all();
     host::forget_resources();
 }

@@ -1,0 +1,74 @@
+//! Loads the project's resources for a worker.
+//!
+//! A worker that calls `load()` itself ends by waiting for the main thread's deferred calls, which never run once the
+//! engine is quitting. So the engine's own threads do the loading, and the main thread takes the results.
+
+use std::sync::Mutex;
+use std::sync::mpsc::{Sender, channel};
+use std::time::Duration;
+
+use godot::classes::ResourceLoader;
+use godot::classes::resource_loader::ThreadLoadStatus;
+use godot::global::Error;
+use godot::prelude::*;
+use odori_motion::threads::lock;
+use odori_scene::cancel::Cancel;
+
+use super::shared::Shared;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
+
+static REQUESTS: Mutex<Vec<Request>> = Mutex::new(Vec::new());
+
+struct Request {
+    /// `None` for one that the engine has refused.
+    paths: Vec<Option<String>>,
+    reply: Sender<Vec<Option<Shared<Resource>>>>,
+}
+
+/// On a worker. The result has `None` for each that does not load. It fails only if it is cancelled.
+pub fn load_all(paths: &[String], cancel: &Cancel) -> Result<Vec<Option<Gd<Resource>>>, String> {
+    let (mut loader, mut started) = (ResourceLoader::singleton(), Vec::new());
+    // One at a time, since scripts that depend on each other do not compile reliably in parallel.
+    for path in paths.iter().take_while(|_| !cancel.is_cancelled()) {
+        let has_started = loader.exists(path) && loader.load_threaded_request(path) == Error::OK;
+        started.push(has_started.then(|| path.clone()));
+        while has_started && is_loading(path) && !cancel.is_cancelled() {
+            std::thread::sleep(POLL_INTERVAL);
+        }
+    }
+    let (reply, result) = channel();
+    lock(&REQUESTS).push(Request { paths: started, reply });
+    loop {
+        cancel.check()?;
+        if let Ok(resources) = result.recv_timeout(POLL_INTERVAL) {
+            return Ok(resources.iter().map(|resource| resource.as_ref().map(Shared::get)).collect());
+        }
+    }
+}
+
+/// On the main thread, in each frame.
+pub fn hand_over_loaded() {
+    let is_loaded = |request: &mut Request| !request.paths.iter().flatten().any(|path| is_loading(path));
+    let loaded: Vec<_> = lock(&REQUESTS).extract_if(.., is_loaded).collect();
+    for request in loaded {
+        hand_over(request);
+    }
+}
+
+/// At exit, once the workers have ended. The engine would cut these loads short, with errors.
+pub fn finish_all() {
+    let requests = std::mem::take(&mut *lock(&REQUESTS));
+    for request in requests {
+        hand_over(request);
+    }
+}
+
+fn hand_over(request: Request) {
+    let take = |path: &Option<String>| ResourceLoader::singleton().load_threaded_get(path.as_ref()?).map(Shared::new);
+    _ = request.reply.send(request.paths.iter().map(take).collect());
+}
+
+fn is_loading(path: &str) -> bool {
+    ResourceLoader::singleton().load_threaded_get_status(path) == ThreadLoadStatus::IN_PROGRESS
+}
