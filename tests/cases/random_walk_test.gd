@@ -104,8 +104,6 @@ func call_something():
 	var arguments = method.args.map(any_value)
 	if method.name == "bake_animation":
 		arguments = [pick([30.0, 0.0, -1.0, NAN])]
-	if OS.get_environment("ODORI_TRACE"):
-		print(object, ".", method.name, arguments)
 	var result = object.callv(method.name, arguments)
 	if result is Object and is_instance_valid(result) and result.get_class() in CLASSES:
 		adopt(result)

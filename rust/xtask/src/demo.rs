@@ -45,7 +45,9 @@ fn prepare(layers: &[&str], may_use_xr: bool) -> Result<(Command, Vec<PathBuf>)>
 pub fn movie(out: &str, layers: &[&str]) -> Result<()> {
     let (mut command, layers) = prepare(layers, false)?;
     let screen = (!tools::has_display()).then(Screen::start).transpose()?;
-    screen.iter().for_each(|screen| screen.show(&mut command));
+    if let Some(screen) = &screen {
+        screen.show(&mut command);
+    }
     process::run(command.arg("--write-movie").arg(std::path::absolute(out)?).arg("--").args(layers))
 }
 

@@ -32,16 +32,12 @@ pub fn run(godot: &Godot, addon: &Path, only: &str, tally: &mut Tally) -> Result
             let label = if mode.is_empty() { name.into() } else { format!("{name} ({mode})") };
             let tests: Vec<_> =
                 source.lines().filter_map(|line| line.strip_prefix("func test_")?.split('(').next()).collect();
-            let lack = match () {
-                () if mode.contains("godot-vrm") && godot_vrm().is_none() => Some("GODOT_VRM is not set"),
-                () if mode.contains("exported") && godot.release_template().is_none() => {
-                    Some("GODOT_TEMPLATE is not set")
+            match missing_requirement(godot, mode) {
+                Some(reason) => {
+                    for test in &tests {
+                        tally.skip(&format!("{label}: {test}"), reason);
+                    }
                 }
-                () if mode.contains("full-disk") && cfg!(windows) => Some("it needs a Unix shell"),
-                () => None,
-            };
-            match lack {
-                Some(reason) => tests.iter().for_each(|test| tally.skip(&format!("{label}: {test}"), reason)),
                 None => match run_file(godot, addon, name, mode) {
                     Ok(output) => judge(&label, &tests, &output, tally),
                     Err(error) => tally.record(&label, Err(error)),
@@ -50,6 +46,18 @@ pub fn run(godot: &Godot, addon: &Path, only: &str, tally: &mut Tally) -> Result
         }
     }
     Ok(())
+}
+
+fn missing_requirement(godot: &Godot, mode: &str) -> Option<&'static str> {
+    if mode.contains("godot-vrm") && godot_vrm().is_none() {
+        Some("GODOT_VRM is not set")
+    } else if mode.contains("exported") && godot.release_template().is_none() {
+        Some("GODOT_TEMPLATE is not set")
+    } else if mode.contains("full-disk") && cfg!(windows) {
+        Some("it needs a Unix shell")
+    } else {
+        None
+    }
 }
 
 fn run_file(godot: &Godot, addon: &Path, name: &str, mode: &str) -> Result<Output> {
@@ -166,7 +174,9 @@ fn judge(label: &str, tests: &[&str], output: &Output, tally: &mut Tally) {
             Some(reason) => tally.skip(&name, reason),
             None => {
                 tally.record(&name, Ok(()));
-                lines.iter().filter_map(|line| line.strip_prefix("NOTE ")).for_each(|note| println!("        {note}"));
+                for note in lines.iter().filter_map(|line| line.strip_prefix("NOTE ")) {
+                    println!("        {note}");
+                }
             }
         }
     }

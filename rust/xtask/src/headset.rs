@@ -52,7 +52,9 @@ pub fn run() -> Result<()> {
     if end.is_none() || lines.iter().any(|line| is_complaint(line) || line.starts_with("FAILED")) {
         bail!("{}\nthe session failed", lines.join("\n"));
     }
-    lines.iter().filter_map(|line| line.strip_prefix("NOTE ")).for_each(|note| println!("{note}"));
+    for note in lines.iter().filter_map(|line| line.strip_prefix("NOTE ")) {
+        println!("{note}");
+    }
     println!("{}", picture.display());
     Ok(())
 }

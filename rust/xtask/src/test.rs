@@ -49,7 +49,9 @@ impl Tally {
 
     pub fn close(self) -> Result<()> {
         println!();
-        self.failures.iter().for_each(|name| println!("failed: {name}"));
+        for name in &self.failures {
+            println!("failed: {name}");
+        }
         println!("{} passed, {} failed, {} skipped", self.passed, self.failures.len(), self.skipped);
         if self.failures.is_empty() { Ok(()) } else { Err(Failed.into()) }
     }

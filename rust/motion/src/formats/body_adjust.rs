@@ -48,7 +48,11 @@ impl BodyAdjust {
                 Ok((after, (name, settings))) => {
                     has_amounts |= settings.iter().any(|setting| !matches!(setting, Setting::Rotation(_)));
                     match HumanBone::from_unity_name(name) {
-                        Some(bone) => settings.into_iter().for_each(|setting| adjust.set(bone, setting)),
+                        Some(bone) => {
+                            for setting in settings {
+                                adjust.set(bone, setting);
+                            }
+                        }
                         None if problems.len() < MOST_WARNINGS => {
                             let message = format!("{}: \"{name}\" is not a humanoid bone, and is ignored", place(rest));
                             problems.push(Problem::warning(path, message));

@@ -77,7 +77,7 @@ impl HumanBone {
         }
     }
 
-    /// The twin of a left bone on the given side.
+    /// A left bone's counterpart on the given side.
     #[inline]
     pub const fn on(self, side: Side) -> Self {
         Self::ALL[self as usize + side as usize * Self::PER_SIDE]

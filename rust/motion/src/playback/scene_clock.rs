@@ -284,11 +284,14 @@ impl SceneClock {
         self.transport.control.advance(frame.delta);
         let step = std::mem::take(&mut self.unsteered_step);
         let Some(music) = music else { return };
-        let speed = match () {
-            () if self.transport.is_controlled() => 1.0,
-            () if was_controlled => return music.stop(),
-            () if self.transport.clock_mode == ClockMode::Manual && self.transport.is_playing => self.transport.speed(),
-            () => return,
+        let speed = if self.transport.is_controlled() {
+            1.0
+        } else if was_controlled {
+            return music.stop();
+        } else if self.transport.clock_mode == ClockMode::Manual && self.transport.is_playing {
+            self.transport.speed()
+        } else {
+            return;
         };
         let may_start = step > 0.5 * frame.delta * speed && !self.scrubs_silently;
         if may_start || music.is_running() {

@@ -56,7 +56,7 @@ impl Leg {
         (arc(thigh * self.span(bend), target) * thigh, bend)
     }
 
-    /// The same, but a knee that is keyed backwards stays so, and a target at the ankle changes nothing.
+    /// Like `adjust`, but a knee that is keyed backwards stays backwards, and a target at the ankle changes nothing.
     pub fn nudge(&self, thigh: Quat, target: Vec3A) -> (Quat, Quat) {
         let bend = Quat::from_rotation_x(self.bend_for(target) - self.bend_for(self.span(Quat::IDENTITY)));
         (arc(thigh * self.span(bend), target) * thigh, bend)

@@ -119,7 +119,9 @@ impl<B: Backend> Gatherer<'_, B> {
         if std::mem::replace(&mut binding.driving, driving) != driving {
             self.backend.set_driving(id, driving);
             if driving == Driving::No {
-                binding.grounds().for_each(|(ground, _)| ground.invalidate());
+                for (ground, _) in binding.grounds() {
+                    ground.invalidate();
+                }
             }
         }
     }

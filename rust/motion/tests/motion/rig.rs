@@ -23,7 +23,9 @@ fn assert_same_joints(a: &Posture, b: &Posture) {
 fn a_skeleton_in_centimetres_with_z_up_dances_the_same() {
     let mut odd = Avatar::sample();
     let lie_down = Quat::from_rotation_x(std::f32::consts::FRAC_PI_2);
-    odd.bones.iter_mut().for_each(|bone| bone.translation *= 100.0);
+    for bone in &mut odd.bones {
+        bone.translation *= 100.0;
+    }
     odd.bones[0].rotation = lie_down;
     odd.to_avatar = Affine3A::from_scale_rotation_translation(Vec3::splat(0.01), lie_down.inverse(), Vec3::ZERO);
     assert_same_joints(&dancing(&odd, 17.3), &dancing(&Avatar::sample(), 17.3));

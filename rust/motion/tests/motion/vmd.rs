@@ -258,7 +258,7 @@ proptest! {
     #[test]
     fn damaged_files_still_give_finite_poses(damage in prop::collection::vec((30usize..560, any::<u8>()), 1..12), cut in 40usize..900) {
         let mut bytes = every_section().to_bytes();
-        damage.into_iter().for_each(|(at, byte)| *bytes.get_mut(at).unwrap_or(&mut 0) = byte);
+        for (at, byte) in damage { *bytes.get_mut(at).unwrap_or(&mut 0) = byte; }
         bytes.truncate(cut);
         if let Ok((clip, _)) = read(&bytes, "x") {
             let mut evaluator = Avatar::sample().evaluator(&clip.into(), &Default::default(), &Default::default());

@@ -11,7 +11,9 @@ pub fn all() -> [(&'static str, Vmd); 5] {
         [("idle", idle), ("walk", walk), ("dodge", dodge), ("strike", strike), ("flinch", flinch)];
     moves.map(|(name, perform)| {
         let mut timeline = Timeline::default();
-        Side::BOTH.into_iter().for_each(|side| arm(&mut timeline, side, 0, HANGING, 20.0));
+        for side in Side::BOTH {
+            arm(&mut timeline, side, 0, HANGING, 20.0);
+        }
         perform(&mut timeline);
         (name, Vmd { bones: timeline.into_keys(), ..Vmd::default() })
     })
@@ -61,7 +63,9 @@ fn walk(timeline: &mut Timeline) {
         timeline.key("センター", frame, offset, Quat::IDENTITY, [LINEAR, SMOOTH, LINEAR, LINEAR]);
     }
     for (frame, swing) in [(0, -0.4), (14, 0.4), (28, -0.4)] {
-        Side::BOTH.into_iter().for_each(|side| arm(timeline, side, frame, HANGING.with_z(swing * side.sign()), 25.0));
+        for side in Side::BOTH {
+            arm(timeline, side, frame, HANGING.with_z(swing * side.sign()), 25.0);
+        }
     }
 }
 
@@ -71,7 +75,9 @@ fn dodge(timeline: &mut Timeline) {
     for (frame, y, z, lean) in [(0, -0.03, 0.0, 0.0), (11, -0.16, -0.7, 25.0), (20, -0.01, -0.7, 0.0)] {
         body(timeline, frame, vec3(0.0, y, z), lean, 0.0);
     }
-    Side::BOTH.into_iter().for_each(|side| arm(timeline, side, 6, vec3(0.2, -0.6, 1.0), 110.0));
+    for side in Side::BOTH {
+        arm(timeline, side, 6, vec3(0.2, -0.6, 1.0), 110.0);
+    }
 }
 
 fn strike(timeline: &mut Timeline) {
@@ -100,6 +106,8 @@ fn flinch(timeline: &mut Timeline) {
         body(timeline, frame, vec3(0.0, y, z), lean, 0.0);
     }
     for (frame, direction) in [(4, vec3(1.0, -0.2, 0.6)), (18, HANGING)] {
-        Side::BOTH.into_iter().for_each(|side| arm(timeline, side, frame, direction, 30.0));
+        for side in Side::BOTH {
+            arm(timeline, side, frame, direction, 30.0);
+        }
     }
 }

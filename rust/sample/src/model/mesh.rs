@@ -61,7 +61,9 @@ impl Mesh {
             vertex.normal = (normal_matrix * vertex.normal).normalize();
         });
         if transform.matrix3.determinant() < 0.0 {
-            mesh.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+            for triangle in &mut mesh.triangles {
+                triangle.swap(1, 2);
+            }
         }
         mesh
     }
@@ -107,7 +109,9 @@ impl Mesh {
 impl FromIterator<Mesh> for Mesh {
     fn from_iter<T: IntoIterator<Item = Mesh>>(parts: T) -> Self {
         let mut whole = Self::default();
-        parts.into_iter().for_each(|part| whole.append(part));
+        for part in parts {
+            whole.append(part);
+        }
         whole
     }
 }

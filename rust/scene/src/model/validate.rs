@@ -158,7 +158,10 @@ fn sparse_part(gltf: &Gltf, accessor: &Value) -> Option<()> {
     let sparse = &accessor["sparse"];
     let Some(count) = index(&sparse["count"]).filter(|&count| count > 0) else { return Some(()) };
     data(gltf, &sparse["values"], count.checked_mul(components(accessor)? * component_size(accessor)?)?)?;
-    (highest_index(gltf, &sparse["indices"], count)? < index(&accessor["count"])?).then_some(())
+    if highest_index(gltf, &sparse["indices"], count)? >= index(&accessor["count"])? {
+        return None;
+    }
+    Some(())
 }
 
 fn data<'a>(gltf: &'a Gltf, list: &Value, size: usize) -> Option<&'a [u8]> {

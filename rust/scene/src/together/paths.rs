@@ -58,9 +58,15 @@ impl Sharer {
     fn rewrite(&mut self, value: &mut Value, is_path: bool) {
         match value {
             Value::String(text) if is_path => *text = self.path(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.rewrite(item, is_path)),
+            Value::Array(items) => {
+                for item in items {
+                    self.rewrite(item, is_path);
+                }
+            }
             Value::Object(members) => {
-                members.iter_mut().for_each(|(key, item)| self.rewrite(item, kind_of_path(key).is_some()))
+                for (key, item) in members {
+                    self.rewrite(item, kind_of_path(key).is_some());
+                }
             }
             _ => {}
         }

@@ -1,5 +1,6 @@
 use std::sync::LazyLock;
 
+use odori_motion::avatar::{AlphaMode, Shading};
 use odori_motion::humanoid::HumanBone;
 use odori_sample::avatar::{AvatarSpec, VrmVersion};
 use odori_scene::limits::Limits;
@@ -157,9 +158,15 @@ fn json_that_would_swell_in_memory_is_refused() {
 fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
     match value {
         Value::Array(items) => {
-            items.iter().take(2).enumerate().for_each(|(index, item)| pointers(item, format!("{here}/{index}"), all))
+            for (index, item) in items.iter().take(2).enumerate() {
+                pointers(item, format!("{here}/{index}"), all);
+            }
         }
-        Value::Object(members) => members.iter().for_each(|(key, item)| pointers(item, format!("{here}/{key}"), all)),
+        Value::Object(members) => {
+            for (key, item) in members {
+                pointers(item, format!("{here}/{key}"), all);
+            }
+        }
         _ => {}
     }
     all.push(here);
@@ -176,5 +183,30 @@ proptest! {
             *json.pointer_mut(place.get::<String>(&all)).unwrap() = value;
         });
         prop_assert!(result.map_or_else(|cause| !cause.is_empty(), |model| split(&model.glb).0["buffers"][0]["uri"].is_null()));
+    }
+}
+
+#[test]
+fn materials_are_described_by_what_the_file_says() {
+    use AlphaMode::{Blend, Mask, Opaque};
+    let unity = |blend: f64, cull: f64| json!({ "shader": "VRM/MToon", "floatProperties": { "_BlendMode": blend, "_CullMode": cull } });
+    let unlit = json!({ "extensions": { "KHR_materials_unlit": {} }, "alphaMode": "BLEND" });
+    let toon = json!({ "extensions": { "KHR_materials_unlit": {}, "VRMC_materials_mtoon": {} }, "doubleSided": true });
+    for (gltf, unity, expected) in [
+        (json!({ "name": "MToon", "alphaMode": "MASK" }), Value::Null, (Shading::Pbr, Mask, false)),
+        (unlit.clone(), json!({ "shader": "VRM_USE_GLTFSHADER" }), (Shading::Unlit, Blend, false)),
+        (toon, Value::Null, (Shading::MToon, Opaque, true)),
+        (unlit.clone(), unity(0.0, 2.0), (Shading::MToon, Opaque, false)),
+        (unlit.clone(), unity(1.0, 0.0), (Shading::MToon, Mask, true)),
+        (json!({}), unity(3.0, 2.0), (Shading::MToon, Blend, false)),
+    ] {
+        let model = changed(&Limits::default(), |json| {
+            json["materials"][0] = gltf;
+            if !unity.is_null() {
+                json["extensions"]["VRM"]["materialProperties"] = json!([unity]);
+            }
+        });
+        let material = &model.unwrap().materials[0];
+        assert_eq!((material.shading, material.alpha, material.is_double_sided), expected);
     }
 }

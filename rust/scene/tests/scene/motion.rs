@@ -23,7 +23,9 @@ fn vrma(interpolation: &str) -> Value {
     ];
     if interpolation == "CUBICSPLINE" {
         let with_tangents = |key: &Vec<f32>| [vec![0.0; key.len()], key.clone(), vec![0.0; key.len()]];
-        tracks.iter_mut().for_each(|keys| *keys = keys.iter().flat_map(with_tangents).collect());
+        for keys in tracks.iter_mut() {
+            *keys = keys.iter().flat_map(with_tangents).collect();
+        }
     }
     let (mut bytes, mut accessors) = (Vec::new(), Vec::new());
     for keys in [vec![vec![0.0], vec![2.0]]].iter().chain(&tracks) {

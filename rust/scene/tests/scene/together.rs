@@ -30,7 +30,7 @@ proptest! {
     fn a_damaged_message_is_refused_or_harmless(edits in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..6)) {
         let message = ToGuest::Mix { dancers: vec!["a".into()], changes: changes(&[], &busy_mix().tracks), motions: Vec::new() };
         let mut bytes = message.encode();
-        edits.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
+        for (place, byte) in edits.iter() { *place.get_mut(&mut bytes) = *byte; }
         _ = ToHost::decode(&bytes);
         let (mut tracks, mut mix, mut list) = (Vec::new(), busy_mix(), Vec::new());
         if let Ok(ToGuest::Mix { changes, .. }) = ToGuest::decode(&bytes) && apply_changes(&mut tracks, &changes).is_ok() && !tracks.is_empty() {

@@ -90,7 +90,9 @@ mod tests {
     fn addon_with(files: &[(&str, &[u8])]) -> tempfile::TempDir {
         let folder = tempfile::tempdir().unwrap();
         std::fs::copy(addon::folder().join("odori.gdextension"), folder.path().join("odori.gdextension")).unwrap();
-        files.iter().for_each(|(name, bytes)| project::write(&folder.path().join(name), bytes).unwrap());
+        for (name, bytes) in files.iter() {
+            project::write(&folder.path().join(name), bytes).unwrap();
+        }
         folder
     }
 

@@ -129,7 +129,7 @@ pub struct DanceScene {
 
 #[godot_api]
 impl DanceScene {
-    /// A load has begun.
+    /// A load has begun. For the load that starts on entering the tree, this comes at the end of that frame.
     #[signal]
     fn load_started();
 

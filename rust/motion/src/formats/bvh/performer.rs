@@ -49,7 +49,9 @@ impl<'a> Performer<'a> {
             // A root that is keyed upright has a rest pose in other axes than its motion.
             own.world = if (body * up).y < 0.5 && up.y > 0.8 { Quat::IDENTITY } else { body };
             own.upright = PerBone::splat(body);
-            straight_limbs().for_each(|(bone, _, direction)| own.aim(bone, direction, &zero));
+            for (bone, _, direction) in straight_limbs() {
+                own.aim(bone, direction, &zero);
+            }
         } else {
             own.world = if up.z > 0.8 { Quat::from_rotation_x(-FRAC_PI_2) } else { Quat::IDENTITY };
             own.straighten(&samples);
@@ -156,7 +158,9 @@ impl<'a> Performer<'a> {
 
         let trunk: Vec<_> =
             [Spine, Chest, UpperChest, Neck, Head].into_iter().filter(|&bone| has[bone].is_some()).collect();
-        trunk.iter().for_each(|&bone| self.aim(bone, Vec3A::Y, first));
+        for &bone in trunk.iter() {
+            self.aim(bone, Vec3A::Y, first);
+        }
         let chest = trunk.into_iter().rfind(|&bone| bone < Neck).unwrap_or(Spine);
         let [left, right] = Side::BOTH.map(|side| [LeftShoulder, LeftUpperArm].map(|bone| bone.on(side)));
         let across = [0, 1]
@@ -184,7 +188,9 @@ impl<'a> Performer<'a> {
                 }
             }
         }
-        Side::BOTH.into_iter().for_each(|side| self.level_foot(side, samples));
+        for side in Side::BOTH {
+            self.level_foot(side, samples);
+        }
     }
 
     /// A foot is taken to be flat when its ankle is lowest.

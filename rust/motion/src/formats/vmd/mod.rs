@@ -35,7 +35,9 @@ pub fn read(bytes: &[u8], path: &str) -> Result<(Clip, Vec<Problem>), Problem> {
     file.read("shadow", records::shadow, |frame, key| shadow.push((frame, key)));
     file.read("IK switch", records::property, |frame, property| {
         visibility.push((frame, property.visible));
-        property.switches().for_each(|(name, on)| switches.push(name, (frame, on)));
+        for (name, on) in property.switches() {
+            switches.push(name, (frame, on));
+        }
     });
 
     let encoding =

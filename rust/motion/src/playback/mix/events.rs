@@ -73,6 +73,13 @@ impl Mix {
                 if span_from != span_to || (from == to && has_jumped) {
                     let starts = span_from == entry.start && !entry.continues && entry.id > self.reported_id;
                     let gives_way = step.is_forward && span_to == end && next.is_some_and(|n| n.queued_at.is_some());
+                    let then = if gives_way {
+                        AfterMove::Ends
+                    } else if span_to == to {
+                        step.then
+                    } else {
+                        AfterMove::Continues
+                    };
                     let span = Span {
                         entry,
                         from: span_from,
@@ -80,11 +87,7 @@ impl Mix {
                         is_forward: step.is_forward,
                         is_entered: has_jumped || (step.is_forward && starts),
                         has_jumped,
-                        then: match () {
-                            () if gives_way => AfterMove::Ends,
-                            () if span_to == to => step.then,
-                            () => AfterMove::Continues,
-                        },
+                        then,
                     };
                     span.report(markers, &mut report);
                 }

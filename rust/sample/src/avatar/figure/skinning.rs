@@ -12,7 +12,9 @@ pub fn blend(first: usize, handovers: &[Handover], measure: f32) -> Vec<(usize, 
     let mut influences = vec![(first, 1.0)];
     for &(bone, from, to) in handovers {
         let share = ramp(from, to, measure);
-        influences.iter_mut().for_each(|influence| influence.1 *= 1.0 - share);
+        for influence in influences.iter_mut() {
+            influence.1 *= 1.0 - share;
+        }
         influences.push((bone, share));
     }
     influences

@@ -11,14 +11,20 @@ pub fn apply(json: &mut Value) {
     // Old UniVRM writes -1 for "none", which Godot takes for an index.
     drop_members(json, |value| value == -1);
     for list in ["accessors", "nodes", "skins", "textures"] {
-        each(json, list).for_each(|item| drop_members(item, |value| value == -1));
+        for item in each(json, list) {
+            drop_members(item, |value| value == -1);
+        }
     }
     for primitive in each(json, "meshes").flat_map(|mesh| each(mesh, "primitives")) {
         drop_members(primitive, |value| value == -1);
         // It also keeps a target's name among the target's accessors.
         let is_no_accessor = |value: &Value| value == -1 || value.is_object();
-        primitive.get_mut("attributes").into_iter().for_each(|set| drop_members(set, is_no_accessor));
-        each(primitive, "targets").for_each(|set| drop_members(set, is_no_accessor));
+        if let Some(attributes) = primitive.get_mut("attributes") {
+            drop_members(attributes, is_no_accessor);
+        }
+        for set in each(primitive, "targets") {
+            drop_members(set, is_no_accessor);
+        }
     }
     for list in ["nodes", "meshes"] {
         number_namesakes(json, list);

@@ -119,12 +119,12 @@ fn drop_material_binds(json: &mut Value, version: VrmVersion) {
             expression[key] = json!([]);
         }
     };
-    if version == VrmVersion::V0 {
-        let master = json.pointer_mut("/extensions/VRM/blendShapeMaster");
-        master
-            .into_iter()
-            .flat_map(|master| objects_mut(master, "blendShapeGroups"))
-            .for_each(|group| mend(group, "materialValues"));
+    if version == VrmVersion::V0
+        && let Some(master) = json.pointer_mut("/extensions/VRM/blendShapeMaster")
+    {
+        for group in objects_mut(master, "blendShapeGroups") {
+            mend(group, "materialValues");
+        }
     }
     for kind in ["preset", "custom"] {
         let expressions =

@@ -28,7 +28,9 @@ impl<'a> Rests<'a> {
         let nodes = items(&json["nodes"]);
         let mut parents = vec![None; nodes.len()];
         for (parent, node) in nodes.iter().enumerate() {
-            indices(&node["children"]).for_each(|child| parents[child] = Some(parent));
+            for child in indices(&node["children"]) {
+                parents[child] = Some(parent);
+            }
         }
         Self { nodes, parents }
     }

@@ -57,7 +57,7 @@ impl Channel {
     }
 
     /// The times between which it is as good as linear.
-    pub fn moments(&self) -> impl Iterator<Item = f32> {
+    pub fn sample_times(&self) -> impl Iterator<Item = f32> {
         let between = self.times.windows(2).flat_map(move |pair| {
             let pieces = match self.interpolation {
                 Interpolation::Linear => 1,
@@ -112,7 +112,9 @@ fn read(gltf: &Gltf, accessor: &Value, width: usize, keys_left: &mut usize) -> O
         _ => return None,
     };
     let (count, stride) = (index(&accessor["count"])?, index(&view["byteStride"]).unwrap_or(0).max(size * width));
-    (accessor["type"] == ["SCALAR", "VEC2", "VEC3", "VEC4"][width - 1] && count <= bytes.len()).then_some(())?;
+    if accessor["type"] != ["SCALAR", "VEC2", "VEC3", "VEC4"][width - 1] || count > bytes.len() {
+        return None;
+    }
     *keys_left = keys_left.checked_sub(count)?;
     let item = |item: usize| {
         let bytes = bytes.get(item.checked_mul(stride)?..)?.get(..size * width)?;

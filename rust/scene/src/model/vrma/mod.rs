@@ -59,22 +59,22 @@ pub fn read(bytes: &[u8]) -> Result<(Clip, Vec<String>), String> {
     let morphs = expressions.take(MOST_JOINTS).filter_map(|(name, expression)| {
         let channel = channel(index(&expression["node"])?, "translation")?;
         let key = |seconds: f32| (seconds * FRAMES_PER_SECOND as f32, channel.at(seconds).x.clamp(0.0, 1.0));
-        let weights = Track::new(channel.moments().map(key).collect());
+        let weights = Track::new(channel.sample_times().map(key).collect());
         Some(MorphTrack { name: name.clone(), name_is_cut: false, is_expression: true, weights })
     });
     let morphs = morphs.collect();
 
     let channels = nodes.iter().flat_map(|node| [&node.rotation, &node.translation]).chain([&gaze]).flatten();
-    let mut moments = Vec::new();
+    let mut times = Vec::new();
     for channel in channels {
-        moments.extend(channel.moments());
-        moments.sort_by(f32::total_cmp);
-        moments.dedup();
-        if moments.len() > MOST_FRAMES {
+        times.extend(channel.sample_times());
+        times.sort_by(f32::total_cmp);
+        times.dedup();
+        if times.len() > MOST_FRAMES {
             return Err(format!("animations[0] has keys at more than {MOST_FRAMES} different times"));
         }
     }
-    let mut clip = capture::to_clip(frames(&nodes, &bones, gaze.as_ref(), moments), RestPose::TPose);
+    let mut clip = capture::to_clip(frames(&nodes, &bones, gaze.as_ref(), times), RestPose::TPose);
     clip.morphs = morphs;
     Ok((clip, faults))
 }
@@ -88,7 +88,9 @@ fn skeleton(
     let all = items(&json["nodes"]);
     let mut parents = vec![None; all.len()];
     for (parent, node) in all.iter().enumerate() {
-        indices(&node["children"]).filter(|&child| child < all.len()).for_each(|child| parents[child] = Some(parent));
+        for child in indices(&node["children"]).filter(|&child| child < all.len()) {
+            parents[child] = Some(parent);
+        }
     }
     let mut nodes = Vec::<Node>::new();
     for (bone, target) in targets.iter().filter_map(|(bone, &target)| Some((bone, target?))) {
@@ -139,31 +141,32 @@ fn frames(
     nodes: &[Node],
     bones: &PerBone<Option<usize>>,
     gaze: Option<&Channel>,
-    moments: Vec<f32>,
+    times: Vec<f32>,
 ) -> impl Iterator<Item = Frame> {
-    let places = move |seconds: Option<f32>| {
-        let mut places = Vec::<(Quat, Affine3A)>::with_capacity(nodes.len());
-        for Node { parent, rest: (scale, rotation, translation), rotation: turning, translation: moving, .. } in nodes {
+    // Each node's rotation and transform in the file's space, at a time or with `None` at rest.
+    let globals_at = move |seconds: Option<f32>| {
+        let mut globals = Vec::<(Quat, Affine3A)>::with_capacity(nodes.len());
+        for node in nodes {
             let keyed = |channel: &Option<Channel>| Some(channel.as_ref()?.at(seconds?));
-            let (rotation, translation) =
-                (keyed(turning).map_or(*rotation, unit), keyed(moving).map_or(*translation, Vec4::truncate));
-            let (turn, place) = parent.map_or_else(Default::default, |parent| places[parent]);
-            places.push((
-                turn * rotation,
-                place * Affine3A::from_scale_rotation_translation(*scale, rotation, translation),
-            ));
+            let (scale, rest_rotation, rest_translation) = node.rest;
+            let rotation = keyed(&node.rotation).map_or(rest_rotation, unit);
+            let translation = keyed(&node.translation).map_or(rest_translation, Vec4::truncate);
+            let local = Affine3A::from_scale_rotation_translation(scale, rotation, translation);
+            let (parent_rotation, parent_transform) =
+                node.parent.map_or_else(Default::default, |parent| globals[parent]);
+            globals.push((parent_rotation * rotation, parent_transform * local));
         }
-        places
+        globals
     };
-    let at = move |places: &[(Quat, Affine3A)], bone: HumanBone| Some(places[bones[bone]?].1.translation);
-    let hips = move |places: &[_]| {
-        at(places, LeftUpperLeg).zip(at(places, RightUpperLeg)).map(|(a, b)| a.midpoint(b)).or(at(places, Hips))
+    let at = move |globals: &[(Quat, Affine3A)], bone: HumanBone| Some(globals[bones[bone]?].1.translation);
+    let hips = move |globals: &[_]| {
+        at(globals, LeftUpperLeg).zip(at(globals, RightUpperLeg)).map(|(a, b)| a.midpoint(b)).or(at(globals, Hips))
     };
-    let rest = places(None);
+    let rest = globals_at(None);
     let home = hips(&rest).unwrap_or_default();
     let leg = at(&rest, LeftUpperLeg).zip(at(&rest, LeftFoot)).map_or(0.9 * home.y, |(hip, ankle)| hip.distance(ankle));
-    moments.into_iter().map(move |seconds| {
-        let now = places(Some(seconds));
+    times.into_iter().map(move |seconds| {
+        let now = globals_at(Some(seconds));
         Frame {
             seconds: seconds.into(),
             rotations: PerBone::from_fn(|bone| Some(now[bones[bone]?].0 * rest[bones[bone]?].0.conjugate())),
