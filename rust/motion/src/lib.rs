@@ -23,5 +23,5 @@ mod math;
 pub const FRAMES_PER_SECOND: f64 = 30.0;
 /// MMD's unit of length, by convention.
 pub const METRES_PER_UNIT: f32 = 0.08;
-/// From hip joint to ankle on MMD's stock model.
+/// The distance from hip joint to ankle on MMD's stock model, in MMD units.
 pub const STOCK_LEG_UNITS: f32 = 9.42;

@@ -2,9 +2,9 @@
 
 use glam::{Quat, Vec2, Vec3A, Vec4};
 
-/// The shortest rotation of one direction onto another, or none if either has no length.
+/// The shortest rotation of one direction onto another, or the identity if either has no length.
 ///
-/// `Quat::from_rotation_arc` rounds small rotations to none, which would slide a foot by most of a millimetre.
+/// `Quat::from_rotation_arc` rounds small rotations to the identity, which would slide a foot by most of a millimetre.
 pub fn arc(from: Vec3A, to: Vec3A) -> Quat {
     let lengths = (from.length_squared() * to.length_squared()).sqrt();
     if lengths < 1e-12 {

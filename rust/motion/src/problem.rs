@@ -14,14 +14,14 @@ pub struct Problem {
     pub severity: Severity,
     /// The file or node at fault.
     pub path: String,
-    /// The place within it, and the cause.
+    /// The place within that file or node, and the cause.
     pub message: String,
 }
 
 impl Problem {
     pub fn error(path: impl Into<String>, message: impl Into<String>) -> Self {
         let (path, message) = (path.into(), message.into());
-        // A cause may start with the place that was tried, which is often the path itself.
+        // A message often starts with the path itself, which would then be printed twice.
         let message = message.strip_prefix(&format!("{path}: ")).map(Into::into).unwrap_or(message);
         Self { severity: Severity::Error, path, message }
     }

@@ -38,7 +38,7 @@ impl Mul for Similarity {
 }
 
 impl Similarity {
-    /// An uneven scale becomes its mean.
+    /// A non-uniform scale is replaced by the mean of its axes.
     pub fn new(scale: Vec3, rotation: Quat, translation: Vec3) -> Self {
         Self { rotation: rotation.normalize(), position: translation.into(), scale: scale.abs().element_sum() / 3.0 }
     }

@@ -1,4 +1,4 @@
-//! Text files as people save them.
+//! Decodes text files of unknown encoding, and finds line and column numbers in them.
 
 use std::fmt;
 
@@ -14,7 +14,7 @@ pub fn decode(bytes: &[u8]) -> String {
         [0xFF, 0xFE, ..] => with(UTF_16LE),
         [0xFE, 0xFF, ..] => with(UTF_16BE),
         [0xEF, 0xBB, 0xBF, ..] => with(UTF_8),
-        // Every format here has ASCII in it, whose high bytes give unmarked UTF-16 away.
+        // Every format here contains ASCII, whose zero high bytes reveal UTF-16 that has no byte order mark.
         _ if zeros_from(1) > zeros_from(0) + bytes.len() / 32 => with(UTF_16LE),
         _ if zeros_from(0) > zeros_from(1) + bytes.len() / 32 => with(UTF_16BE),
         _ => std::str::from_utf8(bytes).map_or_else(|_| with(encoding_of_other(bytes)), str::to_owned),
@@ -23,7 +23,8 @@ pub fn decode(bytes: &[u8]) -> String {
     text.trim_start_matches('\u{FEFF}').trim_end_matches(['\0', '\u{1A}']).to_owned()
 }
 
-/// For bytes that are not all UTF-8. One stray byte, pasted from elsewhere, must not garble every name in the file.
+/// Guesses the encoding of bytes that are not valid UTF-8.
+/// One stray byte, pasted from elsewhere, must not garble every name in the file.
 fn encoding_of_other(bytes: &[u8]) -> &'static Encoding {
     let tally = |encoding: &'static Encoding| {
         let text = encoding.decode_without_bom_handling(bytes).0;

@@ -1,15 +1,16 @@
-//! Rayon pools whose threads can be joined, and locks that outlive a panic.
+//! Rayon pools whose threads can be joined, and locking that ignores poisoning.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// A panic elsewhere has been reported already, and must not spread to every later frame.
+/// Locks a mutex even if it is poisoned. The panic has been reported already, and must not spread to every later frame.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// A rayon pool that keeps its threads' handles.
 /// Rayon never joins its threads, and none may outlive the library that holds their code.
 pub struct JoinablePool {
     pool: ThreadPool,
@@ -36,7 +37,7 @@ impl JoinablePool {
         &self.pool
     }
 
-    /// Lets the jobs that were spawned end, and joins the threads. `wait` is called over and over meanwhile.
+    /// Lets the spawned jobs finish, and joins the threads. `wait` is called repeatedly meanwhile.
     pub fn stop(self, mut wait: impl FnMut()) {
         drop(self.pool);
         for thread in self.threads {

@@ -66,7 +66,7 @@ impl Avatar {
         Arc::new(AvatarAsset::new(Arc::new(self.description())).unwrap())
     }
 
-    /// It has no layers yet.
+    /// An evaluator for this avatar with no layers.
     pub fn empty_evaluator(&self, adjust: &BodyAdjust, options: &PoseOptions) -> Evaluator {
         let asset = self.asset();
         Evaluator::new(&asset, Arc::new(Retargeter::new(&asset, Arc::new(adjust.clone()), *options)))

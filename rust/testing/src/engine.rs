@@ -1,4 +1,4 @@
-//! A back end that keeps what it is told, with a floor that is a function.
+//! A back end that records what is written to it, with a floor whose height is a function.
 
 use std::collections::HashMap;
 
@@ -25,7 +25,7 @@ pub struct FakeAvatar {
     pub leader: Option<DancerId>,
     pub driving: Driving,
     pub writes: u32,
-    /// Set by a test that counts allocations, since a copy of the pose would be one.
+    /// Set by a test that counts allocations, since copying the pose would allocate.
     pub discards_poses: bool,
     pub pose: Option<Pose>,
     pub is_coarse: bool,

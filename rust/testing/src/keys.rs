@@ -16,12 +16,12 @@ pub fn clip(bones: impl IntoIterator<Item = BoneKey>) -> Arc<Clip> {
     clip_of(&Vmd { bones: bones.into_iter().collect(), ..Vmd::default() }.to_bytes())
 }
 
-/// A key that turns a bone so, in Godot's axes.
+/// A key with this rotation, given in Godot's axes.
 pub fn rotation_key(name: &str, frame: u32, rotation: Quat) -> BoneKey {
     BoneKey { rotation: [-rotation.x, -rotation.y, rotation.z, rotation.w], ..BoneKey::new(name, frame) }
 }
 
-/// A key that moves a bone so, in Godot's axes and MMD's units.
+/// A key with this translation, given in Godot's axes and MMD's units.
 pub fn translation_key(name: &str, frame: u32, [x, y, z]: [f32; 3]) -> BoneKey {
     BoneKey { offset: [x, y, -z], ..BoneKey::new(name, frame) }
 }

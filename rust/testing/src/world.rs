@@ -20,13 +20,13 @@ pub struct World {
     pub avatar: Avatar,
     pub asset: Arc<AvatarAsset>,
     pub view: Option<View>,
-    /// On the wall clock.
+    /// Seconds on the wall clock.
     pub now: f64,
     events: HashMap<DancerId, Vec<Event>>,
     pub scene_events: Vec<Event>,
 }
 
-/// The body sinks and steps forward at a steady pace.
+/// A motion in which the body sinks and moves forward at a steady pace.
 pub fn motion(id: i64, seconds: f64) -> Arc<Motion> {
     let last = (30.0 * seconds).round() as u32;
     motion_of(
@@ -43,7 +43,7 @@ pub fn sample_dance() -> Arc<Motion> {
     motion_of(99, clip_of(&odori_sample::dance::body().to_bytes()))
 }
 
-/// It belongs to the player's present motion.
+/// A marker with no motion, which `add_marker` assigns to the player's current one.
 pub fn marker(time: f64, name: &str) -> Marker {
     Marker { motion: None, time, name: name.into(), data: None }
 }
@@ -65,7 +65,7 @@ impl Default for World {
 }
 
 impl World {
-    /// It is stopped.
+    /// Adds an active dancer that has this motion and is stopped.
     pub fn add_dancer(&mut self, motion: &Arc<Motion>) -> DancerId {
         let (id, asset) = (self.runtime.add_dancer(), self.asset.clone());
         self.engine.avatars.insert(id, FakeAvatar::default());
@@ -85,7 +85,7 @@ impl World {
         id
     }
 
-    /// It is loaded, and paused at its start.
+    /// Adds a scene of these dancers, loaded and paused at its start.
     pub fn add_scene(&mut self, dancers: &[DancerId]) -> SceneId {
         let id = self.runtime.add_scene();
         for &dancer in dancers {
@@ -170,7 +170,8 @@ impl World {
         self.avatar.posture(self.engine.avatars[&shown].pose.as_ref().unwrap())
     }
 
-    /// Takes the events so far, as words. A marker goes by its name, and a track other than the main one by its index.
+    /// Takes the events so far, as strings.
+    /// A marker appears as its name, and a track other than the main one adds `@index`.
     pub fn take_events(&mut self, id: DancerId) -> Vec<String> {
         let on = |track: usize, word: &str| if track == 0 { word.into() } else { format!("{word}@{track}") };
         let word = |event| match event {
@@ -183,7 +184,7 @@ impl World {
         self.events.get_mut(&id).unwrap().drain(..).map(word).collect()
     }
 
-    /// The same without the feet, whose events depend on which poses are shown.
+    /// Like `take_events`, but without the foot events, which depend on which poses are shown.
     pub fn take_playback_events(&mut self, id: DancerId) -> Vec<String> {
         self.take_events(id).into_iter().filter(|word| !word.starts_with("Foot")).collect()
     }

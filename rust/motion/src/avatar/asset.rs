@@ -28,7 +28,7 @@ impl AssetId {
     }
 }
 
-/// It never changes. Whatever differs between copies of the avatar belongs to a dancer.
+/// An avatar's immutable data. Whatever differs between copies of the avatar belongs to a dancer.
 #[derive(Debug)]
 pub struct AvatarAsset {
     id: AssetId,
@@ -69,7 +69,7 @@ impl AvatarAsset {
         self.id
     }
 
-    /// The same for avatars whose bones move alike, such as one character in two outfits.
+    /// An id that is the same for avatars whose bones move alike, such as one character in two outfits.
     pub fn body_id(&self) -> AssetId {
         self.body_id
     }
@@ -95,7 +95,7 @@ impl AvatarAsset {
         &self.springs
     }
 
-    /// A version byte, the id, and the description. These are for caches, and another build may refuse them.
+    /// Serialises a version byte, the id and the description. The bytes are for caches; another build may refuse them.
     pub fn to_bytes(&self) -> Vec<u8> {
         let header = [&[FORMAT_VERSION][..], &self.id.0.to_le_bytes()].concat();
         postcard::to_extend(&*self.description, header).unwrap_or_default()

@@ -35,7 +35,7 @@ pub struct Skeleton {
 pub struct BlendShape {
     pub name: String,
     pub mesh: usize,
-    /// Among that mesh's shapes.
+    /// The shape's index within that mesh.
     pub index: i32,
 }
 
@@ -47,25 +47,26 @@ impl Skeleton {
         order
     }
 
-    /// A bone and its ancestors. It ends even if the parents form a circle.
+    /// A bone and its ancestors. The iterator ends even if the parents form a cycle.
     pub fn lineage(&self, bone: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(bone), |&bone| self.bones[bone].parent).take(self.bones.len() + 1)
     }
 
-    /// In the skeleton's space.
+    /// A bone's rest transform in the skeleton's space.
     pub fn global_rest(&self, bone: usize) -> Affine3A {
         self.lineage(bone).fold(Affine3A::IDENTITY, |rest, bone| self.bones[bone].rest() * rest)
     }
 }
 
 impl AvatarDescription {
-    /// A model that is not humanoid, such as a wig, has these too.
+    /// Builds the spring model. This also works for a model that is not humanoid, such as a wig.
     pub fn springs(&self) -> SpringModel {
         let is_humanoid = |bone| self.skeleton.humanoid.iter().any(|(_, &index)| index == Some(bone));
         SpringModel::new(&self.skeleton.bones, &self.spring_joints, &self.colliders, is_humanoid)
     }
 
-    /// Whether every index leads somewhere. Springs are left out, since a bad joint or collider costs only itself.
+    /// Whether every index is in range and the bones form no cycle. Springs are not checked, since a bad joint or
+    /// collider is just skipped.
     pub(super) fn is_consistent(&self) -> bool {
         let bones = &self.skeleton.bones;
         let mut surfaces = self.materials.iter().flat_map(|material| &material.surfaces);

@@ -16,7 +16,7 @@ pub struct Expression {
     /// Indices of the model's material values, with what they are at full weight.
     pub values: Vec<(usize, Vec4)>,
     pub is_binary: bool,
-    /// What it does to each `Group`.
+    /// How this expression overrides each `Group`.
     pub overrides: [Override; 3],
 }
 
@@ -50,7 +50,7 @@ pub enum Group {
 pub(crate) struct Channel {
     pub expression: Expression,
     pub group: Option<Group>,
-    /// `None` where its name does not say.
+    /// How the channel closes the eyelids. `None` if neither its name nor its shapes tell.
     pub lids: Option<Lids>,
 }
 
@@ -59,7 +59,7 @@ pub struct FaceModel {
     pub(crate) shapes: Vec<String>,
     /// Each material value at rest.
     pub(crate) values: Vec<Vec4>,
-    /// The expressions, then the shapes by name.
+    /// One channel for each expression, and then one for each distinct blend shape name.
     pub(crate) channels: Vec<Channel>,
     pub(crate) looks: [Option<usize>; 4],
     expression_count: usize,
@@ -85,7 +85,7 @@ impl FaceModel {
         let channel = |expression: Expression| {
             let of_shapes =
                 || expression.shapes.iter().filter(|bind| bind.1 > 0.9).find_map(|bind| morphs::lids(&shapes[bind.0]));
-            // An expression that overrides the blink has made its own room.
+            // An expression that overrides the blink already keeps the eyelids from closing twice.
             let makes_room = expression.overrides[Group::Blink as usize] != Override::None;
             let lids =
                 morphs::lids(&expression.name).or_else(|| if makes_room { Some(Lids::Open) } else { of_shapes() });
@@ -116,7 +116,7 @@ impl FaceModel {
         self.looks.iter().any(Option::is_some)
     }
 
-    /// By a name that a person wrote: an expression's, a preset's under VRM 0.x or AnimLite, or a blend shape's.
+    /// Finds a channel by a name that a user wrote: an expression, a VRM 0.x or AnimLite preset, or a blend shape.
     pub(crate) fn channel(&self, name: &str) -> Option<usize> {
         let exact = |name| self.names().position(|own| own == name);
         let preset = morphs::preset_alias(name).and_then(|preset| self.expression(preset));

@@ -20,7 +20,7 @@ pub struct RangeMap {
 }
 
 impl GazeModel {
-    /// For eye bones that come with no ranges.
+    /// The default for eye bones whose avatar states no ranges.
     pub(crate) const UNSTATED: Self = {
         let range = RangeMap { input: 60.0, output: 20.0 };
         Self { by_expression: false, inner: range, outer: range, up: range, down: range }

@@ -8,7 +8,7 @@ pub struct Material {
     pub shading: Shading,
     pub alpha: AlphaMode,
     pub is_double_sided: bool,
-    /// The surfaces that show it.
+    /// The surfaces that use this material.
     pub surfaces: Vec<Surface>,
 }
 
@@ -40,7 +40,7 @@ pub struct Surface {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MaterialValue {
     pub material: usize,
-    /// The engine's name for it.
+    /// The engine's name for the property.
     pub property: String,
     pub kind: ValueKind,
     /// Its value when no expression shows. A colour is linear.

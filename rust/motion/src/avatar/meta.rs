@@ -10,7 +10,7 @@ pub struct Meta {
     pub contact: String,
     pub licence_name: String,
     pub licence_url: String,
-    /// These two in VRM 1.0's words, such as `onlyAuthor` and `personalNonProfit`.
+    /// This and `commercial_usage` use VRM 1.0's terms, such as `onlyAuthor` and `personalNonProfit`.
     pub avatar_permission: String,
     pub commercial_usage: String,
     pub requires_credit: bool,

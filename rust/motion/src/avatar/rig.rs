@@ -39,14 +39,14 @@ pub struct Joint {
     pub index: usize,
     pub position: Vec3A,
     pub rotation: Quat,
-    /// Of its parent in the skeleton, which need not be a humanoid bone.
+    /// The rotation of its parent in the skeleton, which need not be a humanoid bone.
     pub parent_rotation: Quat,
     /// The nearest humanoid bone above it in the skeleton.
     pub carrier: Option<HumanBone>,
 }
 
 impl Rig {
-    /// `to_avatar` leads from the skeleton's space to that of the avatar's root, which is in metres.
+    /// `to_avatar` transforms from the skeleton's space to that of the avatar's root, which is in metres.
     pub fn new(bones: &[Bone], humanoid: &PerBone<Option<usize>>, to_avatar: Affine3A) -> Result<Self, String> {
         let mut indices = PerBone::from_fn(|bone| humanoid[bone].filter(|&index| index < bones.len()));
         // A bone that fills two roles keeps the first, or the one that is required.
@@ -98,7 +98,7 @@ impl Rig {
         self.joints[bone].is_some()
     }
 
-    /// Where a required bone rests.
+    /// A bone's rest position, or zero for an optional bone that the rig lacks.
     pub fn position(&self, bone: HumanBone) -> Vec3A {
         self.joints[bone].map_or(Vec3A::ZERO, |joint| joint.position)
     }
@@ -126,7 +126,7 @@ impl Rig {
         stance
     }
 
-    /// From hip joint to ankle, the mean of both sides.
+    /// The distance from hip joint to ankle, averaged over both sides.
     pub fn leg_length(&self) -> f32 {
         let length = |side| self.position(LeftUpperLeg.on(side)).distance(self.position(LeftFoot.on(side)));
         0.5 * (length(Side::Left) + length(Side::Right))

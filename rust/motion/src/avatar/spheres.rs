@@ -13,7 +13,8 @@ pub struct Sphere {
 }
 
 impl Sphere {
-    /// About the middle of their box, which moves smoothly as they do. `None` around nothing.
+    /// A sphere around all the given ones, or `None` if there are none. It is centred on their bounding box, so it
+    /// moves smoothly as they do.
     pub fn around(spheres: impl Iterator<Item = Self> + Clone) -> Option<Self> {
         let boxes = spheres.clone().map(|sphere| (sphere.center - sphere.radius, sphere.center + sphere.radius));
         let (low, high) = boxes.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
@@ -72,7 +73,8 @@ pub struct BoneSphere {
     pub sphere: Sphere,
 }
 
-/// `vertices` has each vertex with the bone that moves it most, in that bone's space. Hair and skirts are left out.
+/// Fits a sphere to each humanoid bone's vertices, leaving out those that springs move, such as hair and skirts.
+/// `vertices` has each vertex with the bone that moves it most, in that bone's space.
 pub fn fit_spheres(asset: &AvatarAsset, vertices: &[(usize, Vec3A)]) -> Vec<BoneSphere> {
     let (skeleton, joints) = (&asset.description().skeleton, &asset.rig().joints);
     let carrier_of = |bone: usize| -> Option<(HumanBone, Affine3A)> {

@@ -10,7 +10,7 @@ use crate::similarity::Similarity;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SpringJoint {
     pub bone: usize,
-    /// In the bone's own space.
+    /// The bone's end point, in its own space.
     pub tail: Vec3,
     pub stiffness: f32,
     pub drag: f32,
@@ -22,7 +22,7 @@ pub struct SpringJoint {
     pub colliders: Vec<usize>,
 }
 
-/// A capsule in its bone's space. A sphere's tail is its offset.
+/// A capsule in its bone's space. For a sphere, `tail` equals `offset`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Collider {
     pub bone: usize,
@@ -33,7 +33,7 @@ pub struct Collider {
 
 #[derive(Debug, Default)]
 pub struct SpringModel {
-    /// The bones that matter, parents first. The anchors, which no spring moves, come before the rest.
+    /// The bones that the simulation needs, parents first. The *anchors*, which no spring moves, come before the rest.
     pub(crate) nodes: Vec<Node>,
     pub(crate) anchor_count: usize,
     pub(crate) joints: Vec<Joint>,
@@ -67,7 +67,7 @@ pub(crate) struct Joint {
 }
 
 impl SpringModel {
-    /// Leaves out what cannot work: joints with no length or no parent, on a bone that `is_posed`, or given twice.
+    /// Skips a joint that has no length or no parent, or whose bone `is_posed` or has a joint already.
     pub fn new(
         bones: &[Bone],
         given: &[SpringJoint],

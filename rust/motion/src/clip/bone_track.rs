@@ -1,11 +1,11 @@
-//! The keys of one bone, with everything worked out that does not depend on the time.
+//! The keys of one bone, with everything precomputed that does not depend on the time.
 
 use glam::{Quat, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
 use super::{Curve, sort_keys};
 
-/// A key as a reader hands it over.
+/// A key as a file reader produces it.
 #[derive(Clone, Copy, Debug)]
 pub struct BoneKey {
     pub frame: f32,
@@ -31,7 +31,7 @@ pub struct BoneTrack {
     pub(super) frames: Box<[f32]>,
     /// One for each frame, or a single one where the rotation never changes.
     pub(super) rotations: Box<[RotationKey]>,
-    /// Likewise for the offset.
+    /// One for each frame, or a single one where the offset never changes.
     pub(super) translations: Box<[TranslationKey]>,
     pub(super) curves: Box<[Curve]>,
     moves: bool,
@@ -39,7 +39,7 @@ pub struct BoneTrack {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct RotationKey {
-    /// On the same side as the previous key's, so that the way between them is the short one.
+    /// In the same hemisphere as the previous key's quaternion, so that interpolation takes the shortest path.
     pub rotation: [f32; 4],
     /// The angle from the previous key's quaternion.
     pub arc: f32,
@@ -53,7 +53,7 @@ pub(super) struct TranslationKey {
 }
 
 impl BoneTrack {
-    /// From keys in any order; `None` without any.
+    /// Builds a track from keys in any order. `None` if there are no keys.
     pub fn new(mut keys: Vec<BoneKey>) -> Option<Self> {
         sort_keys(&mut keys, |key| key.frame);
         let first = *keys.first()?;
@@ -67,7 +67,7 @@ impl BoneTrack {
         let rotations = varying(|a, b| a.rotation == b.rotation).iter().map(|key| {
             let rotation = Vec4::from(key.rotation);
             let rotation = if rotation.dot(previous) < 0.0 { -rotation } else { rotation };
-            // From the chord, since acos has no precision left at small angles.
+            // The angle is computed from the chord, since acos has no precision left at small angles.
             let arc = 2.0 * (0.5 * rotation.distance(previous)).asin();
             previous = rotation;
             RotationKey { rotation: rotation.into(), arc, curve: curves.index(key.curves[3]) }
@@ -103,7 +103,7 @@ impl BoneTrack {
     }
 }
 
-/// Each distinct curve once: a track has few.
+/// Stores each distinct curve once, since a track has few of them.
 #[derive(Default)]
 struct CurveTable {
     curves: Vec<Curve>,

@@ -15,7 +15,7 @@ pub struct Curve {
 impl Curve {
     pub const LINEAR: Self = Self { slope: [1.0; 2], bend: [0.0; 2] };
 
-    /// From `[x1, y1, x2, y2]`, each 0 to 127.
+    /// Takes the control points `[x1, y1, x2, y2]`, each from 0 to 127.
     pub fn new(points: [u8; 4]) -> Self {
         let [x1, y1, x2, y2] = points.map(|value| f32::from(value.min(127)) / 127.0);
         if x1 == y1 && x2 == y2 {
@@ -42,7 +42,7 @@ pub(super) struct CurveLanes {
 }
 
 impl CurveLanes {
-    /// Halvings before the final interpolation, which then errs by under 1e-4 away from a vertical tangent.
+    /// Bisection steps before the final interpolation, whose error is then under 1e-4 away from a vertical tangent.
     const HALVINGS: usize = 8;
 
     pub fn set(&mut self, lane: usize, curve: Curve) {

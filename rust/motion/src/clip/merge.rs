@@ -1,14 +1,14 @@
-//! Several motions as one, such as a dance and its lip sync.
+//! Merges several motions into one, such as a dance and its lip sync.
 
 use super::{Clip, Named, Track};
 use crate::mmd::{MmdBone, Trunk, fold_name};
 use crate::problem::Problem;
 
 impl Clip {
-    /// Replaces each track whole with `later`'s track of the same name.
+    /// Adds the tracks of `later`, each of which entirely replaces any track of the same name.
     ///
-    /// Returns a warning about `later_path` if it stills bones that moved, as a face motion does that was saved
-    /// with a key on every bone.
+    /// Returns a warning about `later_path` if its rest-pose keys replace tracks that moved, as happens when a face
+    /// motion was saved with a key on every bone, or if its different rest pose makes it replace the whole body.
     pub fn overlay(&mut self, later: &Self, later_path: &str) -> Option<Problem> {
         let is_stilled = |&bone: &MmdBone| self.moves(bone) && later.bone(bone).is_some() && !later.moves(bone);
         let is_alike = self.rest == later.rest;
@@ -16,7 +16,7 @@ impl Clip {
         let moves_body = |clip: &Self| MmdBone::all().any(|bone| !bone.is_eye() && clip.moves(bone));
         let is_body_lost = !is_alike && moves_body(self) && moves_body(later);
 
-        // Rotations from two rest poses cannot make one body, so one of them has it whole.
+        // Rotations from two different rest poses cannot be combined, so one clip supplies the whole body.
         let takes_body = is_alike || moves_body(later) || !moves_body(self);
         let is_taken = |role: MmdBone| takes_body || role.is_eye();
         let mut bones = std::mem::take(&mut self.bones);
@@ -53,7 +53,7 @@ impl Clip {
 }
 
 impl<T> Named<T> {
-    /// The same for every spelling of one bone.
+    /// A key that is the same for every spelling of the bone's name.
     fn identity(&self) -> String {
         self.role.map_or_else(|| fold_name(&self.name), MmdBone::name)
     }

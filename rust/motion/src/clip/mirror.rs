@@ -7,7 +7,7 @@ use crate::mmd::mirrored_name;
 use crate::mmd::morphs::mirrored_morph;
 
 impl Clip {
-    /// The body and the face. Camera and light keys stay as they are.
+    /// Mirrors the body and the face. Camera and light keys stay as they are.
     pub fn mirrored(&self) -> Self {
         let mut mirrored = self.clone();
         mirrored.set_bones(self.bones.iter().map(|bone| on_other_side(bone, Arc::new(flipped(&bone.track)))).collect());

@@ -29,7 +29,7 @@ pub struct Clip {
     /// The on/off keys of IK bones.
     pub switches: Vec<Named<Track<bool>>>,
     pub rest: RestPose,
-    /// 両目 says where the dancer looks, and not how far its eyes turn.
+    /// Whether the keys of 両目 (both eyes) give the direction of gaze, rather than the eyes' own rotation.
     pub eyes_are_gaze: bool,
     pub morphs: Vec<MorphTrack>,
     pub camera: Track<CameraKey>,
@@ -70,7 +70,7 @@ pub struct MorphTrack {
     pub name: String,
     /// The name filled its field, so it may be the start of a longer one.
     pub name_is_cut: bool,
-    /// It names a VRM expression, so it needs no line in a face map.
+    /// Whether `name` is a VRM expression's, and so needs no line in a face map.
     pub is_expression: bool,
     pub weights: Track<f32>,
 }
@@ -143,7 +143,7 @@ impl Default for Clip {
 impl Clip {
     pub fn add_bone(&mut self, bone: Named<Arc<BoneTrack>>) {
         if let Some(role) = bone.role {
-            // A file may hold two spellings of a bone, of which the model used one.
+            // A file may hold two spellings of a bone, of which the model used one, so the more active track wins.
             let activity = |track: &BoneTrack| (track.moves(), track.key_count());
             if self.bone(role).is_none_or(|rival| activity(&bone.track) > activity(rival)) {
                 self.by_role[role.index()] = Some(self.bones.len());
@@ -172,7 +172,7 @@ impl Clip {
         self.switches.iter().rfind(|switch| switch.role == Some(role)).map(|switch| &switch.track)
     }
 
-    /// The bones that leave their rest: those of the standard rig that `is_listed` picks, and then all the others.
+    /// The names of the bones that move: the standard ones that `is_listed` accepts, then all non-standard ones.
     pub fn moving_bones(&self, is_listed: impl Fn(MmdBone) -> bool) -> Vec<String> {
         let of_rig = MmdBone::all().filter(|&bone| self.moves(bone) && is_listed(bone)).map(MmdBone::name);
         let others = self.bones.iter().filter(|bone| bone.role.is_none() && bone.track.moves());
@@ -194,14 +194,15 @@ impl Clip {
         f64::from(last_frames.fold(0.0, f32::max)) / FRAMES_PER_SECOND
     }
 
-    /// Motion capture is often saved with keyed legs and without the keys that would switch IK off.
+    /// Whether the legs move while their IK targets never do. Motion capture is often saved like that, without the keys
+    /// that would switch IK off.
     pub fn has_keyed_legs_only(&self) -> bool {
         let any_moves = |limbs: &[Limb]| limbs.iter().any(|limb| Side::BOTH.iter().any(|&s| self.moves(limb.on(s))));
         any_moves(&[Limb::Leg, Limb::Knee]) && !any_moves(&[Limb::IkParent, Limb::LegIk, Limb::ToeIk])
     }
 }
 
-/// Always finite and never negative, as the tracks require.
+/// Converts seconds to a frame, which is always finite and never negative, as the tracks require.
 pub fn frame_at(seconds: f64) -> f32 {
     if seconds > 0.0 { (seconds * FRAMES_PER_SECOND).min(1e10) as f32 } else { 0.0 }
 }

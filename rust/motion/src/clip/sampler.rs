@@ -12,7 +12,7 @@ use super::{BoneTrack, Clip};
 use crate::math::quarter_sin_cos;
 use crate::mmd::MmdBone;
 
-/// Each track has a slot, which is its place in the list that the sampler was made from.
+/// Samples a list of bone tracks. A track's *slot* is its index in that list.
 pub struct Sampler {
     rotations: Box<[Quat]>,
     offsets: Box<[Vec3A]>,
@@ -43,13 +43,13 @@ impl Sampler {
         Self { rotations, offsets, rotation_lanes, translation_lanes }
     }
 
-    /// With a slot for each bone of MMD's standard rig. Those that `wanted` does not pick stay at rest.
+    /// A sampler with a slot for each bone of MMD's standard rig. Bones that `wanted` rejects stay at rest.
     pub fn of_rig(clip: &Clip, wanted: impl Fn(MmdBone) -> bool) -> Self {
         let tracks: Vec<_> = MmdBone::all().map(|bone| clip.bone(bone).filter(|_| wanted(bone))).collect();
         Self::new(&tracks)
     }
 
-    /// `frame` must be finite.
+    /// Samples every track at `frame`, which must be finite.
     pub fn seek(&mut self, frame: f32) {
         for lanes in &mut self.rotation_lanes {
             lanes.sample(frame, &mut self.rotations);
@@ -64,7 +64,7 @@ impl Sampler {
         self.rotations[slot.into()]
     }
 
-    /// In MMD units.
+    /// A bone's translation, in MMD units.
     #[inline]
     pub fn offset(&self, slot: impl Into<usize>) -> Vec3A {
         self.offsets[slot.into()]
@@ -116,7 +116,7 @@ struct RotationLanes {
 }
 
 impl RotationLanes {
-    /// A last group of fewer than four repeats its bones.
+    /// With fewer than four cursors, the spare lanes repeat them.
     fn new(cursors: &[Cursor]) -> Self {
         Self {
             start: Vec4::ZERO,

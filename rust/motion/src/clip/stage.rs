@@ -6,18 +6,18 @@ use crate::METRES_PER_UNIT;
 use crate::clip::frame_at;
 use crate::clip::{Clip, LightKey, Track};
 
-/// In metres, for a camera that looks along its own −Z.
+/// A camera's pose and lens. It looks along its own −Z, and lengths are in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shot {
     pub position: Vec3,
     pub rotation: Quat,
-    /// Vertical.
+    /// The vertical field of view.
     pub fov_degrees: f32,
     /// The height of the picture, if it is orthographic.
     pub size: Option<f32>,
 }
 
-/// The keys around a frame, and how far it is between them.
+/// The keys before and after a frame, the progress between them from 0 to 1, and their distance in frames.
 fn around<T>(track: &Track<T>, frame: f32) -> Option<(&T, &T, f32, f32)> {
     let keys = track.keys();
     let next = keys.partition_point(|key| key.0 <= frame);
@@ -25,7 +25,7 @@ fn around<T>(track: &Track<T>, frame: f32) -> Option<(&T, &T, f32, f32)> {
     Some((from, to, if end > start { (frame - start) / (end - start) } else { 0.0 }, end - start))
 }
 
-/// `scale` is 1 for a dancer of MMD's own size.
+/// Samples the camera track, if it has keys. `scale` is 1 for a dancer of MMD's own size.
 pub fn camera_at(clip: &Clip, seconds: f64, scale: f32) -> Option<Shot> {
     let (from, to, progress, frames) = around(&clip.camera, frame_at(seconds))?;
     // Keys one frame apart are a cut, which a faster display must not turn into a whip pan.

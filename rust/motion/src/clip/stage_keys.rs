@@ -20,7 +20,7 @@ pub struct CameraKey {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LightKey {
     pub color: Vec3,
-    /// Where the light travels.
+    /// The direction in which the light travels.
     pub direction: Vec3,
 }
 

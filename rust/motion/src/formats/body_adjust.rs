@@ -20,7 +20,7 @@ pub struct BodyAdjust {
     /// Each bone's rotation from a T-pose, in its parent's adjusted frame. `None` keeps MMD's stance.
     pub stance: Option<PerBone<Option<Quat>>>,
     pub ratio: PerBone<Option<f32>>,
-    /// Radians.
+    /// The largest rotation of each bone, in radians.
     pub limit: PerBone<Option<f32>>,
 }
 
@@ -83,7 +83,7 @@ impl BodyAdjust {
         (adjust, problems)
     }
 
-    /// The first of duplicates wins.
+    /// If a bone is given the same setting twice, the first wins.
     fn set(&mut self, bone: HumanBone, setting: Setting) {
         match setting {
             Setting::Rotation(rotation) => _ = self.stance.get_or_insert_default()[bone].get_or_insert(rotation),
@@ -126,7 +126,7 @@ fn product(input: &str) -> IResult<&str, Quat> {
         .parse(input)
 }
 
-/// Files are in Unity's axes, which mirror X.
+/// Parses one rotation such as `z+30`. Files are in Unity's axes, which mirror X.
 fn term(input: &str) -> IResult<&str, Quat> {
     let (rest, (axis, degrees)) = preceded(space, (one_of("xyzXYZ"), number)).parse(input)?;
     let rotation = match axis.to_ascii_lowercase() {

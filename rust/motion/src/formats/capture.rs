@@ -18,13 +18,13 @@ pub struct Frame {
     pub seconds: f64,
     /// Each bone's rotation from the rest pose, in the dancer's space.
     pub rotations: PerBone<Option<Quat>>,
-    /// Of the point between the hip joints, from where it is when standing, in leg lengths.
+    /// The translation of the point between the hip joints from its standing position, in leg lengths.
     pub travel: Vec3,
-    /// Relative to the head.
+    /// The direction of gaze, relative to the head.
     pub gaze: Option<Quat>,
 }
 
-/// A frame whose numbers are not finite is left out.
+/// Builds a clip from the frames. A key whose numbers are not finite is left out.
 pub fn to_clip(frames: impl Iterator<Item = Frame>, rest: RestPose) -> Clip {
     let mut tracks = vec![Vec::new(); MmdBone::COUNT];
     let keyed_by = PerBone::from_fn(keyed_by);
@@ -54,7 +54,7 @@ pub fn to_clip(frames: impl Iterator<Item = Frame>, rest: RestPose) -> Clip {
     clip
 }
 
-/// A bone that stands still keeps only its first and last key.
+/// Appends a key. Of a run of equal keys, only the first and the last are kept.
 fn push(keys: &mut Vec<BoneKey>, key: BoneKey) {
     let is_same = |other: &BoneKey| other.offset == key.offset && other.rotation == key.rotation;
     match keys.as_mut_slice() {

@@ -19,7 +19,7 @@ pub(crate) struct Line {
 }
 
 impl FaceMap {
-    /// A bad line costs only itself.
+    /// A bad line is skipped with a warning.
     pub fn read(bytes: &[u8], path: &str) -> (Self, Vec<Problem>) {
         let text = text::decode(bytes).replace("\r\n", "\n");
         let (mut lines, mut problems, mut seen) = (Vec::new(), Vec::new(), rustc_hash::FxHashSet::default());

@@ -1,4 +1,4 @@
-//! Bytes to clips, and the small text files that go with a motion.
+//! Readers that turn bytes into clips, and readers of the small text files that go with a motion.
 
 pub mod body_adjust;
 pub mod bvh;

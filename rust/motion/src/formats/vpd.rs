@@ -14,10 +14,10 @@ pub fn is_vpd(text: &str) -> bool {
     text.trim_start().starts_with("Vocaloid Pose Data")
 }
 
-/// A clip of no length. A damaged record costs only itself.
+/// Reads a pose as a clip of zero length. A damaged record is skipped and reported.
 pub fn read(text: &str, path: &str) -> (Clip, Vec<Problem>) {
     let (mut clip, mut problems) = (Clip::default(), Vec::new());
-    // Blanks keep every offset as it is in the file.
+    // Comments are replaced with spaces, so that byte offsets still match the file.
     let blanked = |line: &str| match line.split_once("//") {
         Some((code, comment)) => code.to_owned() + &" ".repeat(comment.len() + 1) + "\n",
         None => line.to_owned(),

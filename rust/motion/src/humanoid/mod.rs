@@ -12,7 +12,7 @@ pub use names::recognise;
 
 macro_rules! human_bones {
     ($($bone:ident,)*) => {
-        /// Parents come before their children, and the right side repeats the left.
+        /// Parents come before their children, and the right side's bones are in the same order as the left's.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum HumanBone { $($bone,)* }
 
@@ -61,12 +61,13 @@ impl HumanBone {
         Self::NAMES[self as usize]
     }
 
-    /// By Godot's or VRM 1.0's name, in any case.
+    /// Finds a bone by Godot's or VRM 1.0's name, ignoring case.
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|bone| bone.name().eq_ignore_ascii_case(name))
     }
 
-    /// By Unity's or VRM 0.x's name, in any case. They call each of the first two thumb joints after the next one.
+    /// Finds a bone by Unity's or VRM 0.x's name, ignoring case. Their proximal and intermediate thumb joints are VRM
+    /// 1.0's metacarpal and proximal.
     pub fn from_unity_name(name: &str) -> Option<Self> {
         match name.to_ascii_lowercase().as_str() {
             "leftthumbproximal" => Some(Self::LeftThumbMetacarpal),
@@ -104,7 +105,7 @@ impl HumanBone {
         })
     }
 
-    /// Whether it is that bone, or hangs from it.
+    /// Whether this bone is `other` or one of its descendants.
     pub fn is_within(self, other: Self) -> bool {
         std::iter::successors(Some(self), |bone| bone.parent()).any(|bone| bone == other)
     }
@@ -113,7 +114,7 @@ impl HumanBone {
         (Self::LeftThumbMetacarpal..=Self::LeftLittleDistal).contains(&self.as_left().0)
     }
 
-    /// Whether VRM 1.0 demands it of every avatar.
+    /// Whether VRM 1.0 requires every avatar to have this bone.
     pub fn is_required(self) -> bool {
         use HumanBone::*;
         matches!(

@@ -3,7 +3,7 @@
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::PerBone;
 
-/// The index of each humanoid bone, under the naming convention that explains the most of them.
+/// The index of each humanoid bone, under the naming convention that matches the most bones.
 pub fn recognise(names: &[String]) -> PerBone<Option<usize>> {
     let conventions: [fn(&str) -> Option<HumanBone>; 8] =
         [vroid, biovision, mocopi, suffixed, cmu, mixamo, HumanBone::from_unity_name, HumanBone::from_name];
@@ -16,11 +16,11 @@ pub fn recognise(names: &[String]) -> PerBone<Option<usize>> {
         }
         map
     });
-    // The last of equals wins, which is Godot's own.
+    // A tie goes to the last convention, which is Godot's own.
     maps.into_iter().max_by_key(|map| map.iter().filter(|(_, index)| index.is_some()).count()).unwrap_or_default()
 }
 
-/// `J_Bip_C_Hips`, `J_Bip_L_Index1`, `J_Adj_L_FaceEye`.
+/// VRoid's names: `J_Bip_C_Hips`, `J_Bip_L_Index1`, `J_Adj_L_FaceEye`.
 fn vroid(name: &str) -> Option<HumanBone> {
     let (side, part) = name.strip_prefix("J_Bip_").or(name.strip_prefix("J_Adj_"))?.split_once('_')?;
     match side {
@@ -30,7 +30,7 @@ fn vroid(name: &str) -> Option<HumanBone> {
     }
 }
 
-/// `mixamorig:Spine1`, `mixamorig_LeftForeArm`, `LeftHandIndex1`.
+/// Mixamo's names: `mixamorig:Spine1`, `mixamorig_LeftForeArm`, `LeftHandIndex1`.
 fn mixamo(name: &str) -> Option<HumanBone> {
     let has_prefix = name.contains(':') || name.starts_with("mixamorig") || name.starts_with("Character");
     let name = if has_prefix { name.split_once([':', '_'])?.1 } else { name };
@@ -52,7 +52,7 @@ fn mixamo(name: &str) -> Option<HumanBone> {
     limb(side, part)
 }
 
-/// Mixamo's, with one more joint at the bottom of the spine.
+/// CMU's names are Mixamo's, with one more joint at the bottom of the spine.
 fn cmu(name: &str) -> Option<HumanBone> {
     match name {
         "LowerBack" => Some(Spine),
@@ -71,7 +71,7 @@ fn suffixed(name: &str) -> Option<HumanBone> {
     }
 }
 
-/// `torso_3`, `l_up_arm`.
+/// mocopi's names: `torso_3`, `l_up_arm`.
 fn mocopi(name: &str) -> Option<HumanBone> {
     let sided = |side, part: &str| limb(side, &part.replace("up_", "Upper").replace("low_", "Lower"));
     match name.split_once('_').unwrap_or((name, "")) {

@@ -16,7 +16,7 @@ macro_rules! named_bones {
 
         impl $kind {
             const ALL: &[Self] = &[$(Self::$bone,)*];
-            /// The standard name first.
+            /// Each bone's names, with the standard one first.
             const NAMES: &[&[&str]] = &[$(&[$($name),*],)*];
         }
     };
@@ -136,7 +136,7 @@ impl MmdBone {
         BY_NAME.get(&fold_name(name)).copied()
     }
 
-    /// The one bone whose name starts so, for a name that its field cut short.
+    /// Finds the bone for a name that was truncated to fit its field. `None` unless exactly one bone matches.
     pub fn from_prefix(prefix: &str) -> Option<Self> {
         let prefix = fold_name(prefix);
         let mut found = BY_NAME.iter().filter(|(name, _)| name.starts_with(&prefix)).map(|(_, &bone)| bone);
@@ -167,15 +167,15 @@ impl MmdBone {
         Some((Limb::ALL[index % Limb::ALL.len()], Side::BOTH[index / Limb::ALL.len()]))
     }
 
-    /// The axis that a clip keeps a twist bone's keys on: the arm of a typical MMD model, 35° below level.
-    /// Clips are shared between avatars, so each avatar's own axis takes its place when posing.
+    /// The axis that a clip stores a twist bone's keys about: the arm of a typical MMD model, 35° below level. Clips
+    /// are shared between avatars, so each avatar's own axis replaces this one when posing.
     #[inline]
     pub fn twist_axis(side: Side) -> Vec3A {
         Vec3A::new(side.sign() * 0.819_152, -0.573_576_4, 0.0)
     }
 }
 
-/// One spelling for full- and half-width forms, either case, and any word separators.
+/// Normalises a name for comparison, ignoring full- and half-width forms, case and word separators.
 pub fn fold_name(name: &str) -> String {
     name.nfkc().filter(|c| !matches!(c, ' ' | '_' | '.')).flat_map(char::to_lowercase).collect()
 }

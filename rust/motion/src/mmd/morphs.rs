@@ -4,7 +4,7 @@ use Lids::*;
 
 use super::{fold_name, mirrored_name};
 
-/// How something closes the eyes.
+/// How a morph or an expression closes the eyelids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lids {
     Blink,
@@ -16,9 +16,10 @@ pub enum Lids {
 
 pub struct Morph {
     names: &'static [&'static str],
-    /// VRoid's shapes for one part of the face. Of those in one item, split by `|`, the first that is there.
+    /// VRoid's blend shapes for one part of the face, with their weights. `|` separates alternatives, of which the
+    /// first that the avatar has is used.
     pub parts: &'static [(&'static str, f32)],
-    /// The last resort, which may move more of the face than the morph does.
+    /// The VRM preset to fall back on, which may move more of the face than the morph does.
     pub preset: Option<(&'static str, f32)>,
     pub lids: Lids,
 }
@@ -71,7 +72,7 @@ const MORPHS: &[Morph] = &[
     morph(&["泣", "泣く"], &[], "sad", 1.0, Open),
 ];
 
-/// One spelling for the forms that a morph's name takes.
+/// Normalises a morph's name like `fold_name`, and also merges the two spellings of "wink".
 pub fn fold_morph(name: &str) -> String {
     fold_name(name).replace("ウインク", "ウィンク")
 }
@@ -87,7 +88,7 @@ pub fn is_common_morph(name: &str) -> bool {
     find(name).is_some()
 }
 
-/// Older VRoid files put the mesh's and the character's name before each shape's.
+/// Strips the mesh's and the character's name, which older VRoid files put before each shape's name.
 pub fn bare(name: &str) -> &str {
     name.find("Fcl_").map_or(name, |start| &name[start..])
 }
@@ -109,7 +110,7 @@ pub fn is_vowel(name: &str) -> bool {
     MORPHS[..5].iter().any(is_its_name)
 }
 
-/// The VRM 1.0 preset that VRM 0.x or an AnimLite face map calls so.
+/// The VRM 1.0 name of a preset, given its name in VRM 0.x or in an AnimLite face map.
 pub fn preset_alias(name: &str) -> Option<&'static str> {
     const PRESETS: [(&str, &[&str]); 18] = [
         ("aa", &["a"]),
@@ -140,7 +141,7 @@ pub fn preset_alias(name: &str) -> Option<&'static str> {
 pub fn mirrored_morph(name: &str) -> String {
     let known = find(name).map_or(name, |morph| morph.names[0]);
     match known {
-        // MMD's left winks do not say that they are.
+        // The names of MMD's left winks have no side in them.
         _ if known.ends_with("ウィンク") || known.ends_with("ウィンク2") => format!("{known}右"),
         _ if known.ends_with("ウィンク右") || known.ends_with("ウィンク2右") => {
             known.trim_end_matches('右').into()

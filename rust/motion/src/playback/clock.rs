@@ -1,12 +1,13 @@
 //! A clock that runs on frame time and is steered by the music.
 //!
 //! An audio position moves in steps of one mix buffer and is read with jitter, so it cannot be shown directly. The
-//! clock adds frame time, and bends its rate until the filtered difference from the music is gone.
+//! clock adds frame time, and adjusts its rate until the filtered difference from the music is gone.
 
-/// Beyond this many seconds the difference is a hitch or a restart, which steering would take too long to mend.
+/// A difference of more than this many seconds is a hitch or a restart, which steering would take too long to correct.
 const OUT_OF_STEP: f64 = 0.1;
 const FILTER_SECONDS: f64 = 0.2;
-/// Change of rate per second of difference, and its growth per second. The latter learns the sound card's drift.
+/// The proportional and integral gains: the change of rate per second of difference, and its growth per second. The
+/// integral learns the sound card's drift.
 const STEERING: f64 = 1.5;
 const LEARNING: f64 = 0.5;
 const MOST_RATE_CHANGE: f64 = 0.08;
@@ -24,12 +25,12 @@ impl Clock {
         self.time
     }
 
-    /// Jumps to a time. If music restarts there, the clock stands until that is heard.
+    /// Jumps to a time. If music restarts there, the clock waits until the music is heard.
     pub fn restart_at(&mut self, time: f64) {
         *self = Self { time, lag: 0.0, drift: self.drift, waits_for_music: true };
     }
 
-    /// `heard` is the time that the music says it is, if any is playing. With it, the clock never runs backwards.
+    /// `heard` is the music's position, if any is playing. Following it never makes the clock run backwards.
     pub fn advance(&mut self, delta: f64, speed: f64, heard: Option<f64>) {
         let step = delta * speed;
         let Some(heard) = heard.filter(|_| step > 0.0) else {

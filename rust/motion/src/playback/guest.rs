@@ -1,21 +1,22 @@
-//! A scene's clock in a session: what a host tells of it, and how a guest keeps to that.
+//! A scene's clock in a multiplayer session: the snapshots that a host sends, and how a guest follows them.
 
 use serde::{Deserialize, Serialize};
 
 use super::{ClockMode, FrameTime, Music, SceneChange, SceneClock};
 
-/// A guest that is further ahead of its host than this seeks.
+/// A guest seeks if it is more than this many seconds ahead of its host.
 const MOST_AHEAD: f64 = 0.15;
-/// So does one that is further behind than this. News of a start comes late, and catching up passes the markers.
+/// A guest seeks if it is more than this many seconds behind. The limit is larger because the message to start arrives
+/// late, and catching up fires the markers that a seek would skip.
 const MOST_BEHIND: f64 = 0.6;
-/// Up to this far behind, it hurries too little to see.
+/// Up to this many seconds behind, a guest changes its speed by at most `MOST_HURRY`, which is too little to see.
 const MOST_DRIFT: f64 = 0.08;
 const MOST_HURRY: f64 = 0.08;
 
 /// Where the host's scene was at a time on a wall clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ClockSnapshot {
-    /// Says which load of the scene this is about.
+    /// Identifies which load of the scene the snapshot belongs to.
     pub serial: u32,
     /// The time on the wall clock.
     pub stamp: f64,
@@ -29,12 +30,12 @@ pub struct ClockSnapshot {
 impl ClockSnapshot {
     pub const MOST_SPEED: f64 = 1000.0;
 
-    /// Where the scene is at another time on that clock, before any loop or end.
+    /// Extrapolates the scene's time to another wall-clock time, ignoring any loop or end.
     pub fn time_at(&self, stamp: f64) -> f64 {
         self.time + if self.is_playing { (stamp - self.stamp) * self.speed } else { 0.0 }
     }
 
-    /// In a loop, the same difference of two times by the shorter way round.
+    /// Wraps a difference of two times to the shorter way round the loop, if the scene loops.
     pub fn shortest(&self, difference: f64) -> f64 {
         if self.is_looping && self.length > 0.0 {
             return difference - (difference / self.length).round() * self.length;
@@ -42,7 +43,7 @@ impl ClockSnapshot {
         difference
     }
 
-    /// Where the scene is at a time on that clock, and whether it has ended.
+    /// The scene's time at a wall-clock time, wrapped or clamped to its length, and whether it has ended.
     fn position_at(&self, stamp: f64) -> (f64, bool) {
         let time = self.time_at(stamp);
         if self.is_looping {
@@ -65,7 +66,7 @@ pub enum PlaybackRequest {
 
 #[derive(Default)]
 pub(super) struct HostLink {
-    /// Stamped on this machine's clock.
+    /// The host's latest snapshot, with its stamp converted to this machine's clock.
     snapshot: Option<ClockSnapshot>,
     requests: Vec<PlaybackRequest>,
     /// The speed and looping as the host last set them. A difference from these is a script's request.
@@ -79,7 +80,8 @@ impl HostLink {
 }
 
 impl SceneClock {
-    /// For a host. `is_running` says whether the scene gets its ticks. The serial is left to the caller.
+    /// The snapshot that a host sends.
+    /// `is_running` says whether the scene gets its ticks, and the caller fills in the serial.
     pub fn snapshot(&self, now: f64, time_scale: f64, is_running: bool) -> ClockSnapshot {
         let speed = self.transport.speed() * time_scale;
         let is_playing = self.transport.is_playing && !self.is_held && is_running;
@@ -109,7 +111,7 @@ impl SceneClock {
         }
     }
 
-    /// From now on calls become requests, and the time follows `set_host_snapshot`.
+    /// After this, playback calls become requests to the host, and the time follows `set_host_snapshot`.
     pub fn become_guest(&mut self) {
         self.host = Some(HostLink::default());
     }
@@ -118,7 +120,7 @@ impl SceneClock {
         self.host.is_some()
     }
 
-    /// It plays on by itself.
+    /// Stops following a host or waiting for guests. The scene plays on by itself.
     pub fn leave_session(&mut self) {
         self.is_held = false;
         if self.host.take().is_some() {
@@ -126,7 +128,7 @@ impl SceneClock {
         }
     }
 
-    /// The snapshot is stamped on this machine's clock.
+    /// The snapshot's stamp must be on this machine's clock.
     pub fn set_host_snapshot(&mut self, snapshot: Option<ClockSnapshot>) {
         if let Some(host) = &mut self.host {
             host.snapshot = snapshot;
@@ -137,7 +139,7 @@ impl SceneClock {
         self.host.as_mut().map(|host| std::mem::take(&mut host.requests)).unwrap_or_default()
     }
 
-    /// Returns whether it is a guest, and so must not do these itself.
+    /// On a guest, queues the requests for the host and returns true. The caller must then not carry them out itself.
     pub(super) fn asks_host(&mut self, requests: &[PlaybackRequest]) -> bool {
         if let Some(host) = &mut self.host {
             host.requests.extend(requests);

@@ -19,7 +19,7 @@ pub use player::{Playback, TravelSpan};
 pub use scene_clock::{FrameTime, Music, MusicTime, SceneChange, SceneClock, SceneStep};
 pub use transport::{ClockMode, Transport};
 
-/// Times this close are the same, whatever rounding the frames' lengths have added.
+/// Times within this many seconds count as equal, which absorbs the rounding from summing frame lengths.
 const INSTANT: f64 = 1e-7;
 /// A step over more laps than this reports only its first lap and its last.
 const MOST_LAPS: f64 = 1000.0;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::mix::{Mix, Source};
 use crate::clip::Clip;
 
-/// Something of the caller's that playback holds, and hands back unread.
+/// The caller's own data, which playback stores and hands back without reading it.
 pub type UserData = Arc<dyn Any + Send + Sync>;
 
 /// A file's path, and whether it is mirrored.
@@ -18,12 +18,12 @@ pub type MotionFile = (String, bool);
 pub struct Motion {
     /// Never 0, which stands for a motion that is missing.
     pub id: i64,
-    /// For messages.
+    /// The name used in warnings and errors.
     pub name: String,
     pub clip: Arc<Clip>,
     /// In seconds.
     pub length: f64,
-    /// What it was merged from, for other peers to read. Empty if it comes from no file.
+    /// The files that it was merged from, for other peers to load. Empty if it comes from no file.
     pub files: Vec<MotionFile>,
     pub user_data: Option<UserData>,
 }
@@ -47,7 +47,7 @@ pub struct Marker {
     pub data: Option<UserData>,
 }
 
-/// The motions behind a mix's entries, each with a mark for `drop_unused`.
+/// The motions that a mix's entries refer to, each with an in-use flag for `drop_unused`.
 #[derive(Default)]
 pub(super) struct Motions(FxHashMap<i64, (Arc<Motion>, bool)>);
 

@@ -4,12 +4,12 @@ use super::clock::Clock;
 use super::guest::HostLink;
 use super::{ClockMode, Event, INSTANT, PlaybackRequest, Transport};
 
-/// After a longer step the music starts again, and the clock with it.
+/// After a step of more than this many seconds, the music and the clock are restarted.
 const LONGEST_RUNNING_STEP: f64 = 60.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct FrameTime {
-    /// It has the engine's time scale in it.
+    /// The frame's seconds, multiplied by the engine's time scale.
     pub delta: f64,
     pub time_scale: f64,
     /// Seconds on this machine's wall clock.
@@ -20,7 +20,7 @@ pub struct FrameTime {
 pub trait Music {
     /// Starts the music when it is due. Returns the scene time that is being heard, while any is.
     fn follow(&mut self, time: MusicTime) -> Option<f64>;
-    /// Follows a clock that will not wait for it.
+    /// Keeps the music in step with a clock that it does not steer.
     fn keep_up(&mut self, time: MusicTime);
     fn is_running(&self) -> bool;
     fn stop(&mut self);
@@ -32,22 +32,22 @@ pub struct MusicTime {
     pub time: f64,
     pub speed: f64,
     pub loop_length: Option<f64>,
-    /// How much later the sound is heard than the driver says.
+    /// How many seconds later the sound is heard than the audio driver reports.
     pub offset: f64,
 }
 
 /// How a scene's time has moved.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SceneStep {
-    /// Where it has got to.
+    /// The scene's time after the step.
     pub time: f64,
     pub is_forward: bool,
-    /// How often it has started again on the way.
+    /// How many times the scene looped during the step.
     pub wraps: f64,
     pub length: f64,
     pub is_looping: bool,
     pub has_ended: bool,
-    /// Something else has set the time.
+    /// Whether external control, such as an AnimationPlayer, has set the time.
     pub is_external: bool,
 }
 
@@ -59,7 +59,7 @@ pub enum SceneChange {
     Resumed,
     /// Every player jumps to the scene's time.
     Sought,
-    /// Only the players that are on the clock do.
+    /// Only the players that are on the scene's clock jump to its time.
     SoughtAlone,
     Stepped(SceneStep),
 }
@@ -68,26 +68,26 @@ pub enum SceneChange {
 pub struct SceneClock {
     pub transport: Transport,
     pub audio_offset: f64,
-    /// A time that is set from outside does not start the music, as suits an editor.
+    /// Whether setting the time from outside leaves the music off, as suits an editor.
     pub scrubs_silently: bool,
-    /// Its time waits for guests to load.
+    /// Whether the clock is waiting for guests to load.
     pub is_held: bool,
     pub(super) is_looping: bool,
     pub(super) clock: Clock,
     pub(super) time: f64,
     pub(super) length: f64,
-    /// Until it is ready its length is not known, and the clock only holds the time to start at.
+    /// False during a load, when the length is unknown and the clock only holds the time to start at.
     pub(super) is_ready: bool,
     has_content: bool,
-    /// Set by `play`, `pause` or `stop`. It decides over autoplay at the end of a load.
+    /// Set by `play`, `pause` or `stop`. It overrides autoplay at the end of a load.
     wants_to_play: Option<bool>,
     pub(super) has_ended: bool,
     pub(super) has_finished: bool,
     /// How far the time has moved since the last idle frame, without the music steering it.
     unsteered_step: f64,
-    /// When its time was last worked out, on the wall clock. `None` from a jump until the next tick.
+    /// The wall-clock time of the last tick. `None` from a jump until the next tick.
     pub(super) ticked_at: Option<f64>,
-    /// There while it is a guest of another peer's scene.
+    /// `Some` while the scene is a guest of another peer's.
     pub(super) host: Option<HostLink>,
     stops_music: bool,
     pub(super) changes: Vec<SceneChange>,
@@ -116,13 +116,14 @@ impl SceneClock {
         self.wants_to_play.is_none() && self.time == 0.0
     }
 
-    /// A guest that lacks a file still keeps its host's length.
+    /// Sets the length, and whether there is anything to play.
+    /// A guest keeps its host's length, even if it lacks a file.
     pub fn set_content(&mut self, length: f64, has_content: bool) {
         self.length = self.host.as_ref().and_then(HostLink::length).unwrap_or(length);
         self.has_content = has_content;
     }
 
-    /// A load begins. Calls from before it count only if `keeps_calls` is set.
+    /// Marks the start of a load. An earlier `play`, `pause` or `stop` still counts only if `keeps_calls` is set.
     pub fn start_loading(&mut self, keeps_calls: bool) {
         self.is_ready = false;
         if !keeps_calls {
@@ -130,8 +131,8 @@ impl SceneClock {
         }
     }
 
-    /// Goes to the time that was asked for meanwhile, and plays if a call asked for that or else `autoplay` does.
-    /// Returns whether it plays.
+    /// Ends a load at the time that was sought during it. The scene plays if a call asked for that, or with no such
+    /// call if `autoplay` is set. Returns whether it plays.
     pub fn finish_loading(&mut self, autoplay: bool, may_play: bool) -> bool {
         let plays = self.wants_to_play.take().unwrap_or(autoplay) && may_play && self.host.is_none();
         self.is_ready = true;
@@ -139,14 +140,14 @@ impl SceneClock {
         plays
     }
 
-    /// Turns the jump that was just made into one that leaves the players off its clock alone.
+    /// Limits the seek that was just made to the players that are on the scene's clock already.
     pub fn spare_other_players(&mut self) {
         if let Some(change @ SceneChange::Sought) = self.changes.last_mut() {
             *change = SceneChange::SoughtAlone;
         }
     }
 
-    /// For a scene that enters the tree with nothing to load.
+    /// Marks as ready a scene that enters the tree with nothing to load.
     pub fn skip_loading(&mut self) {
         self.is_ready = true;
     }
@@ -204,7 +205,7 @@ impl SceneClock {
         }
     }
 
-    /// A seek, unless something sets the time on every frame. Then it is the next step, and passes markers.
+    /// Seeks, unless something sets the time on every frame. In that case it plays to the new time and fires markers.
     pub fn set_time(&mut self, seconds: f64) {
         if !self.is_ready || self.host.is_some() || !self.transport.control.set(seconds - self.time) {
             return self.seek(seconds);
@@ -221,13 +222,13 @@ impl SceneClock {
 
     pub fn set_looping(&mut self, is_looping: bool) {
         self.is_looping = is_looping;
-        // In a loop the clock runs on past the length, which without one would be the end.
+        // In a loop the clock runs on past the length, which would count as the end once looping is off.
         if !is_looping && self.clock.time() > self.time() + 1e-3 {
             self.restart_clock();
         }
     }
 
-    /// Has the music start afresh from the present time, as it must after the scene has left the tree.
+    /// Restarts the clock and the music from the current time, as is needed after the scene has left the tree.
     pub fn restart_clock(&mut self) {
         self.clock.restart_at(self.time());
         self.stops_music = true;
@@ -278,7 +279,7 @@ impl SceneClock {
         }
     }
 
-    /// Where something else moves the time, the music plays along while that keeps about its pace.
+    /// Under external control or manual steps, keeps the music playing along while the time moves at about its pace.
     fn accompany(&mut self, frame: FrameTime, music: &mut Option<&mut dyn Music>) {
         let was_controlled = self.transport.is_controlled();
         self.transport.control.advance(frame.delta);
@@ -322,7 +323,7 @@ impl SceneClock {
         }
     }
 
-    /// After the clock has moved by a step.
+    /// Wraps or ends the scene's time after the clock has moved by `step`, and queues the change for the players.
     pub(super) fn take_step(&mut self, step: f64, is_forward: bool) {
         let (length, mut wraps) = (self.length, 0.0);
         if !self.is_looping {
@@ -341,7 +342,7 @@ impl SceneClock {
             self.time = 0.0;
         }
 
-        // In a loop the clock may be whole laps ahead. It is not if the length has changed.
+        // In a loop the clock may be whole laps ahead. Any other difference, as after a change of length, restarts it.
         let ahead = self.clock.time() - self.time;
         let is_whole_laps = self.is_looping && length > 0.0 && (ahead - (ahead / length).round() * length).abs() < 1e-3;
         if ahead.abs() > INSTANT && (!is_whole_laps || ahead < 0.0 || step.abs() > LONGEST_RUNNING_STEP) {
@@ -370,7 +371,7 @@ impl SceneClock {
         MusicTime { time: self.clock.time(), speed, loop_length, offset }
     }
 
-    /// The oldest first.
+    /// Takes the oldest change that the players have yet to be told.
     pub fn take_change(&mut self) -> Option<SceneChange> {
         (!self.changes.is_empty()).then(|| self.changes.remove(0))
     }

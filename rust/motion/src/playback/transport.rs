@@ -45,7 +45,7 @@ impl Transport {
         }
     }
 
-    /// 1 or −1. A speed of zero keeps the direction that there was.
+    /// 1 or −1. A speed of zero keeps the previous direction.
     pub fn direction(&self) -> f64 {
         if self.is_reversed { -1.0 } else { 1.0 }
     }
@@ -68,7 +68,8 @@ impl Transport {
         (delta * self.speed).clamp(-LONGEST_STEP, LONGEST_STEP)
     }
 
-    /// The seconds that hair and cloth move on by in a tick. They settle during a pause, and a hit-stop holds them.
+    /// The seconds that springs advance by in a tick. They keep settling during a pause, but freeze in a hit-stop,
+    /// which is playing at speed zero.
     pub fn physics_seconds(&self, tick: ClockMode, delta: f64) -> f64 {
         let is_hit_stop = self.is_playing && self.speed == 0.0;
         if self.is_due(tick) && !is_hit_stop { delta } else { 0.0 }
@@ -90,15 +91,15 @@ impl ExternalControl {
     const GRACE_SECONDS: f32 = 0.1;
     const LONGEST_STEP: f64 = 0.25;
 
-    /// Notes that the time is being moved by `distance`. Returns whether that is the next step of such control, and
-    /// not a seek.
+    /// Notes that the time is being moved by `distance`.
+    /// Returns whether that is a step of external control, rather than a seek.
     pub fn set(&mut self, distance: f64) -> bool {
         self.is_active |= self.was_set_before;
         self.since_set = Some(0.0);
         self.is_active && distance.abs() < Self::LONGEST_STEP
     }
 
-    /// It is called once in each idle frame.
+    /// Call this once in each idle frame.
     pub fn advance(&mut self, delta: f64) {
         self.since_set = self.since_set.filter(|&since| since < Self::GRACE_SECONDS).map(|since| since + delta as f32);
         self.was_set_before = self.since_set.is_some();

@@ -11,14 +11,14 @@ use crate::avatar::Rig;
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side};
 
-/// The time constant in which a joint crosses over when the short way between two poses changes sides.
+/// The time constant for easing a joint across when the shortest path between two poses flips to the other side.
 const CROSSING_SECONDS: f32 = 0.15;
 
 /// What a layer gives to the blend.
 #[derive(Default)]
 pub struct BlendInput {
     pub body: Body,
-    /// Its joints as they were last blended. One that had no weight is zero.
+    /// The layer's local rotations in the last blend. A joint that had no weight has a zero quaternion.
     last: Option<PerBone<Quat>>,
 }
 
@@ -29,10 +29,10 @@ fn inputs(layers: &[Layer]) -> impl Iterator<Item = (&BlendInput, &PerBone<f32>)
 
 pub struct Blend {
     rig: Arc<Rig>,
-    /// The last blend of each joint. Every layer takes the short way to it, so that poses which face away from
-    /// each other do not flip from frame to frame.
+    /// The last blended rotation of each joint. Each layer's quaternion is put in the same hemisphere as this, so that
+    /// the blend of opposed poses does not flip from frame to frame.
     last: Option<PerBone<Quat>>,
-    /// For each joint that is crossing over, the rotation that it has still to go.
+    /// For each joint that is easing across such a flip, the rotation that remains.
     lags: PerBone<Quat>,
 }
 
@@ -85,7 +85,7 @@ impl Blend {
         body
     }
 
-    /// Also returns whether a layer's short way has changed sides.
+    /// Blends one joint's local rotations. Also returns whether any layer's quaternion has changed hemisphere.
     fn blend_joint(&self, layers: &mut [Layer], bone: HumanBone) -> (Quat, bool) {
         let mut side = self.last.as_ref().map(|last| last[bone]);
         let (mut rotation, mut total, mut count, mut has_crossed) = (Quat::IDENTITY, 0.0, 0, false);
@@ -105,7 +105,8 @@ impl Blend {
         (rotation, has_crossed && count > 1)
     }
 
-    /// Blended joints alone would sink or lift a foot that both poses have on the floor.
+    /// Moves a foot to the blend of its positions with leg IK. Blending rotations alone would sink or lift a foot that
+    /// both poses have on the floor.
     fn place_foot(&self, layers: &[Layer], side: Side, body: &mut Body) {
         let [thigh, shin, foot] = [LeftUpperLeg, LeftLowerLeg, LeftFoot].map(|bone| bone.on(side));
         let (mut target, mut most, mut mismatch) = (Vec3A::ZERO, 0.0, 0.0);
@@ -114,7 +115,7 @@ impl Blend {
             most = weights[foot].max(most);
             mismatch += [Hips, thigh, shin].map(|bone| (weights[bone] - weights[foot]).abs()).iter().sum::<f32>();
         }
-        // Targets mean little for a leg that hangs from another track's hips.
+        // The IK fades out where the hips and the leg have different weights, since the targets then mean little.
         let trust = (1.0 - 4.0 * mismatch).max(0.0);
         if most > 1.0 - 1e-6 || trust == 0.0 {
             return;
@@ -127,7 +128,7 @@ impl Blend {
     }
 }
 
-/// A slerp that keeps to the side it is given.
+/// A slerp that never negates a quaternion, and so may take the long way round.
 fn along_arc(from: Quat, to: Quat, share: f32) -> Quat {
     let (from, to) = (Vec4::from(from), Vec4::from(to));
     let across = to - from * from.dot(to);

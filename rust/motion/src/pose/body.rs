@@ -11,18 +11,18 @@ use crate::humanoid::PerBone;
 pub struct RigPose {
     /// Bones that the avatar lacks are here too, and so pass their rotation on to their children.
     pub rotations: PerBone<Quat>,
-    /// The Spine joint, about which both halves of the body turn.
+    /// The position of the Spine joint, about which both halves of the body rotate.
     pub waist: Vec3A,
     /// The weights of lookLeft, lookRight, lookUp and lookDown.
     pub looks: [f32; 4],
 }
 
-/// A pose whose rotations start from the avatar's rest. Every source can give one, so these are what is blended.
+/// A pose whose rotations start from the avatar's rest. Every source can produce one, so blending works on this form.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
     /// Each bone's rotation from the avatar's rest.
     pub rotations: PerBone<Quat>,
-    /// The Spine joint.
+    /// The position of the Spine joint.
     pub waist: Vec3A,
     /// The weights of lookLeft, lookRight, lookUp and lookDown.
     pub looks: [f32; 4],
@@ -39,7 +39,7 @@ impl Body {
         RigPose { rotations, waist: self.waist, looks: self.looks }
     }
 
-    /// Where a bone that the avatar has starts.
+    /// The posed position of a bone, which the avatar must have.
     pub fn joint(&self, rig: &Rig, bone: HumanBone) -> Vec3A {
         let step = |from: HumanBone, rotated_by| self.rotations[rotated_by] * (rig.position(bone) - rig.position(from));
         match std::iter::successors(bone.parent(), |bone| bone.parent()).find(|&bone| rig.has(bone)) {

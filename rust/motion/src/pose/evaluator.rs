@@ -23,14 +23,14 @@ use crate::similarity::Similarity;
 /// All that a pose depends on, besides the layers and the state of the springs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct EvaluationInput {
-    /// How much of the face shows.
+    /// The weight of the motion on the face, from 0 to 1.
     pub influence: f32,
-    /// In the dancer's space. Without one, the eyes follow the motion.
+    /// The point to look at, in the dancer's space. Without one, the eyes follow the motion.
     pub gaze_target: Option<Vec3A>,
     pub lift: Lift,
     /// Leaves out the fingers and the face.
     pub is_coarse: bool,
-    /// The skeleton in the world. Without it the springs do not run.
+    /// The skeleton's world transform. Without it the springs do not run.
     pub skeleton: Option<Similarity>,
 }
 
@@ -52,10 +52,10 @@ pub struct Evaluator {
     /// How long the last evaluation took, if this is set.
     pub times: Option<PassTimes>,
     pub(super) retargeter: Arc<Retargeter>,
-    /// Made when there is first more than one clip to show.
+    /// Created the first time that a blend is needed.
     pub(super) blend: Option<Box<Blend>>,
     pub(super) posed: RigPose,
-    /// The rest pose whose profile `posed` is in.
+    /// Selects the retarget profile that `posed` is relative to.
     pub(super) rest: RestPose,
     pub(super) pose: Pose,
     pub(super) hips: Vec3A,
@@ -63,7 +63,7 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
-    /// It has no layers and no springs yet.
+    /// The new evaluator has no layers and no springs.
     pub fn new(asset: &AvatarAsset, retargeter: Arc<Retargeter>) -> Self {
         Self {
             layers: Vec::with_capacity(1),
@@ -83,20 +83,21 @@ impl Evaluator {
         }
     }
 
-    /// A face map replaces the default mapping of morphs entirely.
+    /// Adds a layer that plays a clip. A face map replaces the default mapping of morphs entirely.
     pub fn add_clip(&mut self, id: u32, clip: &Arc<Clip>, face_map: Option<&FaceMap>) {
         let instance = ClipInstance::new(clip, &self.retargeter, |bone| self.retargeter.shows(bone));
         let morphs = MorphBindings::new(clip, face_map, &mut self.face);
         self.layers.push(Layer::new(id, LayerSource::Clip { clip: clip.clone(), instance, morphs }));
     }
 
-    /// With `in_place` the avatar keeps its own spot and facing, wherever the person walks and turns.
+    /// Adds a layer that follows trackers. With `in_place` the avatar keeps its own position and facing, wherever the
+    /// person walks and turns.
     pub fn add_tracked_person(&mut self, id: u32, in_place: bool) {
         let body_ik = BodyIk::new(self.retargeter.rig().clone(), in_place);
         self.layers.push(Layer::new(id, LayerSource::Trackers(Box::new(body_ik))));
     }
 
-    /// For a caller that wants only the bones.
+    /// Unbinds every layer's morphs, for a caller that wants only the bones.
     pub fn forget_morphs(&mut self) {
         for layer in &mut self.layers {
             if let LayerSource::Clip { morphs, .. } = &mut layer.source {
@@ -110,7 +111,8 @@ impl Evaluator {
         &self.retargeter
     }
 
-    /// The layers, the face and the springs stay as they are.
+    /// Rebinds each layer's clip and drops its ground probes.
+    /// The layers' times and weights, the face and the springs stay as they are.
     pub fn set_retargeter(&mut self, retargeter: Arc<Retargeter>) {
         for layer in &mut self.layers {
             layer.ground = None;
@@ -121,7 +123,7 @@ impl Evaluator {
         self.retargeter = retargeter;
     }
 
-    /// Evaluates with every layer at a time.
+    /// Sets every layer to this time, and evaluates the pose.
     pub fn pose_at(&mut self, seconds: f64) -> &Pose {
         for layer in &mut self.layers {
             layer.time = seconds;
@@ -134,7 +136,7 @@ impl Evaluator {
         &self.pose
     }
 
-    /// In the dancer's space.
+    /// The position of the hips, in the dancer's space.
     pub fn hips(&self) -> Vec3A {
         self.hips
     }
@@ -144,7 +146,7 @@ impl Evaluator {
         self.soles
     }
 
-    /// The layer, if the body is just that one clip and needs no blending.
+    /// The only layer, if it is a clip and needs no blending.
     pub fn only_clip(&self) -> Option<&Layer> {
         match self.layers.as_slice() {
             [layer] if layer.clip().is_some() && self.is_blend_settled() => Some(layer),
@@ -152,7 +154,7 @@ impl Evaluator {
         }
     }
 
-    /// False while a joint is crossing over, and so moves even though the layers stand still.
+    /// False while a joint is still easing across a flip of the blend, and so moves even though the layers stand still.
     pub fn is_blend_settled(&self) -> bool {
         self.blend.as_ref().is_none_or(|blend| blend.is_settled())
     }

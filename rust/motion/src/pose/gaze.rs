@@ -13,7 +13,7 @@ const FULL_KEYED_GLANCE_DEGREES: f32 = 15.0;
 
 pub struct Gaze {
     model: Option<GazeModel>,
-    /// The joints from the Spine up to the head, each with the step to the next; the last leads to the eyes.
+    /// The joints from the Spine up to the head, each with its offset to the next. The last offset leads to the eyes.
     steps: Vec<(HumanBone, Vec3A)>,
 }
 
@@ -34,12 +34,12 @@ impl Gaze {
         posed.looks = self.turn_eyes(None, keys_are_gaze, posed);
     }
 
-    /// `target` is in the dancer's space.
+    /// Turns the eyes towards `target`, which is in the dancer's space.
     pub fn look_at(&self, target: Vec3A, posed: &mut RigPose) {
         posed.looks = self.turn_eyes(Some(target), true, posed);
     }
 
-    /// Returns the weights of lookLeft, lookRight, lookUp and lookDown.
+    /// Rotates the eyes within their ranges, and returns the weights of lookLeft, lookRight, lookUp and lookDown.
     fn turn_eyes(&self, target: Option<Vec3A>, is_gaze: bool, posed: &mut RigPose) -> [f32; 4] {
         let Some(model) = self.model.or(is_gaze.then_some(GazeModel::UNSTATED)) else { return [0.0; 4] };
         let head = posed.rotations[Head];

@@ -11,20 +11,20 @@ use super::trackers::Trackers;
 use crate::clip::Clip;
 use crate::humanoid::{HumanBone, PerBone};
 
-/// No motion drives the jaw, so its place in masks and weights stands for the face.
+/// No motion drives the jaw, so its slot in masks and weights stands for the face.
 pub const FACE: HumanBone = HumanBone::Jaw;
 
 pub struct Layer {
-    /// The caller's own number for it.
+    /// An id that the caller chooses.
     pub id: u32,
     /// Seconds into its clip.
     pub time: f64,
     /// For each bone, these sum to one over an evaluator's layers.
     pub weights: PerBone<f32>,
-    /// The ground under its own clip's steps.
+    /// The ground probes under this layer's own clip.
     pub ground: Option<Box<Ground>>,
     pub(super) source: LayerSource,
-    /// Made when it is first blended with another.
+    /// Created when the layer is first blended.
     pub(super) blend_input: Option<Box<BlendInput>>,
 }
 
@@ -54,7 +54,7 @@ impl Layer {
         }
     }
 
-    /// `eye_height` is the tracked person's own.
+    /// Passes the trackers to a layer that follows them. `eye_height` is the tracked person's, not the avatar's.
     pub fn follow(&mut self, trackers: &Trackers, eye_height: f32) {
         if let LayerSource::Trackers(body_ik) = &mut self.source {
             body_ik.follow(trackers, eye_height);

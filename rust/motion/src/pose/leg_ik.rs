@@ -25,7 +25,7 @@ pub struct Leg {
 }
 
 impl Leg {
-    /// From the vectors hip to knee and knee to ankle, at rest.
+    /// Takes the rest vectors from hip to knee and from knee to ankle.
     pub fn new(thigh: Vec3A, shin: Vec3A) -> Self {
         let (along, across) = (thigh.y * shin.y + thigh.z * shin.z, thigh.z * shin.y - thigh.y * shin.z);
         let straight = across.atan2(along);
@@ -39,18 +39,18 @@ impl Leg {
         }
     }
 
-    /// From hip to ankle, in the thigh's frame.
+    /// The vector from hip to ankle for a rotation of the knee, in the thigh's frame.
     #[inline]
     pub fn span(&self, knee: Quat) -> Vec3A {
         self.thigh + knee * self.shin
     }
 
-    /// The same leg with its knee turned so, as its new rest.
+    /// A copy of the leg whose rest pose has the knee rotated by `knee`.
     pub fn bent(&self, knee: Quat) -> Self {
         Self::new(self.thigh, knee * self.shin)
     }
 
-    /// The thigh, and the further bend of the knee, that put the ankle on `target` with the least change.
+    /// The thigh's rotation and the knee's extra bend that put the ankle on `target` with the least change.
     pub fn adjust(&self, thigh: Quat, target: Vec3A) -> (Quat, Quat) {
         let bend = Quat::from_rotation_x(self.bend_for(target));
         (arc(thigh * self.span(bend), target) * thigh, bend)

@@ -7,8 +7,8 @@ use crate::avatar::Skeleton;
 const ROTATED: u8 = 1;
 const TRANSLATED: u8 = 2;
 
-/// Bones go by their index in the skeleton, and each value is relative to the bone's parent. What no pass has set is
-/// left to whatever else poses the skeleton.
+/// Bones are addressed by their index in the skeleton, and each value is relative to the bone's parent. A value that no
+/// pass has set is left to whatever else poses the skeleton.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pose {
     rotations: Box<[Quat]>,

@@ -11,9 +11,9 @@ pub enum FootIkMode {
     LegOnly = 1,
     /// Keyed legs; the foot turns with its target.
     FootOnly = 2,
-    /// Both, whatever the motion's switches say.
+    /// IK for the leg and the foot, whatever the motion's IK switches say.
     On = 3,
-    /// As the motion's switches say.
+    /// IK is on or off as the motion's switches say.
     #[default]
     Auto = 8,
 }
@@ -36,12 +36,12 @@ impl FootIkMode {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct PoseOptions {
     pub foot_ik: FootIkMode,
-    /// The body's rise and fall.
+    /// Scales the body's rise and fall.
     pub body_scale: Vec3,
-    /// The feet's movement relative to the body's travel.
+    /// Scales the feet's movement relative to the body's travel.
     pub foot_scale: Vec3,
-    /// Travel across the floor.
+    /// Scales the travel across the floor.
     pub move_scale: Vec3,
-    /// Leaves that travel out, for the host to move the whole avatar by.
+    /// Leaves the travel across the floor out of the pose, so that the caller can apply it as root motion.
     pub in_place: bool,
 }

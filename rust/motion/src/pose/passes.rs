@@ -33,7 +33,8 @@ pub struct PassTimes {
 }
 
 impl Evaluator {
-    /// Runs the passes. `same_body` has evaluated the same clip at the same time, and its body is copied.
+    /// Runs the passes. `same_body` is an evaluator that has just evaluated the same clip at the same time; its body is
+    /// copied instead of being solved again.
     pub fn evaluate(&mut self, same_body: Option<&Self>) {
         self.pose.clear();
         if self.discontinuity == Discontinuity::Seek {
@@ -147,7 +148,7 @@ impl Evaluator {
         self.forget_blend();
     }
 
-    /// The next blend then takes the short way between its layers, whatever came before.
+    /// Clears the blend's history, so that the next blend takes the shortest path between its layers.
     fn forget_blend(&mut self) {
         if let Some(blend) = &mut self.blend {
             blend.forget();

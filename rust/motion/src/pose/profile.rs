@@ -13,7 +13,7 @@ use crate::humanoid::{PerBone, Side};
 use crate::math::{angle, arc};
 use crate::{METRES_PER_UNIT, STOCK_LEG_UNITS};
 
-// The stock MMD model.
+// The proportions of the stock MMD model.
 const STOCK_UPPER_ARM_DROP: f32 = 31f32.to_radians();
 const STOCK_FOREARM_DROP: f32 = 40f32.to_radians();
 const STOCK_CENTER_PER_HIP_HEIGHT: f32 = 0.744;
@@ -24,7 +24,7 @@ const T_POSE_TOLERANCE: f32 = 12f32.to_radians();
 pub struct RetargetProfile {
     /// Each bone's rotation from its rest into the stance.
     pub stance: PerBone<Quat>,
-    /// The steps from the floor to センター, グルーブ, 腰 and the Spine joint.
+    /// The successive offsets from the floor to センター, グルーブ, 腰 and the Spine joint.
     pub pivots: [Vec3A; 4],
     pub retarget: Retarget,
     pub sides: [SideProfile; 2],
@@ -39,10 +39,10 @@ pub struct RetargetProfile {
 pub struct SideProfile {
     pub upper_arm_axis: Vec3A,
     pub forearm_axis: Vec3A,
-    /// From the Spine joint.
+    /// The offset from the Spine joint.
     pub to_hip_joint: Vec3A,
     pub leg: Leg,
-    /// Where the ankle rests, and with it its IK target.
+    /// The rest position of the ankle, and of its IK target.
     pub ankle: Vec3A,
     pub to_toe: Vec3A,
 }

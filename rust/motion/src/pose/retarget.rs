@@ -12,7 +12,7 @@ pub struct Retarget {
     /// The hips come first, and the fingers last.
     links: Box<[Link]>,
     first_finger: usize,
-    /// From the Spine joint.
+    /// The offset from the Spine joint.
     to_hips: Vec3A,
     to_hips_parent: Affine3A,
 }
@@ -22,7 +22,7 @@ pub struct Retarget {
 struct Link {
     before: Quat,
     after: Quat,
-    /// In the skeleton.
+    /// The bone's index in the skeleton.
     index: usize,
     bone: HumanBone,
     carrier: Option<HumanBone>,
@@ -65,7 +65,7 @@ impl Retarget {
         pose.set_translation(self.links[0].index, self.to_hips_parent.transform_point3a(self.hips(posed)).into());
     }
 
-    /// In the dancer's space.
+    /// The position of the hips, in the dancer's space.
     pub fn hips(&self, posed: &RigPose) -> Vec3A {
         posed.waist + posed.rotations[Hips] * self.to_hips
     }

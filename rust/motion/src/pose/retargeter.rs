@@ -1,4 +1,4 @@
-//! All that decides how clips are fitted to a body. Dancers that agree on it share one.
+//! Everything that decides how clips are fitted to a body. Dancers with the same body and settings share a retargeter.
 
 use std::sync::{Arc, OnceLock, Weak};
 
@@ -35,7 +35,7 @@ impl Retargeter {
         &self.options
     }
 
-    /// Whether a bone's keys can show on this body.
+    /// Whether a bone's keys have any effect on this body.
     pub fn shows(&self, bone: MmdBone) -> bool {
         has_effect(bone, &self.rig, self.gaze.is_by_expression())
     }
@@ -51,7 +51,7 @@ impl Retargeter {
 pub struct Retargeters(Vec<Weak<Retargeter>>);
 
 impl Retargeters {
-    /// Equal arguments give the same one, so its address can stand for them all in a key.
+    /// Equal arguments return the same retargeter, so its address can stand for those arguments in a key.
     pub fn get(&mut self, asset: &AvatarAsset, adjust: &Arc<BodyAdjust>, options: PoseOptions) -> Arc<Retargeter> {
         self.0.retain(|known| known.strong_count() > 0);
         for known in self.0.iter().filter_map(Weak::upgrade) {

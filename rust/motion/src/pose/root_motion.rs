@@ -6,14 +6,14 @@ use super::Retargeter;
 use crate::clip::{Clip, Sampler, frame_at};
 use crate::mmd::Trunk;
 
-/// From the root outward.
+/// The bones whose translation moves the whole body, from the root outward.
 const CARRIERS: [Trunk; 4] = [Trunk::Root, Trunk::Center, Trunk::Groove, Trunk::Waist];
 
 /// What `PoseOptions::in_place` leaves out of a pose, in the dancer's space.
 pub struct RootMotion {
     sampler: Sampler,
     scale: Vec3A,
-    /// From the clip's start to its end.
+    /// The travel from the clip's start to its end.
     pub per_lap: Vec3A,
 }
 

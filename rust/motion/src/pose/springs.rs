@@ -22,7 +22,7 @@ const SETTLING_DRAG: f32 = 0.5;
 pub enum Discontinuity {
     #[default]
     None,
-    /// The motion started again, which may or may not show.
+    /// The motion started again, so the pose may or may not have jumped.
     Loop,
     /// Nothing carries over: the springs start at rest.
     Seek,
@@ -76,7 +76,7 @@ impl Springs {
         self.still_steps > 10
     }
 
-    /// `local` gives each anchor's pose relative to its parent, from its bone and its rest.
+    /// Simulates `delta` seconds. `local` gives each anchor's pose relative to its parent, from its bone and its rest.
     pub fn advance(
         &mut self,
         delta: f32,
@@ -122,7 +122,7 @@ impl Springs {
         states.map(move |(joint, state)| (joint.bone, state.earlier.lerp(state.rotation, share)))
     }
 
-    /// No dancer moves this fast, so it is a teleport or a cut.
+    /// Whether a chain's root has moved faster than any dancer does, which means a teleport or a cut.
     fn has_jumped(&self, delta: f32, discontinuity: Discontinuity) -> bool {
         let frames = (delta / STEP).max(1.0);
         let (metres, radians) = if discontinuity == Discontinuity::Loop {
@@ -139,7 +139,7 @@ impl Springs {
         })
     }
 
-    /// Moves everything to where the body now is, keeping its shape and dropping its speed.
+    /// Moves the chains to where the body is, keeping their shape and zeroing their velocity.
     fn carry_over(&mut self) {
         self.before.copy_from_slice(&self.after);
         self.globals[..self.after.len()].copy_from_slice(&self.after);
@@ -177,7 +177,7 @@ impl Springs {
             let start = global.point(collider.offset.into());
             *capsule = (start, global.point(collider.tail.into()) - start, collider.radius * global.scale);
         }
-        // A joint with a centre feels only what moves relative to that.
+        // A joint with a centre reacts only to movement relative to that centre.
         for (center, &node) in self.centers.iter_mut().zip(&model.centers) {
             *center = self.globals[node] * center.inverse();
         }

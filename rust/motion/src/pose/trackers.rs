@@ -2,14 +2,14 @@
 
 use glam::{Quat, Vec3A};
 
-/// With −Z forward, as a camera and a controller have it.
+/// A tracked pose with −Z forward, as for a camera or a controller.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tracker {
     pub position: Vec3A,
     pub rotation: Quat,
 }
 
-/// In a space whose floor is at 0.
+/// A person's trackers, in a space whose floor is at Y = 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Trackers {
     /// Between the eyes.

@@ -9,8 +9,8 @@ use crate::pose::ground::{Hit, Terrain};
 use crate::pose::trackers::Trackers;
 use crate::pose::{EvaluationInput, Pose};
 
-/// The runtime is borrowed during every call, so none may run a user's code. What could, such as moving a node, is
-/// an `Effect`.
+/// The runtime is borrowed during every call, so no method may run a user's code. Anything that could, such as moving a
+/// node, is an `Effect` instead.
 pub trait Backend {
     /// False once the dancer's skeleton has been freed, or its bones have changed.
     fn is_avatar_current(&mut self, dancer: DancerId) -> bool;
@@ -20,15 +20,15 @@ pub trait Backend {
 
     fn is_visible(&self, dancer: DancerId) -> bool;
 
-    /// In the world.
+    /// The point that the dancer looks at, in world space.
     fn gaze_target(&self, dancer: DancerId) -> Option<Vec3A>;
 
     fn has_foot_listeners(&self, dancer: DancerId) -> bool;
 
-    /// A visitor of the dancer's session, with the height of their eyes.
+    /// The trackers and the eye height of a visitor in the dancer's session.
     fn visitor(&self, dancer: DancerId, peer: i32) -> Option<(Trackers, f32)>;
 
-    /// `to_world` leads from the dancer's space.
+    /// The colliders around a dancer. `to_world` transforms from the dancer's space to the world's.
     fn terrain(&mut self, dancer: DancerId, settings: &GroundSettings, to_world: Affine3A) -> Option<impl Terrain>;
 
     /// Draws each ankle, with what it stands on.
@@ -41,12 +41,12 @@ pub trait Backend {
 
     fn write_face(&mut self, dancer: DancerId, face: &Face, influence: f32);
 
-    /// Puts back all that was written.
+    /// Puts everything that was written back as it was before.
     fn restore(&mut self, dancer: DancerId);
 
     fn set_driving(&mut self, dancer: DancerId, driving: Driving);
 
-    /// Has the dancer's meshes skinned by another dancer's skeleton, or with `None` by their own again.
+    /// Skins the dancer's meshes with another dancer's skeleton, or with `None` with their own again.
     fn set_leader(&mut self, dancer: DancerId, leader: Option<DancerId>);
 
     fn music(&mut self, scene: SceneId) -> Option<&mut dyn Music>;

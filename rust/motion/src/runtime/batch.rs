@@ -14,7 +14,7 @@ use crate::threads::JoinablePool;
 
 /// Below this many dancers, waking another thread costs more than it saves.
 const LEAST_CROWD: usize = 24;
-/// With the calling thread.
+/// This includes the calling thread.
 const MOST_THREADS: usize = 4;
 
 pub struct Job {
@@ -35,10 +35,10 @@ struct BodyKey {
 #[derive(Default)]
 pub struct Batch {
     solved: Vec<Job>,
-    /// Each with the index of the solved job whose body it copies.
+    /// The jobs that copy their body, each with the index of the solved job to copy it from.
     copied: Vec<(Job, usize)>,
     bodies: FxHashMap<BodyKey, usize>,
-    /// Started for the first crowd. The inner `None` is a machine with no thread to spare.
+    /// Started for the first large batch. The inner `None` means that no thread is available, or the pool was stopped.
     pool: Option<Option<JoinablePool>>,
 }
 
@@ -58,8 +58,8 @@ impl Batch {
         self.bodies.reserve(count);
     }
 
-    /// The thread that starts the pool becomes one of its workers, so `may_start_pool` is for the frame's own thread.
-    /// Entering a pool from outside would allocate, and would leave that thread waiting.
+    /// Evaluates every job. The thread that starts the pool becomes one of its workers, so only the frame's own thread
+    /// may set `may_start_pool`; entering a pool from outside would allocate, and would leave that thread waiting.
     pub fn evaluate(&mut self, may_start_pool: bool) {
         let is_crowd = self.solved.len() + self.copied.len() >= LEAST_CROWD;
         if is_crowd && may_start_pool {

@@ -25,18 +25,18 @@ pub struct Binding {
     pub asset: Arc<AvatarAsset>,
     pub files: MotionFiles,
     ground: Option<GroundSettings>,
-    /// What the skeleton shows, unless nothing has been written to it.
+    /// The input of the pose that the skeleton shows. `None` if nothing has been written to it.
     pub shown: Option<EvaluationInput>,
     /// The main track's time as it was last shown, and how far that was from the time before.
     pub shown_time: f64,
     pub shown_step: f64,
-    /// Where the dancer was in the world when the ground was last asked.
+    /// The dancer's world position when the ground's lift was last computed.
     pub last_origin: Option<Vec3A>,
     pub driving: Driving,
-    /// What the late springs have yet to go through.
+    /// The seconds and the discontinuity that have built up since the late springs last ran.
     pub late_springs: (f32, Discontinuity),
     pub footfalls: Footfalls,
-    /// What the motions move that the avatar lacks. The first `reported` have been logged.
+    /// Warnings about what the motions move that the avatar lacks. The first `reported` have been logged.
     problems: Vec<Problem>,
     reported: usize,
     /// The clip of a track that plays nothing.
@@ -98,7 +98,7 @@ impl Binding {
         has_new_body || has_new_face_map || has_new_ground || has_new_springs
     }
 
-    /// Lets go of the clips, and of the blend shapes that only they drove.
+    /// Drops the layers, and stops driving the blend shapes that only their clips drove.
     pub fn forget_motions(&mut self) {
         self.evaluator.layers.clear();
         self.evaluator.face.reset();
@@ -141,7 +141,7 @@ impl Binding {
         has_changed
     }
 
-    /// Drops the layers that no longer show. One whose clip starts again is kept for that, since binding is slow.
+    /// Drops the layers that no longer show. A layer whose clip starts again is reused, since binding is slow.
     fn drop_layers(&mut self, active: &[ActiveEntry], playback: &Playback) {
         let layers = &mut self.evaluator.layers;
         let is_shown = |layer: &Layer| active.iter().any(|shown| is_layer_of(layer, &shown.entry, playback));
@@ -157,7 +157,7 @@ impl Binding {
         layers.retain(is_shown);
     }
 
-    /// Returns its index.
+    /// Adds a layer for an entry, and returns the layer's index.
     fn add_layer(&mut self, entry: &Entry, playback: &Playback) -> usize {
         let index = self.evaluator.layers.len();
         if let Source::Visitor { in_place, .. } = entry.source {
@@ -235,7 +235,8 @@ impl Binding {
     }
 }
 
-/// A host's entry may have the instance of one of a guest's own, so the number alone does not say.
+/// Whether a layer shows this entry. The source is compared too, since a host's entry may have the same instance id as
+/// one of the guest's own.
 fn is_layer_of(layer: &Layer, entry: &Entry, playback: &Playback) -> bool {
     let is_of_source = match (layer.clip(), playback.motion_of(entry.source)) {
         (None, _) => matches!(entry.source, Source::Visitor { .. }),

@@ -29,10 +29,10 @@ pub struct Surroundings {
     pub is_skeleton_exposed: bool,
 }
 
-/// The seconds and the seeks that a dancer's springs have been through. The springs of its parts follow it.
+/// The total seconds and the number of seeks that a dancer's springs have seen. Attached parts' springs follow it.
 pub type SpringClock = Arc<Mutex<(f64, u64)>>;
 
-/// While one is held, its dancer is posed in full on every frame.
+/// A guard that keeps its dancer posed in full on every frame while it is held.
 pub struct FullDetail(#[expect(dead_code, reason = "it is held for its count")] Arc<()>);
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ pub struct Dancer {
     pub surroundings: Surroundings,
     /// What the same dancer is called on every peer of a session.
     pub name_in_scene: String,
-    /// Root motion in the world that nobody has taken yet.
+    /// Root motion in world space that has not been taken yet.
     pub travelled: Vec3A,
     pub(super) scene: Option<SceneId>,
     pub(super) is_active: bool,
@@ -51,7 +51,7 @@ pub struct Dancer {
     /// An avatar that the next update binds.
     pub(super) new_asset: Option<Arc<AvatarAsset>>,
     pub(super) binding: Option<Box<Binding>>,
-    /// What scripts have set over the motion.
+    /// The expression weights that scripts have set in place of the motion's.
     pub(super) expressions: BTreeMap<String, f32>,
     pub(super) pending: Pending,
     pub(super) spring_clock: Option<SpringClock>,
@@ -63,19 +63,19 @@ pub struct Dancer {
 pub(super) struct Pending {
     /// A caller has had mutable access, so anything may have changed.
     pub is_edited: bool,
-    /// A tick has reached it, so it is posed unless it is stopped.
+    /// A tick has reached the dancer, so it is posed unless it is stopped.
     pub is_ticked: bool,
     /// False in a hit-stop, and in the idle frames of a dancer on another clock.
     pub has_time_passed: bool,
-    /// Since it was last posed.
+    /// The seconds since the dancer was last posed.
     pub seconds: f32,
-    /// It is posed even if it is stopped, or too small to be due.
+    /// Forces a pose even if the dancer is stopped, or level of detail would skip it.
     pub redraw: Option<Discontinuity>,
     pub restores: bool,
     pub writes_face: bool,
-    /// The delay that its timeline was last placed by.
+    /// The scene delay that was last applied to the dancer's timeline.
     pub scene_delay: f64,
-    /// The update that last had it on its list.
+    /// The `update_count` of the last update that listed the dancer.
     pub update: u64,
 }
 
@@ -108,7 +108,8 @@ impl Dancer {
         has_work && self.asset().is_none()
     }
 
-    /// The caller restores the old avatar itself. What was showing on it shows at once on the next.
+    /// Replaces the avatar; the caller must restore the old one.
+    /// If a pose was showing, the new avatar is posed at once.
     pub fn set_avatar(&mut self, asset: Option<Arc<AvatarAsset>>) {
         if self.has_shown() {
             self.request_redraw(Discontinuity::Seek);
@@ -142,7 +143,7 @@ impl Dancer {
         self.binding.as_ref().map_or(0.0, |binding| binding.evaluator.face.weight(name))
     }
 
-    /// What its motions move that its avatar lacks.
+    /// Warnings about the bones and morphs that the dancer's motions move and its avatar lacks.
     pub fn problems(&mut self) -> &[Problem] {
         let Some(binding) = &mut self.binding else { return &[] };
         // The layers may now be ahead of the pose, which the next frame must notice.
@@ -163,7 +164,7 @@ impl Dancer {
         Some(evaluator)
     }
 
-    /// For when the dancer has gained bodies of its own, or may have come into another world.
+    /// Discards the ground probes, for when the dancer has gained physics bodies of its own or may be in another world.
     pub fn invalidate_ground(&mut self) {
         for (ground, _) in self.binding.iter_mut().flat_map(|binding| binding.grounds()) {
             ground.invalidate();

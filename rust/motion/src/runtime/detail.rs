@@ -2,9 +2,9 @@
 
 use glam::{Affine3A, Vec2, Vec3A};
 
-/// A shadow this many of the dancer's heights away from it still counts as on screen.
+/// A dancer within this many of its own heights of the view still counts as on screen, since its shadow may be.
 const SHADOW_REACH: f32 = 3.0;
-/// A headless window is tiny, and nobody is looking at it.
+/// The least viewport height that is assumed, since a headless window is tiny and nobody is looking at it.
 const LEAST_PIXELS: f32 = 720.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,7 +18,7 @@ pub struct Detail {
 impl Detail {
     pub const FULL: Self = Self { interval: 0.0, is_coarse: false };
     pub const UNSEEN: Self = Self { interval: 0.5, is_coarse: true };
-    /// Each with the height in pixels below which it applies. There, a limb moves by about a pixel between poses.
+    /// Each level with the height in pixels below which it applies. At that size a limb moves about a pixel per pose.
     const BY_SIZE: [(f32, Self); 2] = [
         (20.0, Self { interval: 1.0 / 15.0, is_coarse: true }),
         (48.0, Self { interval: 1.0 / 30.0, is_coarse: false }),
@@ -30,9 +30,9 @@ pub struct View {
     /// Only dancers in the same viewport are judged by it.
     pub viewport: i64,
     from_world: Affine3A,
-    /// Of half the angle of the cone around the picture.
+    /// The sine and cosine of the half-angle of the cone that encloses the view.
     sin_cos: (f32, f32),
-    /// The height of something a metre tall and a metre away.
+    /// The height in pixels of something a metre tall and a metre away.
     pixels: f32,
 }
 
@@ -44,7 +44,7 @@ impl View {
         Self { viewport, from_world: camera.inverse(), sin_cos: half_angle.sin_cos(), pixels }
     }
 
-    /// For a dancer of a height, with its hips at a point of the world.
+    /// The level of detail for a dancer of this height, with its hips at this world position.
     pub fn detail(&self, hips: Vec3A, height: f32, bias: f32) -> Detail {
         let (at, (sin, cos)) = (self.from_world.transform_point3a(hips), self.sin_cos);
         let outside_cone = at.x.hypot(at.y) * cos + at.z * sin;

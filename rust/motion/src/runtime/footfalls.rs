@@ -14,7 +14,8 @@ pub struct Footfalls {
 }
 
 impl Footfalls {
-    /// `heights` are the soles' above the ground, in leg lengths.
+    /// Returns the event of each foot that has landed or lifted.
+    /// `heights` are the soles' heights above the ground, in leg lengths.
     pub fn update(&mut self, heights: [f32; 2]) -> [Option<Event>; 2] {
         Side::BOTH.map(|side| {
             let state = &mut self.is_down[side as usize];

@@ -10,7 +10,7 @@ use crate::pose::springs::Springs;
 use crate::similarity::Similarity;
 
 impl Runtime {
-    /// Shows what callers have changed since the last commit.
+    /// Applies what callers have changed since the last commit, and writes the poses that it affects.
     pub fn commit(&mut self, backend: &mut impl Backend) {
         while let Some(id) = self.edited_scenes.pop() {
             let Some(scene) = self.scenes.get_mut(id) else { continue };
@@ -52,7 +52,7 @@ impl Runtime {
         }
     }
 
-    /// The second half: poses are written, and events become effects. Level of detail goes by `view`.
+    /// The second half of a tick: poses are written, and events become effects. `view` decides the level of detail.
     pub fn finish_tick(&mut self, tick: ClockMode, view: Option<&View>, backend: &mut impl Backend) {
         let mut list = take(&mut self.ticked);
         self.batch.reserve(list.len());
@@ -60,7 +60,7 @@ impl Runtime {
         self.effects.reserve(self.active.len() + self.scenes.len());
         self.update(&mut list, view, tick == ClockMode::Idle, backend);
         self.ticked = list;
-        // A scene's end is the last thing heard of it.
+        // Scenes' events go last, so that a scene finishes after its dancers' events.
         let scenes = self.scenes.iter().filter(|(_, scene)| scene.can_process && scene.clock.has_events());
         self.effects.extend(scenes.map(|(id, _)| Effect::SceneEvents(id)));
         if tick == ClockMode::Idle {
@@ -105,7 +105,8 @@ impl Runtime {
         self.tell_dancers(id, false);
     }
 
-    /// Hands a scene's changes to its dancers. After a call they count as edited, and in a tick they are ticked next.
+    /// Passes a scene's changes to its dancers.
+    /// With `is_call` they are marked as edited; in a tick they are about to be updated anyway.
     fn tell_dancers(&mut self, id: SceneId, is_call: bool) {
         let scene = &mut self.scenes[id];
         let mut has_changed = false;
@@ -144,7 +145,7 @@ impl Runtime {
         (dancer.pending.is_ticked, dancer.pending.has_time_passed) = (true, seconds > 0.0);
     }
 
-    /// The transport that a dancer's time goes by.
+    /// The transport that drives a dancer's time: its scene's, or its own.
     fn transport_of(&self, id: DancerId) -> &Transport {
         let dancer = &self.dancers[id];
         match dancer.scene {
@@ -170,7 +171,7 @@ impl Runtime {
         }
         self.groups.derive(&mut self.dancers, &self.scenes, list, is_frame, backend);
 
-        // From here on the list has only those that were ticked, which are the ones to report events.
+        // From here on the list keeps only the dancers that were ticked, since only they report events.
         let mut gatherer = Gatherer { backend, effects: &mut self.effects, timing: &mut self.timing, view };
         list.retain(|&id| {
             let dancer = &mut self.dancers[id];
@@ -234,7 +235,8 @@ impl Runtime {
         self.leader_steps.clear();
     }
 
-    /// At the start of a physics tick, while every body is where the physics server has it.
+    /// Probes the ground for each dancer.
+    /// It runs at the start of a physics tick, while every body is where the physics server has it.
     fn probe_ground(&mut self, delta: f64, backend: &mut impl Backend) {
         for &id in &self.active {
             let dancer = &mut self.dancers[id];

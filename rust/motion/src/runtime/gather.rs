@@ -15,7 +15,7 @@ use crate::pose::springs::{Discontinuity, Springs};
 use crate::pose::{EvaluationInput, PassTimes, Retargeters};
 use crate::threads::lock;
 
-/// Further than this in one frame, the dancer has been put somewhere else.
+/// A dancer that moves further than this in one frame has been teleported.
 const TELEPORT_METRES: f32 = 0.5;
 const HEIGHT_IN_LEGS: f32 = 2.2;
 
@@ -179,7 +179,8 @@ impl<B: Backend> Gatherer<'_, B> {
         true
     }
 
-    /// The node moves only after the pose is written, so `skeleton` is put where it will be then.
+    /// Turns the travel just played into root motion. The node moves only after the pose is written, so `skeleton` is
+    /// advanced to where it will be then.
     fn hand_over_travel(
         &mut self,
         id: DancerId,
@@ -211,7 +212,7 @@ impl<B: Backend> Gatherer<'_, B> {
         if detail != Detail::FULL && self.backend.has_foot_listeners(id) { Detail::FULL } else { detail }
     }
 
-    /// In the dancer's space.
+    /// The point that the dancer looks at, in the dancer's space.
     fn gaze_target(&self, id: DancerId, dancer: &Dancer, to_world: Option<Affine3A>) -> Option<Vec3A> {
         let to_world = to_world.filter(|_| dancer.settings.has_gaze_target)?;
         Some(to_world.inverse().transform_point3a(self.backend.gaze_target(id)?)).filter(|point| point.is_finite())
@@ -243,7 +244,8 @@ impl<B: Backend> Gatherer<'_, B> {
     }
 }
 
-/// A leader's followers may be anywhere, and a pose that will stay, or that an event's handler reads, must be exact.
+/// Whether level of detail may apply. A leader's followers may be anywhere on screen, and a pose must be exact if it
+/// will stay or an event's handler may read it.
 fn may_lower_detail(dancer: &Dancer, view: &View) -> bool {
     dancer.settings.lod_bias > 0.0
         && dancer.surroundings.viewport == view.viewport
@@ -273,7 +275,7 @@ fn discontinuity_of(dancer: &Dancer, binding: &mut Binding, detail: Detail) -> D
     discontinuity
 }
 
-/// For the springs that do not run with the pose: the late ones, and those of attached parts.
+/// Accumulates time for the springs that do not run with the pose: the late ones, and those of attached parts.
 fn pass_spring_time(dancer: &Dancer, binding: &mut Binding, delta: f32, discontinuity: Discontinuity) {
     if has_late_springs(dancer) {
         binding.late_springs = (binding.late_springs.0 + delta, binding.late_springs.1.max(discontinuity));

@@ -63,7 +63,7 @@ pub struct Runtime {
     scenes: SlotMap<SceneId, Scene>,
     /// The dancers that get ticks, in the order that they came.
     active: Vec<DancerId>,
-    /// What callers have had mutable access to since the last commit.
+    /// The dancers and scenes that callers have had mutable access to since the last commit.
     edited: Vec<DancerId>,
     edited_scenes: Vec<SceneId>,
     /// The dancers that the tick under way has reached.
@@ -87,7 +87,7 @@ impl Runtime {
     pub fn remove_dancer(&mut self, id: DancerId, backend: &mut impl Backend) {
         self.set_scene(id, None);
         self.set_active(id, false);
-        // Its followers get their own skeletons back.
+        // The commit gives the dancer's followers their own skeletons back.
         self.commit(backend);
         self.dancers.remove(id);
     }
@@ -96,7 +96,7 @@ impl Runtime {
         self.dancers.get(id)
     }
 
-    /// The next `commit` works out what has changed.
+    /// Marks the dancer as edited, so that the next `commit` works out what has changed.
     pub fn dancer_mut(&mut self, id: DancerId) -> Option<&mut Dancer> {
         let dancer = self.dancers.get_mut(id)?;
         if !std::mem::replace(&mut dancer.pending.is_edited, true) {
@@ -137,7 +137,7 @@ impl Runtime {
         }
     }
 
-    /// Takes a dancer onto its scene's clock now. It shows at the next frame, or at once with `shows`.
+    /// Puts a dancer on its scene's clock. The pose is written at the next frame, or with `shows` at the next commit.
     pub fn join_scene_clock(&mut self, id: DancerId, shows: bool) {
         self.dancer_mut(id);
         let Some(dancer) = self.dancers.get_mut(id) else { return };
@@ -169,7 +169,8 @@ impl Runtime {
         self.scenes.get(scene).into_iter().flat_map(Scene::dancers).map(|&id| (id, &self.dancers[id]))
     }
 
-    /// Its length is up to date. The next `commit` tells its dancers what has changed.
+    /// Brings the scene's length up to date and marks it as edited.
+    /// The next `commit` passes the changes to its dancers.
     pub fn scene_mut(&mut self, id: SceneId) -> Option<&mut Scene> {
         let scene = self.scenes.get_mut(id)?;
         scene.measure(&self.dancers);

@@ -10,7 +10,8 @@ pub struct Scene {
     pub clock: SceneClock,
     /// Whether it gets its ticks.
     pub can_process: bool,
-    /// When its music, its camera motion and whatever else it plays itself have ended. `None` until something is loaded.
+    /// The length of what the scene plays itself, such as its music and camera motion.
+    /// `None` until something is loaded.
     pub own_length: Option<f64>,
     pub(super) dancers: Vec<DancerId>,
     pub(super) is_edited: bool,
@@ -21,7 +22,7 @@ impl Scene {
         &self.dancers
     }
 
-    /// When the last of all that it plays ends, delays included.
+    /// Sets the clock's length to the latest end of the scene's own content and of its dancers, delays included.
     pub(super) fn measure(&mut self, dancers: &SlotMap<DancerId, Dancer>) {
         let mut length = self.own_length.unwrap_or(0.0).max(0.0);
         for dancer in self.dancers.iter().map(|&id| &dancers[id]) {
@@ -34,7 +35,7 @@ impl Scene {
 }
 
 impl Dancer {
-    /// A new delay is a seek on the dancer's own timeline.
+    /// Applies a changed scene delay, as a seek on the dancer's own timeline.
     pub(super) fn apply_scene_delay(&mut self, clock: &SceneClock) {
         let delay = self.settings.scene_delay;
         if std::mem::replace(&mut self.pending.scene_delay, delay) != delay && self.playback.is_on_scene_clock() {
@@ -46,7 +47,7 @@ impl Dancer {
         }
     }
 
-    /// Takes a change of its scene's clock.
+    /// Applies a change of the scene's clock to the dancer's playback.
     pub(super) fn follow_scene(&mut self, change: SceneChange, clock: &SceneClock) {
         let (playback, delay) = (&mut self.playback, self.settings.scene_delay);
         let is_following = playback.is_on_scene_clock();

@@ -15,7 +15,7 @@ pub struct DancerSettings {
     pub ground: Option<GroundSettings>,
     /// From 0 to 1.
     pub influence: f32,
-    /// The eyes look at what the back end names, and not where the motion says.
+    /// Whether the eyes look at the back end's gaze target instead of following the motion.
     pub has_gaze_target: bool,
     pub has_springs: bool,
     /// 0 turns level of detail off.

@@ -31,7 +31,7 @@ pub struct SkeletonKey {
     /// The addresses of the retargeter and the clip.
     retargeter: usize,
     clip: usize,
-    /// These are the bits of floats.
+    /// `frame`, `rate` and `delay` are the bits of floats, so that they can be hashed.
     frame: u32,
     rate: u64,
     delay: u64,
@@ -79,14 +79,14 @@ impl Dancer {
         })
     }
 
-    /// For a follower on its own clock. Returns whether that is all that the frame needs.
+    /// Advances a follower's own clock cheaply if no event is due. Returns whether the frame can then skip the dancer.
     #[inline]
     pub(super) fn skip_frame(&mut self, delta: f64) -> bool {
         let step = if self.playback.is_on_scene_clock() { 0.0 } else { self.playback.transport.step(delta).abs() };
         self.skip_to(self.playback.mix().now() + step)
     }
 
-    /// The same for a change of its scene's clock.
+    /// Follows a step of the scene's clock cheaply if no event is due. Returns whether the change needs nothing more.
     #[inline]
     pub(super) fn skip_change(&mut self, change: SceneChange) -> bool {
         match change {
@@ -181,7 +181,7 @@ fn set_leader(
     match leader {
         Some(leader) => dancers[leader].sharing.follower_count += 1,
         None => {
-            // Its own skeleton still has the pose from before it followed.
+            // The dancer's own skeleton still has the pose from before it became a follower.
             let dancer = &mut dancers[id];
             if !dancer.pending.restores {
                 dancer.request_redraw(Discontinuity::Loop);

@@ -1,8 +1,8 @@
-//! The time that a frame spends in each stage, summed over all threads. It is taken only while someone reads it.
+//! The time that a frame spends in each stage, summed over all threads. It is measured only while someone reads it.
 
 use std::time::{Duration, Instant};
 
-/// A debugger reads once a second.
+/// How long the timing stays on after a read. A debugger reads once a second.
 const FRAMES_AFTER_A_READ: u32 = 600;
 
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ pub struct Timing {
 }
 
 impl Timing {
-    /// Of the last frame. Reading it turns the timing on for a while.
+    /// The time that the last frame spent in a stage. Reading it turns the timing on for a while.
     pub fn milliseconds(&mut self, stage: Stage) -> f64 {
         self.frames_left = FRAMES_AFTER_A_READ;
         1e3 * self.last[stage as usize].as_secs_f64()

@@ -10,7 +10,7 @@ use crate::humanoid::{HumanBone, PerBone};
 use crate::problem::Problem;
 use performer::Performer;
 
-/// The file's own name for humanoid bones, over the names that are recognised.
+/// Assigns the file's joints to humanoid bones by name, overriding what is recognised automatically.
 pub type JointMap = Vec<(HumanBone, String)>;
 
 pub fn is_bvh(text: &str) -> bool {

@@ -8,12 +8,12 @@ use crate::text::TextPosition;
 const MOST_FAULTS: usize = 10;
 
 pub struct File {
-    /// Parents first. End sites are among them, with no name.
+    /// Parents come before their children. End sites are included, with an empty name.
     pub joints: Vec<Joint>,
     pub frame_seconds: f64,
-    /// Each whole frame, with its number.
+    /// The channel values of each valid frame, with the frame's number.
     pub rows: Vec<(usize, Vec<f32>)>,
-    /// What was left out, each with its place.
+    /// Messages about the frames that were left out, each with its line and column.
     pub faults: Vec<String>,
 }
 
@@ -34,7 +34,7 @@ struct Channel {
 pub type GlobalPose = Vec<(Quat, Vec3A)>;
 
 impl File {
-    /// With no row, the pose that the offsets alone give.
+    /// The pose of one frame. Without a row, it is the pose that the offsets alone give.
     pub fn global_pose(&self, row: Option<&[f32]>) -> GlobalPose {
         let mut pose = GlobalPose::with_capacity(self.joints.len());
         for joint in &self.joints {

@@ -11,9 +11,9 @@ use crate::humanoid::straight_limbs;
 use crate::humanoid::{PerBone, Side};
 use crate::math::arc;
 
-/// Enough frames to judge a clip by.
+/// About how many frames are sampled to analyse a clip.
 const SAMPLES: usize = 300;
-/// In leg lengths. Ankles that never come lower than this are not standing.
+/// In leg lengths. If the ankles never come lower than this, the performer is not standing.
 const HIGHEST_ANKLE: f32 = 0.3;
 const USUAL_ANKLE: f32 = 0.1;
 
@@ -30,7 +30,7 @@ pub struct Performer<'a> {
 }
 
 impl<'a> Performer<'a> {
-    /// `joints` has every required bone.
+    /// `joints` must have every required bone. `None` if the legs have no length.
     pub fn new(file: &'a File, joints: PerBone<Option<usize>>) -> Option<Self> {
         let mut own =
             Self { file, joints, world: Quat::IDENTITY, upright: PerBone::default(), home: Vec3A::ZERO, leg: 0.0 };
@@ -46,7 +46,7 @@ impl<'a> Performer<'a> {
 
         let up = samples.iter().map(|pose| own.span(pose, LeftFoot, Head)).sum::<Vec3A>().normalize_or_zero();
         if let Some(body) = own.standing_axes(&zero) {
-            // A root that is keyed upright has a rest pose in other axes than its motion.
+            // If the keys stand the root upright, the motion is in different axes from the rest pose.
             own.world = if (body * up).y < 0.5 && up.y > 0.8 { Quat::IDENTITY } else { body };
             own.upright = PerBone::splat(body);
             for (bone, _, direction) in straight_limbs() {
@@ -131,13 +131,14 @@ impl<'a> Performer<'a> {
         self.swing(bone, arc(self.upright[bone] * self.pointing(pose, bone), direction));
     }
 
-    /// Turns a bone about `axis` until `own`, which is in its own axes, points as near to `wanted` as it can.
+    /// Rotates a bone about `axis` until `own`, a vector in the bone's own axes, points as near to `wanted` as it can.
     fn twist(&mut self, bone: HumanBone, axis: Vec3A, own: Vec3A, wanted: Vec3A) {
         let own = (self.upright[bone] * own).reject_from_normalized(axis);
         self.swing(bone, Quat::from_axis_angle(axis.into(), own.cross(wanted).dot(axis).atan2(own.dot(wanted))));
     }
 
-    /// For offsets that all lie along their bones' own axes, as Bandai Namco's do: unfolds the first frame.
+    /// Derives the T-pose by straightening the first frame. This is for files whose offsets all lie along their bones'
+    /// own axes, as Bandai Namco's do.
     fn straighten(&mut self, samples: &[GlobalPose]) {
         let first = &samples[0];
         let body = axes(self.at(first, Spine) - self.hips(first), self.span(first, RightUpperLeg, LeftUpperLeg));

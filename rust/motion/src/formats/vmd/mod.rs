@@ -21,7 +21,7 @@ pub fn is_vmd(bytes: &[u8]) -> bool {
     bytes.starts_with(SIGNATURE)
 }
 
-/// Everything that is whole in the file, and what was wrong with the rest. Fails only if it is no VMD at all.
+/// Returns every intact key of the file, with problems for the rest. Fails only if the file has no complete VMD header.
 pub fn read(bytes: &[u8], path: &str) -> Result<(Clip, Vec<Problem>), Problem> {
     let header_size = header_size(bytes).map_err(|message| Problem::error(path, message))?;
     let mut file = Sections::new(bytes, header_size, path);
@@ -91,7 +91,7 @@ pub(crate) fn add_bone(clip: &mut Clip, bone: Named<Vec<BoneKey>>) {
     }
 }
 
-/// What MMD does to a twist key on loading it: the angle stays and the axis is replaced.
+/// Replaces a rotation's axis and keeps its angle, as MMD does to a twist key on loading it.
 fn onto_axis(rotation: Quat, axis: Vec3A) -> Quat {
     let vector = Vec3A::from(rotation.xyz());
     Quat::from_vec4((axis * vector.length().copysign(vector.dot(axis))).extend(rotation.w))

@@ -16,7 +16,7 @@ impl Name {
     fn decode(field: RawName, encoding: &'static Encoding) -> Self {
         let bytes = before_nul(field);
         let text = encoding.decode_without_bom_handling(bytes).0;
-        // Half of a character is left where the field ended within it.
+        // A field that ends in the middle of a character leaves a replacement character behind.
         let whole = text.trim_end_matches(char::REPLACEMENT_CHARACTER);
         Self { text: whole.trim().into(), is_cut: bytes.len() + 1 >= field.len() }
     }
@@ -39,11 +39,11 @@ pub fn likeliest_encoding(names: &[RawName]) -> &'static Encoding {
         let names = names.iter().map(|field| Name::decode(field, encoding).text);
         names.filter(|name| MmdBone::from_name(name).is_some() || is_common_morph(name)).count()
     };
-    // The last of equals wins.
+    // A tie goes to the last encoding, Shift-JIS.
     [UTF_8, GBK, SHIFT_JIS].into_iter().max_by_key(|&encoding| known(encoding)).unwrap_or(SHIFT_JIS)
 }
 
-/// Keys gathered by name, the names in the order of their first appearance.
+/// Keys grouped by track name, with the names in order of first appearance.
 pub struct ByName<'a, K> {
     tracks: Vec<(RawName<'a>, Vec<K>)>,
     indices: FxHashMap<&'a [u8], usize>,

@@ -11,7 +11,7 @@ use crate::clip::{BoneKey, CameraKey, Curve, LightKey, ShadowKey};
 const NAME: usize = 15;
 const IK_NAME: usize = 20;
 const SWITCH: usize = IK_NAME + 1;
-/// Far beyond any stage, and far from overflowing when squared.
+/// The largest number accepted: far beyond any stage, and far from overflowing when squared.
 const LARGEST: f32 = 1e6;
 const FLIP_Z: Vec3 = Vec3::new(1.0, 1.0, -1.0);
 
@@ -63,7 +63,7 @@ pub fn bone(input: &[u8]) -> Parsed<'_, (RawName<'_>, BoneKey)> {
         frame: frame as f32,
         offset: Vec3::new(x, y, -z),
         rotation: Quat::from_vec4(if rotation.length_squared() < 1e-12 { Vec4::W } else { rotation.normalize() }),
-        // Each channel is read from its own row: MMD keeps a physics switch over two values of the first.
+        // Each channel is read from its own row, since MMD overwrites two values of the first row with a physics flag.
         curves: [0, 16, 32, 48].map(|row| [0, 4, 8, 12].map(|column| curves[row + column])),
     };
     let mut record = Record::new(frame, &numbers, input.len() - rest.len(), (name, key));

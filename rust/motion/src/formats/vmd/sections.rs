@@ -6,7 +6,7 @@ use nom::number::complete::le_u32;
 use super::records::{Parsed, Record};
 use crate::problem::Problem;
 
-/// A day. Later keys are legal, but far likelier to be damage.
+/// A day's worth of frames. Later keys are legal, but far likelier to be damage.
 const LATE_FRAME: u32 = 24 * 60 * 60 * 30;
 
 pub struct Sections<'a> {
@@ -25,7 +25,7 @@ impl<'a> Sections<'a> {
         self.problems
     }
 
-    /// Reads the next section, handing each sound key to `keep`. Files may end after any section.
+    /// Reads the next section, passing each valid key to `keep`. Files may end after any section.
     pub fn read<T>(&mut self, kind: &str, record: impl Fn(&'a [u8]) -> Parsed<'a, T>, mut keep: impl FnMut(f32, T)) {
         let count_at = self.offset();
         let Ok((first, count)) = le_u32::<_, ()>.parse(self.rest) else {
@@ -36,7 +36,7 @@ impl<'a> Sections<'a> {
             return;
         };
         self.rest = first;
-        // Past the true end of a section with a false count, other sections' bytes would pass for keys.
+        // If the count is too large for the file, other sections' bytes would be read as keys, so each key is checked.
         let is_overlong =
             record(first).is_ok_and(|(_, key)| u64::from(count) * key.least_size as u64 > first.len() as u64);
         let (mut invalid, mut late) = (Tally::default(), Tally::default());

@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::playback::INSTANT;
 
-/// An entry that is queued behind one that never ends starts later than this.
+/// An entry that is queued behind an endless one has a start later than this.
 const NEVER: f64 = 1e9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Source {
     Silence,
-    /// The id is the player's own.
+    /// `id` is a `Motion::id` on this machine.
     Motion {
         id: i64,
         length: f64,
@@ -47,19 +47,19 @@ pub enum Looping {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub id: u32,
-    /// Entries with the same instance show as one. An entry has an earlier one's if it continues it, or if it
-    /// takes up a loop that is still fading out.
+    /// Entries with the same instance share one layer of the pose. An entry takes an earlier entry's instance if it
+    /// continues that entry, or resumes a loop that is still fading out.
     pub instance: u32,
     pub source: Source,
     pub looping: Looping,
     pub start: f64,
     pub fade: f64,
-    /// The entries before it stand still while it fades in.
+    /// Whether the earlier entries stand still while this one fades in.
     pub freezes: bool,
     pub is_transition: bool,
     /// When it was queued, if it was.
     pub queued_at: Option<f64>,
-    /// It carries on the entry before it at another rate or phase, so that the past stays as it was.
+    /// Whether it continues the previous entry at another rate or phase. Editing that entry would change the past.
     pub continues: bool,
     /// At time `anchor` it is `phase` seconds into its motion, laps included, and moves on at `rate`.
     pub anchor: f64,
@@ -113,7 +113,7 @@ impl Entry {
         self.position(self.phase_at(now)).1
     }
 
-    /// The whole laps in a phase, for root motion, and the time in the motion.
+    /// Splits a phase into whole laps, which root motion needs, and the time in the motion.
     pub fn position(&self, phase: f64) -> (f64, f64) {
         let length = self.length();
         match self.looping {
@@ -149,12 +149,13 @@ impl Entry {
         match self.source {
             Source::Visitor { .. } => f64::MAX,
             _ if left > 0.0 => (now + left / self.rate.abs()).min(f64::MAX),
-            // What has no length still gets to show.
+            // A source of zero length still gets to finish its fade.
             _ => now.max(self.start + self.fade),
         }
     }
 
-    /// When it has been through its motion once, and has faded in. One that stands still counts by its length.
+    /// The time by which the entry has played its motion once and has faded in. An entry at speed zero is counted as
+    /// lasting its motion's length.
     pub(super) fn first_end(&self) -> f64 {
         let mut end = self.next_end(self.start);
         if end >= NEVER {
@@ -186,7 +187,7 @@ impl Entry {
         (self.phase, self.anchor) = (phase, now.max(self.start));
     }
 
-    /// Lets its rate or phase be changed from a time on.
+    /// Moves the anchor to `now`, so that the rate or phase can be changed from then on.
     pub(super) fn anchor_at(&mut self, now: f64) {
         let phase = self.phase_at(now);
         (self.phase, self.anchor) = (if self.has_laps() { phase } else { self.position(phase).1 }, now.max(self.start));

@@ -19,7 +19,7 @@ pub enum EventKind {
     TransitionEnd,
 }
 
-/// A move along the timeline. It may have no length, and then reports only what a jump has landed on.
+/// A move along the timeline. A move of zero length reports only the events that a jump has landed on.
 #[derive(Clone, Copy, Debug)]
 pub struct Move {
     pub to: f64,
@@ -27,7 +27,7 @@ pub struct Move {
     pub then: AfterMove,
 }
 
-/// It matters for a lap that begins just where the move ends.
+/// What follows a move, which decides the events of a lap that begins exactly where the move ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AfterMove {
     Continues,
@@ -52,7 +52,7 @@ struct Span<'a> {
 impl Mix {
     /// Moves along the timeline, and lists what happens on the way, in order. `markers` is in time order.
     ///
-    /// Only a track's newest entry has events. One that is fading out has been called off.
+    /// Only a track's newest entry has events. An entry that is fading out has none.
     pub fn advance(&mut self, step: Move, markers: &[Marker], events: &mut Vec<TimedEvent>) {
         let (from, to) = (std::mem::replace(&mut self.now, step.to), step.to);
         let plays_forward = step.is_forward == (self.direction > 0.0);
@@ -106,7 +106,7 @@ impl Mix {
         events[first_event..].sort_by_key(|event| (event.at * way / (100.0 * INSTANT)).round() as i64);
     }
 
-    /// How far the timeline can go forward before anything happens. It errs on the early side.
+    /// The time on the timeline before which no event happens. It errs on the early side.
     pub fn quiet_until(&self, markers: &[Marker]) -> f64 {
         if self.has_jumped || self.played_forward != (self.direction > 0.0) {
             return self.now;
@@ -158,7 +158,8 @@ fn report_transition(entries: &[Entry], index: usize, times: [f64; 2], report: &
 }
 
 impl Span<'_> {
-    /// It measures along the way that the motion is being played, so that each lap is a range of rising distance.
+    /// Reports the span's markers, loops and end. Positions are measured in the direction of play, so that each lap is
+    /// a range of rising distance.
     fn report(&self, markers: &[Marker], report: &mut impl FnMut(f64, EventKind)) {
         let entry = self.entry;
         let Source::Motion { id, length } = entry.source else { return };
@@ -168,7 +169,7 @@ impl Span<'_> {
         let lap_of = |distance: f64| if entry.has_laps() { ((distance + INSTANT) / length).floor() as i64 } else { 0 };
         let (first_lap, last_lap) = (lap_of(from), lap_of(to));
         let first_start = first_lap as f64 * length;
-        // A motion that starts at the very beginning of a lap has what is there still to come.
+        // If playback starts exactly at the beginning of a lap, the events there have yet to be reported.
         let is_fresh = self.is_entered && (from - first_start).abs() <= INSTANT;
         let mut cross = |place: f64, kind| {
             if (place > from + INSTANT || (is_fresh && place >= first_start)) && place <= to + INSTANT {
@@ -197,7 +198,7 @@ impl Span<'_> {
                 let index = if is_forward { count } else { markers.len() - 1 - count };
                 let marker = &markers[index];
                 let within = if is_forward { marker.time } else { length - marker.time };
-                // The lap before has had the marker at the turning point.
+                // The previous lap has already reported a marker at the turning point.
                 let is_repeat = turns_round && !is_first && within <= INSTANT;
                 if marker.belongs_to(id) && marker.time <= length + 10.0 * INSTANT && !is_repeat {
                     cross(start + within.clamp(0.0, length), EventKind::Marker { index, is_forward });

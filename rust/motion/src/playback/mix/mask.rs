@@ -12,8 +12,8 @@ pub struct Mask(u64);
 impl Mask {
     pub const ALL: Self = Self(u64::MAX);
 
-    /// Each name adds a bone with all that hangs from it, or with a leading `!` takes them away. Returns a name
-    /// that is no bone as the error.
+    /// Each name adds a bone and its descendants, or with a leading `!` removes them.
+    /// The error is the first name that is not a bone.
     pub fn parse<S: AsRef<str>>(names: &[S]) -> Result<Self, &str> {
         let mut bits = if names.first().is_none_or(|name| name.as_ref().starts_with('!')) { u64::MAX } else { 0 };
         for written in names.iter().map(AsRef::as_ref) {
@@ -31,7 +31,7 @@ impl Mask {
         self.0 >> bone as u64 & 1 == 1
     }
 
-    /// The shortest list that `parse` makes this of.
+    /// The shortest list of names that `parse` turns into this mask.
     pub fn names(self) -> Vec<String> {
         let differs = |bone: &HumanBone| self.has(*bone) != bone.parent().is_none_or(|parent| self.has(parent));
         let name = |bone: HumanBone| {

@@ -1,4 +1,4 @@
-//! What a player shows when: tracks, each a list of entries on one timeline.
+//! What a player shows at each time: tracks, each a list of entries on one timeline.
 //!
 //! Times and weights are functions of the timeline's time alone. So a seek recomputes them, no frame length changes
 //! them, and a copy of the lists gives the same on another machine.
@@ -22,7 +22,7 @@ pub const MOST_TRACKS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Mix {
-    /// The main one first. Each lies over those before it.
+    /// The main track comes first. Each later track is layered over those before it.
     pub tracks: Vec<Track>,
     now: f64,
     /// −1 plays every motion backwards, while transitions still go forward.
@@ -30,15 +30,15 @@ pub struct Mix {
     last_id: u32,
     /// The entries up to this id were made before the timeline last jumped back, and are being replayed.
     last_replayed_id: u32,
-    /// The entries up to this id have reported what lies exactly at `now`.
+    /// The entries up to this id have already reported their events at exactly `now`.
     reported_id: u32,
-    /// The timeline has not moved since it was put where it is.
+    /// Whether the timeline has jumped, and has not advanced since.
     has_jumped: bool,
     played_forward: bool,
 }
 
 impl Mix {
-    /// The main track has played `source` since time 0.
+    /// A mix whose main track has been playing `source` since time 0.
     pub fn new(source: Source, looping: Looping, now: f64) -> Self {
         let entry = Entry { looping, ..Entry::new(1, source, 0.0, 1.0) };
         Self {
@@ -88,7 +88,7 @@ impl Mix {
         self.current(track).time_at(self.now)
     }
 
-    /// Without the direction.
+    /// A track's speed, not counting the mix's direction.
     pub fn speed_of(&self, track: usize) -> f64 {
         self.current(track).rate * self.direction
     }
@@ -99,7 +99,7 @@ impl Mix {
         current.source == source && (current.length() == 0.0 || !current.has_ended(self.now))
     }
 
-    /// Returns false, and changes nothing, if the source is playing already.
+    /// Starts fading a track to a source. Returns false, and changes nothing, if the source is playing already.
     pub fn transition(&mut self, track: usize, source: Source, seconds: f64, transition: Transition) -> bool {
         if self.is_playing(track, source) {
             return false;
@@ -110,15 +110,15 @@ impl Mix {
         true
     }
 
-    /// The source starts when the last entry reaches its end, or the end of its lap. Returns whether the entries that
-    /// were there stay as they are.
+    /// Queues a source to start when the last entry reaches its end, or the end of its lap. Returns true if it only
+    /// appended, and left the existing entries untouched.
     pub fn queue(&mut self, track: usize, source: Source, seconds: f64, mode: Transition, looping: Looping) -> bool {
         // A script that queues at a marker does so again on a scene's next lap, a frame or so earlier or later.
         const SAME_CALL_SECONDS: f64 = 0.25;
         let (now, rate) = (self.now, self.current(track).rate);
         let entry = Entry { looping, queued_at: Some(now), ..Entry::new(self.next_id(), source, f64::MAX, rate) };
         let (entries, last_replayed_id) = (&mut self.tracks[track].entries, self.last_replayed_id);
-        // An entry that was queued since the last jump has cleared the way already.
+        // If the last entry was queued since the last jump back, the replayed entries have been dropped already.
         let is_new_in_queue = |old: &Entry| old.id > last_replayed_id && old.queued_at.is_some_and(|at| at <= now);
         let only_appends = entries.last().is_some_and(is_new_in_queue);
         if !only_appends {
@@ -132,7 +132,7 @@ impl Mix {
         only_appends
     }
 
-    /// Makes a source the track's only one, playing since a time.
+    /// Replaces all of a track's entries with one source, as if that had been playing from time `since`.
     pub fn replace(&mut self, track: usize, source: Source, since: f64) {
         let current = *self.current(track);
         let entry = Entry { looping: current.looping, ..Entry::new(self.next_id(), source, since, current.rate) };
@@ -178,7 +178,7 @@ impl Mix {
         self.tracks[track].edit(self.now, id, change);
     }
 
-    /// Ends every transition, and moves every track by as much as takes the main one to this time.
+    /// Ends every transition, seeks the main track to `time`, and moves the other tracks by the same elapsed time.
     pub fn seek(&mut self, time: f64) {
         let (now, main) = (self.now, *self.current(0));
         let elapsed = (time - main.time_at(now)) / if main.rate == 0.0 { self.direction } else { main.rate };
@@ -193,14 +193,14 @@ impl Mix {
         self.jump(now);
     }
 
-    /// Starts each track's present source again, as if it had been playing since a time.
+    /// Starts each track's current source again, as if it had been playing from time `since`.
     pub fn restart(&mut self, since: f64) {
         for track in 0..self.tracks.len() {
             self.replace(track, self.current(track).source, since);
         }
     }
 
-    /// Takes back the entries of an earlier copy of this mix. Weights and masks stay, and newer tracks fall silent.
+    /// Restores the entries from an earlier copy of this mix. Weights and masks stay, and newer tracks play silence.
     pub fn restore(&mut self, earlier: &Self) {
         self.steer(earlier.direction);
         for track in 0..self.tracks.len() {
@@ -220,7 +220,7 @@ impl Mix {
         (self.now, self.has_jumped, self.reported_id) = (now, true, 0);
     }
 
-    /// Goes forward to a time before `quiet_until`.
+    /// Moves forward without looking for events. `now` must be before `quiet_until`.
     pub fn skip_quietly(&mut self, now: f64) {
         self.now = now;
     }
@@ -235,7 +235,7 @@ impl Mix {
         }
     }
 
-    /// For a timeline that only ever goes forward: keeps its numbers small, so that short steps still count.
+    /// Keeps times and phases small, so that short steps are not lost to rounding. The timeline must only go forward.
     pub fn keep_precision(&mut self) {
         const LATEST: f64 = 1e5;
         let now = self.now;
@@ -252,7 +252,8 @@ impl Mix {
         }
     }
 
-    /// A seek in a scene keeps the loop mode that a track was last given. Returns whether anything changed.
+    /// Applies each track's latest loop mode to its whole history, so that a scene's seek keeps that mode. Returns
+    /// whether anything changed.
     pub fn merge_loop_changes(&mut self) -> bool {
         let mut has_changed = false;
         for track in &mut self.tracks {
@@ -278,12 +279,12 @@ impl Mix {
         first.looping == Looping::None && self.now <= first.start + super::INSTANT
     }
 
-    /// When every entry has been through its motion once.
+    /// The time by which every entry has played its motion once.
     pub fn end(&self) -> f64 {
         self.entries().map(Entry::first_end).fold(0.0, f64::max)
     }
 
-    /// When the entry that was last added to a track has been through its motion once.
+    /// The time by which a track's last entry has played its motion once.
     pub fn end_of_last(&self, track: usize) -> f64 {
         self.tracks[track].entries.last().map_or(0.0, Entry::first_end)
     }

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Entry, MOST_TRACKS, Mask, Mix, Source, Track};
 
-/// Of one track, with its history and its queue.
+/// The limit for one track, including its history and its queue.
 const MOST_ENTRIES: usize = 4096;
 const ENTRIES_PER_CHANGE: usize = 128;
-/// A transition that is heard of later than this is not made up for.
+/// The fade of a transition that arrives later than this is not delayed.
 const LATEST_SECONDS: f64 = 1.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,12 +17,13 @@ pub struct TrackChange {
     pub name: String,
     pub weight: f32,
     pub mask: Mask,
-    /// The first and last of the entries that stay as they are. The new ones follow them.
+    /// The ids of the first and last of the entries that stay as they are. `entries` follow them.
     pub kept: Option<[u32; 2]>,
     pub entries: Vec<Entry>,
 }
 
-/// A long list of entries comes as several changes, each of which leaves a valid mix.
+/// The changes that turn `old` into `new`.
+/// A long list of entries is split into several changes, each of which leaves a valid mix.
 pub fn changes(old: &[Track], new: &[Track]) -> Vec<TrackChange> {
     let mut changes = Vec::new();
     for (index, track) in new.iter().enumerate().filter(|&(index, track)| old.get(index) != Some(track)) {
@@ -41,7 +42,8 @@ pub fn changes(old: &[Track], new: &[Track]) -> Vec<TrackChange> {
     changes
 }
 
-/// The changes may come from anyone. If they make no valid mix, the tracks are left as they were.
+/// Applies changes that may come from an untrusted peer.
+/// If the result is not a valid mix, the tracks are left as they were.
 pub fn apply_changes(tracks: &mut Vec<Track>, changes: &[TrackChange]) -> Result<(), &'static str> {
     let mut changed = tracks.clone();
     for TrackChange { index, name, weight, mask, kept, entries } in changes.iter().take(MOST_TRACKS) {
@@ -94,8 +96,9 @@ impl Track {
 }
 
 impl Mix {
-    /// Takes another machine's tracks. A track that is here already keeps its weight. A transition is heard of late,
-    /// so its fade is delayed until now, while its motion plays where the other machine has it.
+    /// Takes over another machine's tracks, keeping the weight of any track that is here already.
+    /// A transition arrives late, so its fade is delayed to start at the current time, while its motion stays in step
+    /// with the other machine.
     pub fn adopt(&mut self, tracks: &[Track], mut own_source: impl FnMut(Source) -> Source) {
         let old = std::mem::replace(&mut self.tracks, tracks.into());
         // The other machine's ids say nothing about what was reported or queued here.
@@ -120,7 +123,7 @@ impl Mix {
         }
     }
 
-    /// Gives each fade that `adopt` delayed its true start back, so that a pause or a replay looks as it does on the
+    /// Restores the true start of each fade that `adopt` delayed, so that a pause or a replay looks as it does on the
     /// other machine. While playing, it waits until the fade is over. Returns whether any fade is still delayed.
     pub fn undo_delays(&mut self, tracks: &[Track], is_playing: bool) -> bool {
         let (now, mut is_any_delayed) = (self.now, false);

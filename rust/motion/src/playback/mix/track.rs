@@ -2,7 +2,7 @@
 
 use super::{Entry, Looping, Mask, Source};
 
-/// Less than this of an entry is not worth solving.
+/// An entry with less weight than this is not worth evaluating.
 const FAINTEST: f32 = 1e-4;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,7 +23,8 @@ impl Track {
         self.entries.partition_point(|entry| entry.start <= now).saturating_sub(1)
     }
 
-    /// The entries that show, newest first. An interrupted fade stays where it was, under the one that interrupted it.
+    /// The index and weight of each entry that shows, newest first. An interrupted fade stops at the progress that it
+    /// had, under the entry that interrupted it.
     pub fn weights(&self, now: f64) -> impl Iterator<Item = (usize, f32)> {
         let (mut left, mut until) = (1.0, now);
         (0..=self.index_at(now)).rev().map_while(move |index| {
@@ -45,7 +46,7 @@ impl Track {
         self.weights(now).all(|(index, _)| self.entries[index].instance == present.instance).then_some(present)
     }
 
-    /// The time that an entry has got to, which a later freeze holds.
+    /// The time at which to sample an entry: `now`, or the start of a later entry that freezes it.
     fn held(&self, index: usize, now: f64) -> f64 {
         let mut begun = self.entries[index + 1..].iter().take_while(|later| later.start <= now);
         begun.find(|later| later.freezes).map_or(now, |later| later.start)
@@ -57,7 +58,7 @@ impl Track {
 
     pub(super) fn begin(&mut self, mut entry: Entry, now: f64) {
         self.entries.truncate(self.index_at(now) + 1);
-        // Before the first entry's own start, as in a scene's delay.
+        // `now` may be before the first entry's start, as it is during a player's scene delay.
         self.entries[0].start = self.entries[0].start.min(now);
         let is_same_loop = |&index: &usize| {
             let old = &self.entries[index];
@@ -73,7 +74,7 @@ impl Track {
         self.entries.push(entry);
     }
 
-    /// Changes the present entry from now on. `id` is for the entry that may have to continue it.
+    /// Changes the current entry from `now` on. If it has started already, a new entry with this `id` continues it.
     pub(super) fn edit(&mut self, now: f64, id: u32, change: impl FnOnce(&mut Entry)) {
         let current = self.index_at(now);
         let mut entry = self.entries[current];
@@ -103,7 +104,8 @@ impl Track {
         self.reschedule(now);
     }
 
-    /// A track that has only ever changed its loop mode becomes one entry again, in the latest mode.
+    /// Collapses a track that has only ever changed its loop mode into one entry, in the latest mode.
+    /// Returns whether it did.
     pub(super) fn merge_loop_changes(&mut self) -> bool {
         let is_loop_change =
             |pair: &[Entry]| pair[1].continues && pair[1].rate == pair[0].rate && pair[1].looping != pair[0].looping;
@@ -115,7 +117,7 @@ impl Track {
         true
     }
 
-    /// It starts when the last entry reaches its end, or the end of its lap.
+    /// Adds an entry that starts when the last one reaches its end, or the end of its lap.
     pub(super) fn append(&mut self, entry: Entry, now: f64) {
         self.entries.push(entry);
         self.schedule(self.entries.len() - 1, now);
@@ -139,7 +141,7 @@ impl Track {
         }
     }
 
-    /// Leaves only the present entry and the queue, with that entry starting now at a phase.
+    /// Drops all but the current entry and the queue, and restarts that entry at `now` from `phase`, with no fade.
     pub(super) fn settle(&mut self, now: f64, phase: f64) {
         self.entries.drain(..self.index_at(now));
         self.entries[0] = Entry {

@@ -1,9 +1,9 @@
-//! How much of each bone the entries that are showing get.
+//! The weight that each showing entry has on each bone.
 
 use super::{Entry, Mask, Mix, Source, Track};
 use crate::humanoid::PerBone;
 
-/// The instance of the avatar's stance, which fills in where no track plays.
+/// The instance id of the avatar's stance, which fills in where no track plays.
 const STANCE: u32 = 0;
 
 /// An entry that shows.
@@ -11,7 +11,7 @@ const STANCE: u32 = 0;
 pub struct ActiveEntry {
     pub entry: Entry,
     pub phase: f64,
-    /// Its phase at the earlier time that was asked for.
+    /// The entry's phase at the `earlier` time that was passed to `active_entries`.
     pub earlier_phase: f64,
     pub weights: PerBone<f32>,
 }
@@ -79,7 +79,7 @@ impl Mix {
     }
 }
 
-/// Entries of one instance show at the time of the newest, which comes first.
+/// Adds an entry to the list, merging the weights of entries of one instance. The newest comes first and sets the time.
 fn add(list: &mut Vec<ActiveEntry>, new: ActiveEntry) {
     match list.iter_mut().find(|known| known.entry.instance == new.entry.instance) {
         Some(known) => known.weights = PerBone::from_fn(|bone| known.weights[bone] + new.weights[bone]),

@@ -10,11 +10,11 @@ impl Playback {
         matches!(self.state, State::SceneClock { .. })
     }
 
-    /// Takes the scene's clock and jumps to its time.
+    /// Puts the player on the scene's clock, and jumps to the scene's time.
     pub fn join_scene(&mut self, scene: &SceneClock, delay: f64) {
         if !self.is_on_scene_clock() {
             self.state = State::SceneClock { has_ended: false };
-            // What it did on its own clock has no place in the scene's time.
+            // Entries that were made on the player's own clock do not fit the scene's timeline.
             match self.scene_mix.take() {
                 Some(scene_mix) => self.edit(|mix| mix.restore(&scene_mix)),
                 None => self.edit(|mix| mix.restart(0.0)),
@@ -24,7 +24,7 @@ impl Playback {
         self.jump(scene.time() - delay);
     }
 
-    /// For a seek that must show before it returns.
+    /// Requests a redraw as after a seek, so that the next commit writes the pose.
     pub fn show_seek(&mut self) {
         self.request_redraw(Discontinuity::Seek);
     }
@@ -44,7 +44,7 @@ impl Playback {
         self.scene_mix = None;
     }
 
-    /// It goes on playing if it was.
+    /// Moves the player onto its own clock. It goes on playing if it was playing.
     pub(super) fn take_own_clock(&mut self) {
         if self.is_on_scene_clock() {
             self.start_time = self.time();
@@ -57,8 +57,8 @@ impl Playback {
         self.state = State::OwnClock;
     }
 
-    /// A scene that has ended has no time left, so what is asked for then plays on the player's own clock. The scene's
-    /// next play or seek brings its dance back. Returns whether that is so now.
+    /// Moves the player onto its own clock if its scene has ended, so that new motions can still play, and returns
+    /// whether it did. The scene's next play or seek restores the earlier mix.
     pub(super) fn leave_ended_scene(&mut self) -> bool {
         if self.state != (State::SceneClock { has_ended: true }) {
             return false;

@@ -21,7 +21,7 @@ const HISTORY: usize = 64;
 enum State {
     /// It leaves the skeleton alone.
     Stopped,
-    /// The timeline only goes forward, and a negative speed turns the motions round.
+    /// The timeline only goes forward, and a negative speed reverses the motions instead.
     OwnClock,
     /// The timeline is the scene's time, less the player's delay.
     SceneClock { has_ended: bool },
@@ -45,25 +45,26 @@ pub struct Playback {
     motions: Motions,
     /// In time order.
     markers: Vec<Marker>,
-    /// Until there is something to show, the skeleton is left alone and the time is only kept for the first motion.
+    /// Until this is set, the skeleton is left alone, and a seek only sets `start_time` for the first motion.
     has_something_to_show: bool,
     start_time: f64,
-    /// The first motion that it was given, which the same player on another peer has too.
+    /// The first motion that the player was given, which the same player on another peer has too.
     own_motion: Option<Arc<Motion>>,
     /// The mix as it was on the scene's clock, while something plays after the scene's end.
     scene_mix: Option<Box<Mix>>,
-    /// When the mix ends on its scene's timeline.
+    /// The time at which the mix ends, on the scene's timeline.
     end: f64,
     /// Counts the changes to the mix.
     revision: u64,
 
     events: VecDeque<Event>,
-    /// `Event::Finished` waits until the others have been taken, since their handlers may start something new.
+    /// `Event::Finished` is pending.
+    /// It waits until the other events have been taken, since their handlers may start something new.
     has_finished: bool,
     is_over: bool,
     /// What has been played since root motion last took it. `None` unless root motion is on.
     travel: Option<Vec<TravelSpan>>,
-    /// A call has changed the pose, which must show before the call returns.
+    /// Set when a call has changed the pose, which must be written before the call returns.
     redraw: Option<Discontinuity>,
     has_new_motion: bool,
     // Kept between frames for their capacity.
@@ -171,7 +172,7 @@ impl Playback {
         (self.state, self.transport.is_playing) = (State::Stopped, false);
     }
 
-    /// Other tracks move by as much as the main one, transitions end, and no marker fires.
+    /// Seeks the main track. Other tracks move by as much, transitions end, and no marker fires.
     pub fn seek(&mut self, seconds: f64) {
         let time = self.within_motion(seconds);
         self.take_own_clock();
@@ -181,7 +182,7 @@ impl Playback {
         self.request_redraw(Discontinuity::Seek);
     }
 
-    /// A seek, unless something sets the time on every frame. Then it is the next step, and passes markers.
+    /// Seeks, unless something sets the time on every frame. In that case it plays to the new time and fires markers.
     pub fn set_time(&mut self, seconds: f64) {
         let (length, time) = (self.length(), self.within_motion(seconds));
         let mut step = time - self.time();
@@ -214,7 +215,7 @@ impl Playback {
         }
     }
 
-    /// Lets time pass on its own clock, if a tick of this kind is due there.
+    /// Advances the player's own clock, if a tick of this kind applies to it.
     pub fn advance(&mut self, tick: ClockMode, delta: f64) {
         if tick == ClockMode::Idle {
             self.transport.control.advance(delta);
@@ -237,7 +238,7 @@ impl Playback {
         self.mix.keep_precision();
     }
 
-    /// The one way that time passes, on any clock.
+    /// Advances the mix and collects its events. All time passes through here, on any clock.
     fn advance_mix(&mut self, step: Move) {
         let earlier = self.mix.now();
         self.mix.advance(step, &self.markers, &mut self.timed_events);
@@ -269,7 +270,7 @@ impl Playback {
         is_quiet.then(|| self.mix.quiet_until(&self.markers))
     }
 
-    /// Does all that a step to this time would, as long as it is before `quiet_until`.
+    /// A cheap equivalent of a step to this time, which must be before `quiet_until`.
     pub fn skip_quietly(&mut self, now: f64) {
         self.mix.skip_quietly(now);
     }
@@ -305,7 +306,7 @@ impl Playback {
         self.events.push_back(event);
     }
 
-    /// Events are taken one at a time, since a handler may call off the later ones.
+    /// Events are taken one at a time, since a handler may cancel the later ones.
     pub fn take_event(&mut self) -> Option<Event> {
         let event = self.events.pop_front().or_else(|| self.transport.control.take_event());
         event.or_else(|| std::mem::take(&mut self.has_finished).then_some(Event::Finished))

@@ -8,7 +8,7 @@ use crate::playback::{Event, Marker, Motion};
 use crate::pose::springs::Discontinuity;
 
 impl Playback {
-    /// Every change to the mix's entries goes through here.
+    /// Changes the mix's entries, then prunes them and updates the state that depends on them.
     pub(super) fn edit<T>(&mut self, change: impl FnOnce(&mut Mix) -> T) -> T {
         self.steer();
         let result = change(&mut self.mix);
@@ -62,7 +62,7 @@ impl Playback {
         }
     }
 
-    /// Markers that were added with no motion belong to the first that comes.
+    /// Registers a motion, and assigns to it any markers that were added without one.
     fn add_motion(&mut self, motion: Option<&Arc<Motion>>) -> Source {
         for marker in self.markers.iter_mut().filter(|marker| marker.motion.is_none()) {
             marker.motion = motion.cloned();
@@ -75,7 +75,7 @@ impl Playback {
         self.mix.find_track(name).or_else(|| self.edit(|mix| mix.find_or_add_track(name)))
     }
 
-    /// `None` fades the track out.
+    /// Fades a track to a motion, or with `None` fades it out.
     pub fn transition(&mut self, track: usize, motion: Option<Arc<Motion>>, seconds: f64, mode: Transition) {
         let source = self.add_motion(motion.as_ref());
         self.transition_to_source(track, source, seconds, mode);
@@ -97,13 +97,13 @@ impl Playback {
         if !self.is_on_scene_clock() {
             (self.state, self.transport.is_playing) = (State::OwnClock, true);
         }
-        // What the old motion passed later in this same frame would not have happened in a shorter one.
+        // Drops the old motion's pending events from later in this frame, which a shorter frame would not have reached.
         self.events
             .retain(|event| !matches!(event, Event::Marker { track: own, .. } | Event::Looped(own) if *own == track));
         self.show_edit(if mode == Transition::Cut { Discontinuity::Loop } else { Discontinuity::None });
     }
 
-    /// It takes the same time however long the queue is.
+    /// Queues a motion after a track's last entry. The cost does not grow with the length of the queue.
     pub fn queue(
         &mut self,
         track: usize,
@@ -131,7 +131,7 @@ impl Playback {
         }
     }
 
-    /// A track that plays back and forth counts as looping.
+    /// Turns looping of the main track on or off. Ping-pong counts as looping already, and so is kept.
     pub fn set_loop(&mut self, is_looping: bool) {
         if is_looping != self.is_looping() {
             self.edit(|mix| mix.set_looping(0, if is_looping { Looping::Linear } else { Looping::None }));
@@ -183,8 +183,8 @@ impl Playback {
         self.markers.retain(|marker| !name.is_empty() && *marker.name != *name);
     }
 
-    /// Takes a host's tracks. `motion_of` gives this peer's motion for one of the host's ids, and one that is missing
-    /// plays as the stance.
+    /// Takes over a host's tracks.
+    /// `motion_of` gives this peer's motion for one of the host's ids, and a missing motion plays as the stance.
     pub fn adopt(&mut self, tracks: &[Track], motion_of: impl Fn(i64) -> Option<Arc<Motion>>) {
         let motions = &mut self.motions;
         self.mix.adopt(tracks, |source| match source {
@@ -226,12 +226,12 @@ impl Playback {
         self.own_motion.as_ref()
     }
 
-    /// It changes whenever the mix's tracks do.
+    /// Counts the edits to the mix's tracks, so that a caller can tell when they have changed.
     pub fn revision(&self) -> u64 {
         self.revision
     }
 
-    /// Whether it simply plays its own motion, as the same player on another peer does without being told.
+    /// Whether the player just plays its first motion from the start, as it does on another peer by default.
     pub fn is_as_loaded(&self) -> bool {
         let own = self.own_motion.as_ref().map_or(Source::Silence, |motion| motion.source());
         let [track] = self.mix.tracks.as_slice() else { return false };

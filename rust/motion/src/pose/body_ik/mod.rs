@@ -1,4 +1,4 @@
-//! A whole body from a head and two hands.
+//! Full-body IK from a tracked head and two hands.
 
 mod steps;
 
@@ -15,7 +15,7 @@ use crate::math::arc;
 use crate::pose::trackers::{Tracker, Trackers};
 use steps::{Footprint, Steps};
 
-/// The body turns after the head at this rate, and at once where the head is further round than the limit.
+/// The body's heading follows the head's at this rate, and never lags by more than `MOST_HEAD_TURN` radians.
 const FOLLOWING_PER_SECOND: f32 = 1.5;
 const MOST_HEAD_TURN: f32 = 0.9;
 /// Each bone's share of a crouch's lean, and of the head's own rotation.
@@ -31,7 +31,7 @@ const TRUNK: [(HumanBone, f32, f32); 6] = [
 pub struct BodyIk {
     rig: Arc<Rig>,
     t_pose: PerBone<Quat>,
-    /// It keeps the avatar's own spot and facing, wherever the person walks and turns.
+    /// Whether the avatar keeps its own position and facing, wherever the person walks and turns.
     in_place: bool,
     trackers: Option<Trackers>,
     heading: Option<f32>,
@@ -43,7 +43,7 @@ impl BodyIk {
         Self { t_pose: rig.straight_stance(), rig, in_place, trackers: None, heading: None, steps: None }
     }
 
-    /// The person is scaled to the avatar, so that standing is standing.
+    /// Sets the trackers, scaled from the person's eye height to the avatar's so that both stand upright together.
     pub fn follow(&mut self, trackers: &Trackers, eye_height: f32) {
         self.trackers = Some(trackers.scaled(self.rig.eyes().y / eye_height));
     }
@@ -69,7 +69,7 @@ impl BodyIk {
     }
 
     fn face_towards(&mut self, head: Quat, delta: f32) -> f32 {
-        // For a head that looks straight down, its top points the way.
+        // When the head looks straight down, its up vector gives the heading.
         let (forward, up) = (head * Vec3A::Z, head * Vec3A::Y);
         let way = forward * up.y.abs() - up * forward.y;
         let wanted = way.x.atan2(way.z);
@@ -103,14 +103,15 @@ impl BodyIk {
 
         let hanging = || body.joint(rig, upper) + facing * (0.25 * out + Vec3A::new(0.0, -0.94, 0.1)) * length;
         let wrist = tracker.map_or_else(hanging, |tracker| tracker.position);
-        // An elbow hangs under an arm that reaches forward, and swings with it. A fixed pole would flip it by the face.
+        // The elbow hangs under an arm that reaches forward, and its pole swings with the arm. A fixed pole would flip
+        // the elbow when the hand is near the face.
         let swing = arc(0.4 * out + Vec3A::Z, chest.conjugate() * (wrist - body.joint(rig, upper)));
         self.reach(body, [upper, lower, hand], wrist, chest * swing * (0.5 * out - Vec3A::Y), Vec3A::NEG_Z);
         let held =
             |tracker: Tracker| tracker.rotation * frame(Vec3A::NEG_Z, Vec3A::Y) * frame(out, Vec3A::Z).conjugate();
         let from_t_pose = tracker.map_or(body.rotations[lower] * self.t_pose[hand].conjugate(), held);
 
-        // The forearm takes part of the hand's twist, which would otherwise wring the wrist.
+        // The forearm takes part of the hand's twist, which would otherwise distort the wrist.
         let axis = (body.rotations[lower] * (rig.position(hand) - rig.position(lower))).normalize_or_zero();
         let twist = from_t_pose * self.t_pose[hand] * body.rotations[lower].conjugate();
         let angle = shortest(2.0 * Vec3A::from(twist.xyz()).dot(axis).atan2(twist.w));

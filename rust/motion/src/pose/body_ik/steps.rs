@@ -32,7 +32,7 @@ impl Steps {
         Self { planted, swing: None, leg }
     }
 
-    /// `homes` is where the feet would stand if the body stopped now.
+    /// Advances the stepping and returns both feet. `homes` is where they would stand if the body stopped moving.
     pub fn advance(&mut self, homes: [Footprint; 2], delta: f32) -> [Footprint; 2] {
         // A body that outruns its steps drags its feet.
         for (foot, home) in self.planted.iter_mut().zip(homes) {
@@ -50,7 +50,7 @@ impl Steps {
 
         let progress = (progress + delta / STEP_SECONDS).min(1.0);
         let (from, home, share) = (self.planted[side], homes[side], 0.5 - 0.5 * (PI * progress).cos());
-        // It lands a little ahead, the way that the body is going.
+        // The foot lands a little ahead, in the direction that the body is moving.
         let landing = home.ankle + (home.ankle - from.ankle) * 0.35;
         let mut feet = self.planted;
         feet[side] = Footprint {

@@ -58,7 +58,7 @@ impl MorphBindings {
         bindings
     }
 
-    /// Adds the morphs at a frame, between the face's `begin` and `finish`.
+    /// Adds the morphs' weights at a frame, scaled by `share`. Call it between the face's `begin` and `finish`.
     pub fn add(&mut self, frame: f32, share: f32, face: &mut Face) {
         for binding in &mut self.bindings {
             face.active[binding.slot].from_motion += binding.sample(frame) * binding.scale * share;

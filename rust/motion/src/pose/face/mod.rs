@@ -20,7 +20,7 @@ pub struct Face {
     active: Vec<ActiveChannel>,
     shapes: Box<[f32]>,
     values: Box<[Vec4]>,
-    /// Which shapes are ours to write; the others are left to the user.
+    /// The shapes that the active channels write. The others are left to the user.
     driven_shapes: Vec<usize>,
     generation: u32,
 }
@@ -29,7 +29,7 @@ struct ActiveChannel {
     channel: usize,
     lids: Lids,
     from_motion: f32,
-    /// From a script, in place of the motion's.
+    /// A weight that a script has set, which replaces the motion's.
     from_script: Option<f32>,
     weight: f32,
 }
@@ -44,7 +44,7 @@ impl Face {
         face
     }
 
-    /// Lets go of the channels that only motions have driven. Earlier `MorphBindings` must not be used again.
+    /// Deactivates the channels that only motions have driven. Earlier `MorphBindings` must not be used again.
     pub fn reset(&mut self) {
         let mut fresh = Self { generation: self.generation + 1, ..Self::new(self.model.clone()) };
         for old in self.active.iter().filter(|old| old.from_script.is_some()) {
@@ -59,7 +59,8 @@ impl Face {
         self.generation
     }
 
-    /// The place of a channel among the active ones. `lids` is what its morph does, for a channel whose name does not say.
+    /// Makes a channel active, and returns its index in `active`. `lids` is how the driving morph closes the eyelids,
+    /// and applies only if the channel does not know that itself.
     fn activate(&mut self, channel: usize, lids: Lids) -> usize {
         let found = &self.model.channels[channel];
         let lids = found.lids.unwrap_or(lids);
@@ -74,7 +75,8 @@ impl Face {
         self.active.len() - 1
     }
 
-    /// Sets a channel over the motion, or with `None` hands it back. False if the avatar has no such name.
+    /// Overrides the motion's weight of a channel, or with `None` ends the override.
+    /// False if the avatar has no such name.
     pub fn set_from_script(&mut self, name: &str, weight: Option<f32>) -> bool {
         let Some(channel) = self.model.channel(name) else { return false };
         let slot = self.activate(channel, Lids::Open);
@@ -136,7 +138,8 @@ impl Face {
         }
     }
 
-    /// An eye closes only once. A blink comes first, so that a full one is exact; smiles and winks get what is left.
+    /// Limits each eyelid's total weight to 1, of which overrides have used `taken`. A blink comes first, so that a
+    /// full one is exact; smiles and winks get what is left.
     fn share_the_lids(&mut self, taken: f32) {
         let mut room = [1.0 - taken; 2];
         for (lids, eyes) in [(Lids::Blink, 0..2), (Lids::Smile, 0..2), (Lids::LeftWink, 0..1), (Lids::RightWink, 1..2)]

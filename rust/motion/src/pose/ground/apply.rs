@@ -9,7 +9,7 @@ use crate::pose::body::RigPose;
 use crate::pose::ground::Lift;
 use crate::pose::profile::RetargetProfile;
 
-/// From the hip joint to the ankle, with the thigh's and the knee's rotation.
+/// The vector from the hip joint to the ankle, the thigh's rotation, and the knee's rotation relative to the thigh.
 fn leg_of(profile: &RetargetProfile, posed: &RigPose, side: Side) -> (Vec3A, Quat, Quat) {
     let thigh = posed.rotations[LeftUpperLeg.on(side)];
     let knee = thigh.conjugate() * posed.rotations[LeftLowerLeg.on(side)];
@@ -33,7 +33,8 @@ pub fn sole_heights(profile: &RetargetProfile, posed: &RigPose) -> [f32; 2] {
     })
 }
 
-/// It starts from the legs as they are, keyed or solved, and changes them as little as it can.
+/// Raises the body and the feet, and tilts the soles. It starts from the legs as they are, keyed or solved, and changes
+/// them as little as it can.
 pub fn apply(lift: &Lift, profile: &RetargetProfile, posed: &mut RigPose) {
     posed.waist.y += lift.body;
     for side in Side::BOTH {

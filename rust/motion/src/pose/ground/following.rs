@@ -1,4 +1,4 @@
-//! What is under the feet now, for a dancer and a ground that move relative to each other.
+//! Tracks the ground under the feet tick by tick, while the dancer and the ground move relative to each other.
 
 use glam::{Affine3A, Vec3A};
 
@@ -8,16 +8,16 @@ use super::{Lift, Terrain};
 
 /// After this many ticks with nothing moving, probing the whole window is worth it again.
 const CALM_TICKS: u32 = 20;
-/// Long enough for a foot to rise by a stair's height.
+/// How far ahead a foot looks for a step: long enough for it to rise by a stair's height.
 const FORESIGHT_SECONDS: f64 = 0.11;
 
 pub struct Following {
     pub footing: Footing,
-    /// Where the body under each foot was when it was probed.
+    /// The transform that the physics body under each foot had when it was probed.
     bodies: [Option<Affine3A>; 2],
     /// The lift that each foot is about to need, for a step in its way.
     needs: [Option<f32>; 2],
-    /// How far the ground and the clip have moved lately, with older ticks counting for less.
+    /// How far the ground has moved and the clip's time has advanced lately, with older ticks counting for less.
     travel: (Vec3A, f32),
     time: f64,
     calm_ticks: u32,
@@ -42,7 +42,7 @@ impl Following {
         self.calm_ticks =
             if moved.iter().flatten().all(|moved| moved.length() < 1e-5) { self.calm_ticks + 1 } else { 0 };
 
-        // The feet take turns: between them, one that has hardly moved on its ground keeps its contact.
+        // The feet are probed on alternate ticks. Out of its turn, a foot that has hardly moved keeps its contact.
         let tolerance = [0, 1].map(|side| if side == tick % 2 { 0.0 } else { 0.005 + carried.feet[side].clearance });
         self.footing = prober.probe(time, Some(&carried), tolerance, terrain);
         self.bodies = self.footing.feet.map(|foot| foot.contact.and_then(|hit| terrain.transform_of(hit.body)));
@@ -56,7 +56,7 @@ impl Following {
         }
     }
 
-    /// Between ticks, each contact moves with the body that it is on.
+    /// The lift at a time between ticks, when each contact moves with the physics body that it is on.
     pub fn lift(
         &self,
         time: f64,

@@ -23,7 +23,7 @@ impl Lookahead {
         Self { retargeter: retargeter.clone(), legs, posed: RigPose::default() }
     }
 
-    /// On flat ground: the point between the hip joints, and each ankle with its foot's rotation.
+    /// The stance on flat ground: the point between the hip joints, and each ankle with its foot's rotation.
     pub fn stance_at(&mut self, seconds: f64) -> (Vec3A, [(Vec3A, Quat); 2]) {
         let profile = self.retargeter.profile(self.legs.rest);
         self.legs.sample_legs(frame_at(seconds), profile, &mut self.posed);

@@ -2,8 +2,8 @@
 //!
 //! The clip is known in advance, so the ground is probed under each of its frames, a little before and after the
 //! present, and the lift is a function of those probes alone. That needs no easing, and so is the same at any frame
-//! rate and after any seek. While the dancer and the ground move relative to each other the probes do not keep, and
-//! the feet follow what is under them now.
+//! rate and after any seek. While the dancer and the ground move relative to each other the probes go stale, so the
+//! feet follow what is under them at each tick.
 //!
 //! Everything here is in the dancer's space.
 
@@ -43,7 +43,7 @@ pub struct Lift {
 }
 
 impl Lift {
-    /// Adds a part of a blend, in which the body and each foot have their own share.
+    /// Adds a weighted lift to a blend. The body and each foot have their own weight.
     pub fn add(&mut self, other: &Self, body: f32, feet: [f32; 2]) {
         self.body += other.body * body;
         for (foot, share) in feet.into_iter().enumerate() {
@@ -75,7 +75,7 @@ pub struct Ground {
     prober: Prober,
     plan: Plan,
     following: Option<Following>,
-    /// The body underfoot, and where it was when the plan was probed.
+    /// The physics body underfoot, and its transform when the plan was probed.
     anchor: Option<(i64, Affine3A)>,
     shown: Lift,
     length: f64,
@@ -87,7 +87,7 @@ pub struct Ground {
 }
 
 impl Ground {
-    /// `lift` stands until the first probe.
+    /// `lift` is used until the first probe.
     pub fn new(clip: &Clip, retargeter: &Arc<Retargeter>, reach: Reach, lift: Lift) -> Self {
         let (rig, length) = (retargeter.rig(), clip.length());
         Self {
@@ -103,7 +103,7 @@ impl Ground {
         }
     }
 
-    /// Has the next probe forget all that is known.
+    /// Makes the next probe discard all earlier results.
     pub fn invalidate(&mut self) {
         self.is_stale = true;
     }
@@ -117,7 +117,7 @@ impl Ground {
         }
         let frame = frame_at(time);
         self.ticks += 1;
-        // Besides the body underfoot, a heel now and then notices ground that comes or goes.
+        // To notice colliders that appear or vanish, one heel's ray is also cast again on every other tick.
         let probed = self.plan.footing(frame as i64).copied().filter(|_| self.following.is_none());
         let has_moved =
             |(body, then): (i64, Affine3A)| terrain.transform_of(body).is_none_or(|now| !now.abs_diff_eq(then, 1e-3));
@@ -138,7 +138,7 @@ impl Ground {
             self.plan.clear();
             self.following = None;
         }
-        // Far beyond that, a clip is being scrubbed and not played.
+        // A horizon of more than 16 frames means that the clip is being scrubbed and not played.
         let margin = (horizon * FRAMES_PER_SECOND).ceil().clamp(1.0, 16.0) as i64;
         self.plan.cover(frame as i64, margin, &mut self.prober, terrain);
         let body = self
@@ -150,7 +150,8 @@ impl Ground {
         }
     }
 
-    /// `delta` is the seconds since the last call. `has_jumped` is for a seek or a teleport.
+    /// The lift to show at `time`.
+    /// `delta` is the seconds since the last call, and `has_jumped` is set after a seek or a teleport.
     pub fn lift(&mut self, time: f64, delta: f32, has_jumped: bool, terrain: &mut impl Terrain) -> Lift {
         // After a loop the probes may be of another part of the clip.
         let is_probed = self.following.is_some() || self.plan.lift(frame_at(time)).is_some();
@@ -170,13 +171,13 @@ impl Ground {
         match target {
             Some(target) if std::mem::take(&mut self.snaps) => self.shown = target,
             Some(target) => self.shown.approach(&target, FASTEST * delta.max(0.0)),
-            // Until a tick has probed there, the last known ground stands.
+            // The last lift is kept until a tick has probed at this time.
             None => self.snaps = true,
         }
         self.shown
     }
 
-    /// For an overlay: each foot's ankle with the lift added, and what it stands on.
+    /// For the debug overlay: each foot's ankle with the lift added, and the hit that it stands on.
     pub fn contacts(&self, time: f64) -> impl Iterator<Item = (Vec3A, Option<Hit>)> {
         let footing =
             self.following.as_ref().map(|following| &following.footing).or(self.plan.footing(frame_at(time) as i64));

@@ -8,11 +8,11 @@ use crate::FRAMES_PER_SECOND;
 const WINDOW: i64 = 6;
 /// Enough for the window, its margins, and the whole of a walk cycle.
 const SLOTS: usize = 48;
-/// The most that the lift changes from one frame to the next: a 15 cm step takes under three.
+/// The most that the lift changes from one frame to the next, in metres. A 15 cm step takes under three frames.
 const RISE: f32 = 1.9 / FRAMES_PER_SECOND as f32;
 
 pub struct Plan {
-    /// These two are read on every frame, so they lie apart from the bulky probes.
+    /// `frames` and `lifts` are read on every frame, so they are stored apart from the bulky `footings`.
     frames: [Option<u32>; SLOTS],
     lifts: [Option<Lift>; SLOTS],
     footings: Box<[Footing; SLOTS]>,
@@ -39,7 +39,7 @@ impl Plan {
         self.slot(frame).map(|slot| &self.footings[slot])
     }
 
-    /// Probes what is missing for the lift within `margin` frames of this one, outward from it.
+    /// Makes the probes that are missing for the lift within `margin` frames of `now`, working outward from it.
     pub fn cover(&mut self, now: i64, margin: i64, prober: &mut Prober, terrain: &mut impl Terrain) {
         let now = now.min(self.last_frame);
         let outward = (0..=WINDOW + margin + 1).flat_map(|distance| [(now + distance, -1), (now - distance, 1)]);
@@ -53,7 +53,7 @@ impl Plan {
         }
     }
 
-    /// `None` until the frames around have been probed.
+    /// The lift at a fractional frame. `None` until the frames around it have been probed.
     pub fn lift(&mut self, frame: f32) -> Option<Lift> {
         let [from, to] = [0, 1].map(|next| self.lift_at((frame as i64 + next).min(self.last_frame)));
         Some(from?.lerp(&to?, frame.fract()))
@@ -73,7 +73,7 @@ impl Plan {
         Some(lift)
     }
 
-    /// The lift of one probe alone.
+    /// The lift from a single probe, with no smoothing.
     pub fn lift_of(&self, footing: &Footing) -> Lift {
         let feet =
             [0, 1].map(|side| self.wanted(footing, side).max(footing.feet[side].height - footing.feet[side].clearance));
@@ -81,7 +81,7 @@ impl Plan {
         Lift { body: body(feet, footing.seat), feet, slopes }
     }
 
-    /// A kicking foot goes with the one that the dancer stands on, whatever it passes over.
+    /// The ground height that a foot follows. A kicking foot takes the standing foot's, whatever it passes over.
     fn wanted(&self, footing: &Footing, side: usize) -> f32 {
         let [own, other] = [side, 1 - side].map(|side| &footing.feet[side]);
         let kicking = ((own.clearance - other.clearance) / self.leg - 0.15) / 0.3;
@@ -121,7 +121,7 @@ impl Plan {
     }
 }
 
-/// The body follows the lower foot, so that both reach, unless it sits.
+/// The body's lift. It follows the lower foot, so that both feet reach the ground, or the seat when sitting.
 fn body(feet: [f32; 2], (seat, share): (f32, f32)) -> f32 {
     let standing = feet[0].min(feet[1]);
     standing + (seat - standing) * share

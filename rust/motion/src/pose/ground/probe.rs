@@ -35,13 +35,13 @@ impl Default for Reach {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Footing {
     pub feet: [Foothold; 2],
-    /// The ground under low hips, and how far the body rests on that and not on the feet.
+    /// The height of the ground under low hips, and a weight from 0 to 1 for resting on that rather than on the feet.
     pub seat: (f32, f32),
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Foothold {
-    /// On the flat.
+    /// The ankle's position on flat ground.
     pub ankle: Vec3A,
     /// How far the dance itself lifts the sole.
     pub clearance: f32,
@@ -51,7 +51,7 @@ pub struct Foothold {
     pub contact: Option<Hit>,
     soles: [Vec3A; 2],
     hits: [Option<Hit>; 2],
-    /// The cast under the heel, to be made again: its top, its bottom, and the height that it found.
+    /// The ray under the heel, kept for `still_holds` to repeat: its top, its bottom, and the height that it hit.
     heel_cast: (f32, f32, Option<f32>),
 }
 
@@ -75,7 +75,7 @@ impl Foothold {
         Self { ankle, clearance: lowest.max(0.0), height, slope, contact, soles, hits, heel_cast: Default::default() }
     }
 
-    /// Moves it with the ground that it is on.
+    /// Moves the foothold with the ground that it is on.
     pub fn carry(&mut self, movement: Affine3A) {
         let Some(hit) = &mut self.contact else { return };
         let moved = movement.transform_point3a(hit.point) - hit.point;
@@ -110,7 +110,8 @@ impl Prober {
         Self { lookahead, soles, leg, reach }
     }
 
-    /// `near` is a probe of a time close by. A foot that has moved by less than its `tolerance` since needs no cast.
+    /// Finds the ground under both feet at a time. `near` is a probe of a time close by, whose result is reused for a
+    /// foot that has moved by less than its `tolerance`.
     pub fn probe(
         &mut self,
         time: f64,
@@ -138,7 +139,7 @@ impl Prober {
             };
         }
 
-        // A foot over a hole or a ledge, or too far from the other, dances on at the other's level.
+        // A foot over a hole or a ledge, or too far above or below the other foot, takes the other's height.
         let [left, right] = footing.feet.map(|foot| foot.contact.map(|_| foot.height));
         let before = near.map_or([level; 2], |near| near.feet.map(|foot| foot.height));
         let kept = match (left, right) {
@@ -186,7 +187,7 @@ impl Prober {
         (hit.point.y - expected > 0.04 * self.leg).then_some(hit.point.y - (leading.y + drift.y).max(0.0))
     }
 
-    /// Whether a foot's heel still finds what it did.
+    /// Whether the ray under a foot's heel still hits at the same height.
     pub fn still_holds(&self, footing: &Footing, side: usize, terrain: &mut impl Terrain) -> bool {
         let Foothold { soles, heel_cast: (top, bottom, found), .. } = footing.feet[side];
         let now = self.cast(soles[0], (top, bottom), terrain).map(|hit| hit.point.y);
@@ -230,27 +231,29 @@ impl Prober {
         terrain.ray(at.with_y(top), bottom).filter(|hit| hit.normal.y > LEAST_UPWARD)
     }
 
-    /// For a gap that both rays fell through. A swept sphere is inexact, so a ray just past its contact refines it.
+    /// Casts a sphere, for a gap that both rays fell through.
+    /// That is inexact, so a ray just past its contact refines it.
     fn sweep(&self, at: Vec3A, span: (f32, f32), terrain: &mut impl Terrain) -> Option<Hit> {
         let (top, bottom) = self.within_reach(span)?;
         let contact = terrain.sphere(at.with_y(top), bottom)?.point;
         self.cast(contact + (contact - at).with_y(0.0).normalize_or_zero() * 2e-3, span, terrain)
     }
 
-    /// With nothing near either foot: whatever is further down, or else the dancer's own floor.
+    /// The height for feet that both found no ground: whatever is further down, or else the dancer's own floor.
     fn below_both(&self, footing: &Footing, level: f32, terrain: &mut impl Terrain) -> f32 {
         let between = footing.feet[0].ankle.midpoint(footing.feet[1].ankle);
         self.cast(between, (level, f32::MIN), terrain).map_or(0.0, |hit| hit.point.y)
     }
 
-    /// Which of several floors the dancer is on at a point: the one that walking there from its origin leads to.
+    /// The height of the floor at a point.
+    /// Of several floors, it picks the one reached by walking there from the origin.
     fn level_at(&self, point: Vec3A, terrain: &mut impl Terrain) -> f32 {
         const MOST_STRIDES: f32 = 48.0;
         let step = HIGHEST_STEP * self.leg;
         let top_floor = |at: Vec3A, terrain: &mut _| {
             let mut height_below = |top: f32| self.cast(at, (top, f32::MIN), terrain).map(|hit| hit.point.y);
             let mut floor = height_below(f32::MAX)?;
-            // What a dancer can stand upright under is a bridge or a roof.
+            // A surface that the dancer can stand upright under is a bridge or a roof, and is skipped.
             while floor > step
                 && let Some(lower) = height_below((floor - HEADROOM * self.leg).max(step).min(floor - 0.01))
                     .filter(|lower| floor - lower > HEADROOM * self.leg)

@@ -19,7 +19,7 @@ pub struct FootTarget {
     pub rotation: Quat,
 }
 
-/// Whether a bone's keys can show on this avatar.
+/// Whether a bone's keys have any effect on this avatar.
 pub fn has_effect(bone: MmdBone, rig: &Rig, looks_by_expression: bool) -> bool {
     let has_eyes = looks_by_expression || rig.has(LeftEye) || rig.has(RightEye);
     match bone.limb() {
@@ -40,7 +40,7 @@ fn finger_bone(joint: usize, side: Side) -> HumanBone {
 
 /// Poses the root and the hips. Returns the rotation of 腰, and the feet's targets.
 pub fn pose_lower(keys: &Sampler, profile: &RetargetProfile, posed: &mut RigPose) -> (Quat, [FootTarget; 2]) {
-    // Turning about the pivots moves the body by the avatar's own measures, so only keyed offsets are scaled.
+    // Rotation about the pivots is already in the avatar's own proportions, so only keyed offsets are scaled.
     let (mut rotation, mut pivoted, mut travel) = (Quat::IDENTITY, Vec3A::ZERO, Vec3A::ZERO);
     for (bone, to_next) in [Trunk::Root, Trunk::Center, Trunk::Groove, Trunk::Waist].into_iter().zip(profile.pivots) {
         travel += rotation * keys.offset(bone);

@@ -23,9 +23,9 @@ pub struct ClipInstance {
 }
 
 impl ClipInstance {
-    /// It samples the bones that `wanted` picks.
+    /// Only the bones that `wanted` accepts are sampled.
     pub fn new(clip: &Clip, retargeter: &Retargeter, wanted: impl Fn(MmdBone) -> bool) -> Self {
-        // Measured now, so that no frame has to.
+        // This builds the lazy profile at bind time, so that no frame has to.
         retargeter.profile(clip.rest);
         Self {
             rest: clip.rest,
