@@ -9,7 +9,7 @@ use crate::cancel::{Cancel, KeyedLocks};
 
 pub trait Cached {
     fn bytes(&self) -> u64;
-    /// Whether something made from it is alive. Holding its `Arc` also counts as use.
+    /// Whether something made from the asset is still alive. Holding the asset's `Arc` also counts as use.
     fn is_in_use(&self) -> bool;
 }
 
@@ -46,7 +46,8 @@ impl<T: Cached> Cache<T> {
         Self { contents: Mutex::new(contents), locks: KeyedLocks::default() }
     }
 
-    /// Loads once however many ask at the same time, and again when the version differs. Failures are not kept.
+    /// Returns the cached value, or loads it if it is missing or of another version. Concurrent callers share one
+    /// successful load; failures are not cached.
     pub fn get_or_load(
         &self,
         key: &str,
@@ -72,7 +73,7 @@ impl<T: Cached> Cache<T> {
         })?
     }
 
-    /// Whichever version is there.
+    /// Returns the cached value, whatever its version.
     pub fn get(&self, key: &str) -> Option<Arc<T>> {
         self.find(key, None)
     }
@@ -113,7 +114,7 @@ impl<T: Cached> Cache<T> {
         drop(contents);
     }
 
-    /// Forgets everything. What is in use lives on with its users.
+    /// Empties the cache. An asset that is in use stays alive until its users drop it.
     pub fn clear(&self) {
         let entries = std::mem::take(&mut lock(&self.contents).entries);
         drop(entries);

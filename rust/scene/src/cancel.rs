@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 use std::time::Duration;
 
 pub const CANCELLED: &str = "the load was cancelled";
-/// How often a waiting thread looks.
+/// How often a waiting thread checks for cancellation.
 pub const POLL: Duration = Duration::from_millis(5);
 
 #[derive(Clone, Debug, Default)]
@@ -24,7 +24,7 @@ impl Cancel {
         if self.is_cancelled() { Err(CANCELLED.into()) } else { Ok(()) }
     }
 
-    /// Takes a lock that another load may hold for a long time.
+    /// Takes a lock that another load may hold for a long time. Fails if this load is cancelled while it waits.
     pub fn wait_for<'a, T>(&self, mutex: &'a Mutex<T>) -> Result<MutexGuard<'a, T>, String> {
         loop {
             self.check()?;
@@ -37,7 +37,7 @@ impl Cancel {
     }
 }
 
-/// A lock for each key, so that of several threads that want the same thing, one makes it while the others wait.
+/// A lock for each key, so that when several threads want the same thing, one makes it while the others wait.
 #[derive(Default)]
 pub struct KeyedLocks(Mutex<std::collections::HashMap<String, std::sync::Weak<Mutex<()>>>>);
 

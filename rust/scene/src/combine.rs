@@ -2,7 +2,7 @@
 
 use crate::format::Pattern;
 
-/// Patterns of names to keep. One that starts with `!` excludes, and wins.
+/// Patterns of the names to keep. A pattern that starts with `!` excludes, and exclusion wins.
 pub struct TargetList {
     included: Vec<Pattern>,
     excluded: Vec<Pattern>,
@@ -23,7 +23,7 @@ impl TargetList {
         }
     }
 
-    /// For something that goes by several names, such as a node's own and the one that the engine made of it.
+    /// Whether to keep an item that has several names, such as a node's name in the file and its name in the engine.
     pub fn keeps(&self, names: &[String]) -> bool {
         let any_matches =
             |patterns: &[Pattern]| patterns.iter().any(|pattern| names.iter().any(|name| pattern.matches(name)));
@@ -31,8 +31,8 @@ impl TargetList {
     }
 }
 
-/// Around each texture, filled with its own edge. Cells also start on multiples of it, so that no texel of the first
-/// four mip levels mixes two textures.
+/// The texels of padding around each texture, filled by repeating its edge. Cells also start on multiples of this, so
+/// that no texel of the first four mip levels mixes two textures.
 pub const ATLAS_PADDING: u32 = 8;
 const LARGEST_ATLAS: u32 = 4096;
 
@@ -44,7 +44,8 @@ pub struct AtlasLayout {
 }
 
 impl AtlasLayout {
-    /// Shelves, tallest first. Textures shrink together until they fit; `None` if even the smallest cannot.
+    /// Packs the textures in rows, tallest first, and shrinks them all together until they fit. `None` if they do not
+    /// fit even at the smallest scale.
     pub fn new(sizes: &[[u32; 2]]) -> Option<Self> {
         (0..40).find_map(|attempt| {
             let shrunk =

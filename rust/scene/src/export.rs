@@ -14,20 +14,20 @@ use crate::source::{
 /// Paths are within the project, without the `res://`.
 #[derive(Debug, Default)]
 pub struct Needs {
-    /// To be packed as they are.
+    /// Files to pack as they are.
     pub files: BTreeSet<String>,
-    /// The engine packs these in their imported form.
+    /// Files that the engine packs in their imported form.
     pub resources: BTreeSet<String>,
     /// The first file that names something on the web.
     pub web_user: Option<String>,
     pub missing: IndexSet<Problem>,
-    /// What is missing only if no script registers it.
+    /// Problems with `NAME as resource` paths, which are missing only if no script registers them.
     pub unregistered: IndexSet<Problem>,
 }
 
 impl Needs {
-    /// Every path of every layer counts, overridden or not, since a script may leave a layer out.
-    /// `owner` is the file that lists the layers. The finder must have the web turned off.
+    /// Adds every path of every layer, even an overridden one, since a script may leave a layer out. `owner` is the
+    /// file that lists the layers, and the finder must have the web turned off.
     pub fn add_layers(&mut self, finder: &mut Finder, layers: &[LayerSource], owner: &str) {
         let mut opened = Vec::new();
         for source in layers {
@@ -48,7 +48,7 @@ impl Needs {
                 }
             }
         }
-        // A relative path may then lead into a download.
+        // If a layer is on the web, a relative path may be found there, so it is not reported as missing.
         let may_be_on_web =
             layers.iter().any(|layer| matches!(layer, LayerSource::Path(path) if is_on_web(finder, path)));
         for (layer, name) in opened {
@@ -95,7 +95,7 @@ impl Needs {
         }
     }
 
-    /// A `.gltf` has its buffers and textures in other files.
+    /// Adds the files that hold a `.gltf`'s buffers and textures.
     fn keep_parts(&mut self, finder: &Finder, asset: &Asset) {
         let parts = std::cell::RefCell::new(Vec::new());
         let read = |path: &str| {

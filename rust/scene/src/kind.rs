@@ -23,7 +23,7 @@ impl Kind {
         }
     }
 
-    /// The engine's own formats for it, which can carry scripts.
+    /// The extensions of the engine's own formats for this kind, which can carry scripts.
     pub fn resource_extensions(self) -> &'static [&'static str] {
         match self {
             Self::Model => &["tscn", "scn", "fbx", "blend"],
@@ -37,7 +37,7 @@ impl Kind {
         matches!(self, Self::Scene | Self::FaceMap | Self::BodyAdjust)
     }
 
-    /// Whether an entry is what a bare zip stands for.
+    /// Whether this entry can be chosen when a path names only its zip or folder.
     pub fn is_meant_by(self, entry: &str) -> bool {
         match self {
             Self::FaceMap => entry.eq_ignore_ascii_case("facemap.txt"),
@@ -70,7 +70,7 @@ pub enum AudioFormat {
 }
 
 impl AudioFormat {
-    /// By content alone: downloads often have no extension, and renamed files the wrong one.
+    /// Detects the format by content alone: downloads often have no extension, and renamed files have the wrong one.
     pub fn of(bytes: &[u8]) -> Result<Self, String> {
         let unplayable =
             |what: &str| Err(format!("this is {what}, which Godot cannot play. Convert it to MP3, Ogg Vorbis or WAV"));

@@ -1,18 +1,19 @@
-//! Bounds on what a stranger's scene may ask of the machine. The defaults are far above real use.
+//! Limits on the resources that an untrusted scene may use. The defaults are far above real use.
 
 pub const MEGABYTE: u64 = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Limits {
     pub download_bytes: u64,
-    /// One file in memory, whether read from disk, inflated from a zip or unpacked from a model's accessors.
+    /// The size of one file in memory, whether read from disk, inflated from a zip or unpacked from a model's
+    /// accessors.
     pub inflated_bytes: u64,
-    /// The longer side, in pixels.
+    /// A texture's longer side, in pixels.
     pub texture_size: usize,
-    /// A scene file, a face map or a body-adjust file.
+    /// The size of a scene file, a face map or a body-adjust file.
     pub json_bytes: u64,
     pub json_depth: usize,
-    /// Also of backgrounds, and of a layer's bases and wildcards.
+    /// Also limits the number of backgrounds, and of a layer's bases and wildcards.
     pub dancers: usize,
 }
 
@@ -29,7 +30,7 @@ impl Default for Limits {
     }
 }
 
-/// The refusal for something that is over one of the sizes above, naming its project setting.
+/// The error message for something over one of the size limits, which names the limit's project setting.
 pub fn too_large(limit: u64, setting: &str) -> String {
     format!("it is larger than {} MB, the limit set by odori/limits/{setting}", limit as f64 / MEGABYTE as f64)
 }

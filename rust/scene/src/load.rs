@@ -14,10 +14,10 @@ use crate::source::{
     Address, Asset, Content, Finder, Kind, LayerSource, Location, Miss, Trust, Written, has_extension, without_secrets,
 };
 
-/// How many of a scene's assets load at once. It leaves threads of the pool for other scenes.
+/// How many of a scene's assets load at once. The limit leaves threads of the pool free for other scenes.
 const MOST_AT_ONCE: usize = 4;
 
-/// The host's half of loading: from a found file to the thing that it uses.
+/// The engine's half of loading: turns a found file into an item that the engine can use.
 pub trait Builder: Send + Sync + 'static {
     type Item: Cached + Send + Sync;
 
@@ -53,7 +53,7 @@ pub struct Loader<B: Builder> {
 pub struct LoadedScene<T> {
     pub definition: Definition,
     pub problems: Vec<Problem>,
-    /// Set if not one layer could be read.
+    /// Set if none of the layers could be read.
     pub failure: Option<Miss>,
     assets: HashMap<(Kind, ScenePath), Arc<Built<T>>>,
 }
@@ -72,14 +72,14 @@ impl<T> LoadedScene<T> {
 /// How far a load has come, for another thread to read.
 #[derive(Clone, Debug, Default)]
 pub struct Progress {
-    /// 0 while the layers are read.
+    /// The number of assets to load, or 0 while the layers are being read.
     pub total: usize,
     pub done: usize,
     /// The file last started or finished.
     pub item: String,
 }
 
-/// An asset with the key that the cache has it under.
+/// An asset with its cache key.
 pub type Keyed<T> = (String, Arc<Built<T>>);
 
 type AssetResult<T> = Result<Keyed<T>, (Miss, Problem)>;
@@ -164,9 +164,9 @@ impl<B: Builder> Loader<B> {
         load.run();
     }
 
-    /// One file that another peer has named, which may reach what a scene file in the parent path may.
+    /// Loads one file that another peer has named. The path is confined like one in a scene file in the parent path.
     pub fn for_peer(&self, finder: &Finder, path: &str, kind: Kind) -> Result<Arc<Built<B::Item>>, Problem> {
-        // What the scene took from the web is not asked for again, since that may be a whole zip.
+        // A cached web asset is used without another request, which might download a whole zip.
         if let Ok(Written::Absolute(meanings)) = finder.parse(path) {
             let mut on_web = meanings.iter().filter(|address| matches!(address.location, Location::Web(_)));
             if let Some(built) = on_web.find_map(|address| self.cache.get(&key_of(address, kind))) {
@@ -174,7 +174,7 @@ impl<B: Builder> Loader<B> {
             }
         }
         let asset = find(finder, path, kind, Trust::LocalScene).map_err(|failure| failure.1)?;
-        // Any scene of the project would do as a model, scripts and all.
+        // Otherwise a peer could load any of the project's Godot scenes as a model, and run its scripts.
         if matches!(&asset.content, Content::Resource(own) if kind == Kind::Model && !has_extension(own, kind.extensions()))
             && !matches!(finder.parse(path), Ok(Written::Resource(_)))
         {
@@ -183,7 +183,7 @@ impl<B: Builder> Loader<B> {
         self.build(finder, &asset, kind).map(|keyed| keyed.1).map_err(|failure| failure.1)
     }
 
-    /// For a path from the application that may be either. A zip that holds both gives both.
+    /// Loads a path from the application that may name a model or a motion. A zip that holds both gives both.
     pub fn model_or_motion(&self, finder: &Finder, path: &str) -> Result<Vec<Keyed<B::Item>>, (Miss, Problem)> {
         let [model, motion] = [Kind::Model, Kind::Motion].map(|kind| find(finder, path, kind, Trust::Application));
         let found = match (model, motion) {
@@ -251,7 +251,7 @@ pub(crate) fn read_layers(
     (definition, problems, first_miss.filter(|_| !has_layer))
 }
 
-/// Each once, in the order of a sequential load.
+/// Lists each asset of the scene once, in the order of a sequential load.
 pub(crate) fn wanted_assets(definition: &Definition) -> Vec<(Kind, ScenePath)> {
     let mut wanted = indexmap::IndexSet::new();
     let mut want = |kind, path: Option<&ScenePath>| wanted.extend(path.map(|path| (kind, path.clone())));

@@ -8,7 +8,7 @@ use odori_motion::text;
 
 use crate::model::vrma;
 
-/// Enough of a text file to know it by.
+/// Decodes enough of the start of a file to recognise a text format.
 fn start_of(bytes: &[u8]) -> String {
     text::decode(&bytes[..bytes.len().min(256)])
 }
@@ -17,7 +17,7 @@ pub fn is_motion(bytes: &[u8]) -> bool {
     vmd::is_vmd(bytes) || vrma::is_vrma(bytes) || bvh::is_bvh(&start_of(bytes)) || vpd::is_vpd(&start_of(bytes))
 }
 
-/// All that is whole in the file, and what was wrong with the rest. Only BVH has a use for `joints`.
+/// Reads a motion in any format, and returns its intact part with the problems in the rest. Only BVH uses `joints`.
 pub fn read(bytes: &[u8], path: &str, joints: &JointMap) -> Result<(Clip, Vec<Problem>), Problem> {
     let start = start_of(bytes);
     if bvh::is_bvh(&start) {

@@ -8,9 +8,9 @@ use rayon::ThreadPoolBuilder;
 
 use crate::cancel::Cancel;
 
-/// Downloads mostly wait, so this is more than most machines have cores for.
+/// More threads than most machines have cores, since downloads mostly wait.
 const THREAD_COUNT: usize = 16;
-/// The engine's importers recurse.
+/// The engine's importers recurse, so they need a large stack.
 const STACK_BYTES: usize = 8 << 20;
 
 pub struct LoadPool {
@@ -21,7 +21,7 @@ pub struct LoadPool {
 
 /// Work on the pool. Dropping this cancels it.
 pub struct Task<T> {
-    /// `None` once it has been taken.
+    /// `None` once the result has been taken.
     result: Option<Receiver<T>>,
     cancel: Arc<Cancel>,
 }
@@ -31,7 +31,7 @@ pub struct Task<T> {
 pub struct TaskFailed;
 
 impl LoadPool {
-    /// `prepare_thread` is called first on each of its threads.
+    /// Each thread of the pool calls `prepare_thread` when it starts.
     pub fn new(prepare_thread: fn()) -> Self {
         let builder = ThreadPoolBuilder::new()
             .num_threads(THREAD_COUNT)
@@ -42,7 +42,8 @@ impl LoadPool {
         Self { pool: JoinablePool::start("odori load", builder), cancels: Mutex::default() }
     }
 
-    /// The work sends its result itself, so it may leave that to a job that it spawns.
+    /// Queues `work` on the pool. The work is given the result's sender, so it can pass that on to a job that it
+    /// spawns.
     pub fn spawn<T: Send + 'static>(&self, work: impl FnOnce(Cancel, Sender<T>) + Send + 'static) -> Task<T> {
         let (sender, result) = channel();
         let task = Task { result: Some(result), cancel: Arc::default() };
@@ -60,7 +61,7 @@ impl LoadPool {
         task
     }
 
-    /// Cancels every task and joins the threads. `wait` is called over and over meanwhile.
+    /// Cancels every task and joins the threads, calling `wait` repeatedly until they have ended.
     pub fn stop(self, wait: impl FnMut()) {
         for cancel in lock(&self.cancels).iter().filter_map(Weak::upgrade) {
             cancel.cancel();
@@ -72,7 +73,7 @@ impl LoadPool {
 }
 
 impl<T> Task<T> {
-    /// Gives the result once, as soon as it is there.
+    /// Returns the result if it is ready, without blocking. Later calls return `None`.
     pub fn take(&mut self) -> Option<Result<T, TaskFailed>> {
         let result = match self.result.as_ref()?.try_recv() {
             Ok(result) => Ok(result),

@@ -16,9 +16,9 @@ use crate::load::{read_layers, wanted_assets};
 use crate::model;
 use crate::source::{Asset, Content, Finder, Kind, LayerSource, Location, has_extension, without_secrets};
 
-/// A path that ends in `.zip` gets every file inside it. Any other gets the JSON, with links to what is on the web
-/// or beside it already, and copies of the rest in a folder. A file that cannot be read is a problem, and keeps its
-/// path as it was written.
+/// Saves the scene to `path`: a `.zip` holds every file, and any other path gets JSON that links to files on the web or
+/// already beside it, with copies of the rest in a folder. A file that cannot be read is reported as a problem, and
+/// keeps its path as written.
 pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: &str) -> Result<Vec<Problem>, String> {
     let is_zip = has_extension(&path.to_string_lossy(), &["zip"]);
     if !is_zip && !password.is_empty() {
@@ -30,7 +30,7 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
     }
     let folder = path.parent().ok_or("it is not a file's path")?;
     let unwritable = |error: &dyn ToString| format!("it cannot be written: {}", error.to_string());
-    // The old file stays whole until the new one is, and may well be one of the layers.
+    // The old file may be one of the layers, and stays intact until the new file is complete.
     let mut file = NamedTempFile::new_in(folder).map_err(|error| unwritable(&error))?;
     let mut zip = is_zip.then(|| file.reopen().map(ZipWriter::new)).transpose().map_err(|error| unwritable(&error))?;
     let options = SimpleFileOptions::default();
@@ -60,7 +60,8 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
         let name = match (known, found.and_then(|asset| Ok((bytes_of(finder, &asset, kind)?, asset)))) {
             (Some(name), _) => name,
             (None, Ok((bytes, asset))) => {
-                // Numbered by content, so that no two clash and saving again overwrites nothing that is in use.
+                // The folder is named by a content hash, so that names cannot clash and saving again overwrites nothing
+                // that is in use.
                 let name = format!("{own_folder}/{}/{}", &crate::web::digest(&bytes)[..8], safe_name(&asset));
                 if !by_identity.values().any(|stored| *stored == name) {
                     store(&name, &bytes)?;
@@ -93,7 +94,7 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
     Ok(problems)
 }
 
-/// How a JSON in `folder` can name the asset where it is.
+/// The path by which a JSON in `folder` can refer to the asset without copying it, if there is one.
 fn link(asset: &Asset, folder: &Path) -> Option<String> {
     let location = match &asset.address.location {
         Location::Web(url) => url.to_string(),
@@ -122,7 +123,7 @@ fn bytes_of(finder: &Finder, asset: &Asset, kind: Kind) -> Result<Vec<u8>, Strin
     if kind != Kind::Model || bytes.starts_with(b"glTF") {
         return Ok(bytes);
     }
-    // A .gltf has its parts in other files.
+    // A .gltf keeps its buffers and textures in other files, so it is packed into one GLB.
     model::prepare(&bytes, &finder.settings.limits, &|path| finder.read_beside(asset, path)).map(|model| model.glb)
 }
 

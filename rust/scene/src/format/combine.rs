@@ -1,4 +1,4 @@
-//! What a scene asks of mesh combining.
+//! A scene's options for mesh combining.
 
 use odori_motion::problem::Problem;
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use crate::limits::Limits;
 pub enum CombineMode {
     #[default]
     None,
-    /// One surface with one material, on atlases.
+    /// One surface with one material, whose textures are atlases.
     IntoSingleMesh,
     ByMaterial,
     ByMaterialAndAtlasTextures,
@@ -19,14 +19,14 @@ pub enum CombineMode {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CombineOptions {
     pub mode: CombineMode,
-    /// Patterns for the material of the static mesh, the skinned one, and the one with blend shapes.
+    /// Name patterns that choose the materials of the static mesh, the skinned mesh and the mesh with blend shapes.
     pub single_materials: [String; 3],
     pub meshes: Vec<String>,
     pub materials: Vec<String>,
 }
 
 impl CombineOptions {
-    /// From a model's `Options`, as a scene file would have them.
+    /// Reads a model's `Options` block, written as in a scene file.
     pub fn read(options: &Value) -> (Self, Vec<Problem>) {
         let (layer, problems) =
             Layer::from_value(&json!({ "BackGrounds": { "model": { "Options": options } } }), "options", 0);

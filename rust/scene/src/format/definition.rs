@@ -20,7 +20,7 @@ pub struct Definition {
     pub json: Value,
 }
 
-/// A path as written, with the layer that wrote it: what it may reach depends on where that layer came from.
+/// A path as written, with the index of its layer. Which files it may reach depends on where that layer came from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ScenePath {
     pub text: String,

@@ -2,7 +2,7 @@
 
 use crate::kind;
 
-/// Matched in any case, and written back as spelt here.
+/// One key of the format. Its name is matched in any case, and written back as spelt here.
 pub struct Field {
     pub name: &'static str,
     pub kind: Kind,
@@ -14,7 +14,7 @@ pub enum Kind {
     Block(&'static [Field]),
     /// Blocks by name, with bases and wildcards.
     Entries(&'static [Field]),
-    /// These fields, beside any others that the application wants.
+    /// A block with these fields, which keeps any other keys as data for the application.
     Options(&'static [Field]),
     /// A list of blocks, which a later layer replaces whole.
     List(&'static [Field]),
@@ -25,9 +25,9 @@ pub enum Kind {
     Vector,
     Number,
     Bool,
-    /// `null` keeps the inherited text.
+    /// A string. `null` keeps the inherited text.
     Text,
-    /// `null` blanks it.
+    /// A string. `null` clears the inherited text.
     Credit,
     Texts,
     /// A name in any case, or its number.
@@ -158,7 +158,7 @@ pub fn choice_number(choices: &[(&str, i64)], given: &serde_json::Value) -> Opti
     choices.iter().find(is_given).map(|choice| choice.1)
 }
 
-/// What the path under a key leads to.
+/// The kind of asset that the path under this key names, or `None` if the key holds no path.
 pub fn kind_of_path(key: &str) -> Option<kind::Kind> {
     let kinds = [
         ("AudioFilePath", kind::Kind::Audio),

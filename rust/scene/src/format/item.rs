@@ -1,4 +1,4 @@
-//! A checked part of a scene, and how a later layer's part applies onto it.
+//! A checked value of a scene, and how a later layer's value is merged into it.
 
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -19,7 +19,7 @@ pub enum Item {
     Plain(Value),
 }
 
-/// What to do with an array that is already part of the one it would be added to.
+/// Whether to append an array to one that already starts or ends with the same items.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Repeats {
     Add,
@@ -39,7 +39,7 @@ pub fn to_json(block: &Block) -> Value {
     block.iter().map(|(key, item)| (key.clone(), item.to_json())).collect()
 }
 
-/// A rough count of the bytes that a copy takes.
+/// A rough count of the bytes that a copy of the block takes.
 pub fn weight(block: &Block) -> usize {
     const OVERHEAD: usize = 32;
     fn of_value(value: &Value) -> usize {
@@ -63,7 +63,7 @@ pub fn weight(block: &Block) -> usize {
 }
 
 impl Item {
-    /// Free data, whose objects merge like blocks.
+    /// Converts the application's free-form data. Its objects become blocks, so that they merge key by key.
     pub fn free(value: Value) -> Self {
         match value {
             Value::Object(members) => {

@@ -1,4 +1,4 @@
-//! Lenient JSON, as a tree that knows where each part of it was written.
+//! Parses lenient JSON into a tree that records the position of each key and value.
 
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
@@ -7,11 +7,11 @@ use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use odori_motion::text::TextPosition;
 use serde_json::Value;
 
-/// The parser itself goes no deeper.
+/// The parser's own limit on nesting.
 const PARSERS_DEPTH: usize = 512;
 
 pub struct Node {
-    /// The byte where it starts, if it came from text.
+    /// The byte offset where the node starts, if it was parsed from text.
     pub offset: Option<usize>,
     pub content: Content,
 }
@@ -29,7 +29,7 @@ pub struct Member {
     pub value: Node,
 }
 
-/// `None` for a text with nothing but comments and space. The error gives line and column.
+/// Returns `None` for a text with only comments and white space. An error gives the line and column.
 pub fn parse(text: &str, most_depth: usize) -> Result<Option<Node>, String> {
     let text = mend_backslashes(text);
     let options = ParseOptions { allow_missing_commas: false, allow_non_finite_numbers: false, ..Default::default() };
@@ -46,7 +46,8 @@ pub fn parse(text: &str, most_depth: usize) -> Result<Option<Node>, String> {
     parsed.value.map(|value| Node::from_ast(value, most_depth).map_err(too_deep)).transpose()
 }
 
-/// Shows the character, since what a word processor or a Japanese keyboard puts in looks much like the right one.
+/// The error message for an unexpected character. It quotes the character, since one from a word processor or a
+/// Japanese keyboard can look much like the right one.
 fn unexpected(text: &str, offset: usize) -> String {
     let found = text[text.floor_char_boundary(offset)..].chars().next().unwrap_or(' ');
     let advice = match found {
@@ -57,11 +58,11 @@ fn unexpected(text: &str, offset: usize) -> String {
     format!("{}: unexpected {found:?}{advice}", TextPosition::of(text, offset))
 }
 
-/// Stands for a backslash that escapes nothing. It has the same length, so that offsets stay true.
+/// A placeholder for a backslash that escapes nothing. It is one byte too, so that offsets stay correct.
 const LONE_BACKSLASH: char = '\u{7F}';
 
-/// People paste Windows paths, and AnimLite's manual writes `\&` in URLs. A string with such an escape, which JSON
-/// does not have, is read with all its single backslashes as they stand.
+/// Makes the single backslashes literal in any string that has an escape which JSON does not allow. People paste
+/// Windows paths, and AnimLite's manual writes `\&` in URLs.
 fn mend_backslashes(text: &str) -> String {
     let mut mended = String::with_capacity(text.len());
     let mut rest = text;
@@ -106,7 +107,7 @@ fn has_false_escape(string: &str) -> bool {
 }
 
 impl Node {
-    /// Fails with the offset of what lies too deep.
+    /// Fails with the offset of a value that is nested too deeply.
     fn from_ast(value: ast::Value, depth_left: usize) -> Result<Self, usize> {
         let offset = value.start();
         let inner = |value| Self::from_ast(value, depth_left.checked_sub(1).ok_or(offset)?);
@@ -158,7 +159,7 @@ impl Node {
     }
 }
 
-/// A number too large to hold stays text, so that the field that wanted it can name it.
+/// A number too large to represent stays text, so that its field's error message can quote it.
 fn parse_number(text: &str) -> Value {
     let hexadecimal = || i64::from_str_radix(&text.to_ascii_lowercase().replacen("0x", "", 1), 16).ok();
     let real = || text.parse().ok().and_then(serde_json::Number::from_f64).map(Value::Number);

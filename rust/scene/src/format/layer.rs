@@ -1,4 +1,4 @@
-//! Checks one scene file against the table of fields. A bad value costs only itself.
+//! Checks one scene file against the table of fields. A bad value is ignored, and the rest of the file is used.
 
 use odori_motion::problem::{Problem, Severity};
 use odori_motion::text::{self, TextPosition};
@@ -10,11 +10,12 @@ use super::item::{Block, Item, Repeats};
 use super::json::{self, Content, Member, Node};
 use crate::kind;
 
-/// Finding a place means counting lines, and nobody reads more.
+/// Locating each problem means counting lines, and nobody reads more than this many.
 const MOST_PROBLEMS: usize = 100;
-/// Real lists hold a dance, its lips and its eyes. Each costs a search, and perhaps a request.
+/// The most paths in one list, since each costs a search and perhaps a request. Real lists hold only a dance, its lip
+/// motion and its eye motion.
 const MOST_PATHS: usize = 64;
-/// Keeps products of placements finite.
+/// Keeps the products of positions and scales finite.
 const LARGEST_NUMBER: f64 = 1e9;
 
 #[derive(Clone, Debug, Default)]
@@ -24,7 +25,7 @@ pub struct Layer {
 }
 
 impl Layer {
-    /// `index` is the layer's place in its scene, which its paths remember.
+    /// `index` is the layer's position in its scene, and is recorded in each of its paths.
     pub fn read(bytes: &[u8], name: &str, index: usize, most_depth: usize) -> Result<(Self, Vec<Problem>), Problem> {
         let text = text::decode(bytes);
         let root = json::parse(&text, most_depth).map_err(|message| Problem::error(name, message))?;
@@ -36,7 +37,7 @@ impl Layer {
         Self::check(&Node::from_value(value), "", name, index)
     }
 
-    /// Every path that it names, under bases and wildcards too.
+    /// Every path in the layer, including those under bases and wildcards.
     pub fn paths(&self) -> Vec<(kind::Kind, &ScenePath)> {
         let (mut blocks, mut found) = (vec![&self.root], Vec::new());
         while let Some(block) = blocks.pop() {
@@ -62,7 +63,7 @@ impl Layer {
     }
 }
 
-/// Whether some JSON names a file as a scene does.
+/// Whether the JSON names at least one file under a scene's keys.
 pub fn is_scene(bytes: &[u8], most_depth: usize) -> bool {
     Layer::read(bytes, "", 0, most_depth).is_ok_and(|(layer, _)| !layer.paths().is_empty())
 }
@@ -247,7 +248,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// A key that is written twice applies onto itself, as in a later layer.
+/// Inserts an item. If the key is written twice, the second value is merged into the first as a later layer's would be.
 fn put(block: &mut Block, key: &str, item: Item) {
     match block.get_mut(key) {
         Some(earlier) => earlier.apply(&item, Repeats::Add),
@@ -261,12 +262,12 @@ fn listed(node: &Node) -> impl Iterator<Item = &Node> {
     items.iter().filter(|item| !item.is_null())
 }
 
-/// A key may be megabytes long, and is repeated in each problem below it.
+/// Cuts a key short for messages: it may be megabytes long, and is repeated in each problem below it.
 fn shortened(key: &str) -> &str {
     key.char_indices().nth(64).map_or(key, |(end, _)| &key[..end])
 }
 
-/// The known option that a free key is within a slip or two of.
+/// The known option whose name is within two typing mistakes of `key`, if there is one.
 fn misspelt(key: &str, fields: &[Field]) -> Option<&'static str> {
     let key = shortened(key).to_lowercase().replace(['_', ' '], "");
     let alike = fields.iter().map(|field| field.name).filter(|name| name.len().abs_diff(key.len()) <= 2);

@@ -8,7 +8,7 @@ use crate::limits::Limits;
 
 const ENTRY_MAPS: [&str; 2] = ["BackGrounds", "Motions"];
 const ATTACHMENTS: &str = "Attachments";
-/// In a map of entries, this key is free data.
+/// In a map of entries, this key holds the application's data and is not an entry.
 pub(super) const DATA_KEY: &str = "Options";
 
 pub struct Merger {
@@ -47,8 +47,8 @@ impl Merger {
     }
 }
 
-/// Each base and wildcard is tried on every name and copies its body, so a small file could otherwise take any
-/// time and unfold to any size.
+/// Limits the work of merging. Each base and wildcard is tried on every name and has its body copied, so a small file
+/// could otherwise take unbounded time and memory.
 struct Budget(usize);
 
 impl Budget {
@@ -84,7 +84,7 @@ fn is_base(key: &str) -> bool {
     key.starts_with('_')
 }
 
-/// A dancer's attachments are entries in their turn.
+/// Merges `body` into one entry. A dancer's attachments are merged as entries too, with their own bases and wildcards.
 fn apply_entry(
     (name, entry): (&str, &mut Item),
     body: &Item,
@@ -147,7 +147,7 @@ fn apply_entries(
     }
 
     for (key, body) in layer.iter().filter(|(key, _)| Pattern::is_wild(key)) {
-        // A wild base matches itself and the bases copied from it, which hold its lists already.
+        // A base with a wildcard matches itself and the bases copied from it, which already hold its lists.
         let (pattern, repeats) = (Pattern::of_key(key), if is_base(key) { Repeats::Skip } else { repeats });
         for (name, entry) in stored.iter_mut().filter(|(name, _)| *name != DATA_KEY) {
             if budget.matches(&pattern, key, name)? {

@@ -1,4 +1,4 @@
-//! AnimLite's scene JSON: text to checked layers, layers to one definition.
+//! Reads AnimLite's scene JSON: parses text into checked layers, and merges the layers into one definition.
 
 mod combine;
 mod definition;

@@ -1,4 +1,4 @@
-//! AnimLite's wildcards: `*` for any run, `?` for one character, `#` for one digit or itself.
+//! AnimLite's wildcards: `*` matches any run of characters, `?` one character, and `#` one digit or a literal `#`.
 
 use regex::{Regex, RegexBuilder};
 
@@ -10,12 +10,12 @@ impl Pattern {
         key.contains(['*', '?', '#'])
     }
 
-    /// An entry's key, which has no escapes.
+    /// Compiles an entry's key, which has no escapes.
     pub fn of_key(key: &str) -> Self {
         Self::compiled(&key.chars().map(expression_for).collect::<String>())
     }
 
-    /// A name of a mesh or material, in which a backslash takes the next character as it is.
+    /// Compiles a pattern for mesh or material names, in which a backslash makes the next character literal.
     pub fn with_escapes(pattern: &str, ignores_case: bool) -> Self {
         let (mut characters, mut expression) = (pattern.chars(), String::from(if ignores_case { "(?i)" } else { "" }));
         while let Some(character) = characters.next() {

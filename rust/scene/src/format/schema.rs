@@ -29,7 +29,7 @@ fn block(fields: &[Field], keeps_others: bool, definitions: &mut Map<String, Val
     for field in fields {
         let mut schema = json!({ "description": field.help });
         merge(&mut schema, of_kind(field.kind, definitions));
-        // Keys of one name differ between blocks.
+        // Blocks may define the same key differently, so each further definition gets a numbered name.
         let mut names =
             (1..).map(|number| if number == 1 { field.name.to_owned() } else { format!("{}{number}", field.name) });
         let name = names.find(|name| definitions.get(name).is_none_or(|known| *known == schema)).unwrap_or_default();
@@ -39,7 +39,7 @@ fn block(fields: &[Field], keeps_others: bool, definitions: &mut Map<String, Val
         any_case.insert(any_case_of([field.name].into_iter().chain(old_names)), reference.clone());
         properties.insert(field.name.into(), reference);
     }
-    // Options alone may be null, which keeps the inherited ones.
+    // Only an `Options` block may be null, which keeps the inherited options.
     let types = if keeps_others { json!(["object", "null"]) } else { json!("object") };
     json!({ "type": types, "properties": properties, "patternProperties": any_case, "additionalProperties": keeps_others })
 }
@@ -76,7 +76,7 @@ fn of_kind(kind: Kind, definitions: &mut Map<String, Value>) -> Value {
     }
 }
 
-/// A schema's patterns have no flag for ignoring case.
+/// A regular expression that matches any of the words in any case, since JSON Schema has no flag for ignoring case.
 fn any_case_of<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     let letter = |c: char| {
         if c == '_' { c.to_string() } else { format!("[{}{}]", c.to_ascii_uppercase(), c.to_ascii_lowercase()) }

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 const HEADER: usize = 12;
 const CHUNK_HEADER: usize = 8;
-/// Each takes about 100 bytes once parsed, and two in the file. Size alone is no guide, since a `.gltf` may hold
-/// its textures as text.
+/// Each JSON value takes about 100 bytes once parsed, but as few as two in the file. File size alone is no guide, since
+/// a `.gltf` may hold its textures as text.
 const MOST_VALUES: usize = 4_000_000;
 
 pub struct Gltf {
@@ -17,7 +17,7 @@ pub struct Gltf {
 }
 
 impl Gltf {
-    /// From a GLB, or from the JSON of a `.gltf`.
+    /// Reads a GLB, or the JSON of a `.gltf`.
     pub fn read(bytes: &[u8]) -> Result<Self, String> {
         let (text, binary) = match bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii_start() {
             text @ [b'{', ..] => (text, &[][..]),
@@ -49,7 +49,7 @@ impl Gltf {
     }
 
     pub fn to_glb(&self) -> Vec<u8> {
-        // Never empty, which Godot would take for damage.
+        // The binary chunk is never empty, since Godot would treat that as damage.
         let padded = self.binary.len().max(4).next_multiple_of(4);
         let others = self.json.as_object().into_iter().flatten().filter(|(key, _)| *key != "buffers");
         let others: String = others.map(|(key, value)| format!("{}:{value},", json!(key))).collect();

@@ -1,4 +1,4 @@
-//! Brings everything that a glTF names into its binary chunk, so that the engine opens no file by a stranger's path.
+//! Embeds every file that a glTF refers to in its binary chunk, so that the engine never opens an untrusted path.
 
 use base64::Engine;
 use imagesize::ImageType;
@@ -14,12 +14,12 @@ type ReadBeside<'a> = &'a dyn Fn(&str) -> Result<Vec<u8>, String>;
 /// A 1×1 white PNG, in place of an image that cannot be used.
 const BLANK: &str =
     "data:;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR42mP4//8/AAX+Av4zEpUUAAAAAElFTkSuQmCC";
-/// Each costs a texture and perhaps a problem, however small it is.
+/// Each image costs a texture and perhaps a reported problem, however small it is.
 const MOST_IMAGES: usize = 4096;
 /// RGBA with mipmaps.
 const BYTES_PER_PIXEL: f64 = 4.0 * 4.0 / 3.0;
 
-/// Leaves every buffer view within the binary chunk.
+/// Embeds the external buffers and points every buffer view into the binary chunk. Fails if a view is out of bounds.
 pub fn buffers(gltf: &mut Gltf, limits: &Limits, read_beside: ReadBeside) -> Result<(), String> {
     let own_size = gltf.binary.len();
     let mut spans = Vec::new();
@@ -47,7 +47,8 @@ pub fn buffers(gltf: &mut Gltf, limits: &Limits, read_beside: ReadBeside) -> Res
     Ok(())
 }
 
-/// Returns the memory that the textures will take. An image that is missing, damaged or too large becomes blank.
+/// Embeds the images, and returns the memory that their textures will take. An image that is missing, damaged or too
+/// large becomes blank.
 pub fn images(
     gltf: &mut Gltf,
     limits: &Limits,

@@ -1,11 +1,11 @@
-//! What kind of material each of a model's is, by what its file says.
+//! Reads the shading, alpha mode and sidedness of each of a model's materials.
 
 use odori_motion::avatar::{AlphaMode, Material, Shading};
 use serde_json::Value;
 
 use super::items;
 
-/// In the file's order. None has its surfaces yet.
+/// Returns the materials in the file's order, with their `surfaces` still empty.
 pub fn read(json: &Value) -> Vec<Material> {
     let unity_materials = items(&json["extensions"]["VRM"]["materialProperties"]);
     let describe = |(index, material): (usize, &Value)| {

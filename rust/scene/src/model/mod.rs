@@ -20,15 +20,15 @@ pub struct PreparedModel {
     /// A GLB that refers to nothing outside itself.
     pub glb: Vec<u8>,
     pub vrm: Option<Vrm>,
-    /// In the file's order, and without their surfaces.
+    /// The materials in the file's order, with their `surfaces` still empty.
     pub materials: Vec<Material>,
-    /// An estimate of the memory that it takes once loaded.
+    /// An estimate of the memory that the model takes once loaded.
     pub loaded_bytes: u64,
-    /// What had to be left out.
+    /// A message for each part that had to be left out.
     pub losses: Vec<String>,
 }
 
-/// `read_beside` gives the bytes of a file that the model names.
+/// Validates a model and rewrites it as a self-contained GLB. `read_beside` reads a file that the model refers to.
 pub fn prepare(
     bytes: &[u8],
     limits: &Limits,
@@ -51,12 +51,12 @@ pub fn prepare(
     Ok(PreparedModel { glb: gltf.to_glb(), vrm, materials, loaded_bytes: mesh_bytes + texture_bytes, losses })
 }
 
-/// The items of an array, and none of anything else.
+/// The items of an array, or an empty slice for any other value.
 fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Some exporters write whole numbers as `3.0`.
+/// Reads a non-negative whole number, which some exporters write as `3.0`.
 fn index(value: &Value) -> Option<usize> {
     value.as_f64().filter(|number| *number >= 0.0 && number.fract() == 0.0).map(|number| number as usize)
 }

@@ -1,4 +1,4 @@
-//! The faults that would make the engine's importer crash, hang or exhaust memory, caught with their place.
+//! Finds the faults that would make the engine's importer crash, hang or exhaust memory, and says where they are.
 
 mod animation;
 
@@ -14,7 +14,7 @@ use crate::limits::{Limits, too_large};
 /// The importer recurses once for each level, on a worker's stack.
 const MOST_DEPTH: usize = 256;
 
-/// Where one array names the items of another. `*` is every item or member.
+/// The JSON paths that hold an index, each with the array that it indexes. `*` stands for every item or member.
 const REFERENCES: [(&str, &str); 22] = [
     ("scene", "scenes"),
     ("scenes.*.nodes.*", "nodes"),
@@ -40,7 +40,7 @@ const REFERENCES: [(&str, &str); 22] = [
     ("animations.*.samplers.*.output", "accessors"),
 ];
 
-/// Returns the memory that the meshes will take.
+/// Validates the file's structure, and returns the memory that its meshes will take.
 pub fn structure(gltf: &Gltf, limits: &Limits) -> Result<u64, String> {
     let json = &gltf.json;
     for (path, target) in REFERENCES {
@@ -69,7 +69,7 @@ pub fn structure(gltf: &Gltf, limits: &Limits) -> Result<u64, String> {
         true => Ok(size),
         false => Err(format!("with its meshes unpacked {}", too_large(limits.inflated_bytes, "inflated_size_mb"))),
     };
-    // Checked before any data is read, which bounds the time that reading takes.
+    // The size is checked before any data is read, which bounds the time that reading takes.
     let all_accessors = fits(sizes.iter().fold(0, |sum: u64, &size| sum.saturating_add(size)))?;
     if let Some(number) = items(&json["accessors"]).iter().position(|accessor| sparse_part(gltf, accessor).is_none()) {
         return Err(format!("accessors[{number}].sparse is damaged, or runs past its data"));
@@ -87,18 +87,19 @@ pub fn structure(gltf: &Gltf, limits: &Limits) -> Result<u64, String> {
             total = used.filter_map(index).fold(total, |total, accessor| total.saturating_add(sizes[accessor]));
         }
     }
-    // Surfaces that share a vertex buffer each count it whole, and are trimmed to their own part on loading.
+    // The total has slack, since surfaces that share a vertex buffer each count all of it but are trimmed to their own
+    // part on loading.
     fits(total / 16)?;
     Ok(all_accessors)
 }
 
-/// Its own, and those of its morph targets.
+/// The accessors of a primitive's own attributes and of its morph targets.
 fn attributes(primitive: &Value) -> impl Iterator<Item = &Value> {
     let sets = std::iter::once(&primitive["attributes"]).chain(items(&primitive["targets"]));
     sets.filter_map(Value::as_object).flat_map(|set| set.values())
 }
 
-/// The place of the first value along a path that is not sound.
+/// The JSON path of the first invalid value among those that `path` matches.
 fn find_fault(value: &Value, path: &[&str], is_valid: &dyn Fn(&Value) -> bool) -> Option<String> {
     let Some((&step, rest)) = path.split_first() else { return (!is_valid(value)).then(String::new) };
     let within = |(key, value): (&str, &Value)| find_fault(value, rest, is_valid).map(|place| format!(".{key}{place}"));
@@ -139,7 +140,7 @@ fn components(accessor: &Value) -> Option<usize> {
     shapes.into_iter().find(|(name, _)| accessor["type"] == *name).map(|shape| shape.1)
 }
 
-/// Its size as floats, if its data is all there.
+/// The accessor's size in bytes once unpacked to floats, or `None` if it is damaged or its data is incomplete.
 fn accessor_size(gltf: &Gltf, accessor: &Value) -> Option<u64> {
     let components = components(accessor)?;
     let (count, element) = (index(&accessor["count"])?, components * component_size(accessor)?);
@@ -153,7 +154,8 @@ fn accessor_size(gltf: &Gltf, accessor: &Value) -> Option<u64> {
         .then(|| (count as u64).saturating_mul(4 * components as u64))
 }
 
-/// `None` if it has one whose data is not all there, or that replaces a value beyond the accessor's end.
+/// Checks an accessor's sparse data, if it has any. `None` if that data is incomplete, or replaces a value beyond the
+/// accessor's end.
 fn sparse_part(gltf: &Gltf, accessor: &Value) -> Option<()> {
     let sparse = &accessor["sparse"];
     let Some(count) = index(&sparse["count"]).filter(|&count| count > 0) else { return Some(()) };
@@ -184,7 +186,7 @@ fn components_of_attribute(name: &str) -> RangeInclusive<usize> {
     }
 }
 
-/// `highest` remembers each list of indices, which any number of primitives may share.
+/// `highest` caches the highest index in each index accessor, since any number of primitives may share one.
 fn check_primitive(
     gltf: &Gltf,
     primitive: &Value,

@@ -13,14 +13,14 @@ use crate::web::direct_link;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
     pub location: Location,
-    /// The path within the zip at `place`; empty for its root.
+    /// The path within the zip at `location`; empty for its root.
     pub entry: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
     Disk(PathBuf),
-    /// Under `res://`. It starts with `..` if it leads out of the project.
+    /// A path under `res://`. It starts with `..` if it leads out of the project.
     Project(String),
     Web(Url),
 }
@@ -29,7 +29,7 @@ pub enum Location {
 pub enum Written {
     /// `NAME as resource`.
     Resource(String),
-    /// Its possible meanings, the likeliest first. Only a URL has more than one.
+    /// The addresses that the path may mean, the likeliest first. Only a URL has more than one.
     Absolute(Vec<Address>),
     Relative(String),
 }
@@ -82,7 +82,8 @@ fn split_zip(text: &str) -> (&str, Option<&str>) {
     }
 }
 
-/// A query ends at the first slash in its last pair. What follows is a zip entry, or more of the path, or a slash in a signature.
+/// The addresses that a URL may mean, the likeliest first. The text after the first slash in the query's last pair may
+/// be a zip entry, more of the path, or part of a signature.
 fn web_meanings(text: &str) -> Result<Vec<Address>, String> {
     let address = |url: &str, entry: Option<&str>| {
         let url = Url::parse(url).map_err(|error| format!("this is not a valid URL: {error}"))?;
@@ -108,7 +109,8 @@ fn web_meanings(text: &str) -> Result<Vec<Address>, String> {
         .collect()
 }
 
-/// Signed links hold slashes, as in `?credential=a/b&signature=c`, while an entry's name hardly holds `&name=`.
+/// Finds where the query's last `name=value` pair starts. Earlier pairs of a signed link may hold slashes, as in
+/// `?credential=a/b&signature=c`, while an entry's name rarely holds `&name=`.
 fn start_of_last_pair(query: &str) -> usize {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
     let starts_pair = |&at: &usize| query[at + 1..].trim_start_matches(is_in_name).starts_with('=');
@@ -119,7 +121,7 @@ fn names_a_file(tail: &str) -> bool {
     Kind::ALL.iter().any(|kind| has_extension(tail, kind.extensions()))
 }
 
-/// Resolves `.` and `..`, keeping any `..` that lead out.
+/// Resolves `.` and `..`, keeping any `..` that leads above the start.
 fn tidy(path: &str) -> Vec<&str> {
     let mut parts = Vec::new();
     for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
@@ -131,7 +133,7 @@ fn tidy(path: &str) -> Vec<&str> {
     parts
 }
 
-/// In a zip, `..` stops at the root.
+/// Resolves `.` and `..` within a zip, where `..` stops at the root.
 pub(super) fn tidy_entry(path: &str) -> String {
     tidy(path).into_iter().skip_while(|part| *part == "..").collect::<Vec<_>>().join("/")
 }
@@ -149,7 +151,7 @@ fn tidy_disk(path: &Path) -> PathBuf {
 }
 
 impl Address {
-    /// Where a relative path leads from this folder, the likeliest first.
+    /// The addresses that a relative path may mean from this folder, the likeliest first.
     pub fn join(&self, relative: &str) -> Vec<Self> {
         if let Some(folder) = &self.entry {
             return vec![Self {
@@ -169,7 +171,8 @@ impl Address {
                         _ = if part == ".." { segments.pop() } else { segments.push(part) };
                     }
                 }
-                // The query may be a key to the whole folder, or a signature of the scene file alone.
+                // The query may be an access key for the whole folder or a signature of the scene file alone, so the
+                // URL is tried with and without it.
                 let mut bare = url.clone();
                 bare.set_query(None);
                 if bare == url { vec![Location::Web(url)] } else { vec![Location::Web(url), Location::Web(bare)] }
@@ -183,14 +186,14 @@ impl Address {
         self.join("..").swap_remove(0)
     }
 
-    /// Tells files apart, so it keeps a URL's secrets and must not be shown.
+    /// A key that identifies the file. It keeps a URL's secrets, so it must not be shown.
     pub fn identity(&self) -> String {
         let location =
             if let Location::Web(url) = &self.location { url.to_string() } else { self.location.to_string() };
         format!("{location}\n{}", self.entry.as_deref().unwrap_or_default())
     }
 
-    /// A path that leads here again. It keeps a URL's secrets.
+    /// A path that resolves to this address again. It keeps a URL's secrets.
     pub fn to_path(&self) -> String {
         match self.identity().trim_end_matches('\n').replace('\n', "/") {
             path if path.ends_with(" as resource") => path.trim_start_matches("res://").into(),
@@ -222,7 +225,7 @@ impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match (&self.location, self.entry.as_deref().unwrap_or_default()) {
             (location, "") => write!(f, "{location}"),
-            // What was taken for an entry may be the rest of a key that has a slash in it.
+            // What was parsed as an entry may be the rest of an access key that contains a slash.
             (Location::Web(url), entry) if url.query().is_some() => {
                 f.write_str(&without_secrets(&format!("{url}/{entry}")))
             }

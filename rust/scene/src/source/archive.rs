@@ -1,4 +1,4 @@
-//! Zips as people make them, read in place.
+//! Reads zips without extracting them, and tolerates the quirks of real archivers.
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -38,9 +38,9 @@ impl Archive {
         let mut zip = ZipArchive::new(blob).map_err(damaged)?;
         let (mut entries, mut by_folded_name) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for index in 0..zip.len() {
-            // One damaged header costs its own entry.
+            // A damaged header loses only its own entry.
             let Ok(file) = zip.by_index_raw(index) else { continue };
-            // Decoded before splitting, since the second byte of ソ and 表 is a backslash.
+            // The name is decoded before it is split, since in Shift JIS the second byte of ソ and 表 is a backslash.
             let raw = file.name_raw();
             let name = std::str::from_utf8(raw).map_or_else(|_| SHIFT_JIS.decode(raw).0, Into::into).replace('\\', "/");
             let is_mac_debris = name.split('/').any(|part| part == "__MACOSX" || part.starts_with("._"));
@@ -59,14 +59,14 @@ impl Archive {
         Ok(Self { zip, entries, by_folded_name, password: password.into() })
     }
 
-    /// By its exact name, or else in any case and Unicode form.
+    /// Finds an entry by its exact name, or else ignoring case and Unicode form.
     pub fn entry(&self, name: &str) -> Option<&Entry> {
         let mut alike = self.by_folded_name.get(&fold(name))?.iter().map(|&index| &self.entries[index]);
         alike.clone().find(|entry| entry.name == name).or_else(|| alike.next())
     }
 
-    /// The files at any depth below a folder, in archive order, each with its path from there. Hidden ones are left
-    /// out as in a folder on disk, so that `.vscode/settings.json` is not taken for the scene.
+    /// The files at any depth below a folder, in archive order, each with its path from that folder. Hidden files are
+    /// left out, as on disk, so that `.vscode/settings.json` is not taken for the scene.
     pub fn below(&self, folder: &str) -> impl Iterator<Item = (&str, &Entry)> {
         let prefix = if folder.is_empty() { String::new() } else { fold(folder) + "/" };
         let alike = self.by_folded_name.range(prefix.clone()..).take_while(|(name, _)| name.starts_with(&prefix));
@@ -80,14 +80,15 @@ impl Archive {
         })
     }
 
-    /// Changes with the entry, and with the password so that a cache is no way around it.
+    /// The entry's version for the cache. It changes with the content, and with the password so that the cache cannot
+    /// bypass it.
     pub fn version(&self, entry: &Entry) -> String {
         let mut hasher = DefaultHasher::new();
         (entry.size, entry.checksum, entry.is_encrypted.then_some(&self.password)).hash(&mut hasher);
         format!("{:x}", hasher.finish())
     }
 
-    /// Never more than the size that the entry declares.
+    /// Inflates an entry. Fails if it is not the size that it declares, and stops reading as soon as it is larger.
     pub fn read(&self, entry: &Entry, cancel: &Cancel) -> Result<Vec<u8>, String> {
         let mut zip = self.zip.clone();
         let mut attempt = |password: &[u8]| {
@@ -110,7 +111,7 @@ impl Archive {
         match (entry.is_encrypted, self.password.as_str()) {
             (false, _) => attempt(b""),
             (true, "") => Err("the zip needs a password; set zip_password".into()),
-            // Japanese archivers encode the password as they do the names.
+            // Japanese archivers encode the password in Shift JIS, as they do the names.
             (true, password) => attempt(password.as_bytes())
                 .or_else(|_| attempt(&SHIFT_JIS.encode(password).0))
                 .map_err(|cause| format!("the password in zip_password does not open it ({cause})")),

@@ -12,9 +12,9 @@ pub(super) const NO_MEMORY: &str = "there is not enough memory to read it";
 #[derive(Clone, Debug)]
 pub struct Asset {
     pub address: Address,
-    /// Differs when the content does.
+    /// Changes whenever the content changes.
     pub version: String,
-    /// What the files that it names in turn may reach.
+    /// What the paths inside this file may reach.
     pub trust: Trust,
     pub content: Content,
 }
@@ -25,21 +25,21 @@ pub enum Content {
     Entry(Arc<Archive>, Entry),
     /// A plain file under `res://`, with its size.
     Packed(String, u64),
-    /// For the engine's own loader, by its `res://` path.
+    /// The `res://` path of a file for the engine's own loader.
     Resource(String),
     /// An engine object that the application registered, by its id.
     Object(i64),
 }
 
 impl Asset {
-    /// For messages.
+    /// The address as shown in messages, without a URL's secrets.
     pub fn name(&self) -> String {
         self.address.to_string()
     }
 }
 
-/// Reads in pieces, so that cancelling is prompt and a false size reserves little. The reader must end within a
-/// byte of `expected`.
+/// Reads to the end in pieces, so that cancelling is prompt and a false size reserves little memory. The reader must
+/// end within a byte of `expected`.
 pub(super) fn read_all(mut reader: impl Read, expected: u64, cancel: &Cancel) -> Result<Vec<u8>, String> {
     const PIECE: u64 = 4 << 20;
     let mut bytes = Vec::new();

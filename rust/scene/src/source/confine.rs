@@ -1,4 +1,4 @@
-//! Which local files a path may reach, by who wrote it.
+//! Limits which local files a path may reach, according to who wrote the path.
 
 use std::path::{Path, PathBuf};
 
@@ -7,11 +7,11 @@ use super::{Address, Location};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trust {
-    /// Anything.
+    /// May reach anything.
     Application,
-    /// The layers' folders, the parent path, the project and the web.
+    /// May reach the layers' folders, the parent path, the project and the web.
     LocalScene,
-    /// The project and the web.
+    /// May reach the project and the web.
     WebScene,
 }
 
@@ -21,7 +21,7 @@ const FROM_WEB: &str = "a scene from the web may not open local files. To allow 
 
 #[derive(Default)]
 pub struct Confinement {
-    /// Each allowed folder or zip, as given and with its links followed.
+    /// Each allowed folder or zip, both as given and with its symbolic links resolved.
     roots: Vec<PathBuf>,
     project: Option<PathBuf>,
     /// Folders within the project, which may be links to elsewhere.
@@ -43,7 +43,7 @@ impl Confinement {
         self.roots.extend(real.into_iter().chain([path]));
     }
 
-    /// Judges a path by its text alone, so that nothing outside is touched or told apart by its existence.
+    /// Checks a path by its text alone, so that no file outside is touched and a refusal does not reveal what exists.
     pub fn check_written(&self, location: &Location, trust: Trust) -> Result<(), String> {
         let folded = |path: &Path| PathBuf::from(fold(&path.to_string_lossy()));
         let is_allowed = match (location, trust) {
@@ -57,7 +57,7 @@ impl Confinement {
         if is_allowed { Ok(()) } else { Err(refusal(trust).into()) }
     }
 
-    /// Judges an existing file by where its links lead.
+    /// Checks an existing file by its real path, with symbolic links resolved.
     pub fn check_real(&self, location: &Location, trust: Trust) -> Result<(), String> {
         let Some(real) = self.on_disk(location).and_then(|path| path.canonicalize().ok()) else { return Ok(()) };
         let is_under = |roots: &[PathBuf]| roots.iter().any(|root| real.starts_with(root));

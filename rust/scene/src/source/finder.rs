@@ -19,14 +19,14 @@ pub struct Finder {
     pub settings: Settings,
     pub cancel: Cancel,
     pub meter: Arc<Meter>,
-    /// Of whoever listed the layers.
+    /// The trust of whoever listed the layers, which applies to the layers' own paths and to inline layers.
     pub layer_trust: Trust,
     pub(super) host: Arc<dyn Host>,
     pub(super) web: Arc<Web>,
     pub(super) started: Instant,
-    /// Where relative paths are sought, last first. The parent path is the first.
+    /// The folders in which relative paths are searched for, from last to first. `roots[0]` is the parent path.
     pub(super) roots: Vec<Address>,
-    /// Of each layer.
+    /// The trust of each layer, by its index.
     pub(super) trusts: Vec<Trust>,
     confinement: Confinement,
     pub(super) downloads: Once<(Blob, String)>,
@@ -71,17 +71,17 @@ impl Finder {
         self.trusts.get(layer).copied().unwrap_or(Trust::WebScene)
     }
 
-    /// Things worth telling that cost no asset, such as a cached copy standing in for a server that is down.
+    /// Takes the warnings about assets that still loaded, such as a cached copy being used because its server is down.
     pub fn take_warnings(&self) -> Vec<Problem> {
         std::mem::take(&mut lock(&self.warnings))
     }
 
-    /// `kind` picks the entry of a bare zip.
+    /// Resolves a path to a file. If the path names only a zip or a folder, `kind` picks the file in it.
     pub fn find(&self, path: &str, kind: Kind, trust: Trust) -> Result<Asset, Miss> {
         self.find_from(&self.roots, path, kind, trust)
     }
 
-    /// The bytes of a file that a model names.
+    /// Reads a file that a model refers to, such as a buffer or a texture.
     pub fn read_beside(&self, model: &Asset, path: &str) -> Result<Vec<u8>, String> {
         self.read(&self.find_beside(model, path)?, Kind::Model)
     }
@@ -90,7 +90,8 @@ impl Finder {
         let folder = model.address.folder();
         let mut own_folder = Confinement::new(self.host.project_folder());
         own_folder.allow(&folder);
-        // Whoever chose the model, its insides are a stranger's. One that the application chose may use its own folder.
+        // The paths inside a model are untrusted, whoever chose it. A model that the application chose may use its own
+        // folder.
         let (trust, confinement) = match (model.trust, &model.address.location) {
             (Trust::WebScene, _) | (_, Location::Web(_)) => (Trust::WebScene, &self.confinement),
             (Trust::Application, _) => (Trust::LocalScene, &own_folder),
@@ -122,7 +123,7 @@ impl Finder {
         }
     }
 
-    /// The file that a resource was imported from. An export has none.
+    /// Reads the file that a resource was imported from. This fails in an export, which has no such files.
     pub fn read_source_of(&self, resource: &str) -> Result<Vec<u8>, String> {
         self.host.read(resource.trim_start_matches("res://"))
     }
@@ -141,7 +142,7 @@ impl Finder {
     }
 }
 
-/// Tries each address in turn. The failure lists them all, and is of the gravest kind among them.
+/// Opens the first address that works. The error lists every address tried, and is `Absent` only if all were absent.
 fn first_found(addresses: Vec<Address>, open: impl Fn(&Address) -> Result<Asset, Miss>) -> Result<Asset, Miss> {
     let mut misses: Vec<(Address, Miss)> = Vec::new();
     for address in addresses {

@@ -1,4 +1,4 @@
-//! Opens a scene's layers, each of which adds to the places where its files are sought.
+//! Opens a scene's layers. Each layer's folder is added to those in which relative paths are searched for.
 
 use odori_motion::problem::Problem;
 use serde_json::{Value, json};
@@ -9,12 +9,12 @@ use crate::format::Layer;
 #[derive(Clone, Debug)]
 pub enum LayerSource {
     Path(String),
-    /// Written by the application, and trusted as it is.
+    /// JSON that the application wrote, which is trusted as the application is.
     Inline(Value),
 }
 
 impl Finder {
-    /// The layer, or why there is none, with its problems.
+    /// Returns the layer or the reason that it could not be opened, together with its problems.
     pub fn open_layer(&mut self, source: &LayerSource) -> (Result<Layer, Miss>, Vec<Problem>) {
         let index = self.trusts.len();
         self.trusts.push(self.layer_trust);
@@ -52,7 +52,7 @@ impl Finder {
 
         self.trusts[index] = trust_at(&asset.address);
         if let Some(given) = given {
-            // A zip's paths start at the folder that was named, or at the one that holds the JSON.
+            // Paths in a zip are relative to the folder that was named, or to the folder that holds the JSON.
             self.add_root(asset.address.folder());
             let named = given.entry.unwrap_or_default();
             if matches!(&asset.content, Content::Entry(archive, _) if archive.entry(&named).is_none()) {
@@ -64,7 +64,8 @@ impl Finder {
             .map_err(|problem| (Miss::Failed(problem.message.clone()), problem))
     }
 
-    /// A zip or folder with an avatar and no JSON is a scene of that avatar, the first motion and the first music.
+    /// Makes a layer for a zip or folder that has an avatar and no JSON, from that avatar, the first motion and the
+    /// first music.
     fn loose_files(&mut self, path: &str, parent: &[Address], index: usize) -> Option<(Layer, Vec<Problem>)> {
         let [model, motion, audio] = [Kind::Model, Kind::Motion, Kind::Audio]
             .map(|kind| self.find_from(parent, path, kind, self.layer_trust).ok());

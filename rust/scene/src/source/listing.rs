@@ -31,7 +31,7 @@ fn alike(names: Vec<String>, wanted: &str) -> Option<String> {
     names.into_iter().filter(|name| fold(name) == folded).min_by_key(|name| (name != wanted, name.clone()))
 }
 
-/// The path as the disk spells it.
+/// Finds the path on disk ignoring case and Unicode form, and returns its real spelling.
 pub fn spell_disk(path: &Path) -> Option<PathBuf> {
     let existing = path.ancestors().find(|ancestor| ancestor.exists())?;
     path.strip_prefix(existing)
@@ -40,7 +40,7 @@ pub fn spell_disk(path: &Path) -> Option<PathBuf> {
         .try_fold(existing.to_owned(), |folder, name| Some(folder.join(alike(list_disk(&folder)?, name.to_str()?)?)))
 }
 
-/// The path as the project spells it.
+/// Finds the path in the project ignoring case and Unicode form, and returns its real spelling.
 pub fn spell_project(path: &str, host: &dyn Host) -> Option<String> {
     if path.is_empty() || host.stat(path).is_some() || host.is_resource(path) {
         return Some(path.into());

@@ -1,4 +1,4 @@
-//! From a path as someone wrote it to the bytes that it means: disk, project, zips and the web.
+//! Resolves a written path to a file's bytes: on disk, in the project, in a zip or on the web.
 
 mod address;
 mod archive;

@@ -18,7 +18,7 @@ impl<T> Default for Once<T> {
 }
 
 impl<T: Clone> Once<T> {
-    /// Others that want the same place wait; those that want another do not.
+    /// Returns the cached result for a location, or makes it. Only callers that want the same location wait.
     pub fn get_or_make(&self, location: &Location, make: impl FnOnce() -> Result<T, Miss>) -> Result<T, Miss> {
         let cell = lock(&self.0).entry(location.clone()).or_default().clone();
         cell.get_or_init(make).clone()

@@ -12,7 +12,8 @@ use super::{Address, Archive, Asset, Blob, Content, Finder, Kind, Location, Miss
 use crate::web::Web;
 
 impl Finder {
-    /// With no kind, the file is taken as it is: no bare zip or folder is looked into, and no resource is meant.
+    /// Opens an address if the confinement allows it. With no `kind`, the file is taken as it is: no zip or folder is
+    /// searched for an entry, and nothing is opened as an engine resource.
     pub(super) fn open_within(
         &self,
         confinement: &Confinement,

@@ -29,7 +29,7 @@ impl Finder {
             (has_stem || path.ends_with(&wanted))
                 && (has_extension(&path, kind.extensions()) || has_extension(&path, kind.resource_extensions()))
         };
-        // Breadth first, so that the nearest wins. The bound is for folders that link to themselves.
+        // The search is breadth first, so that the shallowest match wins. The bound stops loops of symbolic links.
         let mut paths = vec![folder.to_owned()];
         for next in 0..100_000 {
             let Some(path) = paths.get(next).cloned() else { break };

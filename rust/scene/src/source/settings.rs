@@ -7,9 +7,9 @@ use crate::web::WebSettings;
 pub struct Settings {
     pub limits: Limits,
     pub web: WebSettings,
-    /// Where `NAME as resource` is sought.
+    /// The folder that is searched for `NAME as resource`.
     pub resource_folder: String,
     pub zip_password: String,
-    /// One asset at a time, which lowers peak memory.
+    /// Loads one asset at a time, which lowers peak memory.
     pub sequential: bool,
 }

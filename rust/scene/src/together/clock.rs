@@ -1,24 +1,24 @@
-//! How far the host's clock is ahead of a guest's, from round trips.
+//! Estimates how far the host's clock is ahead of a guest's, from round trips.
 
 use std::collections::VecDeque;
 
-/// About 40 s of trips, in which two crystals drift apart by a few milliseconds at most.
+/// About 40 s of round trips, over which two hardware clocks drift apart by a few milliseconds at most.
 const WINDOW: usize = 128;
-/// Until it has this many, a guest asks quickly.
+/// A guest pings rapidly until it has this many round trips.
 const FIRST_TRIPS: usize = 60;
-/// Fewer than these say too little to start on.
+/// With fewer round trips than this, the offset is too uncertain to use.
 const LEAST_TRIPS: usize = 6;
 
 #[derive(Default)]
 pub struct HostClock {
-    /// How long each leg seemed to take, out and back. The offset adds to one and takes from the other.
+    /// How long each leg seemed to take, out and back. The clock offset is added to one and subtracted from the other.
     trips: VecDeque<(f64, f64)>,
 }
 
 impl HostClock {
     pub fn add_trip(&mut self, sent: f64, received: f64, replied: f64, returned: f64) {
         let (out, back) = (received - sent, returned - replied);
-        // No leg takes less than no time, so one of the clocks has jumped, as it does when a headset sleeps.
+        // A round trip cannot take negative time, so one of the clocks has jumped, as happens when a headset sleeps.
         if self.quickest().is_some_and(|(best_out, best_back)| out.min(best_out) + back.min(best_back) < -0.005) {
             self.trips.clear();
         }
@@ -28,7 +28,8 @@ impl HostClock {
         self.trips.push_back((out, back));
     }
 
-    /// Jitter only ever delays, so the quickest leg each way is the truest. They need not be of one trip.
+    /// The quickest leg in each direction, not necessarily from the same trip. Jitter only adds delay, so these are the
+    /// most accurate.
     fn quickest(&self) -> Option<(f64, f64)> {
         self.trips.iter().copied().reduce(|a, b| (a.0.min(b.0), a.1.min(b.1)))
     }

@@ -1,6 +1,6 @@
 //! Limits what one peer may send.
 
-/// A peer is dropped when this many of its messages have been refused, less those forgiven since.
+/// A peer is dropped when its count of refused messages exceeds this. The count decays over time.
 const MOST_REFUSALS: f64 = 300.0;
 const FORGIVEN_PER_SECOND: f64 = 20.0;
 /// A hitch delivers several seconds of messages at once.
@@ -16,7 +16,7 @@ pub struct Gate {
 
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
-    /// The application has heard of this peer within the last second.
+    /// A refusal of this peer was already reported within the last second.
     Ignore,
     Tell,
     Drop,
@@ -27,7 +27,7 @@ impl Gate {
         Self { per_second, allowance: per_second * BURST_SECONDS, refusals: 0.0, last: now, told_at: f64::MIN }
     }
 
-    /// A message counts once for each kilobyte of it.
+    /// Whether a message fits within the rate limit. It counts as one message for each kilobyte of its size.
     pub fn admits(&mut self, bytes: usize, now: f64) -> bool {
         let passed = now - std::mem::replace(&mut self.last, now);
         self.refusals = (self.refusals - passed * FORGIVEN_PER_SECOND).max(0.0);
@@ -35,7 +35,7 @@ impl Gate {
         self.spends((1 + bytes / 1024) as f64)
     }
 
-    /// For a message that asks for as much work as several.
+    /// Takes `cost` messages from the allowance. Returns false, and takes nothing, if too little is left.
     pub fn spends(&mut self, cost: f64) -> bool {
         let is_allowed = cost <= self.allowance;
         self.allowance -= if is_allowed { cost } else { 0.0 };

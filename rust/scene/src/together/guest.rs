@@ -25,7 +25,7 @@ pub struct Guest {
     pinged_at: f64,
     /// Stamped on the host's clock.
     snapshot: Option<ClockSnapshot>,
-    /// Of the host's scene, once it is being loaded here.
+    /// The serial of the host's scene, once its load has been requested here.
     serial: Option<u32>,
     has_reported_load: bool,
 }
@@ -70,7 +70,8 @@ impl Guest {
                 context.link.send([HOST], &message);
             }
         }
-        // These come before the messages, since a new scene's load only starts after this update.
+        // Requests and the load's outcome are handled before incoming messages, since a new scene's load only starts
+        // after this update.
         self.send_requests(context);
         if let Some((serial, error)) = self.serial.zip(context.input.status.outcome) {
             if !std::mem::replace(&mut self.has_reported_load, true) {
@@ -101,7 +102,8 @@ impl Guest {
         }
     }
 
-    /// Of the requests of one kind in a frame, as from a dragged scrub bar, only the last matters.
+    /// Sends the frame's playback requests to the host. Only the last of each kind is sent, since a dragged scrub bar
+    /// makes many.
     fn send_requests(&self, context: &mut Context) {
         let Some(scene) = context.runtime.scene_mut(context.scene) else { return };
         let requests = scene.clock.take_requests();
@@ -157,7 +159,7 @@ impl Guest {
         }
     }
 
-    /// Snapshots go unreliably, and may overtake each other.
+    /// Snapshots are sent unreliably, and may arrive out of order.
     fn keep_if_newer(&mut self, snapshot: ClockSnapshot) {
         if self.snapshot.is_none_or(|known| snapshot.stamp >= known.stamp) {
             self.snapshot = Some(snapshot);

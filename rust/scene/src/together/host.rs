@@ -11,27 +11,28 @@ use super::session::{Context, release_visitors};
 use super::visitors::OwnUpdate;
 use super::{HOST, LoadedLayers, Message, Pace, SessionEvent, SharedLayer, ToGuest, ToHost, VisitorAvatar};
 
-/// Further than this from what the guests expect, the scene has jumped, and they are told at once.
+/// If the scene's time is further than this from what the guests expect, it has jumped, and they are told at once.
 const JUMP_SECONDS: f64 = 0.02;
-/// Such news goes unreliably, several times over, since waiting for a resend would take longer.
+/// After a jump or a change of state, the snapshot is sent unreliably this many times, since waiting for a reliable
+/// resend would take longer.
 const REPEATS: u32 = 4;
 const SECONDS_BETWEEN_REPEATS: f64 = 0.05;
-/// What a guest pays, in plain messages, for having everything sent to it, for having everyone load an avatar, and
-/// for having its trackers sent on to every other guest.
+/// The costs against a guest's rate limit, in ordinary messages: of being sent the whole session, of making everyone
+/// load an avatar, and of having its trackers forwarded to every other guest.
 const WELCOME_COST: f64 = 200.0;
 const AVATAR_COST: f64 = 50.0;
 const TRACKERS_COST: f64 = 3.0;
 
 #[derive(Default)]
 pub struct Host {
-    /// Each with its visit.
+    /// Each guest's visit number, by its peer id.
     guests: BTreeMap<i32, u32>,
-    /// Those that have said goodbye and are still connected, with the visit that is over.
+    /// The peers that have said goodbye and are still connected, each with the number of the visit that ended.
     departed: BTreeMap<i32, u32>,
     controllers: BTreeSet<i32>,
     layers: Option<Arc<LoadedLayers>>,
     shared_layers: Option<Vec<SharedLayer>>,
-    /// Those whose load is awaited, until all have loaded.
+    /// The peers that have yet to load the scene. `None` once all have loaded, or with no scene.
     awaited: Option<BTreeSet<i32>>,
     /// When the host's own load ended.
     loaded_at: Option<f64>,
@@ -179,7 +180,7 @@ impl Host {
         } else if self.shared_layers.is_some() || self.layers.is_none() {
             return;
         }
-        // With nobody there, a path that cannot be shared is no problem yet.
+        // Paths are not rewritten until a peer is connected, so that a host alone gets no warnings about them.
         if let Some(loaded) = self.layers.as_ref().filter(|_| !link.connected().is_empty()) {
             self.shared_layers = Some(input.share(&loaded.parent_path, link, |sharer| {
                 loaded.layers.iter().map(|layer| sharer.layer(layer)).collect()
@@ -204,7 +205,7 @@ impl Host {
         let has_same_state = snapshot == ClockSnapshot { stamp: snapshot.stamp, time: snapshot.time, ..self.snapshot };
         let tolerance = if snapshot.is_playing { JUMP_SECONDS } else { 0.0 };
         if has_same_state && surprise.abs() <= tolerance {
-            // Frames are uneven, and the guests should follow the music and not the frames.
+            // Frame times are uneven, so the time is smoothed to make the guests follow the music and not the frames.
             snapshot.time = (snapshot.time - 0.8 * surprise).max(0.0);
         } else {
             self.repeats = REPEATS;

@@ -1,4 +1,4 @@
-//! A session's messages on their way in, and all that it asks of its caller.
+//! A session's incoming messages, and its queue of outputs for the caller to carry out.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -9,7 +9,7 @@ use super::{Gate, Message, ToGuest, ToHost, Verdict};
 use crate::source::LayerSource;
 
 pub const HOST: i32 = 1;
-/// Messages a second. A guest needs about 70, and a host that for each of its visitors.
+/// Rate limits, in messages a second. A guest sends about 70, and a host about 70 for each visitor.
 const GUEST_RATE: f64 = 200.0;
 const HOST_RATE: f64 = 4000.0;
 
@@ -27,7 +27,7 @@ pub enum Output {
     LoadScene(Option<Vec<LayerSource>>),
     /// Load these files as one motion, and hand it to `Session::add_motion`.
     LoadMotion(Vec<MotionFile>),
-    /// Replace a visitor's avatar. An empty path only takes the old one away.
+    /// Replace a visitor's avatar. An empty path only removes the old avatar.
     LoadAvatar {
         peer: i32,
         path: String,
@@ -58,7 +58,7 @@ pub struct Link {
     pub now: f64,
     pub outputs: VecDeque<Output>,
     connected: BTreeSet<i32>,
-    /// Those that are being disconnected.
+    /// The peers that are being disconnected.
     dropped: BTreeSet<i32>,
     gates: BTreeMap<i32, Gate>,
     inbox: VecDeque<Received<Vec<u8>>>,
@@ -85,7 +85,7 @@ impl Link {
         self.gates.entry(peer).or_insert_with(|| Gate::new(rate, self.now))
     }
 
-    /// Checks all that can be checked without decoding.
+    /// Queues an incoming message, after the checks that need no decoding: its sender, size and rate.
     pub fn receive(&mut self, sender: i32, bytes: Option<&[u8]>, now: f64) {
         self.now = now;
         let size = bytes.map_or(0, <[u8]>::len);
@@ -101,7 +101,7 @@ impl Link {
         }
     }
 
-    /// The next message that is valid.
+    /// Decodes the next valid message from a connected peer, and refuses any invalid ones before it.
     pub fn next<M: Message>(&mut self) -> Option<Received<M>> {
         while let Some(Received { sender, arrived_at, message }) = self.inbox.pop_front() {
             match M::decode(&message) {
@@ -113,8 +113,8 @@ impl Link {
         None
     }
 
-    /// For a message that makes as much work as `cost` plain ones. Returns false, and refuses it, if the peer has
-    /// sent too much for that.
+    /// Charges a peer for a message that makes as much work as `cost` ordinary ones. If that exceeds the peer's rate
+    /// limit, refuses the message and returns false.
     pub fn charge(&mut self, peer: i32, cost: f64) -> bool {
         let is_paid = self.gate(peer).spends(cost);
         if !is_paid {
@@ -162,7 +162,7 @@ impl Link {
     }
 }
 
-/// A number that another session is unlikely to have.
+/// A random number, which another session is unlikely to have.
 pub fn new_serial() -> u32 {
     std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()) as u32 >> 4
 }

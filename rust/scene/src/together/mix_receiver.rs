@@ -10,15 +10,15 @@ use odori_motion::runtime::DancerId;
 use super::session::Context;
 use super::{LoadedLayers, MotionName, Output};
 
-/// What a host can make a guest keep.
+/// Limits on how much a host can make a guest store.
 const MOST_MOTIONS: usize = 1024;
 const MOST_ENTRIES: usize = 500_000;
 
 #[derive(Default)]
 pub struct MixReceiver {
-    /// By the dancer's name in its scene.
+    /// The host's mix for each dancer, by the dancer's name in its scene.
     mixes: BTreeMap<String, HostMix>,
-    /// The sum of their sizes.
+    /// The sum of the mixes' sizes.
     size: usize,
     motions: HashMap<Vec<MotionFile>, MotionLoad>,
     /// The dancers that do not have their latest tracks yet.
@@ -32,7 +32,7 @@ pub struct MixReceiver {
 #[derive(Default)]
 struct HostMix {
     tracks: Vec<Track>,
-    /// By the host's ids.
+    /// The motions that the tracks use, by the host's motion ids.
     motions: HashMap<i64, MotionName>,
 }
 
@@ -42,7 +42,7 @@ enum MotionLoad {
 }
 
 impl HostMix {
-    /// In entries, with a track and a motion each counting as several.
+    /// The size in entries, with each track and each motion counting as several.
     fn size(&self) -> usize {
         self.tracks.iter().map(|track| track.entries.len() + 4).sum::<usize>() + 16 * self.motions.len()
     }
@@ -85,7 +85,8 @@ impl MixReceiver {
         }
     }
 
-    /// It is called once the scene is loaded. A dancer takes its tracks when their motions are here.
+    /// Gives each dancer its tracks once their motions have loaded, and eases its weights towards the host's. Call this
+    /// only after the scene has loaded.
     pub fn update(&mut self, context: &mut Context) {
         if !context.input.status.is_of_load(&self.layers) {
             (self.layers, self.stale) = (context.input.status.layers.clone(), self.mixes.keys().cloned().collect());

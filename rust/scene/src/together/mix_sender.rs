@@ -11,14 +11,14 @@ use super::link::Link;
 use super::session::Context;
 use super::{MotionName, SessionInput, ToGuest};
 
-/// A weight that is tweened changes on every frame.
+/// Changes are throttled, since a tweened weight changes on every frame.
 const SECONDS_BETWEEN_CHANGES: f64 = 0.15;
 const DANCERS_PER_MESSAGE: usize = 128;
 const ENTRIES_PER_MESSAGE: usize = 128;
 
 #[derive(Default)]
 pub struct MixSender {
-    /// By the dancer's name in its scene.
+    /// The mix last sent for each dancer, by the dancer's name in its scene.
     sent: BTreeMap<String, SentMix>,
     sent_at: f64,
 }
@@ -42,7 +42,7 @@ impl MixSender {
                 Some(sent) => sent.dancer == id && sent.revision == playback.revision(),
                 None => playback.is_as_loaded(),
             };
-            // Off its scene's clock, a dancer's times mean nothing to others.
+            // If a dancer is not on its scene's clock, its times mean nothing to other peers.
             if is_known || !playback.is_on_scene_clock() {
                 continue;
             }
@@ -58,7 +58,7 @@ impl MixSender {
         messages
     }
 
-    /// For a guest that has just come.
+    /// The messages that give a newly joined guest every mix sent so far.
     pub fn everything(&self, context: &mut Context) -> Vec<ToGuest> {
         let mut messages = Vec::new();
         for (_, dancer) in context.runtime.dancers_of(context.scene) {
@@ -71,7 +71,8 @@ impl MixSender {
     }
 }
 
-/// Dancers that change alike share a message, so that a crowd costs little more than one of them.
+/// Adds one dancer's changes to `messages`. Dancers with equal changes share a message, so that a crowd costs little
+/// more than one dancer.
 fn add_messages(
     messages: &mut Vec<ToGuest>,
     name: &str,
@@ -80,7 +81,7 @@ fn add_messages(
     input: &SessionInput,
     link: &mut Link,
 ) {
-    // They go all at once if they fit in a message, so that the guest never shows half of them.
+    // The changes are sent together if they fit in one message, so that the guest never shows half of them.
     let entry_count: usize = own_changes.iter().map(|change| change.entries.len()).sum();
     let mut index = 0;
     for batch in own_changes.chunks(if entry_count <= ENTRIES_PER_MESSAGE { MOST_TRACKS } else { 1 }) {

@@ -1,12 +1,13 @@
-//! How fast a time passes that something else sets, such as an animation.
+//! Estimates the speed of a time that is set from outside, such as by an animation.
 
 use std::collections::VecDeque;
 
 const WINDOW_SECONDS: f64 = 0.3;
-/// A time that has not moved for this long stands, and one that moves by this much at once has jumped.
+/// A time that has not changed for `STILL_SECONDS` has stopped. One that changes by more than `JUMP_SECONDS` at once
+/// has jumped.
 const STILL_SECONDS: f64 = 0.1;
 const JUMP_SECONDS: f64 = 0.5;
-/// Each change is news for the guests, so the speed moves in steps.
+/// The speed is rounded to steps of this size, since each change of it is sent to the guests.
 const SPEED_STEP: f64 = 0.05;
 
 #[derive(Default)]
@@ -17,7 +18,7 @@ pub struct Pace {
 }
 
 impl Pace {
-    /// Returns the speed, or `None` while the time stands.
+    /// Records the time, and returns its speed, or `None` while it is stopped.
     pub fn observe(&mut self, now: f64, time: f64) -> Option<f64> {
         let (moved_at, before) = self.moves.back().copied().unwrap_or((f64::MIN, f64::MIN));
         let is_still = now - moved_at > STILL_SECONDS;

@@ -1,4 +1,4 @@
-//! Rewrites a machine's own paths into ones that mean something on another.
+//! Rewrites this machine's local paths into paths that another peer can resolve.
 
 use std::path::{Path, PathBuf};
 
@@ -25,7 +25,8 @@ impl Sharer {
         Self { user_folder: user_folder.into(), parent, problems: Vec::new() }
     }
 
-    /// A local file outside the parent path goes by its bare name, which gives nothing of this machine away.
+    /// Makes a local path relative to the parent path. A file outside the parent path is shared by its name alone,
+    /// which reveals nothing about this machine.
     pub fn path(&mut self, text: &str) -> String {
         let Ok(Written::Absolute(meanings)) = Written::parse(text, &self.user_folder) else { return text.into() };
         let Address { location: Location::Disk(path), entry } = &meanings[0] else { return text.into() };

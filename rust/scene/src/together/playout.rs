@@ -7,17 +7,18 @@ use odori_motion::pose::trackers::Trackers;
 use super::Sample;
 
 const MOST_SAMPLES: usize = 64;
-/// Seconds per second that the delay may change by, and that a late sample's lesson is forgotten at.
+/// In seconds per second: how fast the delay may change, and how fast the longest recent latency decays.
 const SLEW: f64 = 0.1;
 const FORGETTING: f64 = 0.003;
-/// Beyond this the stream has stopped and started again.
+/// If the latency changes by more than this, the stream has stopped and started again.
 const RESTART_SECONDS: f64 = 1.0;
 
 #[derive(Default)]
 pub struct Playout {
-    /// In the order of their sender's clock.
+    /// Sorted by their time on the sender's clock.
     samples: VecDeque<(f64, Trackers)>,
-    /// From a sample's time on that clock to its arrival on ours: the longest of late, and what is in use.
+    /// `slowest` is the longest recent latency, and `delay` is the playback delay in use. Both run from a sample's time
+    /// on the sender's clock to a time on ours.
     slowest: f64,
     delay: f64,
     shown_at: f64,
@@ -25,7 +26,7 @@ pub struct Playout {
 
 impl Playout {
     pub const SECONDS_BETWEEN_SAMPLES: f64 = 0.04;
-    /// Room for one to be lost.
+    /// Extra delay, enough to cover one lost sample.
     const MARGIN: f64 = 2.2 * Self::SECONDS_BETWEEN_SAMPLES;
 
     pub fn add(&mut self, sample: &Sample, now: f64) {

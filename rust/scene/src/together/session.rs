@@ -14,7 +14,7 @@ use super::visitors::Visitors;
 use super::{HOST, Output, Sharer, VisitorAvatar};
 use crate::source::LayerSource;
 
-/// What a load was of. Each load has its own, so the address tells loads apart.
+/// The layers that a load started from. Each load allocates its own, so pointer equality tells loads apart.
 pub struct LoadedLayers {
     pub layers: Vec<LayerSource>,
     pub parent_path: String,
@@ -22,7 +22,7 @@ pub struct LoadedLayers {
 
 #[derive(Clone, Default)]
 pub struct SceneStatus {
-    /// From the start of a load until an unload.
+    /// Set from the start of a load until an unload.
     pub layers: Option<Arc<LoadedLayers>>,
     /// The engine's error code, once the load has ended.
     pub outcome: Option<i32>,
@@ -36,7 +36,7 @@ impl SceneStatus {
 
 pub struct SessionInput<'a> {
     pub time: FrameTime,
-    /// The other peers that can be sent to.
+    /// The other peers that are connected.
     pub peers: &'a [i32],
     pub status: SceneStatus,
     /// Local paths are shared relative to this.
@@ -44,7 +44,7 @@ pub struct SessionInput<'a> {
     pub user_folder: &'a Path,
     /// This peer's own avatar, by its local path.
     pub avatar: VisitorAvatar,
-    /// In the scene's space. Without them this peer is not seen.
+    /// This peer's trackers, in the scene's space. Without them this peer is invisible.
     pub trackers: Option<Trackers>,
     /// How long a host's scene waits for its guests to load.
     pub wait_seconds: f64,
@@ -82,12 +82,12 @@ impl Session {
         Self { scene, link, visitors: Visitors::default(), role }
     }
 
-    /// `bytes` is `None` for something that is not bytes at all.
+    /// `bytes` is `None` if the payload was not a byte array, which is refused as malformed.
     pub fn receive(&mut self, sender: i32, bytes: Option<&[u8]>, now: f64) {
         self.link.receive(sender, bytes, now);
     }
 
-    /// It is called in each frame, before the runtime's own tick. The runtime needs a commit afterwards.
+    /// Call this in each frame, before the runtime's own tick. The runtime needs a commit afterwards.
     pub fn update(&mut self, input: &SessionInput, runtime: &mut Runtime) {
         self.link.now = input.time.now;
         self.link.set_connected(input.peers);
@@ -101,7 +101,8 @@ impl Session {
         self.visitors.update(&mut self.link);
     }
 
-    /// The scene plays on by itself. `peers` are those that can still be told.
+    /// Ends the session and returns its last outputs; the scene plays on by itself. `peers` are the peers that are
+    /// still connected.
     pub fn end(mut self, peers: &[i32], runtime: &mut Runtime) -> impl Iterator<Item = Output> + use<> {
         self.link.set_connected(peers);
         self.visitors.clear(&mut self.link);
@@ -113,7 +114,7 @@ impl Session {
         self.link.outputs.into_iter()
     }
 
-    /// The oldest first.
+    /// Takes the oldest pending output.
     pub fn take_output(&mut self) -> Option<Output> {
         self.link.outputs.pop_front()
     }
@@ -125,7 +126,7 @@ impl Session {
         }
     }
 
-    /// It does nothing on a guest.
+    /// Grants or revokes a guest's control of playback. Does nothing on a guest.
     pub fn grant_control(&mut self, peer: i32, is_granted: bool) {
         if let Role::Host(host) = &mut self.role {
             host.grant_control(peer, is_granted, &mut self.link);
@@ -143,12 +144,12 @@ impl Session {
         self.link.own_id
     }
 
-    /// The others in the session.
+    /// The other peers in the session.
     pub fn peers(&self) -> impl Iterator<Item = i32> {
         self.visitors.avatars().map(|(peer, _)| peer).filter(|&peer| peer != self.link.own_id)
     }
 
-    /// Each peer that has been seen, this one included, with its trackers on this frame and its eye height.
+    /// Each peer that has had trackers, this one included, with its trackers on this frame and its eye height.
     pub fn visitors(&self) -> impl Iterator<Item = (i32, Trackers, f32)> {
         self.visitors.tracked()
     }

@@ -8,10 +8,10 @@ use super::link::Link;
 use super::{Output, Playout, Sample, SessionEvent, SessionInput, VisitorAvatar};
 
 const MOST_VISITORS: usize = 128;
-/// An avatar is announced, and is loaded, no more often than this.
+/// A peer's avatar is announced or loaded at most once in this time.
 const SECONDS_BETWEEN_AVATARS: f64 = 1.0;
 
-/// What the others have yet to hear of this peer.
+/// This peer's changes that have yet to be sent to the others.
 #[derive(Default)]
 pub struct OwnUpdate {
     pub avatar: Option<VisitorAvatar>,
@@ -22,9 +22,9 @@ pub struct OwnUpdate {
 struct Visitor {
     avatar: VisitorAvatar,
     playout: Playout,
-    /// The latest that there were.
+    /// The last known trackers, which are kept when no more arrive.
     trackers: Option<Trackers>,
-    /// The avatar that was last asked of the caller, and when.
+    /// The avatar that the caller was last asked to load, and when.
     loaded_path: String,
     loaded_at: Option<f64>,
 }
@@ -47,7 +47,7 @@ impl Visitors {
         self.all.iter().filter_map(|(&peer, visitor)| Some((peer, visitor.trackers?, visitor.avatar.eye_height)))
     }
 
-    /// With no avatar, the peer has left.
+    /// Adds a visitor or changes its avatar. `None` means that the peer has left.
     pub fn set_avatar(&mut self, peer: i32, avatar: Option<VisitorAvatar>, link: &mut Link) {
         let was_here = self.all.contains_key(&peer);
         match avatar {
@@ -71,7 +71,7 @@ impl Visitors {
         }
     }
 
-    /// For a new welcome, after which the host must hear of this peer's avatar again.
+    /// Removes every other visitor, and has this peer's avatar announced again, as the host needs after a new welcome.
     pub fn forget_others(&mut self, link: &mut Link) {
         let others: Vec<_> = self.all.keys().copied().filter(|&peer| peer != link.own_id).collect();
         for peer in others {
@@ -111,7 +111,7 @@ impl Visitors {
         update
     }
 
-    /// Moves the trackers on, and asks for the avatars that have changed.
+    /// Advances each visitor's trackers, and asks the caller to load the avatars that have changed.
     pub fn update(&mut self, link: &mut Link) {
         for (&peer, visitor) in &mut self.all {
             let trackers = if peer == link.own_id { self.own_trackers } else { visitor.playout.at(link.now) };

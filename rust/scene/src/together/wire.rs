@@ -37,10 +37,10 @@ pub trait Message: Serialize + DeserializeOwned {
     }
 }
 
-/// None names a peer: the host knows who sent it.
+/// A guest's messages. None carries a peer id, since the host knows the sender.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToHost {
-    /// A new `visit` asks to be told everything.
+    /// A `visit` number that the host has not seen from this guest requests the session's whole state.
     Ping {
         visit: u32,
         sent: f64,
@@ -52,7 +52,7 @@ pub enum ToHost {
     Request(PlaybackRequest),
     Avatar(VisitorAvatar),
     Trackers(Sample),
-    /// It leaves the session, and may stay connected.
+    /// The guest leaves the session, and may stay connected.
     Goodbye,
 }
 
@@ -87,16 +87,17 @@ pub enum ToGuest {
         peer: i32,
         sample: Sample,
     },
-    /// The scene that was last announced has layers that fit in no message.
+    /// The layers of the scene that was last announced do not fit in a message.
     TooLarge,
-    /// The host has ended its session, or begun another, over a connection that stays.
+    /// `Goodbye` says that the host has ended its session, and `Hello` that it has begun one. The connection stays
+    /// open.
     Goodbye,
     Hello,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VisitorAvatar {
-    /// Empty for a peer that is not seen.
+    /// Empty for an invisible peer.
     pub path: String,
     pub eye_height: f32,
 }
@@ -109,9 +110,9 @@ pub enum SharedLayer {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum MotionName {
-    /// The one that the dancer came with.
+    /// The first motion that the dancer was given, which every peer has.
     Own,
-    /// They are merged in this order.
+    /// Files that are merged into one motion, in this order.
     Files(Vec<MotionFile>),
 }
 

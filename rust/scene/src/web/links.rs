@@ -1,4 +1,4 @@
-//! Share links that show a page, rewritten to the file itself.
+//! Rewrites share links that show a web page into direct links to the file.
 
 use url::Url;
 

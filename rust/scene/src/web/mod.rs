@@ -1,4 +1,4 @@
-//! Downloads, through a disk cache that is revalidated and stands in when the server cannot be reached.
+//! Downloads files through a disk cache. A cached copy is revalidated, and is used if the server cannot be reached.
 
 mod links;
 mod request;
@@ -26,13 +26,13 @@ use store::Store;
 #[derive(Clone, Debug)]
 pub struct WebSettings {
     pub enabled: bool,
-    /// Names such as `example.com` or `*.example.com`. None means all.
+    /// Names such as `example.com` or `*.example.com`. An empty list allows every host.
     pub allowed_hosts: Vec<String>,
-    /// For connecting, and for each wait for more data.
+    /// Applies to connecting, and to each wait for more data.
     pub timeout: Duration,
     pub cache_folder: PathBuf,
     pub cache_bytes: u64,
-    /// This is an Android export without the INTERNET permission, whose failures look like a broken network.
+    /// Whether this is an Android export without the INTERNET permission, whose failures look like a broken network.
     pub lacks_permission: bool,
 }
 
@@ -73,15 +73,15 @@ impl WebSettings {
     }
 }
 
-/// The bytes of a load's running downloads, for its progress.
+/// The progress of a load's running downloads.
 #[derive(Debug, Default)]
 pub struct Meter {
-    /// The sum of each one's share done, in millionths.
+    /// The sum of each download's completed fraction, in millionths.
     done: AtomicU64,
 }
 
 impl Meter {
-    /// In files: two downloads that are half done make one.
+    /// The progress in files: two downloads that are half done count as one.
     pub fn files_done(&self) -> f32 {
         self.done.load(Ordering::Relaxed) as f32 / 1e6
     }
@@ -95,11 +95,11 @@ impl Meter {
 pub struct Download {
     pub blob: Blob,
     pub version: String,
-    /// Why this is an old copy that could not be checked, if it is.
+    /// Set if this is a cached copy that could not be revalidated, to the reason why.
     pub stale_because: Option<String>,
 }
 
-/// What all loads of a process share.
+/// The download state that all loads in a process share.
 #[derive(Default)]
 pub struct Web {
     locks: KeyedLocks,
@@ -107,7 +107,8 @@ pub struct Web {
 }
 
 impl Web {
-    /// A copy that another load has checked since `since` is taken without asking the server again.
+    /// Downloads a URL, or revalidates its cached copy. A copy that another load has checked since `since` is used
+    /// without a request.
     pub fn fetch(
         &self,
         url: &Url,
@@ -147,7 +148,7 @@ impl Web {
         Ok(Download { blob: copy.blob, version: copy.facts.digest, stale_because })
     }
 
-    /// For a download that turned out to be damaged, so that the next load fetches it afresh.
+    /// Deletes a cached download that turned out to be damaged, so that the next load fetches it again.
     pub fn forget(url: &Url, settings: &WebSettings) {
         Store::new(&settings.cache_folder, url).forget();
     }

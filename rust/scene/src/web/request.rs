@@ -19,7 +19,7 @@ const MOST_REDIRECTS: usize = 10;
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(600)];
 
 pub enum Failure {
-    /// Worth another try.
+    /// A transient failure, which is worth retrying.
     Passing(String),
     /// A time-out, or no permission. Trying again would only multiply the wait.
     Silence(String),
@@ -41,8 +41,8 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// `None` if the kept copy is still good. The runtime lives on the calling thread and ends with the request,
-    /// so no thread is left to stop when the library unloads.
+    /// Runs the request, and returns `None` if the cached copy is still valid. The async runtime lives on the calling
+    /// thread and ends with the request, so no thread is left to stop when the library unloads.
     pub fn run(&self) -> Result<Option<Kept>, Failure> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let cancelled = async {
@@ -73,7 +73,7 @@ impl Request<'_> {
     }
 
     fn client(&self) -> Result<Client, Box<dyn Error>> {
-        // Mozilla's roots are built in, because the platform's verifier needs JNI on Android.
+        // Mozilla's root certificates are built in, because the platform's verifier needs JNI on Android.
         let roots = rustls::RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.into() };
         #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds for Android with clang alone")]
         let provider = rustls::crypto::ring::default_provider();
@@ -114,7 +114,7 @@ impl Request<'_> {
         }
     }
 
-    /// Followed by hand, so that every hop must pass the same settings as the first.
+    /// Follows redirects by hand, so that every hop is checked against the same settings as the first URL.
     async fn follow_redirects(&self, client: &Client) -> Result<Response, Failure> {
         let mut url = self.url.clone();
         for _ in 0..=MOST_REDIRECTS {
@@ -186,7 +186,7 @@ impl Request<'_> {
     }
 }
 
-/// None of the formats that Odori reads starts with a tag.
+/// Whether a download begins like HTML. None of the formats that Odori reads starts with a tag.
 fn is_web_page(start: &[u8]) -> bool {
     let text = String::from_utf8_lossy(start).to_lowercase();
     text.trim_start_matches(['\u{FEFF}', ' ', '\t', '\r', '\n']).starts_with('<')

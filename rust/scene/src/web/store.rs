@@ -1,6 +1,7 @@
-//! The download cache on disk: for each URL, a body and the facts that revalidate it.
+//! The download cache on disk: for each URL, a body and the metadata that revalidates it.
 //!
-//! Files are named by a hash, so that no key from a URL is written down. A body gets its name only when it is whole.
+//! Files are named by a hash, so that no access key in a URL is written to disk. A body gets its final name only when
+//! it is complete.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -14,7 +15,7 @@ use url::Url;
 
 use crate::blob::Blob;
 
-/// A part this old was left by a process that died.
+/// A partial download this old was left by a process that died.
 const ABANDONED: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub struct Store {
@@ -64,7 +65,7 @@ impl Store {
         let facts: Value = serde_json::from_slice(&fs::read(self.path("facts")).ok()?).ok()?;
         let blob =
             File::open(self.path("body")).and_then(Blob::of_file).ok().filter(|blob| facts["size"] == blob.size())?;
-        // A body's time of change is its time of last use.
+        // A body's modification time records its last use, for eviction.
         _ = File::options().write(true).open(self.path("body")).and_then(|file| file.set_modified(SystemTime::now()));
         let text = |key: &str| facts[key].as_str().map(str::to_owned);
         Some(Kept {
@@ -83,7 +84,8 @@ impl Store {
         Ok(Part { file, hash: Context::new(&SHA256) })
     }
 
-    /// Keeps the download, and makes room for it within `most_bytes`. One that is too large is used and not kept.
+    /// Adds the download to the cache, evicting others to stay within `most_bytes`. A download larger than that is
+    /// returned but not cached.
     pub fn finish(&self, part: Part, mut facts: Facts, most_bytes: u64) -> io::Result<Kept> {
         let blob = Blob::of_file(part.file.reopen()?)?;
         facts.digest = hex(part.hash.finish());
@@ -99,7 +101,7 @@ impl Store {
     }
 }
 
-/// Deletes the least recently used downloads until the rest fit. Files of anyone else are left alone.
+/// Deletes the least recently used downloads until the rest fit. Files that the cache did not write are left alone.
 pub fn trim(folder: &Path, most_bytes: u64) {
     let mut bodies = Vec::new();
     for entry in folder.read_dir().into_iter().flatten().flatten() {

@@ -1,10 +1,11 @@
-//! Habits of exporters that Godot's importer cannot take.
+//! Removes exporters' quirks that Godot's importer cannot handle.
 
 use std::collections::HashMap;
 
 use serde_json::Value;
 
-/// Godot tries each suffix in turn to make a name unique, which takes minutes for some thousands of one name.
+/// Beyond this many items of one name, the rest are renamed. Godot tries each suffix in turn to make a name unique,
+/// which takes minutes for a few thousand duplicates.
 const MOST_NAMESAKES: usize = 100;
 
 pub fn apply(json: &mut Value) {
@@ -17,7 +18,7 @@ pub fn apply(json: &mut Value) {
     }
     for primitive in each(json, "meshes").flat_map(|mesh| each(mesh, "primitives")) {
         drop_members(primitive, |value| value == -1);
-        // It also keeps a target's name among the target's accessors.
+        // Old UniVRM also stores a morph target's name among the target's accessors.
         let is_no_accessor = |value: &Value| value == -1 || value.is_object();
         if let Some(attributes) = primitive.get_mut("attributes") {
             drop_members(attributes, is_no_accessor);

@@ -1,4 +1,4 @@
-//! The faults of a model's own animations.
+//! Validates a model's own animations.
 
 use std::collections::HashMap;
 
@@ -24,7 +24,8 @@ pub fn check_targets(json: &Value) -> Result<(), String> {
     }
 }
 
-/// Godot bakes animations at a fixed rate, so two keys far apart can cost any time and memory.
+/// Estimates the memory that the animations take once baked. Godot bakes at a fixed rate, so two keys far apart can
+/// cost unbounded time and memory.
 pub fn baked_bytes(gltf: &Gltf) -> Result<u64, String> {
     let (mut total, mut ends) = (0.0, HashMap::new());
     for (number, animation) in items(&gltf.json["animations"]).iter().enumerate() {

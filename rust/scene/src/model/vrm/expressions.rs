@@ -16,7 +16,7 @@ pub struct VrmExpression {
     pub morphs: Vec<MorphBind>,
     pub materials: Vec<MaterialBind>,
     pub is_binary: bool,
-    /// Of blink, mouth and look-at.
+    /// How this expression overrides blink, mouth and look-at, in that order.
     pub overrides: [Override; 3],
 }
 
@@ -47,7 +47,7 @@ pub enum MaterialProperty {
 }
 
 impl MaterialProperty {
-    /// With its name in VRM 1.0, and in MToon's shader, which VRM 0.x uses.
+    /// Each property with its VRM 1.0 name and its name in the MToon shader, which VRM 0.x uses.
     const NAMED: [(Self, &str, &str); 7] = [
         (Self::Color, "color", "_Color"),
         (Self::Emission, "emissionColor", "_EmissionColor"),
@@ -103,7 +103,7 @@ pub fn read_v1(root: &Value) -> Vec<VrmExpression> {
 }
 
 pub fn read_v0(root: &Value, json: &Value) -> Vec<VrmExpression> {
-    // A bind names a mesh, and so every node that shows it.
+    // A bind names a mesh, so it applies to every node that shows that mesh.
     let morphs = |bind: &Value| {
         let (mesh, shape, weight) =
             (index(&bind["mesh"]), index(&bind["index"]), number(&bind["weight"], 100.0) / 100.0);

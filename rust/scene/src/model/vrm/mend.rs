@@ -14,8 +14,8 @@ pub fn mend(json: &mut Value, vrm: &Vrm) {
     stand_in_for_toon(json, vrm.version);
     drop_material_binds(json, vrm.version);
     add_secondary(json);
-    // Godot refuses a file that requires an extension which it does not know, and any VRM importer that the user has
-    // registered would take the file for its own.
+    // The VRM extensions are removed from these lists: Godot refuses a file that requires an extension which it does
+    // not know, and any VRM importer that the user has registered would claim the file.
     for key in ["extensionsRequired", "extensionsUsed"] {
         if let Some(names) = json.get_mut(key).and_then(Value::as_array_mut) {
             names.retain(|name| !name.as_str().is_some_and(|name| name.starts_with("VRM")));
@@ -27,7 +27,7 @@ fn objects_mut<'a>(json: &'a mut Value, key: &str) -> impl Iterator<Item = &'a m
     json.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten().filter(|item| item.is_object())
 }
 
-/// A member that is an object, made one if it is not.
+/// Returns the member `key`, first replacing it with an empty object if it is not an object.
 fn object<'a>(json: &'a mut Value, key: &str) -> &'a mut Value {
     if !json[key].is_object() {
         json[key] = json!({});
@@ -45,8 +45,8 @@ fn make_bones(json: &mut Value, mut nodes: Vec<usize>) {
     }
 }
 
-/// godot-vrm finds the skeleton through the bone with the lowest index, and fails if that has anything attached.
-/// So its children become bones too, and its own mesh moves to a new one.
+/// godot-vrm finds the skeleton through the bone with the lowest index, and fails if that has anything attached. So
+/// that bone's children become bones too, and its mesh moves to a new child.
 fn clear_first_bone(json: &mut Value) {
     let mut joints: BTreeSet<_> = items(&json["skins"]).iter().flat_map(|skin| indices(&skin["joints"])).collect();
     let (count, mut cleared) = (joints.len(), None);
@@ -55,7 +55,7 @@ fn clear_first_bone(json: &mut Value) {
         cleared = Some(first);
         let node = json["nodes"][first].clone();
         let mut children: Vec<_> = indices(&node["children"]).collect();
-        // Expressions name a mesh by its node, so one that has shapes must stay.
+        // Expressions name a mesh by its node, so a mesh with blend shapes must stay on its node.
         let has_shapes = crate::model::index(&node["mesh"])
             .is_some_and(|mesh| json["meshes"][mesh]["primitives"][0]["targets"].is_array());
         if node["mesh"].is_number() && node["skin"].is_null() && !has_shapes {
@@ -80,7 +80,7 @@ fn clear_first_bone(json: &mut Value) {
     }
 }
 
-/// Older exporters put the shapes' names on each primitive, where Godot does not look.
+/// Copies the blend shapes' names to the mesh. Older exporters put them on each primitive, where Godot does not look.
 fn name_shapes(json: &mut Value) {
     for mesh in objects_mut(json, "meshes") {
         let names = mesh["primitives"][0]["extras"]["targetNames"].clone();
@@ -90,7 +90,8 @@ fn name_shapes(json: &mut Value) {
     }
 }
 
-/// A toon material whose author gave no thought to plain PBR is fully metallic there, and so black. Unlit is closest.
+/// Gives toon materials a usable PBR fallback. One whose author ignored the PBR values is fully metallic and so renders
+/// black; unlit is the closest match.
 fn stand_in_for_toon(json: &mut Value, version: VrmVersion) {
     let properties = json["extensions"]["VRM"]["materialProperties"].clone();
     let texture_count = items(&json["textures"]).len();
@@ -136,7 +137,7 @@ fn drop_material_binds(json: &mut Value, version: VrmVersion) {
     }
 }
 
-/// godot-vrm logs an error for a file without this node, which UniVRM always writes and others do not.
+/// Adds a node named `secondary`, without which godot-vrm logs an error. UniVRM always writes it, and others do not.
 fn add_secondary(json: &mut Value) {
     if items(&json["nodes"]).iter().all(|node| node["name"] != "secondary") {
         let scene = crate::model::index(&json["scene"]).unwrap_or(0);

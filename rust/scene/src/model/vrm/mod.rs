@@ -1,4 +1,4 @@
-//! What the VRM extensions say about a model, the same for both versions.
+//! Reads a model's VRM extensions into one form for both VRM versions.
 
 mod expressions;
 mod mend;
@@ -18,7 +18,7 @@ use super::{index, items};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum VrmVersion {
-    /// Faces −Z.
+    /// The model faces −Z.
     V0,
     V1,
 }
@@ -26,13 +26,13 @@ pub enum VrmVersion {
 #[derive(Clone, Debug)]
 pub struct Vrm {
     pub version: VrmVersion,
-    /// glTF node indices.
+    /// Each bone's glTF node index.
     pub humanoid: PerBone<Option<usize>>,
     pub expressions: Vec<VrmExpression>,
     pub gaze: Option<GazeModel>,
     pub springs: VrmSprings,
     pub meta: Meta,
-    /// The extensions that the file said it uses.
+    /// The file's original `extensionsUsed`.
     pub extensions: Vec<String>,
     node_count: usize,
 }

@@ -1,5 +1,5 @@
-//! A VRM's springs. Here a "bone" is a glTF node, and points are in the file's own space at rest, so that they hold
-//! whatever an importer does to the bones' axes.
+//! A VRM's springs. Here a "bone" is a glTF node, and points are in the file's own space at rest, so that they stay
+//! valid however an importer changes the bones' axes.
 
 use glam::{Affine3A, Mat4, Quat, Vec3};
 use odori_motion::avatar::{Collider, SpringJoint};
@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::number;
 use crate::model::{index, indices, items};
 
-/// VRM 0.x gives a chain's last bone a tail this long.
+/// VRM 0.x gives a chain's last bone a tail this long, in metres.
 const LAST_TAIL: f32 = 0.07;
 
 #[derive(Clone, Debug, Default)]
@@ -17,7 +17,7 @@ pub struct VrmSprings {
     pub colliders: Vec<Collider>,
 }
 
-/// Each node's transform in the file's space. The tree has been checked.
+/// Computes each node's rest transform in the file's space. The node tree must have been validated.
 struct Rests<'a> {
     nodes: &'a [Value],
     parents: Vec<Option<usize>>,
@@ -70,9 +70,9 @@ fn vector(value: &Value, default: Vec3) -> Vec3 {
     )
 }
 
-/// Each collider once, however many of the groups hold it.
+/// Lists each of a spring's colliders once, however many of its groups hold it.
 fn colliders_of(spring: &Value, groups: &[Vec<usize>]) -> Vec<usize> {
-    // Far more than any avatar has, and a bound on the work of each step.
+    // This is far more than any avatar has, and bounds the work of each simulation step.
     const MOST: usize = 256;
     let mut colliders: Vec<_> = indices(&spring["colliderGroups"])
         .filter_map(|group| groups.get(group))
@@ -95,7 +95,7 @@ pub fn read_v1(json: &Value) -> VrmSprings {
         let [offset, tail] = [offset, tail].map(|point| rests.of(bone).transform_point3(point));
         Some(Collider { bone, offset, tail, radius: number(&shape["radius"], 0.0) })
     };
-    // One that cannot be used keeps its number, with a bone that is not there.
+    // An unusable collider gets an invalid bone and stays in the list, so that the others keep their indices.
     let colliders = items(&root["colliders"])
         .iter()
         .map(|given| collider(given).unwrap_or(Collider { bone: usize::MAX, ..Collider::default() }));
@@ -132,7 +132,7 @@ pub fn read_v0(root: &Value, json: &Value) -> VrmSprings {
             .into_iter()
             .flat_map(|bone| items(&group["colliders"]).iter().map(move |c| (bone, c)))
         {
-            // These vectors were left in Unity's axes.
+            // VRM 0.x stores these vectors in Unity's axes.
             let offset =
                 rests.of(bone).transform_point3(vector(&collider["offset"], Vec3::ZERO) * Vec3::new(1.0, 1.0, -1.0));
             springs.colliders.push(Collider { bone, offset, tail: offset, radius: number(&collider["radius"], 0.0) });

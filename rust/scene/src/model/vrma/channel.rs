@@ -6,9 +6,9 @@ use serde_json::Value;
 use crate::model::container::Gltf;
 use crate::model::{index, items};
 
-/// A clip's keys are joined by straight lines, so a spline is cut into this many.
+/// A clip's keys are joined by straight lines, so each spline segment is cut into this many pieces.
 const SPLINE_PIECES: usize = 8;
-/// How long a step takes.
+/// A step is approximated by a linear ramp this long.
 const STEP_SECONDS: f32 = 1e-3;
 const LONGEST_SECONDS: f32 = 1e6;
 
@@ -16,7 +16,7 @@ const LONGEST_SECONDS: f32 = 1e6;
 enum Interpolation {
     Step,
     Linear,
-    /// Each key has three values: the tangent in, its own, and the tangent out.
+    /// Each key has three values: the in-tangent, the value itself and the out-tangent.
     Spline,
 }
 
@@ -28,7 +28,7 @@ pub struct Channel {
 }
 
 impl Channel {
-    /// In the first animation, as the specification says.
+    /// Reads the channel that animates `path` of a node. Only the first animation is used, as the specification says.
     pub fn find(gltf: &Gltf, node: usize, path: &str, keys_left: &mut usize) -> Result<Option<Self>, String> {
         let animation = &gltf.json["animations"][0];
         let is_wanted =
@@ -56,7 +56,8 @@ impl Channel {
         Ok(Some(Self { times, values, interpolation, is_rotation }))
     }
 
-    /// The times between which it is as good as linear.
+    /// The times at which to sample the channel so that linear interpolation reproduces it closely. They are not
+    /// sorted.
     pub fn sample_times(&self) -> impl Iterator<Item = f32> {
         let between = self.times.windows(2).flat_map(move |pair| {
             let pieces = match self.interpolation {
@@ -97,7 +98,8 @@ impl Channel {
     }
 }
 
-/// Every buffer view is within the binary chunk already.
+/// Reads an accessor of `width` components, and takes its count from `keys_left`. Every buffer view must already point
+/// into the binary chunk.
 fn read(gltf: &Gltf, accessor: &Value, width: usize, keys_left: &mut usize) -> Option<Vec<Vec4>> {
     let accessor = &gltf.json["accessors"][index(accessor)?];
     let view = &gltf.json["bufferViews"][index(&accessor["bufferView"])?];

@@ -24,16 +24,16 @@ pub fn is_vrma(bytes: &[u8]) -> bool {
 }
 
 struct Node {
-    /// Its place in the file.
+    /// The node's index in the file.
     index: usize,
-    /// Its place among these.
+    /// The parent's index in the list of `Node`s, not in the file.
     parent: Option<usize>,
     rest: (Vec3, Quat, Vec3),
     rotation: Option<Channel>,
     translation: Option<Channel>,
 }
 
-/// Also returns what had to be left out.
+/// Returns the clip, and a message for each channel that had to be left out.
 pub fn read(bytes: &[u8]) -> Result<(Clip, Vec<String>), String> {
     let mut gltf = Gltf::read(bytes)?;
     if !gltf.json["extensions"][EXTENSION].is_object() {
@@ -79,7 +79,7 @@ pub fn read(bytes: &[u8]) -> Result<(Clip, Vec<String>), String> {
     Ok((clip, faults))
 }
 
-/// The humanoid's nodes and all above them, parents first.
+/// The humanoid's nodes and all their ancestors, parents first.
 fn skeleton(
     json: &Value,
     targets: &PerBone<Option<usize>>,
@@ -143,7 +143,7 @@ fn frames(
     gaze: Option<&Channel>,
     times: Vec<f32>,
 ) -> impl Iterator<Item = Frame> {
-    // Each node's rotation and transform in the file's space, at a time or with `None` at rest.
+    // Each node's rotation and transform in the file's space, at the given time, or at rest for `None`.
     let globals_at = move |seconds: Option<f32>| {
         let mut globals = Vec::<(Quat, Affine3A)>::with_capacity(nodes.len());
         for node in nodes {
