@@ -1,4 +1,4 @@
-//! What the benchmarks need from inside the library. It is not part of the shipped one.
+//! What the benchmarks need from inside the library. This module is left out of the shipped library.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -47,7 +47,7 @@ impl OdoriAllocations {
     }
 }
 
-/// The least that any player could cost: it writes changing rotations and computes nothing.
+/// A baseline for the cost of any player: it writes changing rotations and computes nothing.
 #[derive(GodotClass)]
 #[class(base = Node, init)]
 struct OdoriFloor {

@@ -1,4 +1,4 @@
-//! Between the engine's values and plain ones.
+//! Converts between the engine's values and plain Rust ones.
 
 use glam::{Affine3A, Quat, Vec3};
 use godot::prelude::*;
@@ -78,7 +78,7 @@ pub fn to_variant(value: &Value) -> Variant {
     }
 }
 
-/// Empty for anything but an object.
+/// Converts a JSON object. Any other value gives an empty dictionary.
 pub fn to_dictionary(value: &Value) -> VarDictionary {
     let mut dictionary = VarDictionary::new();
     for (key, value) in value.as_object().into_iter().flatten() {
@@ -87,7 +87,7 @@ pub fn to_dictionary(value: &Value) -> VarDictionary {
     dictionary
 }
 
-/// `None` if it nests deeper than allowed, as a dictionary that holds itself does.
+/// `None` if the value nests deeper than `depth_left`, as a dictionary that holds itself does.
 pub fn to_json(variant: &Variant, depth_left: usize) -> Option<Value> {
     let inner = |variant: &Variant| to_json(variant, depth_left.checked_sub(1)?);
     Some(match variant.get_type() {
@@ -112,12 +112,12 @@ pub fn to_json(variant: &Variant, depth_left: usize) -> Option<Value> {
     })
 }
 
-/// An object that may have been freed since its id was taken.
+/// Looks up an object by its id. `None` if it has been freed, or is not a `T`.
 pub fn alive<T: GodotClass>(id: impl Into<Option<InstanceId>>) -> Option<Gd<T>> {
     Gd::try_from_instance_id(id.into()?).ok()
 }
 
-/// A node and all below it, nearest first. Internal children are left out.
+/// A node and its descendants, breadth first. Internal children are left out.
 pub fn subtree(root: &Gd<Node>) -> Vec<Gd<Node>> {
     let mut nodes = vec![root.clone()];
     let mut next = 0;
@@ -143,7 +143,7 @@ pub fn meta_of<T: FromGodot>(object: &Object, name: &str) -> Option<T> {
     if object.has_meta(name) { object.get_meta(name).try_to().ok() } else { None }
 }
 
-/// From a node's space to an ancestor's, in or out of the tree.
+/// The transform from a node's space to an ancestor's. The nodes need not be in the tree.
 pub fn transform_within(node: &Gd<Node>, ancestor: &Gd<Node>) -> Transform3D {
     let chain = std::iter::successors(Some(node.clone()), |node| node.get_parent()).take_while(|node| node != ancestor);
     chain
@@ -155,7 +155,7 @@ pub fn is_editor() -> bool {
     godot::classes::Engine::singleton().is_editor_hint()
 }
 
-/// Runs on the main thread at the end of this frame or physics tick, unless the object has been freed by then.
+/// Runs `work` on the main thread at the end of this frame or physics tick, unless the object has been freed by then.
 pub fn defer<T: GodotClass>(id: InstanceId, work: impl Fn(Gd<T>) + Send + Sync + 'static) {
     let run = move |_: &[&Variant]| {
         if let Some(object) = alive(id) {
@@ -191,5 +191,5 @@ impl FromGodot for OrNull {
     }
 }
 
-// SAFETY: the only default that is made of it is `null`, which nothing can change.
+// SAFETY: the only value that is used as a default is `null`, which nothing can change.
 unsafe impl godot::meta::GodotImmutable for OrNull {}

@@ -25,8 +25,8 @@ struct Odori;
 unsafe impl ExtensionLibrary for Odori {
     fn on_stage_init(stage: InitStage) {
         match stage {
-            // One library serves the editor and exports, so gdext's warning that an export holds the class reference
-            // is of no use to anyone. That warning is all that it reads this flag for.
+            // One library serves the editor and exports, so this silences gdext's warning that an export holds the
+            // class reference. gdext reads the flag only for that warning.
             InitStage::Servers => godot::sys::set_editor_binary(true),
             InitStage::Scene => {
                 godot::sys::set_editor_binary(Os::singleton().has_feature("editor"));

@@ -18,7 +18,7 @@ pub fn log(problems: &[Problem]) {
     }
 }
 
-/// For what a whole crowd, or every change of a setting, would say again.
+/// Logs each distinct problem only once, for problems that a whole crowd or every change of a setting would repeat.
 pub fn log_once(problems: &[Problem]) {
     static SAID: Mutex<BTreeSet<u64>> = Mutex::new(BTreeSet::new());
     let is_new = |problem: &&Problem| lock(&SAID).insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(problem));

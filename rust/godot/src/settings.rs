@@ -47,7 +47,7 @@ pub fn register() {
     }
 }
 
-/// A setting that was removed, or given another type, has its default.
+/// Reads a setting under `odori/`. One that is missing or has the wrong type gives its default.
 pub fn get<T: FromGodot + Default>(name: &str) -> T {
     let (project, path) = (ProjectSettings::singleton(), format!("odori/{name}"));
     let value = project.has_setting(&path).then(|| project.get_setting_with_override(&path));
@@ -86,7 +86,7 @@ pub fn for_load(zip_password: &GString) -> Settings {
     }
 }
 
-/// The physics layer that AnimLite's scenes use, where the project has named one so, and else the first.
+/// The mask of the physics layer named `foot IK target`, as in AnimLite, or else of the first layer.
 pub fn default_ground_mask() -> u32 {
     let project = ProjectSettings::singleton();
     let is_named = |layer: &u32| {

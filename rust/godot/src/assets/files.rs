@@ -4,7 +4,7 @@ use godot::classes::FileAccess;
 use godot::classes::file_access::ModeFlags;
 use godot::prelude::*;
 
-/// Any path that the engine knows, in an export too.
+/// Reads a file at any path that the engine understands, including one packed into an export.
 pub fn read_file(path: &GString) -> Result<PackedByteArray, String> {
     match FileAccess::open(path, ModeFlags::READ) {
         Some(mut file) => {

@@ -16,8 +16,8 @@ use crate::problems;
 
 /// A VMD, VRMA, BVH or VPD motion, parsed once and shared by every player that uses it.
 ///
-/// `load("res://dance.vmd")` gives one, as do the static methods here. A damaged file gives what was whole in it,
-/// and says what was not in [method get_problems].
+/// `load("res://dance.vmd")` returns a [DanceMotion], as do the static methods here. A damaged file gives a motion of
+/// its intact parts, and [method get_problems] reports the rest.
 #[derive(GodotClass)]
 #[class(base = Resource, init, tool)]
 pub struct DanceMotion {
@@ -26,20 +26,20 @@ pub struct DanceMotion {
     sources: VarArray,
     clip: Arc<Clip>,
     problems: Vec<Problem>,
-    /// A motion holds its mirror image, which only knows the way back.
+    /// The cached mirrored motion. It refers back by id only, in `original`, to avoid a reference cycle.
     image: OnceLock<Gd<DanceMotion>>,
     original: Option<InstanceId>,
-    /// What it was read from, for other peers to read. Never saved.
+    /// The files that the motion was read from, so that other peers can load it too. They are never saved.
     pub files: Vec<MotionFile>,
     base: Base<Resource>,
 }
 
 #[godot_api]
 impl DanceMotion {
-    /// Reads a local motion file; [ModelCache] also reads zips and URLs. If that fails, the motion is empty and has a
-    /// problem that says why.
+    /// Reads a local motion file; for zips and URLs, use [ModelCache]. If reading fails, the motion is empty and
+    /// [method get_problems] says why.
     ///
-    /// For a BVH with unusual names, `joint_map` gives its joint for each humanoid bone: `{"Hips": "pelvis"}`.
+    /// For a BVH with unusual joint names, `joint_map` maps humanoid bones to its joints: `{"Hips": "pelvis"}`.
     #[func]
     fn load_from_file(path: GString, #[opt(default = OrNull::default())] joint_map: OrNull) -> Gd<Self> {
         Self::logged(Self::from_file(&path, &joint_map.0))
@@ -51,13 +51,14 @@ impl DanceMotion {
         Self::logged(Self::from_bytes(&bytes, "buffer", &joint_map.0).unwrap_or_else(Self::failed))
     }
 
-    /// The same motion with left and right swapped. Each call gives the same one.
+    /// Returns this motion with left and right swapped. Every call returns the same resource.
     #[func]
     pub fn mirrored(&self) -> Gd<Self> {
         alive(self.original).unwrap_or_else(|| self.image.get_or_init(|| self.new_mirror_image()).clone())
     }
 
-    /// Combines motions, such as a dance and its lip sync. A later one replaces each track of the same name whole.
+    /// Combines motions, such as a dance and its lip sync. Where two have a track of the same name, the later motion's
+    /// track replaces the earlier one entirely.
     #[func]
     fn merge(motions: AnyArray) -> Gd<Self> {
         let as_motion = |(index, item): (usize, Variant)| {
@@ -70,13 +71,14 @@ impl DanceMotion {
         merged
     }
 
-    /// The time of the last key, in seconds.
+    /// Returns the time of the last key, in seconds.
     #[func]
     pub fn get_length(&self) -> f64 {
         self.clip.length()
     }
 
-    /// What it animates: `bones` and `morphs` name those that move, and `camera_keys` and `light_keys` are counts.
+    /// Returns what the motion animates. `bones` and `morphs` list the names of those that move, and `camera_keys` and
+    /// `light_keys` are counts.
     #[func]
     fn get_contents(&self) -> VarDictionary {
         let clip = &self.clip;
@@ -88,7 +90,7 @@ impl DanceMotion {
         )
     }
 
-    /// What was wrong with the file, each as `{severity, path, message}`.
+    /// Returns the problems found in the motion's files, each as `{severity, path, message}`.
     #[func]
     fn get_problems(&self) -> Array<VarDictionary> {
         problems::to_array(&self.problems)
@@ -125,7 +127,8 @@ impl DanceMotion {
         motion
     }
 
-    /// Empty for one that is no file of its own.
+    /// The files from which another peer can load this motion. Empty if any part of it has no file, as when it was read
+    /// from a buffer.
     pub fn files(&self) -> Vec<MotionFile> {
         let saved_as = Some(self.base().get_path().to_string()).filter(|path| !path.is_empty() && !path.contains("::"));
         saved_as.map_or_else(|| self.files.clone(), |path| vec![(path, false)])
@@ -135,7 +138,7 @@ impl DanceMotion {
         let joints = joints_of(joint_map, path)?;
         let (clip, problems) = odori_scene::motion::read(bytes.as_slice(), path, &joints)?;
         let data = bytes.compress(CompressionMode::ZSTD).unwrap_or_default();
-        // Only the file's own name, since the rest of a path may be private and this can be saved.
+        // Only the file's name is kept, since the motion can be saved and the rest of the path may be private.
         let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
         let mut source = vdict! { "name" => name, "size" => bytes.len() as i64, "zstd" => &data };
         if !joints.is_empty() {
@@ -172,7 +175,7 @@ impl DanceMotion {
         image
     }
 
-    /// Also returns the warnings that merging gave rise to.
+    /// Merges motions, and returns the result together with the warnings that merging caused.
     pub fn merged(motions: &[Gd<Self>]) -> (Gd<Self>, Vec<Problem>) {
         let (mut sources, mut clip, mut problems, mut warnings) =
             (VarArray::new(), Clip::default(), Vec::new(), Vec::new());

@@ -75,7 +75,8 @@ pub fn skin_points(
     }
 }
 
-/// What to apply to a mesh's vertices, and the shared bind for each of its own. One on a bone becomes skinned to it.
+/// Returns the transform to apply to a mesh's vertices, and the index in `binds` of each of the mesh's own binds. A
+/// mesh under a `BoneAttachment3D` becomes skinned to that bone.
 pub fn binding(
     instance: &Gd<MeshInstance3D>,
     root: &Gd<Node>,

@@ -4,7 +4,8 @@ use godot::prelude::*;
 
 use crate::convert::{alive, defer};
 
-/// A node whose children are being made ready refuses to gain or lose one, so then the move waits for the frame's end.
+/// Reparents `node`. A node cannot gain or lose a child while its children are being made ready, so in that case the
+/// move is deferred to the end of the frame.
 pub fn put_under(node: &Gd<Node>, parent: &Gd<Node>) {
     let is_busy = |parent: &Gd<Node>| parent.is_inside_tree() && !parent.is_node_ready();
     let parent_id = parent.instance_id();

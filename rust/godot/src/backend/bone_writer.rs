@@ -12,10 +12,10 @@ pub struct BoneWriter {
     translations: Vec<Channel<Vector3>>,
 }
 
-/// One value of one bone, which someone else may also write.
+/// One bone's rotation or translation, which something else may also write.
 struct Channel<T> {
     bone: i32,
-    /// What lies under the dance.
+    /// The value that the bone would have without the dance.
     base: T,
     written: T,
 }
@@ -34,14 +34,14 @@ impl BoneWriter {
         write(&mut self.translations, skeleton, pose, input);
     }
 
-    /// Whether someone else has posed a driven bone since the last write. Reading is far cheaper than a write,
-    /// which makes the skeleton update.
+    /// Whether something else has posed a driven bone since the last write. Reading is far cheaper than writing, which
+    /// makes the skeleton update.
     pub fn is_overwritten(&self, skeleton: &Skeleton3D) -> bool {
         self.rotations.iter().any(|channel| channel.is_overwritten(skeleton))
             || self.translations.iter().any(|channel| channel.is_overwritten(skeleton))
     }
 
-    /// Puts back what lay under the dance.
+    /// Gives each driven bone the value that it would have without the dance.
     pub fn restore(&mut self, skeleton: &mut Skeleton3D) {
         for channel in self.rotations.drain(..) {
             channel.restore(skeleton);
@@ -52,7 +52,8 @@ impl BoneWriter {
     }
 }
 
-/// `channels` is in the order of the bones, and is kept to those that the pose sets.
+/// Writes a pose's rotations or translations. `channels` is sorted by bone, and is updated to hold only the bones that
+/// the pose sets.
 fn write<T: BoneValue>(
     channels: &mut Vec<Channel<T>>,
     skeleton: &mut Skeleton3D,
@@ -98,7 +99,8 @@ impl<T: BoneValue> Channel<T> {
         self.written.write(skeleton, self.bone);
     }
 
-    /// Blending over the last frame's blend would creep to full weight, so only a foreign value is a new base.
+    /// Returns the base, which changes only if something else has written the bone. Blending over the last frame's own
+    /// result would creep to full weight.
     fn update_base(&mut self, skeleton: &Skeleton3D) -> T {
         let current = T::read(skeleton, self.bone);
         if current != self.written {

@@ -1,4 +1,4 @@
-//! An avatar that a dancer drives, with all that has been done to its nodes.
+//! An avatar that a dancer drives, with a record of the changes made to its nodes.
 
 use super::bone_writer::BoneWriter;
 use super::face_writer::FaceWriter;
@@ -23,7 +23,7 @@ impl BoundAvatar {
         Self { avatar, springs: SpringModifiers::default(), bones, face, ground: None, shared_skin: None }
     }
 
-    /// Puts back all that was written.
+    /// Undoes every write to the bones and the face.
     pub fn restore(&mut self) {
         if self.avatar.is_current() {
             self.bones.restore(&mut self.avatar.skeleton);
@@ -31,7 +31,7 @@ impl BoundAvatar {
         }
     }
 
-    /// For when the ground's settings have changed.
+    /// Drops the cached physics queries, which is needed when the ground settings change.
     pub fn forget_ground(&mut self) {
         self.ground = None;
     }

@@ -23,7 +23,7 @@ impl CameraRig {
     pub fn new(clip: Arc<Clip>, delay: f64, root: &mut Gd<Node3D>) -> Self {
         let mut add = |mut node: Gd<Node3D>, name: &str| {
             node.set_name(name);
-            // Interpolation would smear its cuts.
+            // Physics interpolation would smear the camera's cuts.
             node.set_physics_interpolation_mode(godot::classes::node::PhysicsInterpolationMode::OFF);
             root.add_child(&node);
             node.instance_id()
@@ -33,12 +33,12 @@ impl CameraRig {
         Self { clip, delay, camera, light }
     }
 
-    /// When its last key comes, in the scene's time.
+    /// The scene time of the clip's last key, or 0 if the clip has no camera or light.
     pub fn end(&self) -> f64 {
         if self.camera.is_some() || self.light.is_some() { self.delay + self.clip.length() } else { 0.0 }
     }
 
-    /// It may run scripts.
+    /// Sets the camera and the light for a scene time. This may run scripts.
     pub fn show(&self, time: f64, scale: f32) {
         if let Some((mut camera, shot)) =
             alive::<Camera3D>(self.camera).zip(camera_at(&self.clip, time - self.delay, scale))

@@ -1,4 +1,4 @@
-//! Writes a face to an avatar's meshes and materials: only what has changed.
+//! Writes a face to an avatar's meshes and materials, skipping the values that have not changed.
 
 use glam::Vec4;
 use godot::classes::{Material, MeshInstance3D};
@@ -9,7 +9,8 @@ use odori_motion::pose::face::Face;
 use crate::assets::avatar::{Avatar, to_value};
 use crate::convert::meta_of;
 
-/// On a material that is one avatar's own copy: that avatar's skeleton's id, and the override that it replaced.
+/// Metadata on a material that was copied for one avatar. It holds the id of that avatar's skeleton, and the override
+/// that the copy replaced.
 const COPY_META: &str = "odori_copy";
 
 pub struct FaceWriter {
@@ -27,7 +28,7 @@ pub struct FaceWriter {
 struct Shape {
     /// NaN until it is first written.
     written: f32,
-    /// What lies under the dance.
+    /// The weight that the shape would have without the dance.
     base: f32,
 }
 
@@ -35,7 +36,7 @@ struct MaterialCopy {
     material: usize,
     /// The material and its outline.
     passes: Vec<Gd<Material>>,
-    /// Each surface that shows it, with the override that it had before.
+    /// Each surface that uses the copy, with the override that the surface had before.
     surfaces: Vec<(Gd<MeshInstance3D>, i32, Option<Gd<Material>>)>,
 }
 
@@ -54,7 +55,8 @@ impl FaceWriter {
         writer
     }
 
-    /// A duplicate of an avatar still has the original's copies, and would show the original's expressions.
+    /// Removes material copies that belong to another avatar. A duplicate inherits its original's copies, and would
+    /// show the original's expressions.
     fn drop_borrowed_copies(&self, description: &AvatarDescription) {
         for value in &description.material_values {
             for (mut mesh, surface) in self.surfaces(description, value.material) {
@@ -68,7 +70,7 @@ impl FaceWriter {
         }
     }
 
-    /// The face's weights have `influence` in them already.
+    /// The face's weights must already be multiplied by `influence`.
     pub fn write(&mut self, description: &AvatarDescription, face: &Face, influence: f32) {
         if std::mem::replace(&mut self.generation, face.generation()) != face.generation() {
             self.restore(description);
@@ -97,7 +99,7 @@ impl FaceWriter {
         driven.any(|(shape, blend_shape)| self.read_shape(blend_shape).is_some_and(|found| found != shape.written))
     }
 
-    /// Puts back all that it changed.
+    /// Restores every blend shape and material that this writer has changed.
     pub fn restore(&mut self, description: &AvatarDescription) {
         for (index, blend_shape) in description.blend_shapes.iter().enumerate() {
             let was_written = !std::mem::replace(&mut self.shapes[index].written, f32::NAN).is_nan();
@@ -115,13 +117,13 @@ impl FaceWriter {
         }
     }
 
-    /// `None` once its mesh has been freed or replaced.
+    /// A blend shape's current weight, or `None` once its mesh has been freed or replaced.
     fn read_shape(&self, shape: &BlendShape) -> Option<f32> {
         let mesh = &**self.meshes[shape.mesh].as_ref().filter(|mesh| mesh.is_instance_valid())?;
         (shape.index < mesh.get_blend_shape_count()).then(|| mesh.get_blend_shape_value(shape.index))
     }
 
-    /// Only after `read_shape` has found it.
+    /// Call this only after `read_shape` has confirmed that the shape still exists.
     fn write_shape(&mut self, shape: &BlendShape, weight: f32) {
         if let Some(mesh) = &mut self.meshes[shape.mesh] {
             mesh.set_blend_shape_value(shape.index, weight);
@@ -159,7 +161,7 @@ impl FaceWriter {
         MaterialCopy { material, passes, surfaces }
     }
 
-    /// Those of a material's surfaces that are still there.
+    /// The surfaces of a material that still exist.
     fn surfaces(&self, description: &AvatarDescription, material: usize) -> Vec<(Gd<MeshInstance3D>, i32)> {
         let surfaces = description.materials[material].surfaces.iter();
         let surfaces = surfaces.filter_map(|surface| {

@@ -1,4 +1,4 @@
-//! A place on a bone that is the same on every avatar, whatever its rests.
+//! A grip is an attachment point on a bone, with the same axes on every avatar whatever its rest pose.
 
 use glam::{Affine3A, Vec3A};
 use godot::classes::{BoneAttachment3D, Skeleton3D};
@@ -11,7 +11,7 @@ use super::attach::put_under;
 use crate::assets::avatar::{ATTACHED_META, Avatar};
 use crate::convert::{ToEngine, ToPlain, alive, meta_of};
 
-/// On a grip's node: its humanoid bone's name, by which it is found again in a duplicate.
+/// Metadata on a grip's node that names its humanoid bone, so that the grip can be found again in a duplicate.
 const BONE_META: &str = "odori_grip";
 
 #[derive(Clone, Copy)]
@@ -70,7 +70,8 @@ impl Grip {
             && self.node().is_some_and(|node| !node.is_queued_for_deletion())
     }
 
-    /// The engine moves it only at the end of the frame, after the handlers of the player's signals have asked for it.
+    /// Moves the attachment to its bone at once. The engine does so only at the end of the frame, which is too late for
+    /// the handlers of the player's signals.
     pub fn follow_bone(&self) {
         let skeleton = alive::<Skeleton3D>(self.skeleton).filter(|skeleton| self.index < skeleton.get_bone_count());
         if let Some((skeleton, mut attachment)) = skeleton.zip(alive::<Node3D>(self.attachment)) {
@@ -79,7 +80,7 @@ impl Grip {
     }
 }
 
-/// From the joint to the grip, in a T-pose.
+/// The offset from the joint to the grip in a T-pose. It is zero for any bone but a hand.
 fn palm(rig: &Rig, bone: HumanBone) -> Vec3A {
     let Some(side) = Side::BOTH.into_iter().find(|&side| bone == LeftHand.on(side)) else { return Vec3A::ZERO };
     let length = match rig.joints[LeftMiddleProximal.on(side)] {

@@ -13,12 +13,12 @@ use crate::convert::ToEngine;
 
 const CASTS_SHOWN: usize = 24;
 
-/// It is drawn through the rendering server, so that the tree gains no node.
+/// The overlay is drawn through the rendering server, so that the tree gains no node.
 pub struct Overlay {
     instance: Rid,
     mesh: Gd<ImmediateMesh>,
     material: Gd<StandardMaterial3D>,
-    /// The latest first.
+    /// The ends of the most recent casts, newest first.
     casts: VecDeque<[Vec3A; 2]>,
 }
 

@@ -173,7 +173,7 @@ impl Backend for EngineBackend {
     fn set_leader(&mut self, dancer: DancerId, leader: Option<DancerId>) {
         let leader = leader.and_then(|leader| self.avatar(leader)).map(|bound| bound.avatar.skeleton.clone());
         let Some(bound) = self.avatar_mut(dancer) else { return };
-        // Dropping the old one gives the meshes their own skeleton back.
+        // Dropping the old `SharedSkin` gives the meshes their own skeleton back.
         bound.shared_skin = None;
         bound.shared_skin = leader.and_then(|leader| SharedSkin::new(&bound.avatar, &leader));
     }

@@ -8,16 +8,16 @@ use godot::prelude::*;
 use odori_motion::playback::{Music, MusicTime};
 use odori_motion::threads::lock;
 
-/// A position that stands for this long means the device has stopped, and the dance must go on without it.
+/// If the position does not move for this long, the audio device has stopped and the dance goes on without it.
 const STALLED_SECONDS: f64 = 0.5;
-/// Music that is due less than this long ago starts at its very beginning, so that its first attack is heard.
+/// Music that was due less than this many seconds ago starts at its very beginning, so that its first attack is heard.
 const FRAME_SLACK: f64 = 0.05;
-/// Outside these speeds the music is silent. The mixer would take seconds over one buffer at an absurd one.
+/// Outside these speeds the music is silent. At an extreme speed, the mixer would take seconds to fill one buffer.
 const AUDIBLE_SPEEDS: std::ops::RangeInclusive<f64> = 1e-3..=100.0;
 
 static LAST_STOP: Mutex<Option<Instant>> = Mutex::new(None);
 
-/// The mixer lets go of stopped music on its next pass. Quitting before that is reported as a leak.
+/// Waits for the mixer's next pass, in which it releases stopped music. Quitting before that is reported as a leak.
 pub fn wait_for_mixer() {
     const LONGEST_MIX: Duration = Duration::from_millis(300);
     let Some(stopped) = lock(&LAST_STOP).take() else { return };
@@ -36,7 +36,7 @@ pub struct MusicPlayer {
     length: f64,
     latency: f64,
     is_movie: bool,
-    /// How far it has lately been behind a clock that does not wait for it.
+    /// A running average, in seconds, of how far the music is behind a clock that does not wait for it.
     lag: f64,
     /// `None` after a stop: the clock waits for the music to start again.
     run: Option<Run>,
@@ -76,8 +76,8 @@ impl MusicPlayer {
         self.delay + self.length
     }
 
-    /// Starts the music when it is due. Returns the scene time that is being heard, while any is.
-    /// `clock_waits` says whether the clock will stand until a restart is heard.
+    /// Starts the music when it is due, and returns the scene time that is being heard, if any. `clock_waits` says
+    /// whether the clock will pause until a restart is heard.
     fn play_along(&mut self, clock: MusicTime, clock_waits: bool) -> Option<f64> {
         let speed = clock.speed;
         let Some(mut player) = self.node().filter(|player| player.is_inside_tree() && AUDIBLE_SPEEDS.contains(&speed))
@@ -90,7 +90,7 @@ impl MusicPlayer {
         }
         let (server, is_restart) = (AudioServer::singleton(), self.run.is_none());
         if is_restart {
-            // Asking is slow on some drivers.
+            // Reading the latency is slow on some drivers, so it is done only on a restart.
             self.latency = server.get_output_latency();
         }
 
@@ -130,7 +130,7 @@ impl Music for MusicPlayer {
         self.play_along(clock, true)
     }
 
-    /// It bends its pitch, by too little to hear.
+    /// Corrects drift by changing the pitch too little to hear, and restarts the music if it is too far out of step.
     fn keep_up(&mut self, clock: MusicTime) {
         const OUT_OF_STEP: f64 = 0.15;
         const MOST_BEND: f64 = 0.005;

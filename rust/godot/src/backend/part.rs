@@ -1,4 +1,4 @@
-//! A skinned part keeps its own skeleton, so that its hair and cloth can sway, and that follows the avatar's.
+//! A skinned part keeps its own skeleton, so that its hair and cloth can sway. That skeleton follows the avatar's.
 
 use std::sync::Arc;
 
@@ -28,7 +28,7 @@ pub fn attach(avatar: &Avatar, mut part: Gd<Node3D>, clock: SpringClock) -> Resu
     Ok(())
 }
 
-/// The parts on a skeleton that do not follow it. A duplicate has its original's parts, but not their followers.
+/// The parts under a skeleton that have no follower node. A duplicated avatar has parts but no followers.
 pub fn find_loose(skeleton: &Gd<Skeleton3D>) -> Vec<Gd<Node>> {
     let is_loose = |child: &Gd<Node>| child.has_meta(ATTACHED_META) && follower_of(child).is_none();
     skeleton.get_children().iter_shared().filter(is_loose).collect()
@@ -38,13 +38,13 @@ fn follower_of(part: &Gd<Node>) -> Option<Gd<Node>> {
     part.get_children_ex().include_internal(true).done().iter_shared().find(|child| child.is_class("OdoriPart"))
 }
 
-/// Has a part follow an avatar. Returns the transform that the part needs under the avatar's skeleton.
+/// Adds the node that makes a part follow an avatar. Returns the part's transform under the avatar's skeleton.
 pub fn add_follower(avatar: &Avatar, mut root: Gd<Node>, clock: SpringClock) -> Result<Affine3A, String> {
     let skeleton = find_all::<Skeleton3D>(&root).into_iter().next();
     let skeleton = skeleton.ok_or("it has no Skeleton3D, so it is a prop, which needs a bone to hold it")?;
     let to_root = transform_within(&skeleton.clone().upcast(), &root).plain();
     let whole = Avatar::of_model(&root).filter(|whole| whole.skeleton == skeleton);
-    // Both stand on one spot and face one way.
+    // Aligns the part with the avatar, so that both stand on the same spot and face the same way.
     let to_leader =
         avatar.rig().to_skeleton * whole.as_ref().map_or(to_root, |whole| whole.rig().to_skeleton.inverse());
     let links = links(avatar, &skeleton, whole.as_ref(), to_leader);
@@ -75,11 +75,11 @@ pub fn add_follower(avatar: &Avatar, mut root: Gd<Node>, clock: SpringClock) -> 
     Ok(to_leader * to_root.inverse())
 }
 
-/// Parents first.
+/// One of the part's bones. A list of links has parents before their children.
 struct Link {
     bone: i32,
     parent: Option<usize>,
-    /// The avatar's bone, and this one in its space.
+    /// The avatar's bone that this bone follows, and this bone's transform in that bone's space.
     leader: Option<(i32, Affine3A)>,
 }
 
@@ -95,7 +95,7 @@ fn links(avatar: &Avatar, skeleton: &Gd<Skeleton3D>, whole: Option<&Avatar>, to_
             avatar.skeleton.get_bone_global_rest(index).plain(),
             to_leader * skeleton.get_bone_global_rest(bone).plain(),
         );
-        // One of the two may rest in an A-pose.
+        // Either the avatar or the part may rest in an A-pose.
         if let Some((role, [their_stance, own_stance])) = role.zip(stances.as_ref()) {
             let to_skeleton = avatar.rig().to_skeleton;
             own = to_skeleton
@@ -116,7 +116,7 @@ fn links(avatar: &Avatar, skeleton: &Gd<Skeleton3D>, whole: Option<&Avatar>, to_
 
 type Shape = (InstanceId, i32);
 
-/// Each of the part's blend shapes, after the avatar's of the same name.
+/// Pairs the blend shapes that have the same name, as (the avatar's, the part's).
 fn shape_pairs(avatar: &Gd<Node>, part: &Gd<Node>) -> Vec<(Shape, Shape)> {
     let shapes = |root: &Gd<Node>| {
         let own = find_all::<MeshInstance3D>(root)
@@ -156,7 +156,8 @@ struct OdoriPart {
 
 #[godot_api]
 impl OdoriPart {
-    /// Only in this signal does the avatar's skeleton show what its modifiers have done.
+    /// Copies the avatar's pose to the part. It runs on `skeleton_updated`, the only time at which the avatar's
+    /// skeleton shows what its modifiers have done.
     #[func]
     fn _follow(&mut self) {
         let Some((leader, mut skeleton)) = alive::<Skeleton3D>(self.leader).zip(alive::<Skeleton3D>(self.skeleton))

@@ -1,4 +1,4 @@
-//! Has one avatar's meshes skinned by another's skeleton.
+//! Lets one avatar's meshes be skinned by another avatar's skeleton.
 
 use godot::classes::{MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
@@ -6,7 +6,8 @@ use godot::prelude::*;
 use crate::assets::avatar::Avatar;
 use crate::convert::{alive, find_all, meta_of};
 
-/// On a mesh that another's skeleton skins: the path to its own. A copy of the mesh has it too.
+/// Metadata on a mesh that is skinned by another avatar's skeleton. It holds the path to the mesh's own skeleton, and a
+/// copy of the mesh inherits it.
 const OWN_PATH_META: &str = "odori_own_skeleton";
 
 /// Dropping it gives the meshes their own skeleton back.
@@ -31,7 +32,7 @@ impl SharedSkin {
             mesh.set_skeleton_path(&path);
             meshes.push(mesh.instance_id());
         }
-        // A skeleton updates on every frame, posed or not.
+        // A skeleton updates on every frame, posed or not, so the unused one is switched off.
         avatar.skeleton.clone().set_process_internal(false);
         Some(Self { meshes, skeleton: own.instance_id() })
     }
@@ -48,7 +49,7 @@ impl Drop for SharedSkin {
     }
 }
 
-/// For an avatar that may be a copy of one that was sharing.
+/// Points an avatar's meshes back at its own skeleton, in case it was duplicated while it was sharing one.
 pub fn stop_sharing(avatar: &Avatar) {
     for mesh in find_all::<MeshInstance3D>(&avatar.root) {
         let own_path = meta_of::<NodePath>(&mesh, OWN_PATH_META);
@@ -58,7 +59,7 @@ pub fn stop_sharing(avatar: &Avatar) {
     }
 }
 
-/// It does nothing to a mesh that has its own.
+/// Points a mesh back at its own skeleton, if it is using another avatar's.
 pub fn take_own_skeleton(mut mesh: Gd<MeshInstance3D>) {
     if let Some(own_path) = meta_of::<NodePath>(&mesh, OWN_PATH_META) {
         mesh.remove_meta(OWN_PATH_META);

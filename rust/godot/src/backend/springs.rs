@@ -15,10 +15,10 @@ pub type RunLateSprings = fn(DancerId, &mut Skeleton3D);
 #[derive(Default)]
 pub struct SpringModifiers {
     is_driving: bool,
-    /// godot-vrm's, if the avatar has one, and whether it has been turned off.
+    /// godot-vrm's spring modifier, if the avatar has one, and whether Odori has turned it off.
     scripted: Option<InstanceId>,
     is_scripted_off: bool,
-    /// It runs after the user's own modifiers.
+    /// Odori's spring modifier, which runs after the user's own modifiers.
     late: Option<InstanceId>,
 }
 
@@ -44,7 +44,7 @@ impl SpringModifiers {
         if driving == Driving::WithLateSprings {
             let late = Gd::from_init_fn(|base| OdoriSprings { dancer, run, base }).instance_id();
             let skeleton = skeleton.instance_id();
-            // Adding a child runs signal handlers.
+            // Deferred, because adding a child runs signal handlers.
             defer(late, move |late: Gd<Node>| {
                 if let Some(mut skeleton) = alive::<Node>(skeleton) {
                     skeleton.add_child_ex(&late).internal(InternalMode::BACK).done();
@@ -59,7 +59,7 @@ impl SpringModifiers {
             self.is_scripted_off = false;
             return;
         };
-        // One that the user has turned off stays off.
+        // A modifier that the user has turned off stays off.
         if (is_off && modifier.is_active()) || (!is_off && self.is_scripted_off) {
             modifier.set_active(!is_off);
             self.is_scripted_off = is_off;
@@ -90,7 +90,7 @@ pub fn find_scripted(skeleton: &Gd<Skeleton3D>) -> Option<InstanceId> {
     godot_vrm_root(skeleton)?.get_node_or_null("secondary")?.get("internal_modifier_node").object_id()
 }
 
-/// A bone's pose as the skeleton has it now, with the scale of its rest.
+/// A bone's current rotation and position, with the scale of its rest pose.
 pub fn read_bone(skeleton: &Skeleton3D, bone: usize, rest: Similarity) -> Similarity {
     Similarity {
         rotation: skeleton.get_bone_pose_rotation(bone as i32).plain(),

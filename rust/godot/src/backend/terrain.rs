@@ -18,7 +18,7 @@ use crate::convert::{ToEngine, ToPlain, alive};
 
 const SPHERE_RADIUS_IN_LEGS: f32 = 0.12;
 
-/// What is kept between casts, so that they make no new objects.
+/// The query objects, which are reused so that casts create no new objects.
 pub struct Queries {
     pub overlay: Option<Overlay>,
     player: InstanceId,
@@ -28,7 +28,7 @@ pub struct Queries {
     sweep: Gd<PhysicsShapeQueryParameters3D>,
     sphere: Gd<SphereShape3D>,
     keys: ResultKeys,
-    /// The body that was last asked about, since finding one by its id is slow.
+    /// Caches the last body that was looked up, since finding one by its id is slow.
     body: RefCell<(i64, Option<Gd<Node3D>>)>,
 }
 

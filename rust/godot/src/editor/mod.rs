@@ -40,14 +40,15 @@ impl IEditorPlugin for OdoriExportHook {
 #[class(base = EditorExportPlugin, init, tool, internal)]
 struct OdoriExporter {
     search: Search,
-    /// What the export holds so far, without the `res://`.
+    /// The paths that the export holds so far, without the `res://`.
     packed: BTreeSet<String>,
     base: Base<EditorExportPlugin>,
 }
 
 #[godot_api]
 impl IEditorExportPlugin for OdoriExporter {
-    /// Plugins run in the order of their names, and the one that compiles scripts hides them from later ones.
+    /// Plugins run in the order of their names. This name must sort before the plugin that compiles scripts, which
+    /// hides them from later plugins.
     fn get_name(&self) -> GString {
         "Dances (Odori)".into()
     }
@@ -90,7 +91,7 @@ impl IEditorExportPlugin for OdoriExporter {
         }
     }
 
-    // Never called, since customising is not asked for.
+    // These three are never called, since the plugin does not ask to customise anything.
     fn customize_resource(&mut self, _resource: Gd<Resource>, _path: GString) -> Option<Gd<Resource>> {
         None
     }
@@ -105,7 +106,7 @@ impl IEditorExportPlugin for OdoriExporter {
 }
 
 impl OdoriExporter {
-    /// Only Android's presets have the option.
+    /// Whether the preset has the internet permission turned off. Only Android's presets have that option.
     fn lacks_internet(&self) -> bool {
         let preset = self.base().get_export_preset();
         preset.is_some_and(|preset| {

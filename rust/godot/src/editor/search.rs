@@ -11,13 +11,13 @@ use crate::assets::files::read_file;
 use crate::assets::loading;
 use crate::convert::to_json;
 
-/// Loading a scene is slow, so one in text is loaded only if it has one of these.
+/// Loading a scene is slow, so a `.tscn` is loaded only if its text contains one of these.
 const SCENE_WORDS: [&str; 4] = ["layers = PackedStringArray", "inline_layer", "face_map", "body_adjust"];
 
 #[derive(Default)]
 pub struct Search {
     pub needs: Needs,
-    /// Knows every scene's folder, since a scene file that stands alone may be a layer over any other.
+    /// A finder that knows every scene's folder, since a scene file that stands alone may be a layer over any other.
     everywhere: Option<Finder>,
     has_registrations: bool,
 }
@@ -55,7 +55,7 @@ impl Search {
         }
     }
 
-    /// A script, or a saved scene with its built-in scripts and exported strings.
+    /// Adds the files that are named in a script, or in a saved scene's built-in scripts and exported strings.
     fn add_text(&mut self, source: &str, owner: &str) {
         self.has_registrations |= source.contains("register_resource");
         let plays_scenes = source.contains("DanceScene") || source.contains("ModelCache");
@@ -74,7 +74,7 @@ impl Search {
                     .find(path, Kind::Model, Trust::Application)
                     .is_ok_and(|model| has_extension(&model.name(), &["vrm"]))
             {
-                // A folder of loose files.
+                // The path is a folder of loose files, which loads as a layer.
                 self.needs.add_layers(&mut finder("res://"), &[LayerSource::Path(path.into())], owner);
             }
         }
@@ -86,7 +86,8 @@ impl Search {
         }
     }
 
-    /// An instance of another scene has no type here, so the properties' names decide.
+    /// Adds the files that a saved node's properties name. An instance of another scene has no type here, so it is
+    /// recognised by its properties' names.
     fn add_node(&mut self, state: &Gd<SceneState>, node: i32, owner: &str) {
         let class = state.get_node_type(node);
         let property = |name: &str| {
@@ -107,7 +108,7 @@ impl Search {
             if is_on_web(&finder, &parent) {
                 self.needs.web_user.get_or_insert_with(|| owner.into());
             }
-            // What lies under another parent is not there until the game runs.
+            // Files under a parent path outside `res://` may not exist until the game runs, so they are not missing.
             if parent.contains("://") && !parent.starts_with("res://") {
                 self.needs.missing.truncate(known);
             }
@@ -122,7 +123,7 @@ impl Search {
     }
 }
 
-/// The strings that start so, outside lines of comment. A built-in script's quotes are escaped.
+/// The quoted strings that begin with `start`, outside comment lines. A built-in script's quotes are escaped.
 fn quoted<'a>(source: &'a str, start: &'a str) -> impl Iterator<Item = &'a str> {
     source.lines().filter(|line| !line.trim_start().starts_with(['#', '/'])).flat_map(move |line| {
         line.match_indices(start).filter_map(|(at, _)| {

@@ -1,4 +1,4 @@
-//! The classes that scripts use. Each node is its settings and a handle, and calls the server.
+//! The classes that scripts use. Each node holds only its settings and a handle, and calls the server.
 
 mod modes;
 mod player;

@@ -1,4 +1,4 @@
-//! The numbers that scripts give for modes. One that means nothing gives the default.
+//! Converts the numbers that scripts give for modes. An unknown number gives the default mode.
 
 use godot::classes::notify::NodeNotification;
 use odori_motion::playback::ClockMode;
@@ -16,7 +16,7 @@ pub fn clock_mode_of(mode: i32) -> ClockMode {
     [ClockMode::Physics, ClockMode::Manual].into_iter().find(|&known| known as i32 == mode).unwrap_or_default()
 }
 
-/// For the properties that have three modes, of which the first is the default.
+/// Validates a property that has three modes, numbered from 0. Any other number gives 0, the default.
 pub fn one_of_three(mode: i32) -> i32 {
     if (0..3).contains(&mode) { mode } else { 0 }
 }
@@ -24,6 +24,6 @@ pub fn one_of_three(mode: i32) -> i32 {
 /// Whether a notification may have changed what `Node::can_process` says.
 pub fn changes_processing(notification: i32) -> bool {
     use NodeNotification::{DISABLED, ENABLED, PAUSED, UNPAUSED, Unknown};
-    // The editor suspends an embedded game with these two, which the engine gives no names.
+    // The editor suspends and resumes an embedded game with 9003 and 9004, which have no names in the engine's API.
     matches!(notification.into(), PAUSED | UNPAUSED | DISABLED | ENABLED | Unknown(9003 | 9004))
 }

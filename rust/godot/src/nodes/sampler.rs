@@ -9,21 +9,21 @@ use odori_motion::pose::Evaluator;
 
 /// Gives a dance's poses as arrays, for crowds that you draw yourself.
 ///
-/// [method VmdPlayer.create_sampler] makes one. It keeps nothing of the player or the avatar, which may be freed.
+/// Make one with [method VmdPlayer.create_sampler]. It stays valid after the player or the avatar is freed.
 #[derive(GodotClass)]
 #[class(base = RefCounted, no_init, tool)]
 pub struct PoseSampler {
     evaluator: Evaluator,
     asset: Arc<AvatarAsset>,
-    /// Parents first.
+    /// The bones' indices, with parents before their children.
     order: Vec<usize>,
     globals: Vec<Affine3A>,
 }
 
 #[godot_api]
 impl PoseSampler {
-    /// Every bone's transform in the skeleton's space, in the skeleton's order. Each is 12 numbers, laid out as in a
-    /// [member MultiMesh.buffer]. There are no springs and no ground.
+    /// Returns every bone's transform at this time, in the skeleton's space and bone order. Each is 12 numbers, laid
+    /// out as in a [member MultiMesh.buffer]. Springs and ground are not applied.
     #[func]
     fn sample(&mut self, seconds: f64) -> PackedFloat32Array {
         let (pose, skeleton) = (self.evaluator.pose_at(seconds), &self.asset.description().skeleton);

@@ -11,7 +11,7 @@ use crate::assets::motion::DanceMotion;
 use crate::problems;
 use crate::server::{motion_of, players, resource_of};
 
-/// One of the motions that a [VmdPlayer] mixes. [method VmdPlayer.get_track] gives it.
+/// One track of the motions that a [VmdPlayer] mixes. Get it from [method VmdPlayer.get_track].
 ///
 /// ```gdscript
 /// var wave := player.get_track("wave")
@@ -25,20 +25,20 @@ use crate::server::{motion_of, players, resource_of};
 #[derive(GodotClass)]
 #[class(base = RefCounted, no_init, tool)]
 pub struct DanceTrack {
-    /// The position in its motion, in seconds. Setting it fires no marker.
+    /// The position in the track's motion, in seconds. Setting it fires no marker.
     #[var(get, set)]
     time: PhantomVar<f64>,
-    /// How fast its motion plays. It does not change how long a transition takes.
+    /// How fast the track's motion plays. It does not change how long a transition takes.
     #[var(get, set)]
     speed: PhantomVar<f64>,
-    /// From 0 to 1.
+    /// The track's blend weight, from 0 to 1.
     #[var(get, set)]
     weight: PhantomVar<f32>,
-    /// The humanoid bones that it moves, each with all that hangs from it. A leading `!` takes one away again, and
-    /// `Face`, which hangs from `Head`, stands for the expressions. If empty, the whole body.
+    /// The humanoid bones that the track moves, each with its descendants; if empty, it moves the whole body. A leading
+    /// `!` excludes a bone and its descendants. `Face` stands for the expressions, and counts as a child of `Head`.
     #[var(get, set)]
     mask: PhantomVar<PackedStringArray>,
-    /// What its motion does at its end: one of [VmdPlayer]'s `LOOP_*` constants. A transition keeps it.
+    /// What the track's motion does at its end: one of [VmdPlayer]'s `LOOP_*` constants. A transition keeps this mode.
     #[var(get, set)]
     loop_mode: PhantomVar<i32>,
     dancer: DancerId,
@@ -67,14 +67,15 @@ impl DanceTrack {
         self.edit(|playback, track| playback.queue(track, motion, seconds, mode, looping));
     }
 
-    /// Fades over to a [DanceSync] visitor's head and hands, by their peer id. The avatar keeps its own spot and facing.
+    /// Fades to following the head and hands of the [DanceSync] visitor with this peer id. The avatar keeps its own
+    /// position and facing.
     #[func]
     fn transition_to_visitor(&self, peer: i32, seconds: f64) {
         let source = Source::Visitor { peer, in_place: true };
         self.edit(|playback, track| playback.transition_to_source(track, source, seconds, Transition::Blend));
     }
 
-    /// What it is playing or fading in, or `null`.
+    /// Returns the motion that the track is playing or fading in, or `null`.
     #[func]
     fn get_motion(&self) -> Option<Gd<DanceMotion>> {
         self.read(|playback, track| resource_of(playback.motion(track)))
@@ -137,7 +138,7 @@ impl DanceTrack {
     }
 }
 
-// A track does nothing once its player is freed. It goes by its name, since a host may replace a guest's tracks.
+// A track does nothing once its player is freed. It is looked up by name, since a host may replace a guest's tracks.
 impl DanceTrack {
     pub fn new(dancer: DancerId, name: String) -> Gd<Self> {
         let (time, speed, weight, mask, loop_mode) = Default::default();

@@ -10,7 +10,8 @@ use odori_motion::threads::lock;
 use super::Server;
 
 static SERVER: Mutex<Option<Server>> = Mutex::new(None);
-/// What the server has let go of while it was borrowed. Freeing a script's object may run that script.
+/// Values released while the server was borrowed. They are dropped after the borrow, since freeing an object may run
+/// its script.
 static RELEASED: Mutex<Vec<Held>> = Mutex::new(Vec::new());
 
 thread_local! {
@@ -31,9 +32,10 @@ pub fn shut_down() {
     drop(server);
 }
 
-/// For reading, and for changes that need not show before the next frame.
+/// Borrows the server, for reads and for changes that need not show before the next frame.
 ///
-/// It gives the default if there is no server, or if a script has been reached while the server is borrowed.
+/// Returns the default if there is no server, or if this thread has already borrowed it, which means that a script ran
+/// during the borrow.
 pub fn with<T: Default>(work: impl FnOnce(&mut Server) -> T) -> T {
     struct Borrow;
     impl Drop for Borrow {
@@ -55,7 +57,8 @@ pub fn with<T: Default>(work: impl FnOnce(&mut Server) -> T) -> T {
     result
 }
 
-/// For changes that show before the call returns. It may run scripts, so the caller must hold no borrow of a node.
+/// Borrows the server, then writes the changed poses and carries out the effects before returning. This may run
+/// scripts, so the caller must hold no borrow of a node.
 pub fn call<T: Default>(work: impl FnOnce(&mut Server) -> T) -> T {
     let (result, effects) = with(|server| {
         let result = work(server);

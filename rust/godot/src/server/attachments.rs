@@ -1,4 +1,4 @@
-//! What hangs from a dancer's skeleton: modifiers, attachments, grips and parts.
+//! What is attached to a dancer's skeleton: modifiers, attachments, grips and parts.
 
 use std::sync::Arc;
 
@@ -11,7 +11,8 @@ use super::{Server, call, with};
 use crate::backend::grip::Grip;
 use crate::backend::{part, springs};
 
-/// Tells the runtime what is there, and has the grips and parts of a duplicate follow their new skeleton.
+/// Tells the runtime whether the skeleton has modifiers or attachments, and makes a duplicate's grips and parts follow
+/// their new skeleton.
 pub(super) fn scan(id: DancerId) {
     let Some(avatar) = with(|server| {
         server.backend.avatar(id).filter(|bound| bound.avatar.is_current()).map(|bound| bound.avatar.clone())
@@ -36,7 +37,7 @@ pub(super) fn scan(id: DancerId) {
     });
     for root in loose_parts {
         if let Some(clock) = clock.clone().filter(|_| root.is_instance_valid() && avatar.is_current()) {
-            // It was attached once, so it can only fail if the user has since taken it apart.
+            // The part was attached before, so this can fail only if the user has since taken it apart.
             _ = part::add_follower(&avatar, root, clock);
         }
     }

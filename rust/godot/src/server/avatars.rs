@@ -13,10 +13,10 @@ use crate::backend::{BoundAvatar, part, shared_skin, springs};
 use crate::convert::{ToPlain, find_all, is_editor};
 use crate::problems;
 
-/// An avatar may be put under the target at any time, so a player that has none looks again this often.
+/// An avatar may be put under the target at any time, so a player without one searches again at this interval.
 const SEARCH_SECONDS: f64 = 0.25;
 
-/// A player's avatar. It is sought now, unless the last search has failed.
+/// Returns a player's avatar. If none is bound, this searches for one, unless the last search failed.
 pub fn get(id: DancerId) -> Option<Avatar> {
     let (avatar, has_failed) = with(|server| {
         server.unbind_if_stale(id);
@@ -37,7 +37,7 @@ pub fn prepare(id: DancerId) {
     }
 }
 
-/// For whatever needs the skeleton to hold this dancer's own pose from now on.
+/// Like `get`, and also stops the dancer sharing a skeleton, for callers that need it to hold the dancer's own pose.
 pub fn get_own(id: DancerId) -> Option<Avatar> {
     call(|server| {
         let is_exposed = server.runtime.dancer(id)?.surroundings.is_skeleton_exposed;
@@ -87,7 +87,7 @@ impl Server {
         self.unbound.remove(&id);
     }
 
-    /// Puts the avatar back as it was found. It is sought again when it is next needed.
+    /// Restores and releases a player's avatar. The player searches again when it next needs one.
     pub fn unbind(&mut self, id: DancerId) {
         let Some(dancer) = self.runtime.dancer_mut(id) else { return };
         dancer.set_avatar(None);
@@ -106,7 +106,7 @@ impl Server {
         }
     }
 
-    /// Has the next search report its failure again.
+    /// Forgets the last failed search, so that the next `get` searches again and reports any failure again.
     pub fn forget_fault(&mut self, id: DancerId) {
         if let Some(player) = self.players.get_mut(id) {
             player.fault = None;
@@ -136,7 +136,7 @@ enum Search {
     IfPartsAreLoose,
 }
 
-/// Before a tick: finds the avatars that are needed, and looks at the skeletons that have changed.
+/// Runs before a tick, to find the avatars that are needed and rescan the skeletons whose children have changed.
 pub(super) fn find_changes(delta: f64) {
     for (id, kind) in with(|server| server.take_due_searches(delta)) {
         let Some(root) = with(|server| server.root_of(id).filter(|_| server.backend.avatar(id).is_none())) else {

@@ -18,7 +18,7 @@ use crate::convert::{ToPlain, alive, is_editor};
 pub const PROCESS_PRIORITY: i32 = 1000;
 
 impl Server {
-    /// For a scene or a player that enters the tree.
+    /// Adds the driver to the tree, unless it exists already. Each scene and player calls this on entering the tree.
     pub(super) fn start_driver(&mut self, node: &Node) {
         if alive::<Node>(self.driver).is_some() {
             return;
@@ -41,7 +41,7 @@ struct OdoriDriver;
 
 #[godot_api]
 impl OdoriDriver {
-    /// Sharing ends when a mesh leaves the tree, so one that enters it sharing is a copy.
+    /// Skeleton sharing ends when a mesh leaves the tree, so a mesh that enters it still sharing must be a duplicate.
     #[func(gd_self)]
     fn _on_node_added(_: Gd<Self>, node: Gd<Node>) {
         if let Ok(mesh) = node.try_cast() {
@@ -65,7 +65,7 @@ impl INode for OdoriDriver {
         monitors::unregister();
     }
 
-    /// First in the tick, while every node is still where the physics server has it.
+    /// Runs first in the physics tick, while every node is still where the physics server has it.
     #[func(gd_self)]
     fn physics_process(_: Gd<Self>, delta: f64) {
         avatars::find_changes(0.0);
@@ -81,17 +81,18 @@ impl INode for OdoriDriver {
     }
 }
 
-/// Scenes move their cameras between its halves, so that level of detail and gaze go by this frame's view.
+/// Advances time, and then computes the poses. Scenes move their cameras in between, so that level of detail and gaze
+/// use this frame's view.
 fn tick(kind: ClockMode, delta: f64, view: impl FnOnce() -> Option<View>) {
     call(|server| server.runtime.advance(kind, frame_time(delta), &mut server.backend));
     let view = view();
     call(|server| server.runtime.finish_tick(kind, view.as_ref(), &mut server.backend));
 }
 
-/// `None` unless there is one plain perspective view.
+/// The view that level of detail uses. `None` unless the viewport has a perspective camera.
 fn view_of(viewport: &Gd<Viewport>) -> Option<View> {
     let camera = viewport.get_camera_3d().filter(|camera| camera.get_projection() == ProjectionType::PERSPECTIVE)?;
-    // A headset's view is wider and finer than its camera node says.
+    // A headset has a wider view and a higher resolution than its camera node reports.
     let (size, tangent) = if viewport.is_using_xr() {
         (Vector2::splat(2200.0), 1.4)
     } else {

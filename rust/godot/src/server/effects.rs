@@ -1,4 +1,4 @@
-//! What is left to do after a change or a tick, with nothing borrowed.
+//! The work that follows a change or a tick, which is done with nothing borrowed because it may run scripts.
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ pub struct Effects {
 }
 
 impl Server {
-    /// A call that a handler makes then has only its own effects to carry out.
+    /// Takes all pending effects, so that a call from a signal handler carries out only the effects that it causes.
     pub(super) fn take_effects(&mut self) -> Option<Effects> {
         if self.runtime.effects.is_empty() && self.backend.moved_grips.is_empty() {
             return None;

@@ -1,7 +1,7 @@
 //! The one server, which owns the runtime. Nodes hold handles and call it; it knows them only as engine objects.
 //!
-//! Scripts may call anything from any handler, so no script runs while the server is borrowed. What could run one
-//! is an effect, which is carried out after the borrow has ended.
+//! Scripts may call anything from any handler, so no script runs while the server is borrowed. Anything that could run
+//! a script is queued as an effect, and carried out after the borrow has ended.
 
 pub mod attachments;
 pub mod avatars;
@@ -52,9 +52,9 @@ pub struct Server {
     unbound: BTreeSet<DancerId>,
     unscanned: BTreeSet<DancerId>,
     driver: Option<InstanceId>,
-    /// Of the last physics tick, with the seeks since the one before.
+    /// How many ground queries the last physics tick made, including those of seeks since the tick before.
     ground_queries: u32,
-    /// Kept for their capacity.
+    /// Emptied effect lists, which are reused to avoid allocating.
     spare_effects: Vec<Effects>,
 }
 
@@ -104,7 +104,7 @@ pub fn frame_time(delta: f64) -> FrameTime {
     FrameTime { delta, time_scale: godot::classes::Engine::singleton().get_time_scale(), now: now() }
 }
 
-/// Stops the music, the threads and the driver, while the engine is still whole.
+/// Stops the music, the threads and the driver, before the engine starts to shut down.
 pub fn stop_playing() {
     let driver = with(|server| {
         for music in server.backend.music.values_mut() {

@@ -15,18 +15,19 @@ use crate::convert::{alive, ancestors, is_editor};
 
 #[derive(Default)]
 pub struct PlayerState {
-    /// Without one, the avatar is sought under the player's parent.
+    /// The node under which to search for the avatar. If `None`, the player's parent is used.
     pub target: Option<InstanceId>,
     pub bone_map: Option<Gd<BoneMap>>,
     pub frees_when_finished: bool,
-    /// The avatar's file, for a player that a scene or a session has made. Such a player joins no scene by itself.
+    /// The name of the avatar's file, set only on a player that a scene or a session has made. Such a player does not
+    /// join a scene on entering the tree.
     pub model_name: Option<String>,
     pub body_adjust: TextFile,
     pub face_map: TextFile,
     /// Why the last search found no avatar, and the seconds since.
     pub(super) fault: Option<Problem>,
     pub(super) since_search: f64,
-    /// It has just entered the tree, perhaps as part of a duplicate whose parts need their followers.
+    /// The player has just entered the tree, perhaps in a duplicate whose parts need new followers.
     pub(super) is_new_in_tree: bool,
     pub(super) watcher: Option<Gd<SkeletonWatcher>>,
 }
@@ -42,7 +43,7 @@ impl Server {
         id
     }
 
-    /// Its avatar keeps the pose that it has.
+    /// Removes a player, and leaves its avatar in its current pose.
     pub fn remove_player(&mut self, id: DancerId) -> Option<PlayerState> {
         self.runtime.remove_dancer(id, &mut self.backend);
         self.unbound.remove(&id);
@@ -69,7 +70,7 @@ impl Server {
         (dancer.settings, self.backend.dancers[id].gaze) = (settings, gaze);
     }
 
-    /// A player that is placed under a scene follows it.
+    /// Activates a player. One that the user has placed under a scene joins that scene.
     pub fn player_entered_tree(&mut self, id: DancerId, player: &Gd<Node>) {
         self.start_driver(player);
         self.runtime.set_active(id, true);
@@ -90,7 +91,7 @@ impl Server {
         }
     }
 
-    /// A player that was placed under a scene goes by its path from there.
+    /// Names a player that the user has placed under a scene after its path from that scene.
     pub fn update_name_in_scene(&mut self, id: DancerId) {
         let is_placed = self.players.get(id).is_some_and(|player| player.model_name.is_none());
         let scene = self.runtime.dancer(id).and_then(Dancer::scene).filter(|_| is_placed);
@@ -102,7 +103,8 @@ impl Server {
         }
     }
 
-    /// With no target, the new parent is the avatar. The next frame poses it, unless the player is stopped.
+    /// Releases the avatar of a player with no target, whose new parent takes its place. The next frame poses the new
+    /// avatar, unless the player is stopped.
     pub fn player_reparented(&mut self, id: DancerId) {
         if self.players.get(id).is_some_and(|player| player.target.is_none()) {
             self.unbind(id);
@@ -131,7 +133,7 @@ impl Server {
         }
     }
 
-    /// The node at or below which its avatar is sought.
+    /// The node at or below which to search for a player's avatar.
     pub(super) fn root_of(&self, id: DancerId) -> Option<Gd<Node>> {
         match self.players.get(id)?.target {
             Some(target) => alive(target),
@@ -140,7 +142,7 @@ impl Server {
     }
 }
 
-/// Changes a dancer, and shows the change before returning.
+/// Changes a dancer, and writes its pose before returning.
 pub fn edit<T: Default>(id: DancerId, change: impl FnOnce(&mut Dancer) -> T) -> T {
     call(|server| server.runtime.dancer_mut(id).map(change).unwrap_or_default())
 }
@@ -163,7 +165,7 @@ pub fn configure(id: DancerId, change: impl FnOnce(&mut PlayerState)) {
     }
 }
 
-/// Its own problems, without its motion's.
+/// A player's own problems, without those of its motion.
 pub fn problems(id: DancerId) -> Vec<Problem> {
     avatars::get(id);
     let of_binding = edit(id, |dancer| dancer.problems().to_vec());
@@ -174,7 +176,7 @@ pub fn problems(id: DancerId) -> Vec<Problem> {
     })
 }
 
-/// It is called after the handlers of `finished`, which may have started something new.
+/// Carries out `free_when_finished`. It runs after the handlers of `finished`, which may have started something new.
 pub(super) fn free_if_finished(id: DancerId) {
     let finished = with(|server| {
         let is_over = server.runtime.dancer(id)?.playback.is_over();

@@ -21,7 +21,7 @@ pub struct SceneState {
     pub status: SceneStatus,
     pub files: SceneFiles,
     pub visuals: Arc<Visuals>,
-    /// For the camera's path. If it is not positive, the path is fitted to the first dancer.
+    /// The scale of the camera's path. If it is not positive, the path is fitted to the first dancer.
     pub camera_scale: f32,
 }
 
@@ -31,19 +31,19 @@ pub struct SceneFiles {
     pub parent_path: GString,
     pub zip_password: GString,
     pub shared_assets: Option<Arc<AssetCache>>,
-    /// Made when there are no shared ones.
+    /// The scene's own cache, which is made only if there is no shared one.
     pub own_assets: Option<Arc<AssetCache>>,
-    /// A host's layers, in place of the scene's own.
+    /// On a guest, the host's layers, which replace the scene's own.
     pub host_layers: Option<Vec<LayerSource>>,
 }
 
-/// What shows a scene's time besides its dancers.
+/// What a scene animates besides its dancers.
 #[derive(Clone, Default)]
 pub struct Visuals {
     pub camera: Option<CameraRig>,
-    /// Each plays a native Godot animation in place of a motion, after a delay.
+    /// The `AnimationPlayer`s that play a native Godot animation in place of a motion, each with its delay in seconds.
     pub animators: Vec<(InstanceId, f64)>,
-    /// Of the first dancer, against MMD's own.
+    /// The size of the first dancer, where 1 is MMD's own size.
     pub dancer_size: Option<f32>,
 }
 
@@ -52,7 +52,8 @@ impl SceneFiles {
         self.shared_assets.clone().unwrap_or_else(|| self.own_assets.get_or_insert_with(ModelCache::new_assets).clone())
     }
 
-    /// A host's layers are a stranger's.
+    /// Returns a closure that makes the scene's `Finder`. A host's layers come from another machine, so they get only a
+    /// scene file's trust.
     pub fn finder(&self) -> impl FnOnce(Cancel) -> Finder + Send + use<> {
         let finder = loading::finder(&self.parent_path, &self.zip_password);
         let layer_trust = if self.host_layers.is_some() { Trust::LocalScene } else { Trust::Application };
@@ -77,7 +78,7 @@ impl Server {
         id
     }
 
-    /// The caller drops the result, since the assets in it may have scripts.
+    /// Returns the scene's state for the caller to drop after the borrow, since freeing its assets may run scripts.
     pub fn remove_scene(&mut self, id: SceneId) -> Option<SceneState> {
         self.runtime.remove_scene(id, &mut self.backend);
         self.backend.music.remove(id);
@@ -86,7 +87,7 @@ impl Server {
         Some(state)
     }
 
-    /// For when a scene enters or leaves the tree, or is paused.
+    /// Updates whether a scene's time may pass, after it enters or leaves the tree, or is paused or resumed.
     pub fn update_scene_processing(&mut self, id: SceneId, node: &Node, is_in_tree: bool) {
         if is_in_tree {
             self.start_driver(node);
@@ -107,7 +108,7 @@ impl Server {
         self.measure_scene(id);
     }
 
-    /// Takes in a dancer that a scene has made, and shows it at the scene's time, so it is never seen in a T-pose.
+    /// Adds a dancer that a scene has made, and poses it at the scene's time, so that it is never seen in a T-pose.
     pub fn add_scene_dancer(&mut self, id: SceneId, player: InstanceId, name: &str, animator: Option<InstanceId>) {
         let (Some(dancer_id), Some(state)) = (self.dancer_of(player), self.scenes.get_mut(id)) else { return };
         let Some(dancer) = self.runtime.dancer_mut(dancer_id) else { return };
@@ -120,7 +121,7 @@ impl Server {
         self.runtime.join_scene_clock(dancer_id, true);
     }
 
-    /// `players` are those that the scene had made.
+    /// Resets a scene's clock, music and visuals, and detaches `players`, which are the players that the scene made.
     pub fn unload_scene(&mut self, id: SceneId, players: &[InstanceId]) {
         for &player in players {
             if let Some(dancer) = self.dancer_of(player) {
@@ -136,7 +137,7 @@ impl Server {
         }
     }
 
-    /// Works out when all that the scene plays itself has ended.
+    /// Computes the time at which the scene's music, camera and native animations have all ended.
     fn measure_scene(&mut self, id: SceneId) {
         let (Some(scene), Some(state)) = (self.runtime.scene_mut(id), self.scenes.get(id)) else { return };
         let mut ends = vec![self.backend.music.get(id).map(|music| music.end())];
@@ -149,7 +150,7 @@ impl Server {
         scene.own_length = Some(ends.into_iter().flatten().fold(0.0, f64::max));
     }
 
-    /// Puts the avatars of the players that were placed under it back as they were before the editor's preview.
+    /// Ends the editor's preview for each player that the user has placed under the scene.
     pub fn end_previews(&mut self, id: SceneId) {
         for dancer in self.dancers_of(id) {
             if self.players[dancer].model_name.is_none() {
@@ -158,7 +159,7 @@ impl Server {
         }
     }
 
-    /// Those of its dancers that need `avatars::prepare` before a manual step.
+    /// The scene's dancers that need `avatars::prepare` before a manual step.
     pub fn unprepared_dancers_of(&self, id: SceneId) -> Vec<DancerId> {
         let dancers =
             self.runtime.dancers_of(id).filter(|(id, dancer)| dancer.needs_avatar() || self.unscanned.contains(id));
@@ -173,7 +174,7 @@ impl Server {
     }
 }
 
-/// Changes a scene's clock, and shows the change before returning.
+/// Changes a scene's clock, and writes the poses before returning.
 pub fn edit<T: Default>(id: SceneId, change: impl FnOnce(&mut SceneClock) -> T) -> T {
     call(|server| server.runtime.scene_mut(id).map(|scene| change(&mut scene.clock)).unwrap_or_default())
 }

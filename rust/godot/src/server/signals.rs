@@ -11,7 +11,7 @@ use super::{hold, players, unwrap_held, with};
 use crate::assets::motion::DanceMotion;
 use crate::convert::{alive, is_editor};
 
-/// The runtime's form of a motion. It holds the resource, so that loading its file again gives the same one.
+/// The runtime's form of a motion. It keeps the resource alive, so that loading the file again gives the same resource.
 pub fn motion_of(resource: &Gd<DanceMotion>) -> Arc<Motion> {
     let own = resource.bind();
     let motion = Motion::new(resource.instance_id().to_i64(), own.name(), own.clip().clone());
@@ -22,7 +22,7 @@ pub fn resource_of(motion: Option<&Arc<Motion>>) -> Option<Gd<DanceMotion>> {
     alive(InstanceId::try_from_i64(motion?.id))
 }
 
-/// A handler may do anything, so each event is taken afresh.
+/// Emits a player's pending events. A handler may change anything, so they are taken from the runtime one at a time.
 pub fn emit_for_player(dancer: DancerId) {
     let next = || {
         with(|server| {
@@ -66,7 +66,7 @@ fn signal_of(event: &Event) -> &'static str {
     }
 }
 
-/// An array with how much of it is used, since a list would be allocated.
+/// A signal's arguments, as a fixed array and a count, to avoid allocating.
 fn arguments_of(event: &Event, playback: &Playback) -> ([Variant; 3], usize) {
     let name = |text: &str| StringName::from(text).to_variant();
     let track_name = |track: usize| name(playback.mix().tracks.get(track).map_or("", |track| &track.name));

@@ -19,7 +19,7 @@ pub struct TextFile {
     pub problems: Vec<Problem>,
 }
 
-/// The runtime needs a commit afterwards.
+/// Reads the files whose paths have been set since the last read. The caller must commit the runtime afterwards.
 pub fn read_unread(dancer: DancerId) {
     let (adjust_path, map_path) = with(|server| match server.players.get_mut(dancer) {
         Some(player) => (player.body_adjust.unread.take(), player.face_map.unread.take()),
@@ -45,7 +45,7 @@ pub fn read_unread(dancer: DancerId) {
     }
 }
 
-/// `None` for an empty path, and with a problem for a file that cannot be read.
+/// Reads and parses a file. An empty path gives `None`, and a file that cannot be read gives `None` and a problem.
 fn read<T>(path: &str, parse: fn(&[u8], &str) -> (T, Vec<Problem>)) -> (Option<T>, Vec<Problem>) {
     if path.is_empty() {
         return (None, Vec::new());

@@ -1,4 +1,4 @@
-//! Listens to a dancer's skeleton, so that no frame has to ask it.
+//! Listens to the signals of a dancer's skeleton, so that it need not be polled on each frame.
 
 use godot::classes::Skeleton3D;
 use godot::prelude::*;

@@ -7,18 +7,19 @@ use odori_motion::avatar::{AvatarDescription, BlendShape, Material, MaterialValu
 use super::materials::{describe_material, to_vector};
 use crate::convert::find_all;
 
-/// An engine material, with what is known about it.
+/// An engine material and its description.
 pub type KnownMaterial = (Gd<classes::Material>, Material);
 
 pub struct DescriptionBuilder {
     pub description: AvatarDescription,
-    /// These two are in the description's order.
+    /// `meshes` and `materials` have the same order as the description's lists.
     pub meshes: Vec<Gd<MeshInstance3D>>,
     materials: Vec<Gd<classes::Material>>,
 }
 
 impl DescriptionBuilder {
-    /// A material that is not among the `known` is described by its own properties.
+    /// Lists the meshes under `root`, with their blend shapes and materials. A material that is not in `known` is
+    /// described from its own properties.
     pub fn new(root: &Gd<Node>, skeleton: &Gd<Skeleton3D>, bones: Skeleton, known: &[KnownMaterial]) -> Self {
         let description = AvatarDescription { skeleton: bones, ..AvatarDescription::default() };
         let mut builder = Self { description, meshes: Vec::new(), materials: Vec::new() };

@@ -1,4 +1,4 @@
-//! Ties what a VRM file says to the nodes that an importer made of it.
+//! Describes an avatar from its VRM data and the nodes that the glTF importer made of the file.
 
 use glam::{Affine3A, Vec4};
 use godot::classes::{self, GltfState, MeshInstance3D, ShaderMaterial, Skeleton3D};
@@ -12,7 +12,7 @@ use super::reference;
 use super::skeleton::{self, HUMANOID_META};
 use crate::convert::{ToPlain, transform_within};
 
-/// `root` faces +Z. Makes the model's asset, and has its skeleton refer to that.
+/// Builds the model's `AvatarAsset`, and stores a reference to it on the skeleton. `root` must face +Z.
 pub fn describe(vrm: &Vrm, materials: &[Material], state: &Gd<GltfState>, root: &Gd<Node>) {
     let nodes = state.get_nodes();
     let Some(hips) = vrm.humanoid[HumanBone::Hips].and_then(|node| nodes.get(node)) else { return };

@@ -16,7 +16,7 @@ use crate::convert::{ToPlain, ancestors};
 const NEARLY_ONE: f32 = 0.99999;
 const LAST_TAIL: f32 = 0.07;
 
-/// The root of a scene that godot-vrm made.
+/// The root of the godot-vrm scene that holds this skeleton, if there is one.
 pub fn godot_vrm_root(skeleton: &Gd<Skeleton3D>) -> Option<Gd<Node>> {
     ancestors(skeleton).find(|node| !node.get("vrm_meta").is_nil())
 }
@@ -54,7 +54,7 @@ fn expression(
     };
     let overrides = ["vrm_override_blink", "vrm_override_mouth", "vrm_override_look_at"].map(kind);
     let mut expression = Expression { name, overrides, ..Expression::default() };
-    // A track with more keys belongs to a real animation.
+    // An expression's tracks have one key each. A track with more belongs to a real animation.
     for track in (0..animation.get_track_count()).filter(|&track| animation.track_get_key_count(track) == 1) {
         let path = animation.track_get_path(track).to_string();
         let Some((node, property)) = path.split_once(':') else { continue };

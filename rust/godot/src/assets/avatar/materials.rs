@@ -1,4 +1,4 @@
-//! Between the engine's materials and an avatar's descriptions of them.
+//! Converts between the engine's materials and an avatar's descriptions of them.
 
 use glam::Vec4;
 use godot::classes::base_material_3d::{CullMode, ShadingMode, Transparency};
@@ -6,7 +6,7 @@ use godot::classes::{self, BaseMaterial3D, ShaderMaterial};
 use godot::prelude::*;
 use odori_motion::avatar::{AlphaMode, Material, Shading, ValueKind};
 
-/// For a material that comes from no file that Odori has read. It has no surfaces yet.
+/// Describes a material from its own properties, for use when Odori has not read its file. `surfaces` is left empty.
 pub fn describe_material(material: &Gd<classes::Material>) -> Material {
     let described = match_class! { material.clone(),
         standard @ BaseMaterial3D => Some(describe_standard(&standard)),
@@ -50,7 +50,7 @@ fn describe_mtoon(material: &Gd<ShaderMaterial>) -> Option<Material> {
     })
 }
 
-/// Colours are blended as linear ones, which is what VRM specifies.
+/// Converts a material's value to a vector that can be blended. Colours become linear, as VRM specifies.
 pub fn to_vector(value: &Variant) -> Option<(Vec4, ValueKind)> {
     Some(match value.get_type() {
         VariantType::COLOR => {

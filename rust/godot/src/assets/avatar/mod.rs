@@ -28,7 +28,7 @@ pub use spheres::SphereCache;
 
 use crate::convert::{ToPlain, ancestors, find_all, transform_within};
 
-/// On the node that holds a prop or a part.
+/// Metadata that marks the node holding a prop or a part.
 pub const ATTACHED_META: &str = "odori_attached";
 
 /// One copy of an avatar.
@@ -37,13 +37,13 @@ pub struct Avatar {
     pub asset: Arc<AvatarAsset>,
     pub skeleton: Gd<Skeleton3D>,
     pub root: Gd<Node>,
-    /// Its face and springs were read from its nodes, and not from a file.
+    /// Whether the face and springs were read from the nodes rather than from a file.
     pub is_from_nodes: bool,
     version: u64,
 }
 
 impl Avatar {
-    /// Takes the nearest humanoid skeleton at or below `root`. This may run the scripts of the nodes around it.
+    /// Finds the nearest humanoid skeleton at or below `root`. This may run the scripts of the nodes around it.
     pub fn find(root: &Gd<Node>, bone_map: Option<&Gd<BoneMap>>, registry: &AssetRegistry) -> Result<Self, String> {
         let mut first_fault = None;
         for skeleton in find_all(root) {
@@ -60,7 +60,7 @@ impl Avatar {
         })
     }
 
-    /// For a model that no player drives yet.
+    /// Finds the avatar in a model that no player drives yet, without a bone map or the shared registry.
     pub fn of_model(root: &Gd<Node>) -> Option<Self> {
         Self::find(root, None, &AssetRegistry::default()).ok()
     }
@@ -116,7 +116,7 @@ pub fn is_attached(node: &Node, root: &Gd<Node>) -> bool {
     node.has_meta(ATTACHED_META) || holders.any(|holder| holder.has_meta(ATTACHED_META))
 }
 
-/// A dancer faces +Z, whichever way its file does.
+/// Rotates a model about Y so that it faces +Z, whichever way it faces in its file.
 pub fn face_forward(model: &mut Gd<Node3D>) {
     let root = model.clone().upcast();
     let Some(avatar) = Avatar::of_model(&root) else { return };

@@ -7,11 +7,10 @@ use odori_scene::source::has_extension;
 use super::{Avatar, godot_vrm_root};
 use crate::convert::ancestors;
 
-/// On the root of a model that Odori has loaded from a file.
+/// Metadata that marks the root of a model that Odori has loaded from a file.
 pub const MODEL_META: &str = "odori_model";
 
-/// The node that is the whole avatar and nothing else. It is at or below the node that the avatar was sought under.
-/// It may run scripts.
+/// Finds the node, at or below `avatar.root`, that holds the whole avatar and nothing else. This may run scripts.
 pub fn model_root(avatar: &Avatar) -> Gd<Node> {
     let skeleton = avatar.skeleton.clone().upcast::<Node>();
     let is_in_reach = |node: &Gd<Node>| *node == avatar.root || avatar.root.is_ancestor_of(node);

@@ -31,12 +31,13 @@ impl OriginalMeshes {
         self.description.materials.get(self.materials.iter().position(|own| own.as_ref() == Some(material))?)
     }
 
-    /// Whether an expression changes it.
+    /// Whether any expression changes this material.
     pub fn is_animated(&self, material: &Gd<classes::Material>) -> bool {
         self.description.material_values.iter().any(|value| self.materials[value.material].as_ref() == Some(material))
     }
 
-    /// Describes the avatar as it is now. Shapes are found by name, since combining merges those of one name.
+    /// Rebuilds and stores the description for the avatar's current meshes. Blend shapes are matched by name, since
+    /// combining merges shapes that have the same name.
     pub fn rebind(mut self) {
         let old = &*self.description;
         let known = self.materials.iter().zip(&old.materials);

@@ -11,7 +11,7 @@ use crate::convert::meta_of;
 // Saved scenes hold this name and the class's, so neither may change.
 const META: &str = "odori_traits";
 
-/// Instantiating and duplicating share a resource in a node's metadata. Saving stores nothing of its fields.
+/// Lives in a skeleton's metadata, so that instances and duplicates of the model share it. Its fields are not saved.
 #[derive(GodotClass)]
 #[class(base = Resource, init, tool, internal, rename = OdoriTraits)]
 struct AssetReference {

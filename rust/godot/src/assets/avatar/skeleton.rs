@@ -7,7 +7,8 @@ use odori_motion::humanoid::{PerBone, recognise};
 
 use crate::convert::{ToPlain, meta_of, transform_within};
 
-/// On a skeleton that Odori loaded from a VRM: its bone's name for each humanoid name. It is saved with the scene.
+/// Metadata on a skeleton that Odori loaded from a VRM, which maps each humanoid name to a bone's name. It is saved
+/// with the scene.
 pub const HUMANOID_META: &str = "odori_humanoid";
 
 pub fn read(skeleton: &Gd<Skeleton3D>, root: &Gd<Node>, bone_map: Option<&Gd<BoneMap>>) -> Skeleton {

@@ -1,4 +1,4 @@
-//! Fits a sphere to each humanoid bone of an avatar, around the vertices that it moves.
+//! Fits a sphere to each humanoid bone of an avatar, around the vertices that the bone moves.
 
 use std::sync::{Arc, Mutex, Weak};
 
@@ -23,7 +23,7 @@ struct Fit {
 }
 
 impl SphereCache {
-    /// Only on the main thread, since it waits for the renderer.
+    /// Call this only on the main thread, since reading meshes back waits for the renderer.
     pub fn get_or_fit(&self, avatar: &Avatar) -> Arc<[BoneSphere]> {
         let mut instances = find_all::<MeshInstance3D>(&avatar.root);
         instances.retain(|instance| !is_attached(instance, &avatar.root));

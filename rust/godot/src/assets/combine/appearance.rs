@@ -14,9 +14,9 @@ pub struct Appearance {
     pub is_cutout: bool,
     pub is_double_sided: bool,
     pub uses_vertex_colors: bool,
-    /// A palette is read without them, since they would run its swatches together.
+    /// False for a palette texture, since mipmaps would blur its swatches together.
     pub uses_mipmaps: bool,
-    /// No texture but the two above is read by UV.
+    /// Whether `albedo` and `normal` are the only textures that are sampled by UV.
     pub has_only_shared_maps: bool,
 }
 
@@ -82,12 +82,12 @@ impl Appearance {
     }
 }
 
-/// A material and its outline.
+/// A material, followed by its outline pass if it has one.
 pub fn passes(material: &Gd<Material>) -> impl Iterator<Item = Gd<Material>> + use<> {
     std::iter::successors(Some(material.clone()), |pass| pass.get_next_pass()).take(2)
 }
 
-/// The textures that a pass reads by UV, with their properties.
+/// The textures that a pass samples by UV, each with its property's name.
 pub fn textures(pass: &Gd<Material>) -> Vec<(String, Gd<Texture2D>)> {
     let names = pass
         .get_property_list()

@@ -12,7 +12,7 @@ const FLAT_NORMAL: [u8; 4] = [128, 128, 255, 255];
 
 pub struct Atlas {
     layout: AtlasLayout,
-    /// For each appearance, its cell.
+    /// The index of each appearance's cell in the layout.
     cells: Vec<usize>,
     color: Gd<Texture2D>,
     normal: Option<Gd<Texture2D>>,
@@ -21,7 +21,7 @@ pub struct Atlas {
 }
 
 impl Atlas {
-    /// With `is_single`, each appearance's own colour is painted into its cell, since they will share a material.
+    /// With `is_single` the appearances will share one material, so each one's colour is painted into its cell.
     pub fn new(appearances: &[Appearance], is_single: bool) -> Option<Self> {
         let paints_alike = |a: &Appearance, b: &Appearance| {
             (&a.albedo, &a.normal) == (&b.albedo, &b.normal)
@@ -69,7 +69,7 @@ impl Atlas {
         Some(Self { layout, cells, color, normal, has_cutout, is_double_sided })
     }
 
-    /// A surface with no UVs gets some, since it must find its cell.
+    /// Maps a surface's UVs into its appearance's cell. A surface with no UVs is given some.
     pub fn move_uvs(&self, appearance: usize, uvs: &mut Vec<Vector2>, vertex_count: usize) {
         let vector = |[x, y]: [u32; 2]| Vector2::new(x as f32, y as f32);
         let (corner, size) = self.layout.cells[self.cells[appearance]];
@@ -79,7 +79,7 @@ impl Atlas {
         }
     }
 
-    /// The same material, reading the atlases.
+    /// A copy of the appearance's material that samples the atlases in place of its own textures.
     pub fn material_like(&self, appearance: &Appearance) -> Gd<Material> {
         let retextured = |pass: &Gd<Material>| {
             let mut copy = pass.duplicate_resource();
@@ -95,7 +95,7 @@ impl Atlas {
         material
     }
 
-    /// Like `template`, or else unlit, with the colours that the atlas has.
+    /// A copy of `template`, or else an unlit material, that takes its colours from the atlas.
     pub fn single_material(&self, template: Option<&Gd<Material>>, outline: Option<Gd<Material>>) -> Gd<Material> {
         let on_atlas = |pass: Gd<Material>| {
             let mut copy = pass.duplicate_resource();
@@ -137,7 +137,7 @@ impl Atlas {
     }
 }
 
-/// Each cell is a texture or else `blank`, a tint, and whether to make it opaque.
+/// Paints one atlas. Each item of `cells` has a texture (`None` paints `blank`), a tint, and whether to make it opaque.
 fn paint<'a>(
     layout: &AtlasLayout,
     cells: impl Iterator<Item = (Option<&'a Gd<Texture2D>>, [f32; 4], bool)>,
@@ -174,7 +174,7 @@ fn resized(texture: &Gd<Texture2D>, width: i32, height: i32) -> Option<PackedByt
     }
     image.clear_mipmaps();
     image.convert(Format::RGBA8);
-    // Enlarging is only ever by a few texels, or of a palette, which must keep its edges.
+    // A texture is enlarged only by a few texels, or else is a palette, whose edges must stay sharp.
     let filter = if width < image.get_width() || height < image.get_height() {
         Interpolation::TRILINEAR
     } else {

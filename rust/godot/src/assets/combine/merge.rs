@@ -28,7 +28,8 @@ pub fn mesh(pieces: &[&Piece]) -> Gd<ArrayMesh> {
     mesh
 }
 
-/// One array of all the pieces, with `filler` for each vertex of those that lack it. Nil if they all do.
+/// Concatenates one vertex array across the pieces, using `filler` for each vertex of a piece that lacks the array.
+/// Returns nil if every piece lacks it.
 fn joined<'a, T: PackedElement + Copy + 'a>(
     pieces: &[&'a Piece],
     filler: &[T],
@@ -42,7 +43,7 @@ fn joined<'a, T: PackedElement + Copy + 'a>(
         let count = piece.rest.vertices.len();
         match of(piece).len() / count.max(1) {
             0 => all.extend(filler.repeat(count)),
-            // Four bones are padded to another piece's eight.
+            // A piece with four bones for each vertex is padded if another piece has eight.
             width => {
                 all.extend(of(piece).chunks(width).flat_map(|own| own.iter().chain(&filler[width.min(filler.len())..])))
             }

@@ -18,7 +18,8 @@ use appearance::Appearance;
 use atlas::Atlas;
 use piece::{Group, Piece};
 
-/// `root` is a copy of the model that is not in the tree. Returns what could not be done as asked.
+/// Combines the meshes under `root`, a copy of the model that is not in the tree. Returns a warning for each option
+/// that could not be followed.
 pub fn combine(root: &Gd<Node>, options: &CombineOptions) -> Vec<String> {
     let avatar = Avatar::of_model(root);
     let original = avatar.as_ref().map(OriginalMeshes::of);
@@ -88,7 +89,7 @@ fn share_textures(
         if appearances.iter().all(|appearance| appearance.material != piece.material) {
             let known = original.and_then(|original| original.description_of(&piece.material)).cloned();
             let description = known.unwrap_or_else(|| describe_material(&piece.material));
-            // Blending depends on the order of drawing, so it keeps its own surface.
+            // Alpha blending depends on the draw order, so a blended material keeps its own surface.
             appearances.extend(
                 Appearance::of(&piece.material, &description).filter(|appearance| {
                     if is_single { !appearance.is_blended } else { appearance.has_only_shared_maps }

@@ -37,7 +37,7 @@ pub struct Piece {
     pub uvs: Vec<Vector2>,
     pub second_uvs: Vec<Vector2>,
     pub colors: Vec<Color>,
-    /// Four or eight for each vertex.
+    /// Four or eight bind indices for each vertex.
     pub bones: Vec<i32>,
     pub weights: Vec<f32>,
     pub indices: Vec<i32>,
@@ -69,7 +69,8 @@ impl Shape {
 }
 
 impl Piece {
-    /// `None` for a mesh that must stay as it is: hidden, not of triangles, or on another skeleton.
+    /// Makes a piece of each of a mesh's surfaces. `None` for a mesh that must stay as it is, such as one that is
+    /// hidden, not made of triangles, or on another skeleton.
     pub fn all_of(
         instance: &Gd<MeshInstance3D>,
         root: &Gd<Node>,
@@ -84,7 +85,7 @@ impl Piece {
             return None;
         }
         let (transform, own_binds) = binding(instance, root, skeleton, binds)?;
-        // A mesh holds either skinned surfaces or others.
+        // One mesh cannot mix skinned and unskinned surfaces.
         let would_mix_skinning = has_shapes && own_binds.is_empty() && skeleton.is_some();
         let has_volume = transform.basis.determinant().abs() > 1e-20;
         if would_mix_skinning || !has_volume {

@@ -1,4 +1,4 @@
-//! Turns found files into engine resources, on a worker.
+//! Turns the files that a `Finder` has found into engine resources, on a worker.
 
 use std::sync::Arc;
 
@@ -29,7 +29,7 @@ pub enum Item {
 
 impl Cached for Item {
     fn bytes(&self) -> u64 {
-        // Even what weighs next to nothing must count, or a budget of zero would keep it.
+        // Even a tiny asset must have a size, or a budget of zero would never evict it.
         const LEAST: u64 = 4096;
         match self {
             Self::Model(model) => LEAST + model.bytes(),
@@ -135,7 +135,8 @@ fn from_resource(resource: Option<Gd<Resource>>, kind: Kind, file_name: &str) ->
     .ok_or(wrong_type)
 }
 
-/// The scene does the looping, and needs the stream's position to run straight through.
+/// Returns the stream, or a copy of it with looping off. The scene does the looping, and needs the stream's position to
+/// run straight through.
 pub fn without_loop(mut stream: Gd<AudioStream>) -> Gd<AudioStream> {
     for (property, off) in [("loop", false.to_variant()), ("loop_mode", 0.to_variant())] {
         if stream.get(property).booleanize() {

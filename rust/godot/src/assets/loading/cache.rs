@@ -31,49 +31,51 @@ const DEFAULT_BUDGET_MB: i64 = 512;
 #[derive(GodotClass)]
 #[class(base = Resource, init, tool)]
 pub struct ModelCache {
-    /// Past this, the least recently used assets are dropped. What is in use never is, so 0 keeps only that.
+    /// When the cache grows past this size, it drops the least recently used assets. Assets in use are never dropped,
+    /// so 0 keeps only those.
     #[export(range = (0.0, 4096.0, or_greater, suffix = "MB"))]
     #[var(set)]
     #[init(val = DEFAULT_BUDGET_MB)]
     memory_budget_mb: i64,
-    /// Opens password-protected zips for [method request]. It is never saved.
+    /// The password for the zips that [method request] opens. It is never saved.
     #[var]
     zip_password: GString,
 
     #[init(val = Self::new_assets())]
     assets: Arc<AssetCache>,
     requests: Vec<Request>,
-    /// The key in the assets of each path that was requested.
+    /// The key in `assets` for each kind and path that was requested.
     keys: HashMap<String, String>,
-    /// Held for a frame after a request ends, so that no budget takes an asset before its requester can.
+    /// Assets held for a frame after their request ends, so that they are not evicted before the requester takes them.
     unclaimed: Vec<(String, u64, Arc<Built<Item>>)>,
-    /// Of the last request for each path.
+    /// The problems of the last request for each path.
     problems: BTreeMap<String, Vec<Problem>>,
     base: Base<Resource>,
 }
 
-/// A request's asset, or its failure, and the warnings on the way.
+/// A request's assets or its failure, and any warnings.
 type Outcome = (Result<Vec<Keyed<Item>>, (Miss, Problem)>, Vec<Problem>);
 
 struct Request {
     path: String,
     options: CombineOptions,
     task: Task<Outcome>,
-    /// Each call of `request` gets its own signal.
+    /// How many calls of `request` wait for this load. Each gets its own signal.
     askers: usize,
 }
 
 #[godot_api]
 impl ModelCache {
-    /// A [method request] has ended, on a later frame. `error` is [constant OK] if the asset is ready, and otherwise
-    /// as in [signal DanceScene.load_finished].
+    /// Emitted when a [method request] has ended, always on a later frame than the call. `error` is [constant OK] if
+    /// the asset is ready, and otherwise as in [signal DanceScene.load_finished].
     #[signal]
     fn request_finished(path: GString, error: i32);
 
     /// Starts loading a model or a motion, from any path that a scene could name.
     /// A relative path starts at `res://`. A file that has changed since it was cached is loaded again.
     ///
-    /// `options` combines a model's meshes. It has the keys of a scene file's `Model.Options`, such as `MeshCombineMode`.
+    /// `options` says how to combine a model's meshes. It has the keys of a scene file's `Model.Options`, such as
+    /// `MeshCombineMode`.
     #[func]
     fn request(&mut self, path: GString, #[opt(default = OrNull::default())] options: OrNull) {
         let (path, options) = (path.to_string(), read_options(&options));
@@ -106,8 +108,9 @@ impl ModelCache {
         self.requests.push(Request { path, options, task, askers: 1 });
     }
 
-    /// A new copy of a model, which shares meshes and textures with the others. A VRM of either version faces +Z.
-    /// It is `null` unless the model is in the cache, from a [method request] with the same spelling and options.
+    /// Returns a new copy of a model, which shares meshes and textures with the other copies. A VRM of either version
+    /// faces +Z. Returns `null` unless the model is in the cache, from a [method request] with the same options and the
+    /// path spelled the same way.
     #[func(gd_self)]
     fn instantiate(
         mut this: Gd<Self>,
@@ -126,13 +129,13 @@ impl ModelCache {
             .ok()
     }
 
-    /// A motion, by its path as it was requested, or `null` if it is not in the cache.
+    /// Returns the motion that was requested with this path, or `null` if it is not in the cache.
     #[func]
     fn get_motion(&mut self, path: GString) -> Option<Gd<DanceMotion>> {
         if let Item::Motion(motion, _) = &self.claim(&path, "Motion")?.item { Some(motion.get()) } else { None }
     }
 
-    /// What was wrong with the last [method request] for each path, each as `{severity, path, message}`.
+    /// Returns the problems of the last [method request] for each path, each as `{severity, path, message}`.
     #[func]
     fn get_problems(&self) -> Array<VarDictionary> {
         problems::to_array(self.problems.values().flatten())
@@ -147,7 +150,8 @@ impl ModelCache {
         self.assets.clear();
     }
 
-    /// `entries` and `bytes` (an estimate) are what it holds now; `loads`, `hits` and `evictions` are totals.
+    /// Returns the cache's statistics. `entries` and `bytes` (an estimate) measure what it holds; `loads`, `hits` and
+    /// `evictions` are running totals.
     #[func]
     fn get_stats(&self) -> VarDictionary {
         self.assets.trim();
@@ -161,8 +165,8 @@ impl ModelCache {
         }
     }
 
-    /// Gives scene files something to name as `NAME as resource`: a [PackedScene], [DanceMotion], [Animation],
-    /// [AudioStream] or [JSON], a path, or a file's bytes. `null` removes the name.
+    /// Registers a resource that scene files can refer to as `NAME as resource`. It may be a [PackedScene],
+    /// [DanceMotion], [Animation], [AudioStream] or [JSON], a path, or a file's bytes. `null` removes the name.
     #[func]
     fn register_resource(name: GString, resource: Variant) {
         if let Err(cause) = host::register_resource(&name.to_string(), &resource) {

@@ -10,14 +10,15 @@ use odori_scene::cancel::Cancel;
 use super::shared::Shared;
 use crate::convert::{subtree, transform_within};
 
-/// The physics server indexes a shape on the main thread whoever made it, so it gets one piece a frame.
+/// The physics server indexes a shape on the main thread, whichever thread made it. To spread that cost, it is given
+/// one piece of at most this size each frame.
 const TRIANGLES_PER_PIECE: usize = 2048;
 const LONGEST_WAIT: Duration = Duration::from_millis(30);
 
 pub struct Colliders(Vec<Shared<ConcavePolygonShape3D>>);
 
 impl Colliders {
-    /// In the space of `model`, which is not in the tree. `None` if cancelled.
+    /// Builds colliders in the space of `model`, which is not in the tree. `None` if cancelled.
     pub fn of(model: &Gd<Node>, cancel: &Cancel) -> Option<Self> {
         let mut triangles = triangles(model);
         let mut pieces = Vec::new();
@@ -77,7 +78,7 @@ fn triangles(model: &Gd<Node>) -> Vec<[Vector3; 3]> {
     triangles
 }
 
-/// Halves along the longer level axis, so that a ray from above meets few pieces.
+/// Halves the triangles recursively along the longer horizontal axis, so that a ray from above meets few pieces.
 fn split<'a>(triangles: &'a mut [[Vector3; 3]], pieces: &mut Vec<&'a [[Vector3; 3]]>) {
     if triangles.len() <= TRIANGLES_PER_PIECE {
         return pieces.extend(Some(&*triangles).filter(|piece| !piece.is_empty()));

@@ -15,7 +15,7 @@ use crate::assets::avatar;
 use crate::convert::subtree;
 use crate::settings;
 
-/// `EditorSceneFormatImporter.IMPORT_GENERATE_TANGENT_ARRAYS`, which an export lacks the class of.
+/// The value of `EditorSceneFormatImporter.IMPORT_GENERATE_TANGENT_ARRAYS`. An export does not have that class.
 const GENERATE_TANGENTS: u32 = 8;
 
 pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<Problem>) -> Result<Model, String> {
@@ -52,7 +52,7 @@ fn through_godot_vrm(
 ) -> Result<Gd<Node3D>, String> {
     let mut state = godot_vrm::new_state(vrm, addon)?;
     let root = generate(glb, &mut state)?;
-    // Setting this is the last thing that it does.
+    // godot-vrm sets `vrm_meta` last, so without it the import did not finish.
     if root.get("vrm_meta").is_nil() {
         root.free();
         return Err("its import did not finish".into());
@@ -77,7 +77,7 @@ fn built_in(glb: &PackedByteArray, vrm: Option<&Vrm>, materials: &[Material]) ->
 fn generate(glb: &PackedByteArray, state: &mut Gd<GltfState>) -> Result<Gd<Node3D>, String> {
     // The default would write the textures into the project when run in the editor.
     state.set_handle_binary_image(GltfState::HANDLE_BINARY_EMBED_AS_UNCOMPRESSED);
-    // In case the user has registered godot-vrm for their own loads.
+    // Makes godot-vrm skip this load, in case the user has registered it for their own loads.
     state.set_additional_data(godot_vrm::PROCESSED, &true.to_variant());
     let mut document = GltfDocument::new_gd();
     let error = document.append_from_buffer_ex(glb, "", &*state).flags(GENERATE_TANGENTS).done();
@@ -89,7 +89,8 @@ fn generate(glb: &PackedByteArray, state: &mut Gd<GltfState>) -> Result<Gd<Node3
     Ok(root.try_cast().unwrap_or_else(|root| wrapped(&root)))
 }
 
-/// In the editor, Godot leaves this step to its import pipeline.
+/// Replaces each `ImporterMeshInstance3D` with a `MeshInstance3D`. In the editor, Godot leaves this step to its import
+/// pipeline.
 fn convert_meshes(root: &Gd<Node>) {
     for mut source in
         subtree(root).into_iter().skip(1).filter_map(|node| node.try_cast::<ImporterMeshInstance3D>().ok())
@@ -106,7 +107,7 @@ fn convert_meshes(root: &Gd<Node>) {
     }
 }
 
-/// Inside a new root, so that a transform set on the root does not undo it.
+/// Rotates a model by 180 degrees inside a new root, so that setting the root's transform does not undo the rotation.
 fn turned_round(mut model: Gd<Node3D>) -> Gd<Node3D> {
     model.set_name("Model");
     model.rotate_y(PI);

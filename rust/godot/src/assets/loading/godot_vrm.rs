@@ -1,7 +1,7 @@
 //! Loads VRM files through the godot-vrm addon, where the project has it.
 //!
-//! glTF extensions are registered for the whole process, so registering godot-vrm's would change the user's own
-//! loads. One stand-in is registered instead, and passes its calls on only for a load that asks for that.
+//! glTF extensions are registered for the whole process, so registering godot-vrm's would change the user's own loads.
+//! One relay is registered instead, which forwards its calls to godot-vrm only for loads that ask for it.
 
 use std::sync::Mutex;
 
@@ -27,20 +27,20 @@ const V1_SCRIPTS: &[&str] = &[
     "1.0/VRMC_materials_hdr_emissiveMultiplier.gd",
     "1.0/VRMC_materials_mtoon.gd",
 ];
-/// Metadata of a state.
+/// This and `EXTENSIONS` are metadata keys on a `GltfState`.
 const DELEGATES: &str = "odori_delegates";
 const EXTENSIONS: &str = "odori_extensions";
-/// godot-vrm skips a state that has this.
+/// godot-vrm skips a state whose additional data has this key.
 pub const PROCESSED: &str = "vrm/already_processed";
 
-/// Its scripts were not written to run on several threads at once.
+/// godot-vrm's scripts were not written to run on several threads at once.
 pub static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 static REGISTERED: Mutex<Option<InstanceId>> = Mutex::new(None);
 
 pub fn register() {
     let relay = OdoriGltfRelay::new_gd();
     *lock(&REGISTERED) = Some(relay.instance_id());
-    // It must see the scene before Godot's own extension converts the meshes.
+    // The relay must see the scene before Godot's own extension converts the meshes.
     GltfDocument::register_gltf_document_extension_ex(&relay).first_priority(true).done();
 }
 
@@ -54,14 +54,14 @@ pub fn is_installed() -> bool {
     ResourceLoader::singleton().exists(&format!("{FOLDER}/{}", V0_SCRIPTS[0]))
 }
 
-/// Its scripts for one version of VRM, and its shaders.
+/// godot-vrm's scripts for one version of VRM, and its shaders.
 pub struct Addon {
     scripts: Vec<(String, Option<Gd<Resource>>)>,
-    /// Its scripts `load()` these, which on a worker is safe only while they are loaded already.
+    /// Kept loaded because the scripts `load()` them, which on a worker is safe only if they are loaded already.
     _shaders: Vec<Option<Gd<Resource>>>,
 }
 
-/// It fails only if it is cancelled.
+/// Returns an error only if the load is cancelled.
 pub fn load_addon(version: VrmVersion, cancel: &Cancel) -> Result<Addon, String> {
     let names = if version == VrmVersion::V0 { V0_SCRIPTS } else { V1_SCRIPTS };
     let mut paths: Vec<_> = names.iter().map(|name| format!("{FOLDER}/{name}")).collect();
@@ -73,7 +73,7 @@ pub fn load_addon(version: VrmVersion, cancel: &Cancel) -> Result<Addon, String>
     Ok(Addon { scripts: paths.into_iter().zip(loaded).collect(), _shaders: shaders })
 }
 
-/// A state whose load goes through godot-vrm.
+/// Makes a `GltfState` whose load goes through godot-vrm.
 pub fn new_state(vrm: &Vrm, addon: &Addon) -> Result<Gd<GltfState>, String> {
     let delegate = |(path, script): &(String, Option<Gd<Resource>>)| {
         let script = script.clone().and_then(|script| script.try_cast::<Script>().ok());
@@ -83,7 +83,7 @@ pub fn new_state(vrm: &Vrm, addon: &Addon) -> Result<Gd<GltfState>, String> {
     let mut state = GltfState::new_gd();
     state.set_meta(DELEGATES, &addon.scripts.iter().map(delegate).collect::<Result<VarArray, _>>()?.to_variant());
     state.set_meta(EXTENSIONS, &vrm.extensions.iter().map(GString::from).collect::<PackedStringArray>().to_variant());
-    // Its editor importer's defaults. It logs an error for each that is unset.
+    // These are the defaults of godot-vrm's editor importer. godot-vrm logs an error for each that is unset.
     for (key, value) in [("vrm/head_hiding_method", 0), ("vrm/first_person_layers", 2), ("vrm/third_person_layers", 4)]
     {
         state.set_additional_data(key, &value.to_variant());
@@ -91,8 +91,8 @@ pub fn new_state(vrm: &Vrm, addon: &Addon) -> Result<Gd<GltfState>, String> {
     Ok(state)
 }
 
-/// In an exported game, packing takes all empty arrays for the same one, whatever their types, and instantiating then
-/// logs errors. These two are filled afresh when the avatar is ready, so a blank item does no harm.
+/// Adds a blank item to godot-vrm's empty collider lists, which it refills anyway when the avatar is ready. In an
+/// exported game, packing treats all empty arrays as one, whatever their types, and instantiating then logs errors.
 pub fn prepare_for_packing(root: &Gd<Node3D>) {
     for node in [Some(root.clone().upcast()), root.get_node_or_null("secondary")].into_iter().flatten() {
         for list in ["collider_groups", "collider_library"].map(|name| node.get(name)) {
@@ -120,7 +120,7 @@ fn relay(state: &mut Gd<GltfState>, hook: &str, arguments: &[Variant], keeps: fn
     state.set_meta(DELEGATES, &kept.to_variant());
 }
 
-// These take no borrow: other threads' loads call the same object.
+// These methods do not borrow the relay, because loads on other threads call the same object.
 #[godot_api]
 impl IGltfDocumentExtension for OdoriGltfRelay {
     #[func(gd_self)]
@@ -155,7 +155,8 @@ impl IGltfDocumentExtension for OdoriGltfRelay {
     }
 }
 
-/// A failure shows in the scene that results; an error here would only lose that scene's nodes.
+/// Forwards a hook to the delegates, and always returns `OK`. A failure shows in the resulting scene, and an error here
+/// would only lose that scene's nodes.
 fn pass_on(state: Option<Gd<GltfState>>, hook: &str, arguments: &[Variant]) -> Error {
     if let Some(mut state) = state.filter(|state| state.has_meta(DELEGATES)) {
         let arguments = [&[state.to_variant()], arguments].concat();

@@ -13,7 +13,7 @@ use odori_scene::source::{Host, Kind, Registered, has_extension};
 use super::shared::Shared;
 use crate::assets::files::read_file;
 
-/// The resource is held so that the id stays good.
+/// The resource is held so that its instance id stays valid.
 type Registration = (Registered, Option<Shared<Resource>>);
 
 static RESOURCES: Mutex<BTreeMap<String, Registration>> = Mutex::new(BTreeMap::new());
@@ -80,7 +80,7 @@ impl Host for Project {
     fn list(&self, folder: &str) -> Option<Vec<String>> {
         let access = DirAccess::open(&res(folder))?;
         let names = [access.get_files(), access.get_directories()];
-        // In an export, only a marker stands where an imported file was.
+        // An export has only a `.import` or `.remap` file in place of an imported file.
         let own_name =
             |name: &GString| name.to_string().trim_end_matches(".import").trim_end_matches(".remap").to_owned();
         let mut names: Vec<_> = names.iter().flat_map(PackedStringArray::as_slice).map(own_name).collect();
@@ -99,7 +99,7 @@ impl Host for Project {
     }
 
     fn is_resource(&self, path: &str) -> bool {
-        // Motions are read directly, which also notices a change on disk.
+        // Motions bypass the resource loader, so that a change on disk is noticed.
         !has_extension(path, Kind::Motion.extensions()) && ResourceLoader::singleton().exists(&res(path))
     }
 

@@ -31,7 +31,8 @@ use crate::settings;
 
 static WEB: LazyLock<Arc<Web>> = LazyLock::new(Arc::default);
 
-/// Reads the settings now, and leaves all that touches the disk to the worker that calls the result.
+/// Returns a closure that makes a `Finder`. The settings are read here, and all disk access is left to the worker that
+/// calls the closure.
 pub fn finder(parent_path: &GString, zip_password: &GString) -> impl FnOnce(Cancel) -> Finder + Send + use<> {
     let (host, settings, parent) =
         (Arc::new(host::Project::new()), settings::for_load(zip_password), parent_path.to_string());

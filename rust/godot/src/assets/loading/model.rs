@@ -15,13 +15,13 @@ use crate::assets::combine::combine;
 
 pub struct Model {
     scene: Shared<PackedScene>,
-    /// Plain glTF, which AnimLite shows turned half-way round.
+    /// Whether the file is glTF without VRM data, which AnimLite shows rotated by 180 degrees.
     pub is_plain_gltf: bool,
     bytes: u64,
     instances: Mutex<Vec<InstanceId>>,
-    /// Made when a scene first wants to stand on it.
+    /// Built when a scene first uses the model as ground.
     pub colliders: OnceLock<Colliders>,
-    /// One for each way of combining that was asked for.
+    /// A combined copy of the model for each set of options that was requested.
     combined: Mutex<Vec<Combined>>,
     combining: Mutex<()>,
 }
@@ -29,7 +29,7 @@ pub struct Model {
 struct Combined {
     options: CombineOptions,
     model: Arc<Model>,
-    /// What could not be done as asked.
+    /// Warnings about the options that could not be followed.
     notes: Vec<String>,
 }
 
@@ -57,7 +57,7 @@ impl Model {
         Ok(Self::new(scene, is_plain_gltf, bytes))
     }
 
-    /// On a worker. Returns what could not be done as asked.
+    /// Builds and caches a copy with combined meshes, on a worker. Returns any warnings.
     pub fn make_combined(&self, options: &CombineOptions, cancel: &Cancel) -> Vec<String> {
         let Ok(_combining) = cancel.wait_for(&self.combining) else { return Vec::new() };
         if let Some(known) = lock(&self.combined).iter().find(|known| known.options == *options) {
@@ -83,7 +83,7 @@ impl Model {
         lock(&self.combined).iter().find(|known| known.options == *options).map(|known| known.model.clone())
     }
 
-    /// An estimate, with its combined forms.
+    /// An estimate of the model's memory, including its combined copies.
     pub fn bytes(&self) -> u64 {
         self.bytes * (1 + lock(&self.combined).len() as u64)
     }
@@ -93,7 +93,7 @@ impl Model {
             || lock(&self.combined).iter().any(|combined| combined.model.has_instances())
     }
 
-    /// On a worker.
+    /// Builds `colliders` if they are missing. Call this on a worker, since it waits for frames to pass.
     pub fn make_colliders(&self, cancel: &Cancel) {
         if self.colliders.get().is_none()
             && let Ok(_renderer) = workers::lock_renderer(cancel)
@@ -106,7 +106,7 @@ impl Model {
         }
     }
 
-    /// A copy that shares its meshes and textures.
+    /// Makes a copy of the model that shares its meshes and textures.
     pub fn instantiate(&self) -> Result<Gd<Node3D>, String> {
         let node = self.scene.get().instantiate().ok_or("its scene cannot be instantiated")?;
         let node = node.try_cast::<Node3D>().map_err(|node| {

@@ -1,4 +1,4 @@
-//! Lets an object attend to its loads once a frame, whether or not it is in the tree.
+//! Lets an object poll its loads once a frame, whether or not it is in the tree.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
@@ -15,7 +15,7 @@ pub fn frame_number() -> u64 {
     Engine::singleton().get_process_frames()
 }
 
-/// Has `poll` called once, at the end of this frame or the next. The object may have been freed by then.
+/// Schedules one call of `poll`, at the end of this frame or the next. The object may have been freed by then.
 pub fn poll_soon(id: InstanceId, poll: Poll) {
     let mut waiting = lock(&WAITING);
     if waiting.iter().all(|&(known, _)| known != id) {
@@ -24,7 +24,7 @@ pub fn poll_soon(id: InstanceId, poll: Poll) {
 }
 
 pub fn poll_waiting() {
-    // Those that ask again meanwhile wait for the next frame.
+    // An object that schedules itself again during this loop waits for the next frame.
     let count = lock(&WAITING).len();
     for _ in 0..count {
         let Some((id, poll)) = lock(&WAITING).pop_front() else { return };

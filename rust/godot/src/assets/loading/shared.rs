@@ -7,7 +7,7 @@ pub struct Shared<T: GodotClass + Inherits<Resource>>(Gd<T>);
 
 // SAFETY: the engine counts references atomically, and its own threaded loader hands resources over in the same way.
 unsafe impl<T: GodotClass + Inherits<Resource>> Send for Shared<T> {}
-// SAFETY: as above; a shared one is only ever cloned.
+// SAFETY: as above; through a shared reference the resource is only cloned, or its reference count read.
 unsafe impl<T: GodotClass + Inherits<Resource>> Sync for Shared<T> {}
 
 impl<T: GodotClass + Inherits<Resource>> Shared<T> {

@@ -23,13 +23,13 @@ impl<T: Send + 'static> Task<T> {
         Self::start_sending(|cancel, result| _ = result.send(work(cancel)))
     }
 
-    /// For work that spreads over several jobs, of which the last sends the result.
+    /// Starts work that spreads over several jobs, the last of which sends the result.
     pub fn start_sending(work: impl FnOnce(Cancel, Sender<T>) + Send + 'static) -> Self {
         let task = lock(&POOL).get_or_insert_with(|| LoadPool::new(yield_to_frames)).spawn(work);
         Self { task, start_frame: super::frame_number() }
     }
 
-    /// The result, once it is there, and never on the frame that started the work.
+    /// Takes the result if it is ready, but never on the frame that started the work.
     pub fn take(&mut self) -> Option<Result<T, TaskFailed>> {
         if super::frame_number() > self.start_frame { self.task.take() } else { None }
     }
@@ -43,8 +43,8 @@ fn yield_to_frames() {
     }
 }
 
-/// To be held while making meshes, materials or textures. The headless renderer allocates them with no lock, and two
-/// workers at once can be given the same one.
+/// Returns a guard to hold while making meshes, materials or textures. The headless renderer allocates them without a
+/// lock, so two workers at once could be given the same object.
 pub fn lock_renderer(cancel: &Cancel) -> Result<Option<MutexGuard<'static, ()>>, String> {
     static RENDERER: Mutex<()> = Mutex::new(());
     (DisplayServer::singleton().get_name() == "headless").then(|| cancel.wait_for(&RENDERER)).transpose()

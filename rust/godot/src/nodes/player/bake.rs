@@ -45,7 +45,7 @@ pub fn bake(
         let track = animation.add_track(kind);
         animation.track_set_path(track, &path);
         for (step, key) in keys.iter().enumerate() {
-            // A key between two equal ones says nothing.
+            // A key is redundant if it equals both of its neighbours.
             if step == 0 || keys[step - 1] != *key || keys.get(step + 1).is_some_and(|next| next != key) {
                 animation.track_insert_key(track, time_of(step), key);
             }
@@ -54,7 +54,7 @@ pub fn bake(
     animation
 }
 
-/// The same channels in the same order, at any time.
+/// The value of each channel in the evaluator's current pose. The channels and their order are the same at any time.
 fn values(evaluator: &Evaluator) -> impl Iterator<Item = (Channel, Variant)> {
     let (pose, bones) = (evaluator.pose(), 0..evaluator.pose().bone_count());
     let position = |bone| Some((Channel::Position(bone), pose.translation(bone)?.engine().to_variant()));
@@ -63,7 +63,7 @@ fn values(evaluator: &Evaluator) -> impl Iterator<Item = (Channel, Variant)> {
     bones.clone().filter_map(position).chain(bones.filter_map(rotation)).chain(shapes)
 }
 
-/// `None` for a blend shape whose mesh is gone.
+/// The type and path of a channel's track. `None` for a blend shape whose mesh is gone.
 fn track_of(channel: Channel, avatar: &Avatar) -> Option<(TrackType, NodePath)> {
     let (description, skeleton) = (avatar.asset.description(), avatar.skeleton.clone().upcast::<Node>());
     let (kind, node, name) = match channel {

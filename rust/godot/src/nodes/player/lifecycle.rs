@@ -46,7 +46,7 @@ impl INode for VmdPlayer {
                 server::call(|server| server.player_reparented(id));
             }
             NodeNotification::PATH_RENAMED => server::with(|server| server.update_name_in_scene(id)),
-            // The next frame poses it again.
+            // Keeps the preview's pose out of the saved scene. The next frame poses the avatar again.
             NodeNotification::EDITOR_PRE_SAVE => self.edit(|dancer| dancer.restore_avatar()),
             _ if changes_processing(what.into()) && self.base().is_inside_tree() => {
                 let can_process = self.base().can_process();

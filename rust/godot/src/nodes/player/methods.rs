@@ -1,4 +1,4 @@
-//! The methods that scripts call on a player. Those that may run a script hold no borrow of it meanwhile.
+//! The methods that scripts call on a player. A method that may run a script does not borrow the player meanwhile.
 
 use godot::classes::{Animation, Skeleton3D};
 use godot::prelude::*;
@@ -21,7 +21,7 @@ use crate::server::{self, attachments, avatars, motion_of, players, resource_of}
 
 #[godot_api(secondary)]
 impl VmdPlayer {
-    /// Plays on from [member time], or from the start if the motion has ended.
+    /// Plays from [member time], or from the start if the motion has ended.
     #[func(gd_self)]
     pub fn play(this: Gd<Self>) {
         let id = id_of(&this);
@@ -34,13 +34,13 @@ impl VmdPlayer {
         });
     }
 
-    /// Holds the current pose.
+    /// Pauses playback, and holds the current pose.
     #[func(gd_self)]
     fn pause(this: Gd<Self>) {
         players::edit(id_of(&this), |dancer| dancer.playback.pause());
     }
 
-    /// Shows the first frame and leaves the skeleton to others. In the editor, it puts the rest pose back.
+    /// Stops, shows the first frame, and then leaves the skeleton alone. In the editor, it restores the rest pose.
     #[func(gd_self)]
     fn stop(this: Gd<Self>) {
         let id = id_of(&this);
@@ -51,15 +51,15 @@ impl VmdPlayer {
         }
     }
 
-    /// Goes to a time and writes the pose before returning, playing or not. Other tracks move by as much,
-    /// transitions end, and no marker fires.
+    /// Goes to a time and writes the pose before returning, whether or not the player is playing. Other tracks move by
+    /// the same amount, transitions end, and no marker fires.
     #[func(gd_self)]
     fn seek(this: Gd<Self>, seconds: f64) {
         players::edit(id_of(&this), |dancer| dancer.playback.seek(seconds));
     }
 
-    /// Lets time pass, and writes the pose and emits the signals before returning. It is meant for
-    /// [constant CLOCK_MANUAL], and does nothing unless the player is playing on its own clock.
+    /// Advances playback by `delta` seconds, and writes the pose and emits the signals before returning. It is meant
+    /// for [constant CLOCK_MANUAL], and does nothing unless the player is playing on its own clock.
     #[func(gd_self)]
     fn advance(this: Gd<Self>, delta: f64) {
         let id = id_of(&this);
@@ -69,17 +69,18 @@ impl VmdPlayer {
         }
     }
 
-    /// Changes to another motion over `seconds`, and plays. `mode` is one of the `TRANSITION_*` constants. It
-    /// keeps [member loop], so set that afterwards. Asking for the motion that is playing does nothing; to start that
-    /// again, [method seek] to 0.
+    /// Changes to another motion over `seconds`, and plays. `mode` is one of the `TRANSITION_*` constants. The new
+    /// motion inherits [member loop], so set that afterwards. Asking for the motion that is already playing does
+    /// nothing; to restart it, [method seek] to 0.
     #[func(gd_self)]
     fn transition_to(this: Gd<Self>, motion: Option<Gd<DanceMotion>>, seconds: f64, #[opt(default = 0)] mode: i32) {
         let motion = motion.as_ref().map(motion_of);
         players::edit(id_of(&this), |dancer| dancer.playback.transition(0, motion, seconds, transition_of(mode)));
     }
 
-    /// Like [method transition_to], once what is playing or queued has reached its end, or the end of its lap.
-    /// `loop_mode`, one of the `LOOP_*` constants, then replaces [member loop]. A transition to another motion empties the queue.
+    /// Like [method transition_to], but waits until the last motion that is playing or queued has reached its end, or
+    /// the end of its current loop. `loop_mode`, one of the `LOOP_*` constants, then replaces [member loop]. A
+    /// transition to another motion empties the queue.
     #[func(gd_self)]
     fn queue(
         this: Gd<Self>,
@@ -92,8 +93,8 @@ impl VmdPlayer {
         players::edit(id_of(&this), |dancer| dancer.playback.queue(0, motion, seconds, mode, looping));
     }
 
-    /// The track of this name, which is added over the others if it is new. The player's own motion is on `"main"`.
-    /// `null` past 32 tracks.
+    /// Returns the track with this name, and adds it on top of the others if it is new. The player's own motion is on
+    /// `"main"`. Returns `null` if that would make more than 32 tracks.
     #[func]
     fn get_track(&mut self, name: StringName) -> Option<Gd<DanceTrack>> {
         let (id, name) = (self.id, name.to_string());
@@ -101,8 +102,8 @@ impl VmdPlayer {
         Some(self.tracks.entry(name.clone()).or_insert_with(|| DanceTrack::new(id, name)).clone())
     }
 
-    /// Has [signal marker_reached] emitted each time that `motion` passes `seconds`, on any track. By default that
-    /// is the present [member motion], or if there is none the next.
+    /// Adds a marker, so that [signal marker_reached] is emitted each time `motion` passes `seconds`, on any track.
+    /// `motion` defaults to the current [member motion], or to the next one if there is none.
     #[func(gd_self)]
     fn add_marker(
         this: Gd<Self>,
@@ -119,27 +120,30 @@ impl VmdPlayer {
         players::edit(id_of(&this), |dancer| dancer.playback.add_marker(Marker { motion, time: seconds, name, data }));
     }
 
-    /// Removes the markers of this name, or with none given all of them.
+    /// Removes the markers with this name, or all markers if no name is given.
     #[func(gd_self)]
     fn remove_markers(this: Gd<Self>, #[opt(default = "")] name: StringName) {
         players::edit(id_of(&this), |dancer| dancer.playback.remove_markers(&name.to_string()));
     }
 
-    /// Under [constant ROOT_MOTION_REPORT], how far the motion has travelled in the world since the last call.
+    /// Returns how far the motion has travelled in world space since the last call, under
+    /// [constant ROOT_MOTION_REPORT].
     #[func(gd_self)]
     fn take_root_motion(this: Gd<Self>) -> Vector3 {
         glam::Vec3::from(players::edit(id_of(&this), |dancer| std::mem::take(&mut dancer.travelled))).engine()
     }
 
-    /// A node that follows a humanoid bone, for props to be added to. Its axes are the same on any avatar: with the
-    /// avatar in a T-pose, +X is its left, +Y up and +Z forward. A hand's grip is in the palm. `null` without the bone.
+    /// Returns a node that follows a humanoid bone, to which props can be added, or `null` if the avatar lacks the
+    /// bone. Its axes are the same on any avatar: in a T-pose, +X is the avatar's left, +Y up and +Z forward. A hand's
+    /// grip is in the palm.
     #[func(gd_self)]
     fn get_grip(this: Gd<Self>, bone: StringName) -> Option<Gd<Node3D>> {
         attachments::grip(id_of(&this), HumanBone::from_name(&bone.to_string())?)
     }
 
-    /// Puts a separately skinned model, such as hair or an outfit, on the avatar. Its bones follow those of the same
-    /// name, and its blend shapes likewise. Free it to take it off. False if none of its bones matches.
+    /// Puts a separately skinned model, such as hair or an outfit, on the avatar; free the part to take it off. Its
+    /// bones and blend shapes follow the avatar's that have the same names. Returns `false` if it cannot be attached,
+    /// as when none of its bones matches.
     #[func(gd_self)]
     fn attach_part(this: Gd<Self>, part: Option<Gd<Node3D>>) -> bool {
         let name = part.as_ref().map_or("attach_part".into(), |part| part.get_name().to_string());
@@ -153,33 +157,34 @@ impl VmdPlayer {
         attached.is_ok()
     }
 
-    /// Whether time is passing, on its own clock or its scene's.
+    /// Returns whether the player is playing, on its own clock or its scene's.
     #[func]
     fn is_playing(&self) -> bool {
         players::read(self.id, |playback| playback.transport.is_playing())
     }
 
-    /// The motion's length in seconds.
+    /// Returns the motion's length in seconds.
     #[func]
     fn get_length(&self) -> f64 {
         players::read(self.id, Playback::length)
     }
 
-    /// The skeleton that it drives, or `null` if the avatar has no humanoid one.
+    /// Returns the skeleton that the player drives, or `null` if the avatar has no humanoid skeleton.
     #[func(gd_self)]
     fn get_skeleton(this: Gd<Self>) -> Option<Gd<Skeleton3D>> {
         avatars::get_own(id_of(&this)).map(|avatar| avatar.skeleton)
     }
 
-    /// The skeleton's index of a bone, by its name in [SkeletonProfileHumanoid], or -1.
+    /// Returns the skeleton's index of a bone, given its name in [SkeletonProfileHumanoid], or -1 if there is none.
     #[func(gd_self)]
     fn find_humanoid_bone(this: Gd<Self>, name: StringName) -> i32 {
         let bone = HumanBone::from_name(&name.to_string());
         bone.and_then(|bone| avatars::get(id_of(&this))?.bone(bone)).unwrap_or(-1)
     }
 
-    /// The motion on this avatar as an [Animation] of its bones and blend shapes, for an [AnimationPlayer] or
-    /// [AnimationTree] whose root node is the avatar. It has no springs or ground. `null` without a motion or avatar.
+    /// Bakes the motion on this avatar into an [Animation] of bones and blend shapes, for an [AnimationPlayer] or
+    /// [AnimationTree] whose root node is the avatar. Springs and ground are not baked. Returns `null` without a motion
+    /// or an avatar.
     #[func(gd_self)]
     fn bake_animation(this: Gd<Self>, #[opt(default = 30.0)] keys_per_second: f64) -> Option<Gd<Animation>> {
         let id = id_of(&this);
@@ -188,26 +193,26 @@ impl VmdPlayer {
         Some(bake(&avatar, evaluator, length, is_looping, keys_per_second))
     }
 
-    /// The motion on this avatar, as something that gives poses as arrays. `null` without a motion or avatar.
+    /// Returns a [PoseSampler] for the motion on this avatar, or `null` without a motion or an avatar.
     #[func(gd_self)]
     fn create_sampler(this: Gd<Self>) -> Option<Gd<PoseSampler>> {
         let (avatar, evaluator) = new_evaluator(id_of(&this))?;
         Some(PoseSampler::new(evaluator, avatar.asset))
     }
 
-    /// Sets an expression or a blend shape, from 0 to 1, in place of what the motion gives it.
+    /// Sets the weight of an expression or a blend shape, from 0 to 1, overriding the motion.
     #[func(gd_self)]
     fn set_expression(this: Gd<Self>, name: StringName, weight: f32) {
         set_expression(&this, &name.to_string(), Some(weight));
     }
 
-    /// Hands an expression back to the motion.
+    /// Undoes [method set_expression], so that the motion drives the expression again.
     #[func(gd_self)]
     fn clear_expression(this: Gd<Self>, name: StringName) {
         set_expression(&this, &name.to_string(), None);
     }
 
-    /// The weight that an expression shows, after the avatar's own rules for binary and overriding expressions.
+    /// Returns an expression's final weight, after the avatar's own rules for binary and overriding expressions.
     #[func(gd_self)]
     fn get_expression(this: Gd<Self>, name: StringName) -> f32 {
         let id = id_of(&this);
@@ -215,14 +220,15 @@ impl VmdPlayer {
         server::with(|server| server.runtime.dancer(id).map_or(0.0, |dancer| dancer.expression(&name.to_string())))
     }
 
-    /// The avatar's expressions, with presets under their VRM 1.0 names, and then its blend shapes.
+    /// Returns the names of the avatar's expressions, and then of its blend shapes. Presets have their VRM 1.0 names.
     #[func(gd_self)]
     fn get_expression_names(this: Gd<Self>) -> PackedStringArray {
         let avatar = avatars::get(id_of(&this));
         avatar.iter().flat_map(|avatar| avatar.asset.face().names()).map(GString::from).collect()
     }
 
-    /// What keeps the motion from playing in full on this avatar, each as `{severity, path, message}`.
+    /// Returns the problems that keep the motion from playing in full on this avatar, each as
+    /// `{severity, path, message}`.
     #[func(gd_self)]
     fn get_problems(this: Gd<Self>) -> Array<VarDictionary> {
         let id = id_of(&this);

@@ -39,7 +39,7 @@ pub struct VmdPlayer {
     #[export]
     #[var(get, set)]
     motion: PhantomVar<Option<Gd<DanceMotion>>>,
-    /// The avatar: a node with a humanoid [Skeleton3D] at or below it. If empty, the parent.
+    /// The avatar: a node with a humanoid [Skeleton3D] at or below it. If empty, the player's parent is used.
     #[export]
     #[var(get, set)]
     target: PhantomVar<Option<Gd<Node>>>,
@@ -52,12 +52,12 @@ pub struct VmdPlayer {
     #[export]
     #[var(rename = loop, get = get_loop, set = set_loop)]
     looping: PhantomVar<bool>,
-    /// How fast time passes, for every track and transition. A negative value plays the motions backwards.
+    /// The playback speed of every track and transition. A negative value plays the motions backwards.
     #[export(range = (-4.0, 4.0, 0.01, or_greater, or_less))]
     #[init(val = 1.0)]
     #[var(set)]
     speed_scale: f64,
-    /// The position in the motion, in seconds. Setting it is [method seek].
+    /// The position in the motion, in seconds. Setting it acts like [method seek].
     #[var(get, set, usage_flags = [EDITOR], hint = NONE, hint_string = "suffix:s")]
     time: PhantomVar<f64>,
     /// Under a [DanceScene], how long after the scene's start the motion starts. A negative delay starts part-way in.
@@ -70,12 +70,12 @@ pub struct VmdPlayer {
     #[var(set)]
     influence: f32,
 
-    /// What makes time pass while the player is on its own clock: one of the `CLOCK_*` constants.
+    /// What advances time while the player is on its own clock: one of the `CLOCK_*` constants.
     #[export(enum = (Idle = 0, Physics = 1, Manual = 2))]
     #[var(set)]
     clock_mode: i32,
-    /// Frees the avatar after [signal finished], unless a handler has started something new. That is the
-    /// [member target], or with none the avatar's own model and this player.
+    /// Frees the [member target] after [signal finished], unless a handler has started something new. With no target,
+    /// it frees this player and the avatar's own model.
     #[export]
     #[var(set)]
     free_when_finished: bool,
@@ -86,7 +86,7 @@ pub struct VmdPlayer {
     #[var(set)]
     #[init(val = FootIkMode::Auto as i32)]
     foot_ik_mode: i32,
-    /// Scales the body's rise and fall. On each axis, 1 is MMD's own size and 0 fits the avatar's legs.
+    /// Scales the body's rise and fall. On each axis, 1 keeps MMD's own size and 0 fits it to the avatar's legs.
     #[export]
     #[var(set)]
     body_scale: Vector3,
@@ -98,15 +98,15 @@ pub struct VmdPlayer {
     #[export]
     #[var(set)]
     move_scale: Vector3,
-    /// Where travel across the floor goes: one of the `ROOT_MOTION_*` constants.
+    /// How the motion's travel across the floor is applied: one of the `ROOT_MOTION_*` constants.
     #[export(enum = (Off = 0, Move = 1, Report = 2))]
     #[var(set)]
     root_motion_mode: i32,
-    /// A body-adjust file, which sets the stance and damps single bones. If empty, MMD's own stance.
+    /// A body-adjust file, which sets the stance and damps individual bones. If empty, MMD's own stance is used.
     #[export(file = "*.txt")]
     #[var(set)]
     body_adjust: GString,
-    /// Names the humanoid bones of a skeleton that is not a VRM's and has unusual names.
+    /// Identifies the humanoid bones of a skeleton that is not a VRM's and has unusual bone names.
     #[export]
     #[var(set)]
     bone_map: Option<Gd<BoneMap>>,
@@ -116,27 +116,27 @@ pub struct VmdPlayer {
     #[export]
     #[var(set)]
     ground_enabled: bool,
-    /// The layers that count as ground. By default the one named `foot IK target`, or else the first.
+    /// The physics layers that count as ground. The default is the layer named `foot IK target`, or else the first.
     #[export(flags_3d_physics)]
     #[var(set)]
     #[init(val = default_ground_mask())]
     ground_collision_mask: u32,
-    /// How far above the avatar's own floor the ground is sought.
+    /// How far above the avatar's own floor to search for the ground.
     #[export(range = (0.0, 10.0, 0.01, or_greater, suffix = "m"))]
     #[var(set)]
     #[init(val = Reach::default().above)]
     ground_above: f32,
-    /// How far below it the ground is sought.
+    /// How far below the avatar's own floor to search for the ground.
     #[export(range = (0.0, 10.0, 0.01, or_greater, suffix = "m"))]
     #[var(set)]
     #[init(val = Reach::default().below)]
     ground_below: f32,
-    /// Draws the casts in yellow, the ankles' targets in cyan and the contacts in green.
+    /// Draws the ground casts in yellow, the ankles' targets in cyan and the contacts in green.
     #[export]
     #[var(set)]
     ground_overlay: bool,
 
-    /// A face map, which says what each morph drives. If empty, the default mapping.
+    /// A face map file, which says what each morph drives. If empty, the default mapping is used.
     #[export_group(name = "Face and hair")]
     #[export(file = "*.txt")]
     #[var(set)]
@@ -149,21 +149,24 @@ pub struct VmdPlayer {
     #[export]
     #[var(get, set)]
     gaze_target: PhantomVar<Option<Gd<Node3D>>>,
-    /// Sways a VRM's hair and clothes. While a player drives an avatar, godot-vrm's own springs are off either way.
+    /// Sways a VRM's hair and clothes. While a player drives an avatar, godot-vrm's own springs are off, whatever this
+    /// is set to.
     #[export]
     #[var(set)]
     #[init(val = true)]
     springs_enabled: bool,
 
-    /// Poses a dancer less often, and then without fingers, face and springs, where it is too small or too far off
-    /// screen for that to show. A higher value does so sooner; 0 never does, as mirrors and second cameras need.
+    /// Controls level of detail: a dancer that is small on screen or far off it is posed less often, and then without
+    /// fingers, face and springs. A higher value reduces detail sooner; 0 never reduces it, which mirrors and second
+    /// cameras need.
     #[export_group(name = "Crowds")]
     #[export(range = (0.0, 16.0, 0.1))]
     #[init(val = 1.0)]
     #[var(set)]
     lod_bias: f32,
-    /// Lets dancers with the same model, motion, options and time be skinned by one skeleton. Their faces stand
-    /// still. [method get_skeleton], an attachment or a modifier gives a dancer its own back.
+    /// Lets dancers with the same model, motion, options and time be skinned by one skeleton, during which their faces
+    /// do not move. Calling [method get_skeleton], or adding an attachment or a modifier, gives a dancer its own
+    /// skeleton back.
     #[export]
     #[var(set)]
     share_skeleton: bool,
@@ -171,56 +174,56 @@ pub struct VmdPlayer {
     #[init(val = server::with(|server| server.add_player(base.to_init_gd())))]
     id: DancerId,
     gaze_target_id: Option<InstanceId>,
-    /// Kept, since a tween or a signal that is connected to one does not hold it.
+    /// Keeps the tracks alive, since a tween or a signal connection does not hold a reference to them.
     tracks: HashMap<String, Gd<DanceTrack>>,
     base: Base<Node>,
 }
 
 #[godot_api]
 impl VmdPlayer {
-    /// Keyed rotations only.
+    /// Legs and feet use only their keyed rotations.
     #[constant]
     const FOOT_IK_OFF: i32 = FootIkMode::Off as i32;
     /// Ankles follow their targets; feet keep their keyed rotation.
     #[constant]
     const FOOT_IK_LEG_ONLY: i32 = FootIkMode::LegOnly as i32;
-    /// Keyed legs; feet turn with their targets.
+    /// Legs keep their keyed rotations; feet rotate with their targets.
     #[constant]
     const FOOT_IK_FOOT_ONLY: i32 = FootIkMode::FootOnly as i32;
-    /// Both, whatever the motion's IK switches say.
+    /// Ankles follow their targets and feet rotate with them, whatever the motion's IK switches say.
     #[constant]
     const FOOT_IK_ON: i32 = FootIkMode::On as i32;
-    /// As the motion's IK switches say.
+    /// The motion's own IK switches decide.
     #[constant]
     const FOOT_IK_AUTO: i32 = FootIkMode::Auto as i32;
 
     /// The eyes follow the motion's eye bones.
     #[constant]
     const GAZE_MOTION: i32 = 0;
-    /// They look at [member gaze_target].
+    /// The eyes look at [member gaze_target].
     #[constant]
     const GAZE_TARGET: i32 = 1;
-    /// They look at the current camera.
+    /// The eyes look at the current camera.
     #[constant]
     const GAZE_CAMERA: i32 = 2;
 
-    /// A cross-fade.
+    /// The old motion keeps playing while it cross-fades into the new one.
     #[constant]
     const TRANSITION_BLEND: i32 = Transition::Blend as i32;
-    /// What was playing stops where it is, and fades.
+    /// The old motion stops where it is, and fades into the new one.
     #[constant]
     const TRANSITION_FREEZE: i32 = Transition::Freeze as i32;
-    /// No blending.
+    /// The new motion replaces the old one at once.
     #[constant]
     const TRANSITION_CUT: i32 = Transition::Cut as i32;
 
     /// The motion holds its last pose.
     #[constant]
     const LOOP_NONE: i32 = Looping::None as i32;
-    /// It starts again at its end.
+    /// The motion starts again at its end.
     #[constant]
     const LOOP_LINEAR: i32 = Looping::Linear as i32;
-    /// It plays back and forth.
+    /// The motion plays back and forth.
     #[constant]
     const LOOP_PINGPONG: i32 = Looping::PingPong as i32;
 
@@ -234,51 +237,51 @@ impl VmdPlayer {
     #[constant]
     const CLOCK_MANUAL: i32 = ClockMode::Manual as i32;
 
-    /// Travel goes into the hips, and the avatar's node stays.
+    /// The motion's travel moves the hips, and the avatar's node stays where it is.
     #[constant]
     const ROOT_MOTION_OFF: i32 = 0;
-    /// Travel moves the [member target].
+    /// The motion's travel moves the [member target].
     #[constant]
     const ROOT_MOTION_MOVE: i32 = 1;
-    /// Travel adds up for [method take_root_motion].
+    /// The motion's travel accumulates until [method take_root_motion] reads it.
     #[constant]
     const ROOT_MOTION_REPORT: i32 = 2;
 
-    /// Every track, transition and queued motion has played to its end.
+    /// Emitted when every track, transition and queued motion has played to its end.
     #[signal]
     fn finished();
 
-    /// Playback has passed a marker. `info` has its `track`, its `motion`, its own `time`, and the `direction`,
-    /// 1 or -1.
+    /// Emitted when playback passes a marker. `info` has the marker's `track`, `motion` and `time`, and the `direction`
+    /// of playback, 1 or -1.
     #[signal]
     fn marker_reached(name: StringName, data: Variant, info: VarDictionary);
 
-    /// A track's motion has started another lap, or turned round.
+    /// Emitted when a track's motion starts another loop, or reverses under [constant LOOP_PINGPONG].
     #[signal]
     fn looped(track: StringName);
 
-    /// A track's motion has played to its end, or backwards to its start.
+    /// Emitted when a track's motion has played to its end, or backwards to its start.
     #[signal]
     fn track_finished(track: StringName);
 
-    /// A transition has ended without being interrupted.
+    /// Emitted when a transition ends without being interrupted.
     #[signal]
     fn transition_finished(track: StringName);
 
-    /// `LeftFoot` or `RightFoot` has come down on the ground.
+    /// Emitted when a foot comes down on the ground. `bone` is `LeftFoot` or `RightFoot`.
     #[signal]
     fn foot_landed(bone: StringName);
 
-    /// `LeftFoot` or `RightFoot` has left the ground.
+    /// Emitted when a foot leaves the ground. `bone` is `LeftFoot` or `RightFoot`.
     #[signal]
     fn foot_lifted(bone: StringName);
 
-    /// Something, such as an [AnimationPlayer], has begun to set [member time] on every frame. Meanwhile time does
-    /// not pass by itself.
+    /// Emitted when something, such as an [AnimationPlayer], begins to set [member time] on every frame. While it does,
+    /// time does not pass by itself.
     #[signal]
     fn external_control_started();
 
-    /// [member time] is no longer being set.
+    /// Emitted when [member time] is no longer being set on every frame.
     #[signal]
     fn external_control_ended();
 
@@ -306,7 +309,7 @@ impl VmdPlayer {
 
     #[func]
     fn set_bone_map(&mut self, map: Option<Gd<BoneMap>>) {
-        // The old map outlives the server's borrow, since it may have a script.
+        // The old map is dropped after the server's borrow has ended, since freeing it may run a script.
         let _old = std::mem::replace(&mut self.bone_map, map.clone());
         self.change_avatar(|state| state.bone_map = map);
     }

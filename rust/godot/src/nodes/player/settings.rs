@@ -11,7 +11,7 @@ use crate::convert::{ToPlain, is_editor};
 use crate::server;
 use crate::server::players::{self, PlayerState};
 
-// Each of these lets scripts call the player meanwhile.
+// The methods that call the server hold a `base_mut` guard, so that a script may call back into the player meanwhile.
 impl VmdPlayer {
     pub(super) fn edit(&mut self, change: impl FnOnce(&mut Dancer)) {
         let (id, _reentrant) = (self.id, self.base_mut());

@@ -1,4 +1,4 @@
-//! What a load has made, all of which an unload takes away.
+//! The nodes and data that a load has made, all of which an unload removes.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -33,7 +33,7 @@ pub struct Content {
     viewer: Option<InstanceId>,
 }
 
-/// In the order of the scene's files.
+/// A scene's dancers or backgrounds, in the order that its files give them.
 #[derive(Default)]
 pub struct Entries {
     list: Vec<Entry>,
@@ -65,7 +65,7 @@ impl Content {
         self.problems.extend(found);
     }
 
-    /// Stops the scene, and frees its nodes. It runs scripts.
+    /// Stops the scene, and frees its nodes. This may run scripts.
     pub fn remove(self, scene: SceneId) {
         let players: Vec<_> = self.dancers.iter().filter_map(|dancer| dancer.player).collect();
         server::call(|server| server.unload_scene(scene, &players));
@@ -83,7 +83,7 @@ impl Content {
 }
 
 impl DanceScene {
-    /// Starts the content of a load, with its music and its camera.
+    /// Adds the root node of the loaded content, with its music and its camera.
     pub(super) fn add_content_root(mut this: Gd<Self>, loaded: Loaded) {
         let viewer = this.get_viewport().and_then(|viewport| viewport.get_camera_3d());
         let is_xr = this.get_viewport().is_some_and(|viewport| viewport.is_using_xr())
@@ -93,7 +93,7 @@ impl DanceScene {
         let (camera, is_current) = (this.bind().content.camera, this.bind().camera_current && !is_xr);
         // Internal, so that a duplicate of the scene loads its own content and gets no copy of this.
         this.add_child_ex(&root).internal(InternalMode::BACK).done();
-        // A first camera makes itself current.
+        // A viewport's first camera makes itself current, so `current` is set explicitly either way.
         let camera = alive::<Self>(this.instance_id_unchecked())
             .filter(|scene| scene.bind().content.camera == camera)
             .and(alive::<Camera3D>(camera));

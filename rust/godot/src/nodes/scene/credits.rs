@@ -17,7 +17,7 @@ use crate::server::{self, avatars, players};
 const UNKNOWN: &str = "不明";
 const UNKNOWN_AUTHOR: &str = "作者不明";
 
-/// `music` is the scene node's own.
+/// Returns a scene's credits. `music` is the value of the scene node's `music` property.
 pub fn of_scene(scene: SceneId, loaded: Option<&Loaded>, music: Option<Gd<AudioStream>>) -> Array<VarDictionary> {
     let (mut credits, blank) = (Array::new(), Info::default());
     let audio = loaded.map(|loaded| &loaded.definition.audio);
@@ -41,7 +41,7 @@ pub fn of_scene(scene: SceneId, loaded: Option<&Loaded>, music: Option<Gd<AudioS
     credits
 }
 
-/// Its model's credit and its motion's. A player that was placed as a node has no name, and nothing given.
+/// The credits for a dancer's model and motion. `name` and `given` are `None` for a player that was placed as a node.
 fn of_dancer(
     id: DancerId,
     name: Option<String>,
@@ -84,7 +84,7 @@ fn stem_of(path: &str) -> String {
     name.rsplit_once('.').map_or(name, |name| name.0).into()
 }
 
-/// What the scene file says stands whole, unless it says nothing at all.
+/// Builds one credit. It uses the scene file's info as it is, and falls back on `found` only if that is entirely blank.
 fn entry(kind: &str, dancer: &str, given: &Info, found: Info, meta: Option<&Meta>) -> VarDictionary {
     let Info { caption, author, url, description } = if *given == Info::default() { found } else { given.clone() };
     let licence = meta.map_or(serde_json::json!({}), |meta| {

@@ -29,18 +29,18 @@ pub type Loaded = LoadedScene<Item>;
 
 pub struct Entry {
     pub name: String,
-    /// The node that carries the placement.
+    /// The node whose transform places the entry in the scene.
     pub node: InstanceId,
     pub player: Option<InstanceId>,
     /// Plays a native Godot animation in place of a motion.
     pub animator: Option<InstanceId>,
 }
 
-/// Merged motions by the instance ids of their parts, so that dancers share them.
+/// A cache of merged motions, keyed by the instance ids of their parts, so that dancers share them.
 #[derive(Default)]
 pub struct Merges(HashMap<Vec<InstanceId>, Gd<DanceMotion>>);
 
-/// Its methods run the models' scripts.
+/// Makes the nodes of an entry. Its methods may run the models' scripts.
 pub struct EntryBuilder<'a> {
     pub loaded: &'a Loaded,
     pub ground_mask: u32,
@@ -48,7 +48,7 @@ pub struct EntryBuilder<'a> {
     pub problems: Vec<Problem>,
 }
 
-/// A copy of a model, inside the node that carries its placement.
+/// A copy of a model, inside the node whose transform places it.
 struct Placed<'a> {
     holder: Gd<Node3D>,
     instance: Gd<Node3D>,
@@ -200,7 +200,7 @@ impl<'a> EntryBuilder<'a> {
     }
 }
 
-/// What a worker does with a scene once its files are loaded.
+/// Combines a scene's meshes and builds its ground colliders, on a worker, once its files are loaded.
 pub fn prepare(loaded: &mut Loaded, cancel: &Cancel) {
     let definition = &loaded.definition;
     let backgrounds = definition.backgrounds.iter().map(|(_, entry)| (entry, definition.wants_ground()));

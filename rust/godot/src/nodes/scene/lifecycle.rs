@@ -58,7 +58,7 @@ impl DanceScene {
         server::call(|server| server.update_scene_processing(id, &node, is_in_tree));
     }
 
-    /// It lets scripts call the scene meanwhile.
+    /// Changes the clock while holding a `base_mut` guard, so that a script may call back into the scene meanwhile.
     pub(super) fn edit_clock(&mut self, change: impl FnOnce(&mut SceneClock)) {
         let (id, _reentrant) = (self.id, self.base_mut());
         scenes::edit(id, change);

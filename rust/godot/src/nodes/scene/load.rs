@@ -1,7 +1,7 @@
 //! A scene's load: files on the workers, then nodes on the main thread, a few milliseconds each frame.
 //!
-//! Any signal handler or model's script may start another load, or free the scene. So after each step that may run
-//! one, the scene is looked up afresh, together with the generation of its load.
+//! Any signal handler or model's script may start another load, or free the scene. So after each step that may run a
+//! script, the scene is looked up again and its load's generation is checked.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -31,13 +31,13 @@ pub struct Loading {
     /// The scene has entered the tree, or been told to load.
     pub has_begun: bool,
     current: Option<Load>,
-    /// Counts the loads that were cleared away.
+    /// Goes up each time the scene is cleared, so that a step can tell that its load has been replaced.
     generation: u64,
-    /// A load has started, and `load_started` has yet to say so.
+    /// A load has started, but `load_started` has not been emitted yet.
     is_unannounced: bool,
-    /// The frame on which each load was cancelled that has not yet said so.
+    /// The frame on which each load was cancelled, until its `load_finished` is emitted.
     cancelled_on: Vec<u64>,
-    /// It entered the tree with nothing to play, and starts when a player is first placed under it.
+    /// The scene entered the tree with nothing to play, and starts when a player is first placed under it.
     awaits_player: bool,
 }
 
@@ -56,7 +56,7 @@ impl DanceScene {
             return;
         }
         if self.has_something_to_play() {
-            // A handler could not remove the scene while it is entering the tree, so the signal waits.
+            // A handler could not remove the scene while it is entering the tree, so `load_started` is emitted later.
             self.start_load(true);
         } else {
             self.loading.awaits_player = !is_editor();
@@ -123,7 +123,7 @@ impl DanceScene {
         layers
     }
 
-    /// `keeps_calls` says whether an earlier `play` or `pause` decides over autoplay.
+    /// Starts loading on the workers. With `keeps_calls`, an earlier call of `play` or `pause` overrides autoplay.
     fn start_load(&mut self, keeps_calls: bool) {
         let layers = Arc::new(LoadedLayers { layers: self.layer_sources(), parent_path: self.parent_path.to_string() });
         let sources = server::with(|server| {
@@ -152,7 +152,7 @@ impl DanceScene {
         loading::poll_soon(self.base().instance_id(), Self::poll);
     }
 
-    /// Runs once a frame while there is something to attend to.
+    /// Runs once a frame while a load or a save is pending, or the scene is waiting for a player.
     fn poll(id: InstanceId) {
         for step in [Self::start_for_player, Self::report_start_and_cancels, Self::continue_load, Self::poll_saves] {
             if let Some(scene) = alive(id) {
@@ -216,7 +216,7 @@ impl DanceScene {
         self.loading.generation == generation && self.loading.current.is_some()
     }
 
-    /// The workers' result, once it is there and the loads before this one have been reported.
+    /// Takes the workers' result, once it is ready and every cancelled load before it has been reported.
     fn take_files(&mut self) -> Option<Loaded> {
         let load = self.loading.current.as_mut().filter(|_| self.loading.cancelled_on.is_empty())?;
         Some(
@@ -234,7 +234,7 @@ impl DanceScene {
             .take_change(self.content.loaded.as_ref().map(|loaded| load.built as f32 / step_count(loaded) as f32))
     }
 
-    /// Makes one entry's nodes. Once there is none left, it returns how the load ended.
+    /// Makes the next entry's nodes. Once no entry is left, it returns the load's result.
     fn build_next(mut this: Gd<Self>, generation: u64) -> Option<Error> {
         let (id, ground_mask, loaded, index, merges) = {
             let scene = &mut *this.bind_mut();
@@ -270,7 +270,7 @@ impl DanceScene {
         None
     }
 
-    /// Returns the node that the entry's own belongs under.
+    /// Records a built entry and its problems. Returns the node under which to add the entry's node.
     fn add_entry(&mut self, entry: Option<entries::Entry>, builder: EntryBuilder) -> Option<Gd<Node>> {
         self.content.report(builder.problems);
         self.loading.current.as_mut()?.merges = builder.merges;
@@ -307,7 +307,7 @@ impl DanceScene {
     }
 }
 
-/// Against MMD's own size.
+/// The size of the scene's first dancer, where 1 is MMD's own size.
 fn first_dancer_size(scene: SceneId) -> Option<f32> {
     let avatar = server::with(|server| server.dancers_of(scene)).into_iter().find_map(avatars::get)?;
     let scale = avatar.root.clone().try_cast::<Node3D>().map_or(1.0, |root| root.get_scale().y.abs());

@@ -1,4 +1,4 @@
-//! The methods that scripts call on a scene. Those that may run a script hold no borrow of it meanwhile.
+//! The methods that scripts call on a scene. A method that may run a script does not borrow the scene meanwhile.
 
 use std::collections::HashSet;
 
@@ -16,30 +16,30 @@ use crate::server::{self, avatars, players, scenes};
 
 #[godot_api(secondary)]
 impl DanceScene {
-    /// Saves the layers as one scene, off the main thread. A `.zip` holds every file, encrypted if there is a
-    /// password. A `.json` takes none, links to the web and to files beside it, and copies the others into a folder.
-    /// Nodes and resources that were added in the editor or by script are not part of it.
+    /// Saves the layers as one scene, off the main thread. A `.zip` holds every file, and is encrypted if there is a
+    /// password. A `.json` cannot have a password; it links to files on the web or beside it, and the other files are
+    /// copied into a folder. Nodes and resources that were added in the editor or by script are not saved.
     #[func]
     fn save_scene(&mut self, path: GString, #[opt(default = "")] password: GString) {
         self.start_save(&path, password.to_string());
     }
 
-    /// The camera that the scene's camera motion moves, or `null`.
+    /// Returns the camera that the scene's camera motion moves, or `null`.
     #[func]
     fn get_camera(&self) -> Option<Gd<Camera3D>> {
         alive(scenes::with_state(self.id, |state| state.visuals.camera.as_ref()?.camera))
     }
 
-    /// The light whose colour and direction the camera motion's light keys set, or `null`.
+    /// Returns the light that takes its colour and direction from the camera motion's light keys, or `null`.
     #[func]
     fn get_light(&self) -> Option<Gd<DirectionalLight3D>> {
         alive(scenes::with_state(self.id, |state| state.visuals.camera.as_ref()?.light))
     }
 
-    /// The music's credit, then each dancer's model and motion, as
+    /// Returns the credits for the music and then for each dancer's model and motion, each as
     /// `{kind, dancer, caption, author, url, description, license}`. `kind` is `music`, `model` or `motion`. A credit
     /// that the scene file leaves wholly blank is filled in from VRM meta or the file's name, or else with `不明` or
-    /// `作者不明`, for unknown. `license` has a VRM's terms, in the words of VRM 1.0, and is otherwise empty.
+    /// `作者不明`, which mean unknown. `license` has a VRM's terms, in the words of VRM 1.0, and is otherwise empty.
     #[func(gd_self)]
     fn get_credits(this: Gd<Self>) -> Array<VarDictionary> {
         let (id, loaded, music) = {
@@ -63,7 +63,8 @@ impl DanceScene {
         drop(own_assets);
     }
 
-    /// Plays on from [member time], or from the start if the scene has ended. During a load, it applies at the end.
+    /// Plays from [member time], or from the start if the scene has ended. During a load, it takes effect when the load
+    /// finishes.
     #[func(gd_self)]
     fn play(this: Gd<Self>) {
         scenes::edit(id_of(&this), SceneClock::play);
@@ -85,15 +86,15 @@ impl DanceScene {
         }
     }
 
-    /// Goes to a time and writes every pose before returning. Until the load has finished, it sets the time to start at.
+    /// Goes to a time and writes every pose before returning. During or before a load, it sets the time to start at.
     #[func(gd_self)]
     fn seek(this: Gd<Self>, seconds: f64) {
         scenes::edit(id_of(&this), |clock| clock.seek(seconds));
     }
 
-    /// Lets time pass, and writes every pose and emits the signals before returning. It is meant for
-    /// [constant VmdPlayer.CLOCK_MANUAL], under which the music plays along while time keeps its pace. It does nothing
-    /// unless the scene is playing.
+    /// Advances the scene by `delta` seconds, and writes every pose and emits the signals before returning. It is meant
+    /// for [constant VmdPlayer.CLOCK_MANUAL], under which the music plays as long as the calls keep pace with it. It
+    /// does nothing unless the scene is playing.
     #[func(gd_self)]
     fn advance(this: Gd<Self>, delta: f64) {
         if delta >= 0.0 && delta.is_finite() {
@@ -105,57 +106,59 @@ impl DanceScene {
         }
     }
 
-    /// Whether the clock is running.
+    /// Returns whether the scene's clock is running.
     #[func]
     fn is_playing(&self) -> bool {
         scenes::read(self.id, |clock| clock.transport.is_playing())
     }
 
-    /// When the last of the music, the motions and the camera motion ends, delays included.
+    /// Returns the time in seconds at which the music, the motions and the camera motion have all ended, including
+    /// their delays.
     #[func]
     fn get_length(&self) -> f64 {
         server::with(|server| server.runtime.scene_mut(self.id).map_or(0.0, |scene| scene.clock.length()))
     }
 
-    /// The dancers that the layers give a model, in their order. Players that were placed as nodes are not among them.
+    /// Returns the names of the dancers that have a model in the layers, in order. Players that were placed as nodes
+    /// are not included.
     #[func]
     fn get_dancer_names(&self) -> PackedStringArray {
         self.content.dancers.iter().map(|dancer| GString::from(&dancer.name.replace('\0', ""))).collect()
     }
 
-    /// The node that carries a dancer's placement, or `null`.
+    /// Returns the node that holds a dancer and sets its position, rotation and scale, or `null`.
     #[func]
     fn get_dancer(&self, name: GString) -> Option<Gd<Node3D>> {
         alive(self.content.dancers.find(&name)?.node)
     }
 
-    /// A dancer's player, or `null`. Calling its own `play`, `pause`, `stop` or `seek` takes it off the scene's
-    /// clock until the scene's next [method play] or [method seek].
+    /// Returns a dancer's player, or `null`. Calling the player's own `play`, `pause`, `stop` or `seek` takes it off
+    /// the scene's clock until the scene's next [method play] or [method seek].
     #[func]
     fn get_player(&self, name: GString) -> Option<Gd<VmdPlayer>> {
         alive(self.content.dancers.find(&name)?.player)
     }
 
-    /// The node that carries a background's placement, or `null`.
+    /// Returns the node that holds a background and sets its position, rotation and scale, or `null`.
     #[func]
     fn get_background(&self, name: GString) -> Option<Gd<Node3D>> {
         alive(self.content.backgrounds.find(&name)?.node)
     }
 
-    /// The merged scene, in the file's own keys and axes. Keys that no layer set are absent.
+    /// Returns the merged layers, with the scene format's own keys and axes. Keys that no layer set are absent.
     #[func]
     fn get_definition(&self) -> VarDictionary {
         to_dictionary(self.content.definition())
     }
 
-    /// The `Options` of a block, such as `"Motions/lead/Animation"`, or the scene's own for `""`.
+    /// Returns the `Options` of a block, such as `"Motions/lead/Animation"`. `""` gives the scene's own.
     #[func]
     fn get_options(&self, block: GString) -> VarDictionary {
         options::find(self.content.definition(), &block.to_string()).map(to_dictionary).unwrap_or_default()
     }
 
-    /// Sets the script variables of `defaults` that a block's `Options` name, and leaves the others as they are.
-    /// `WindSpeed` sets `wind_speed`.
+    /// Copies a block's `Options` into the matching script variables of `defaults`, and leaves its other variables as
+    /// they are. For example, `WindSpeed` sets `wind_speed`.
     #[func(gd_self)]
     fn apply_options(this: Gd<Self>, block: GString, defaults: Option<Gd<Object>>) {
         let options = options::find(this.bind().content.definition(), &block.to_string()).cloned();
@@ -165,7 +168,7 @@ impl DanceScene {
         }
     }
 
-    /// What could not be loaded or played, each as `{severity, path, message}`.
+    /// Returns the problems found while loading or playing, each as `{severity, path, message}`.
     #[func(gd_self)]
     fn get_problems(this: Gd<Self>) -> Array<VarDictionary> {
         let (id, mut all) = (id_of(&this), this.bind().content.problems.clone());

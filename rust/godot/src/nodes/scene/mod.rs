@@ -33,7 +33,7 @@ use load::Loading;
 /// await scene.load_finished
 /// ```
 ///
-/// Files load off the main thread. One that fails becomes a problem in [method get_problems], and the rest plays.
+/// Files load off the main thread. A file that fails is reported in [method get_problems], and the rest still plays.
 #[derive(GodotClass)]
 #[class(base = Node3D, init, tool)]
 pub struct DanceScene {
@@ -42,11 +42,12 @@ pub struct DanceScene {
     #[export]
     #[var(set, hint = TYPE_STRING, hint_string = "4/13:*.json,*.zip")]
     layers: PackedStringArray,
-    /// A scene in the same format, applied over the [member layers]. Its paths are trusted.
+    /// One more layer, as a dictionary in the scene file format, applied over the [member layers]. Its paths are
+    /// trusted.
     #[export]
     inline_layer: VarDictionary,
 
-    /// The music, where no layer names any. Like the layers, it is taken up by the next load.
+    /// The music to play if no layer names any. Like the layers, it takes effect on the next load.
     #[export]
     #[var(set)]
     music: Option<Gd<AudioStream>>,
@@ -60,20 +61,20 @@ pub struct DanceScene {
     #[export]
     #[var(rename = loop, get = get_loop, set = set_loop)]
     looping: PhantomVar<bool>,
-    /// How fast time passes. The music's pitch follows; backwards there is no music.
+    /// The playback speed, which also changes the music's pitch. There is no music while the scene plays backwards.
     #[export(range = (-4.0, 4.0, 0.01, or_greater, or_less))]
     #[var(get, set)]
     speed_scale: PhantomVar<f64>,
-    /// The position in the scene, in seconds. Setting it is [method seek].
+    /// The position in the scene, in seconds. Setting it acts like [method seek].
     #[var(get, set, usage_flags = [EDITOR], hint = NONE, hint_string = "suffix:s")]
     time: PhantomVar<f64>,
 
-    /// What makes time pass, for its dancers too: one of [VmdPlayer]'s `CLOCK_*` constants.
+    /// What advances time for the scene and its dancers: one of [VmdPlayer]'s `CLOCK_*` constants.
     #[export(enum = (Idle = 0, Physics = 1, Manual = 2))]
     #[var(set)]
     clock_mode: i32,
 
-    /// How much later the music is heard than the audio driver says, as with Bluetooth. The dance waits that long.
+    /// Audio latency beyond what the audio driver reports, as with Bluetooth. The dance is delayed by this much.
     #[export_group(name = "Audio")]
     #[export(range = (-0.5, 0.5, 0.001, or_greater, or_less, suffix = "s"))]
     #[var(set)]
@@ -84,38 +85,38 @@ pub struct DanceScene {
     #[init(val = "Master".into())]
     audio_bus: StringName,
 
-    /// A camera motion, where no layer names one. It is taken up by the next load.
+    /// The camera motion to play if no layer names one. It takes effect on the next load.
     #[export_group(name = "Camera", prefix = "camera_")]
     #[export]
     #[var(set)]
     camera_motion: Option<Gd<DanceMotion>>,
-    /// Makes the scene's camera the current one when it loads. In XR it never is.
+    /// Makes the scene's camera the current one when it loads. This is ignored in XR.
     #[export]
     #[init(val = true)]
     camera_current: bool,
-    /// Scales the camera's path: 1 is MMD's own size, and 0 suits the first dancer.
+    /// Scales the camera's path: 1 keeps MMD's own size, and 0 fits the path to the first dancer's size.
     #[export(range = (0.0, 4.0, 0.01, or_greater))]
     #[init(val = 1.0)]
     #[var(set)]
     camera_scale: f32,
 
-    /// Where relative layers start, and the last place where a scene's files are sought.
-    /// Besides the layers' own folders and `res://`, it is the only local folder that a scene file may reach.
+    /// The folder that relative layer paths start from, and the last one that is searched for a scene's files. Besides
+    /// the layers' own folders and `res://`, it is the only local folder that a scene file may reach.
     #[export_group(name = "Loading")]
     #[export(dir)]
     #[init(val = "res://".into())]
     #[var(set)]
     parent_path: GString,
-    /// Shares assets with other scenes. Without one, the scene keeps its own until [method unload].
+    /// A cache that shares assets with other scenes. Without one, the scene caches its own until [method unload].
     #[export]
     #[var(set)]
     model_cache: Option<Gd<ModelCache>>,
-    /// The layers that the next load's dancers stand on. Backgrounds get their colliders on the lowest of them.
-    /// By default the one named `foot IK target`, or else the first.
+    /// The physics layers that dancers stand on, from the next load onwards. Backgrounds get their colliders on the
+    /// lowest of them. The default is the layer named `foot IK target`, or else the first.
     #[export(flags_3d_physics)]
     #[init(val = default_ground_mask())]
     ground_collision_mask: u32,
-    /// Opens password-protected zips. It is never saved.
+    /// The password for protected zips. It is never saved.
     #[var(set)]
     zip_password: GString,
 
@@ -129,11 +130,11 @@ pub struct DanceScene {
 
 #[godot_api]
 impl DanceScene {
-    /// A load has begun. For the load that starts on entering the tree, this comes at the end of that frame.
+    /// Emitted when a load begins, or at the end of the frame for the load that starts on entering the tree.
     #[signal]
     fn load_started();
 
-    /// `fraction` rises to 1, and `item` is the file being loaded.
+    /// Emitted as a load progresses. `fraction` rises to 1, and `item` is the file being loaded.
     #[signal]
     fn load_progressed(fraction: f32, item: GString);
 
@@ -143,20 +144,20 @@ impl DanceScene {
     #[signal]
     fn load_finished(error: i32);
 
-    /// The music and every motion, the camera's included, have ended.
+    /// Emitted when the music and every motion, including the camera's, have ended.
     #[signal]
     fn finished();
 
-    /// Something, such as an [AnimationPlayer], has begun to set [member time] on every frame. Meanwhile time does
-    /// not pass by itself.
+    /// Emitted when something, such as an [AnimationPlayer], begins to set [member time] on every frame. While it does,
+    /// time does not pass by itself.
     #[signal]
     fn external_control_started();
 
-    /// [member time] is no longer being set.
+    /// Emitted when [member time] is no longer being set on every frame.
     #[signal]
     fn external_control_ended();
 
-    /// A [method save_scene] has ended. `problems` lists the files that it had to leave out.
+    /// Emitted when a [method save_scene] has ended. `problems` lists the files that it had to leave out.
     #[signal]
     fn save_finished(error: i32, problems: Array<VarDictionary>);
 

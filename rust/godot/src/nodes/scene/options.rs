@@ -1,4 +1,4 @@
-//! The free `Options` of a scene's blocks, for scripts.
+//! Gives scripts the free-form `Options` of a scene's blocks.
 
 use godot::global::type_convert;
 use godot::prelude::*;
@@ -20,10 +20,10 @@ pub fn find<'a>(block: &'a Value, path: &str) -> Option<&'a Value> {
     ends.into_iter().find_map(|end| find(child(&path[..end])?, path[end..].trim_start_matches('/')))
 }
 
-/// Sets the script variables that the options name, in any case and with or without underscores.
+/// Sets the script variables that the options name. Names match regardless of case and underscores.
 ///
-/// Scenes come from strangers, so the engine's own properties (`script` above all) and private variables are out of
-/// reach, and a value must suit the type that the variable has.
+/// Scene files are untrusted, so they cannot set the engine's own properties (above all `script`) or private variables,
+/// and a value must suit the variable's type.
 pub fn apply(options: &Value, object: &mut Gd<Object>) {
     let fold = |name: &str| name.replace('_', "").to_lowercase();
     for property in object.get_property_list().iter_shared() {

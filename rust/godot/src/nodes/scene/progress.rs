@@ -13,7 +13,7 @@ const LAYERS_SHARE: f32 = 0.7;
 
 #[derive(Default)]
 pub struct ProgressBar {
-    /// The workers write these two.
+    /// The workers update `files` and `downloads`.
     pub files: Arc<Mutex<Progress>>,
     pub downloads: Arc<Meter>,
     layers_fraction: f32,
@@ -21,8 +21,8 @@ pub struct ProgressBar {
 }
 
 impl ProgressBar {
-    /// The fraction and the file, if either has changed. `nodes` is the share of the nodes that are made, once the
-    /// files are loaded.
+    /// Returns the fraction and the current file, if either has changed. `nodes` is the fraction of the nodes that have
+    /// been made, or `None` while files are still loading.
     pub fn take_change(&mut self, nodes: Option<f32>) -> Option<(f32, String)> {
         let Progress { total, done, item } = lock(&self.files).clone();
         let fraction = match nodes {

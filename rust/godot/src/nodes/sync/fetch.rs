@@ -19,7 +19,7 @@ pub type Fetched = Result<Vec<Arc<Built<Item>>>, Problem>;
 pub struct Fetch(Task<Fetched>);
 
 impl Fetch {
-    /// Through the scene's cache, and under its parent path. `None` if the scene is gone.
+    /// Starts loading files through the scene's cache, under its parent path. `None` if the scene is gone.
     pub fn start(scene: SceneId, paths: Vec<String>, kind: Kind) -> Option<Self> {
         let (finder, cache) = scenes::with_state(scene, |state| Some((state.files.finder(), state.files.assets())))?;
         Some(Self(Task::start(move |cancel| {
@@ -33,7 +33,7 @@ impl Fetch {
     }
 }
 
-/// The one motion that these files make.
+/// Merges the fetched motions into one, mirroring those that `files` marks as mirrored.
 pub fn merged_motion(built: &[Arc<Built<Item>>], files: &[MotionFile]) -> Option<Gd<DanceMotion>> {
     let motions = built.iter().zip(files).filter_map(|(built, &(_, is_mirrored))| match &built.item {
         Item::Motion(motion, _) if is_mirrored => Some(motion.get().bind().mirrored()),

@@ -36,8 +36,9 @@ use visitors::Visitor;
 /// multiplayer.multiplayer_peer = peer
 /// ```
 ///
-/// It must have the same path on every peer. The server is the host: guests load its layers and follow its time,
-/// transitions and weights. On a guest, the scene's own `play`, `pause`, `stop`, `seek`, speed and loop become requests.
+/// The node must have the same path on every peer. The server is the host: guests load its layers and follow its time,
+/// transitions and weights. On a guest, the scene's own `play`, `pause`, `stop`, `seek`, speed and loop become requests
+/// to the host.
 #[derive(GodotClass)]
 #[class(base = Node, init, tool)]
 pub struct DanceSync {
@@ -53,19 +54,21 @@ pub struct DanceSync {
     #[export_group(name = "Visitor")]
     #[export]
     avatar: GString,
-    /// Between this visitor's eyes, facing -Z, as an [XRCamera3D] is. Without one the visitor is not seen.
+    /// The node that tracks this visitor's head: between the eyes and facing -Z, like an [XRCamera3D]. Without it, the
+    /// visitor is not shown.
     #[export]
     #[var(get, set)]
     head: PhantomVar<Option<Gd<Node3D>>>,
-    /// At the left wrist, with the fingers along -Z and the thumb up. If it is hidden or missing, the arm hangs.
+    /// The node that tracks the left wrist, with the fingers along -Z and the thumb up. If it is hidden or missing, the
+    /// arm hangs down.
     #[export]
     #[var(get, set)]
     left_hand: PhantomVar<Option<Gd<Node3D>>>,
-    /// The same for the right wrist.
+    /// The node that tracks the right wrist, like [member left_hand].
     #[export]
     #[var(get, set)]
     right_hand: PhantomVar<Option<Gd<Node3D>>>,
-    /// How far the visitor's eyes are above the scene's floor when standing. Their avatar is scaled to it.
+    /// How far the visitor's eyes are above the scene's floor when standing. Their avatar is scaled to match.
     #[export(range = (0.3, 3.0, 0.01, suffix = "m"))]
     #[init(val = VisitorAvatar::default().eye_height)]
     eye_height: f32,
@@ -100,7 +103,8 @@ struct SessionKey {
 impl INode for DanceSync {
     fn enter_tree(&mut self) {
         let mut base = self.base_mut();
-        // Just before the poses, so that they have this frame's trackers; and while paused, to keep the session.
+        // Process just before the driver, so that poses use this frame's trackers. Process while the tree is paused
+        // too, to keep the session alive.
         base.set_process_priority(if is_editor() { 0 } else { server::PROCESS_PRIORITY - 1 });
         if !is_editor() {
             base.set_process_mode(ProcessMode::ALWAYS);
@@ -139,36 +143,38 @@ impl INode for DanceSync {
 
 #[godot_api]
 impl DanceSync {
-    /// Another peer is in the session.
+    /// Emitted when another peer has joined the session.
     #[signal]
     fn peer_joined(peer: i32);
 
-    /// It has left, lost its connection, or been dropped.
+    /// Emitted when a peer has left, lost its connection, or been dropped.
     #[signal]
     fn peer_left(peer: i32);
 
-    /// On a guest, the session has ended. The scene plays on by itself.
+    /// Emitted on a guest when the session has ended. The scene keeps playing by itself.
     #[signal]
     fn host_left();
 
-    /// On the host, a guest's load of the scene has ended, as in [signal DanceScene.load_finished].
+    /// Emitted on the host when a guest has finished loading the scene. `error` is as in
+    /// [signal DanceScene.load_finished].
     #[signal]
     fn peer_loaded(peer: i32, error: i32);
 
-    /// On the host, every peer that was there when a load began has loaded the scene, failed to, or left.
+    /// Emitted on the host when every peer that was present at the start of a load has loaded the scene, failed to load
+    /// it, or left.
     #[signal]
     fn all_loaded();
 
-    /// A peer's avatar is in the tree, this peer's own included.
+    /// Emitted when a peer's avatar has been added to the tree, including this peer's own.
     #[signal]
     fn visitor_appeared(peer: i32, player: Gd<VmdPlayer>);
 
-    /// A peer has sent something malformed, too large, too often, or not its own to send. It is emitted once a
-    /// second at most for each peer, and the host drops a peer that goes on.
+    /// Emitted when a peer's message is malformed, too large, too frequent, or one that the peer may not send. It is
+    /// emitted at most once a second for each peer, and the host drops a peer that persists.
     #[signal]
     fn message_refused(peer: i32, reason: GString);
 
-    /// On the host, lets a guest play, pause, seek, loop and change the speed, or takes that back.
+    /// On the host, lets a guest play, pause, seek, loop and change the speed. Set `granted` to `false` to revoke that.
     #[func]
     fn grant_control(&mut self, peer: i32, #[opt(default = true)] granted: bool) {
         if let Some(active) = &mut self.active {
@@ -176,26 +182,26 @@ impl DanceSync {
         }
     }
 
-    /// Whether this peer may control playback.
+    /// Returns whether this peer may control playback.
     #[func]
     fn has_control(&self) -> bool {
         self.active.as_ref().is_none_or(|active| active.session.has_control())
     }
 
-    /// The other peers in the session.
+    /// Returns the ids of the other peers in the session.
     #[func]
     fn get_peers(&self) -> PackedInt32Array {
         self.active.iter().flat_map(|active| active.session.peers()).collect()
     }
 
-    /// The player of a peer's avatar, or `null`.
+    /// Returns the player that drives a peer's avatar, or `null`.
     #[func]
     fn get_visitor_player(&self, peer: i32) -> Option<Gd<VmdPlayer>> {
         self.active.as_ref()?.visitors.get(&peer)?.player()
     }
 
-    /// The avatars, motions and paths of this session that could not be shared or loaded, each as
-    /// `{severity, path, message}`. The scene has its own.
+    /// Returns the problems with avatars, motions and paths that this session could not share or load, each as
+    /// `{severity, path, message}`. The scene's own problems are in [method DanceScene.get_problems].
     #[func]
     fn get_problems(&self) -> Array<VarDictionary> {
         problems::to_array(&self.problems)
@@ -324,7 +330,7 @@ impl DanceSync {
         });
     }
 
-    /// Returns the session's last outputs.
+    /// Ends the session, and returns its last outputs for the caller to carry out.
     fn end_session(&mut self) -> Vec<Output> {
         let Some(active) = self.active.take() else { return Vec::new() };
         let is_same = |transport: Gd<godot::classes::MultiplayerPeer>| {

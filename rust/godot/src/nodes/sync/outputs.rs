@@ -80,7 +80,7 @@ impl DanceSync {
         let method = if layers.is_some() { "load_scene" } else { "unload" };
         let node = server::with(|server| {
             let clock = &mut server.runtime.scene_mut(scene).filter(|scene| scene.clock.is_guest())?.clock;
-            // What it knew of the host's clock was about the scene before.
+            // Discards the snapshot of the host's clock, which belongs to the previous scene.
             clock.become_guest();
             server.scenes[scene].files.host_layers = Some(layers.unwrap_or_default());
             Some(server.scenes[scene].node)
@@ -111,7 +111,7 @@ impl DanceSync {
         }
     }
 
-    /// Without logging it. Returns whether it is new.
+    /// Records a problem without logging it. Returns false if it is already known, or the list is full.
     pub(super) fn keep_problem(&mut self, problem: Problem) -> bool {
         let is_new = self.problems.len() < MOST_PROBLEMS && !self.problems.contains(&problem);
         if is_new {

@@ -20,7 +20,8 @@ pub fn connected(node: &Node) -> Option<Gd<MultiplayerPeer>> {
     transport.filter(|transport| transport.get_connection_status() == ConnectionStatus::CONNECTED)
 }
 
-/// ENet still lists a peer that is being disconnected, and logs an error for each packet to it.
+/// The peers that can be sent to. ENet still lists a peer that is being disconnected, and logs an error for each packet
+/// to it.
 pub fn reachable_peers(node: &Node) -> Vec<i32> {
     const STATE_CONNECTED: i32 = 5;
     let Some((api, mut transport)) = node.get_multiplayer().zip(connected(node)) else { return Vec::new() };
@@ -34,7 +35,7 @@ pub fn reachable_peers(node: &Node) -> Vec<i32> {
     peers
 }
 
-/// A signal's handler may have disconnected a peer since the message was made, so that is checked again.
+/// Skips unreachable peers, since a signal handler may have disconnected one after the message was made.
 pub fn send(node: &mut Node, peers: &[i32], bytes: Vec<u8>, is_reliable: bool) {
     let (reachable, bytes) = (reachable_peers(node), PackedByteArray::from(bytes).to_variant());
     for &peer in peers.iter().filter(|peer| reachable.contains(peer)) {

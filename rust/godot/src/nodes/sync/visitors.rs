@@ -30,7 +30,7 @@ pub struct Visitor {
 struct Body {
     holder: InstanceId,
     player: InstanceId,
-    /// The avatar's own.
+    /// The avatar's own eye height, before it is scaled to the visitor's.
     eye_height: f32,
 }
 
@@ -60,7 +60,7 @@ impl Drop for Body {
     }
 }
 
-/// In the scene's space. `nodes` is the head and the two hands.
+/// Reads the head and the two hands from `nodes`, in the scene's space. `None` without a head.
 pub fn read_trackers(nodes: [Option<InstanceId>; 3], scene: &Gd<Node3D>) -> Option<Trackers> {
     let from_world = scene.get_global_transform().plain().inverse();
     let [head, left, right] = nodes.map(|id| alive::<Node3D>(id).filter(|node| node.is_inside_tree()));
@@ -141,7 +141,7 @@ impl DanceSync {
             drop(sync);
             return holder.free();
         };
-        // The camera is inside one's own head.
+        // Hides this peer's own head, because the camera is inside it.
         if let Some(head) = avatar.bone(HumanBone::Head).filter(|_| is_own) {
             avatar.skeleton.set_bone_pose_scale(head, Vector3::splat(HIDDEN_SCALE));
         }

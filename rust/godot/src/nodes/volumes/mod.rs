@@ -31,27 +31,28 @@ use volume::Volume;
 /// volumes.touch_started.connect(func(touch): print(touch.part, " is hit by ", touch.other))
 /// ```
 ///
-/// They are fitted to the skinned vertices, without hair and clothes that sway. Each area or body has the metadata
-/// `odori_dancer` and `odori_part`, for your own areas and rays to read.
+/// The spheres are fitted to the skinned vertices, leaving out hair and clothes that sway. Each area or body has the
+/// metadata `odori_dancer` and `odori_part`, for your own areas and rays to read.
 #[derive(GodotClass)]
 #[class(base = Node, init, tool)]
 pub struct HitVolumes {
-    /// What the spheres are to physics: one of the `MODE_*` constants.
+    /// Which kind of physics object each sphere is: one of the `MODE_*` constants.
     #[export(enum = (Off = 0, Areas = 1, Solid = 2))]
     #[var(set)]
     #[init(val = Self::MODE_AREAS)]
     mode: i32,
-    /// Any of `Body`, `Upper`, `Middle`, `Lower` and the humanoid bones' names. `Bones` stands for each bone.
+    /// The body parts that get a sphere: any of `Body`, `Upper`, `Middle`, `Lower` and the humanoid bones' names.
+    /// `Bones` gives every bone its own.
     #[export]
     #[var(set)]
     #[init(val = ["Upper", "Middle", "Lower"].map(GString::from).into())]
     parts: PackedStringArray,
-    /// The layers that the spheres are on.
+    /// The physics layers that the spheres are on.
     #[export(flags_3d_physics)]
     #[var(set)]
     #[init(val = 1)]
     collision_layer: u32,
-    /// The layers that they notice.
+    /// The physics layers that the spheres detect.
     #[export(flags_3d_physics)]
     #[var(set)]
     #[init(val = 1)]
@@ -63,12 +64,12 @@ pub struct HitVolumes {
 
     fitted: Option<(Avatar, Arc<[BoneSphere]>)>,
     volumes: Vec<Volume>,
-    /// The next tick makes the volumes again.
+    /// Whether the next tick must rebuild the volumes.
     is_stale: bool,
     /// Each bone's sphere in the world.
     placed: Vec<(HumanBone, Sphere)>,
     touches: Vec<Touch>,
-    /// Ticks until physics knows what new spheres touch. Until then the old touches stand.
+    /// How many ticks remain until physics knows what rebuilt spheres touch. Until then the old touches are kept.
     settling: u8,
     full_detail: Option<FullDetail>,
     base: Base<Node>,
@@ -87,7 +88,8 @@ impl INode for HitVolumes {
 
     #[func(gd_self)]
     fn physics_process(this: Gd<Self>, _delta: f64) {
-        // Fitting waits for the renderer, which waits for the main thread. Other dancers' bodies are out of reach too.
+        // The update needs the main thread: fitting waits for the renderer, which waits for the main thread, and other
+        // dancers' bodies cannot be reached from another thread.
         if is_main_thread() { Self::update(this) } else { defer(this.instance_id(), Self::update) }
     }
 
@@ -101,33 +103,36 @@ impl INode for HitVolumes {
 
 #[godot_api]
 impl HitVolumes {
-    /// Nothing. Without the overlay it costs nothing, and [method get_sphere] still answers.
+    /// The spheres have no physics objects, and cost nothing unless [member overlay] is on. [method get_sphere] still
+    /// works.
     #[constant]
     const MODE_OFF: i32 = 0;
-    /// [Area3D]s, which report touches.
+    /// The spheres are [Area3D]s, which report touches.
     #[constant]
     const MODE_AREAS: i32 = 1;
-    /// [AnimatableBody3D]s, which push rigid bodies.
+    /// The spheres are [AnimatableBody3D]s, which push rigid bodies.
     #[constant]
     const MODE_SOLID: i32 = 2;
 
-    /// An area or a body that is not the dancer's own has entered a part. `touch` has `dancer`, which is the
-    /// player's target, `part` and `other`. If that is another dancer's sphere, `other_dancer` and `other_part` say so.
+    /// Emitted when an area or a body that is not the dancer's own enters a part's sphere. `touch` has `dancer` (the
+    /// player's target), `part` and `other`. If `other` is another dancer's sphere, `other_dancer` and `other_part`
+    /// identify it.
     #[signal]
     fn touch_started(touch: VarDictionary);
 
-    /// It has left again. What has been freed is `null` in `touch`.
+    /// Emitted when a touch reported by [signal touch_started] ends. A node that has been freed is `null` in `touch`.
     #[signal]
     fn touch_ended(touch: VarDictionary);
 
-    /// What touches the dancer, as of the last physics tick, each as in [signal touch_started].
+    /// Returns what touches the dancer as of the last physics tick, each as in [signal touch_started].
     #[func]
     fn get_touches(&self) -> Array<VarDictionary> {
         self.touches.iter().copied().map(Touch::to_dictionary).collect()
     }
 
-    /// `{center, radius}` of one part in the world, as posed now. Empty if no vertex belongs to it. Off the main
-    /// thread it is also empty until the next frame has fitted the spheres.
+    /// Returns one part's sphere as `{center, radius}`, in world space and for the current pose. The result is empty if
+    /// no vertex belongs to the part; off the main thread, it is also empty until the next frame has fitted the
+    /// spheres.
     #[func(gd_self)]
     fn get_sphere(mut this: Gd<Self>, part: StringName) -> VarDictionary {
         if is_main_thread() {
@@ -194,7 +199,7 @@ impl HitVolumes {
         self.volumes.iter().filter_map(|volume| alive(volume.body))
     }
 
-    /// Physics forbids adding and removing bodies in its own signals, so that waits for the next tick.
+    /// Schedules a rebuild for the next tick, since physics forbids adding and removing bodies during its own signals.
     fn remake(&mut self) {
         self.is_stale = true;
         self.base_mut().set_physics_process(true);
@@ -261,7 +266,7 @@ impl HitVolumes {
         this.bind_mut().full_detail = dancer.filter(|_| is_on).and_then(|dancer| {
             server::with(|server| {
                 let dancer = server.runtime.dancer_mut(dancer)?;
-                // The new bodies are not ground.
+                // Refreshes the bodies that ground casts exclude, so that the new ones do not count as ground.
                 dancer.invalidate_ground();
                 Some(dancer.keep_full_detail())
             })
@@ -284,7 +289,7 @@ impl HitVolumes {
         }
     }
 
-    /// Returns the old ones. The nodes of the new ones are not in the tree yet.
+    /// Makes new volumes, whose nodes are not in the tree yet, and returns the old ones.
     fn replace_volumes(&mut self) -> Vec<Volume> {
         self.place_bones();
         let parts = self.wanted_parts();
@@ -331,7 +336,7 @@ impl HitVolumes {
         }
     }
 
-    /// Returns the touches that have ended or started, each with its signal.
+    /// Moves the volumes, and returns the touches that have ended or started, each with its signal's name.
     fn move_and_sense(&mut self) -> Vec<(&'static str, Touch)> {
         if !self.volumes.is_empty() {
             self.place_bones();
@@ -353,7 +358,7 @@ impl HitVolumes {
     }
 }
 
-/// `None` too for a pose that is not finite, which physics cannot take.
+/// The sphere around a part's bones. `None` if it has none, or if the pose is not finite, which physics rejects.
 fn sphere_of(part: BodyPart, placed: &[(HumanBone, Sphere)]) -> Option<Sphere> {
     let sphere = Sphere::around(placed.iter().filter(|(bone, _)| part.has(*bone)).map(|(_, sphere)| *sphere));
     sphere.filter(|sphere| sphere.center.is_finite() && sphere.radius.is_finite())

@@ -8,7 +8,7 @@ use super::volume::{DANCER_META, PART_META, Volume};
 use crate::backend::bodies::carrier_of;
 use crate::convert::{alive, meta_of};
 
-/// It holds ids, since any of these nodes may be freed before the touch has ended.
+/// One overlap. It holds ids, since any of these nodes may be freed before the touch has ended.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Touch {
     dancer: InstanceId,

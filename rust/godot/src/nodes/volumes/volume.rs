@@ -15,7 +15,7 @@ use crate::convert::{ToEngine, alive};
 
 pub const DANCER_META: &str = "odori_dancer";
 pub const PART_META: &str = "odori_part";
-/// Changing a shape costs the physics engine far more than moving it.
+/// The radius changes only in steps of this many metres, since resizing a shape costs physics far more than moving it.
 const RADIUS_STEP: f32 = 0.005;
 
 pub struct Volume {
@@ -26,7 +26,7 @@ pub struct Volume {
 }
 
 impl Volume {
-    /// Its nodes are not in the tree yet.
+    /// Makes a part's nodes without adding them to the tree.
     pub fn new(part: BodyPart, owner: &HitVolumes, dancer: &Gd<Node>) -> Self {
         let shape = SphereShape3D::new_gd();
         let body: Option<Gd<CollisionObject3D>> = match owner.mode {
@@ -56,7 +56,7 @@ impl Volume {
         [self.body, self.overlay].into_iter().filter_map(alive)
     }
 
-    /// The nodes hang from no Node3D, so their transforms are in the world.
+    /// The nodes' parent is not a Node3D, so their transforms are in world space.
     pub fn move_to(&mut self, sphere: Sphere) {
         let center = Vec3::from(sphere.center).engine();
         if let Some(mut body) = alive::<Node3D>(self.body) {
