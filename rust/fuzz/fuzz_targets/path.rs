@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use odori_scene::source::{Address, Location, Written, without_secrets};
+use odori_scene::source::{Address, Location, ParsedPath, without_secrets};
 
 fn check(address: &Address) {
     let has_no_way_up = |path: &str| path.split('/').all(|part| part != "..");
@@ -19,10 +19,10 @@ fn check(address: &Address) {
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (layer, asset) = text.split_once('\n').unwrap_or((text, ""));
     assert!(without_secrets(layer).len() <= layer.len() + "…".len());
-    let Ok(Written::Absolute(layers)) = Written::parse(layer, Path::new("/user")) else { return };
+    let Ok(ParsedPath::Absolute(layers)) = ParsedPath::parse(layer, Path::new("/user")) else { return };
     for layer in layers {
         check(&layer);
-        let Ok(Written::Relative(asset)) = Written::parse(asset, Path::new("/user")) else { continue };
+        let Ok(ParsedPath::Relative(asset)) = ParsedPath::parse(asset, Path::new("/user")) else { continue };
         for address in layer.folder().join(&asset) {
             check(&address);
             if let (Location::Web(from), Location::Web(to)) = (&layer.location, &address.location) {

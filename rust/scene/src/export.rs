@@ -8,12 +8,12 @@ use odori_motion::problem::Problem;
 use crate::format::is_scene;
 use crate::model;
 use crate::source::{
-    Asset, Content, Finder, Kind, LayerSource, Location, Trust, Written, has_extension, without_secrets,
+    Asset, Content, Finder, Kind, LayerSource, Location, ParsedPath, Trust, has_extension, without_secrets,
 };
 
 /// Paths are within the project, without the `res://`.
 #[derive(Debug, Default)]
-pub struct Needs {
+pub struct ExportDependencies {
     /// Files to pack as they are.
     pub files: BTreeSet<String>,
     /// Files that the engine packs in their imported form.
@@ -25,7 +25,7 @@ pub struct Needs {
     pub unregistered: IndexSet<Problem>,
 }
 
-impl Needs {
+impl ExportDependencies {
     /// Adds every path of every layer, even an overridden one, since a script may leave a layer out. `owner` is the
     /// file that lists the layers, and the finder must have the web turned off.
     pub fn add_layers(&mut self, finder: &mut Finder, layers: &[LayerSource], owner: &str) {
@@ -53,7 +53,7 @@ impl Needs {
             layers.iter().any(|layer| matches!(layer, LayerSource::Path(path) if is_on_web(finder, path)));
         for (layer, name) in opened {
             for (kind, path) in layer.paths() {
-                let is_excused = may_be_on_web && matches!(finder.parse(&path.text), Ok(Written::Relative(_)));
+                let is_excused = may_be_on_web && matches!(finder.parse(&path.text), Ok(ParsedPath::Relative(_)));
                 let known = self.missing.len();
                 self.add_file(finder, &path.text, kind, finder.trust_of_layer(path.layer), &name);
                 if is_excused {
@@ -70,14 +70,16 @@ impl Needs {
         match (finder.find(path, kind, trust), finder.parse(path)) {
             (Ok(asset), _) if matches!(asset.address.location, Location::Project(_)) => self.keep(finder, &asset),
             (Ok(_), _) => {}
-            (Err(miss), Ok(Written::Resource(_))) => _ = self.unregistered.insert(lacks(owner, path, miss.cause())),
-            (Err(miss), _) => _ = self.missing.insert(lacks(owner, path, miss.cause())),
+            (Err(error), Ok(ParsedPath::Resource(_))) => {
+                _ = self.unregistered.insert(lacks(owner, path, error.cause()))
+            }
+            (Err(error), _) => _ = self.missing.insert(lacks(owner, path, error.cause())),
         }
     }
 
     fn is_packable(&mut self, finder: &Finder, path: &str, owner: &str) -> bool {
-        let Ok(Written::Absolute(meanings)) = finder.parse(path) else { return true };
-        match &meanings[0].location {
+        let Ok(ParsedPath::Absolute(candidates)) = finder.parse(path) else { return true };
+        match &candidates[0].location {
             Location::Project(_) => return true,
             Location::Web(_) => _ = self.web_user.get_or_insert_with(|| owner.into()),
             Location::Disk(_) if path.trim().starts_with("user://") => {}
@@ -119,7 +121,7 @@ pub fn holds_scene(finder: &Finder, path: &str) -> bool {
 }
 
 pub fn is_on_web(finder: &Finder, path: &str) -> bool {
-    matches!(finder.parse(path), Ok(Written::Absolute(meanings)) if matches!(meanings[0].location, Location::Web(_)))
+    matches!(finder.parse(path), Ok(ParsedPath::Absolute(candidates)) if matches!(candidates[0].location, Location::Web(_)))
 }
 
 fn lacks(owner: &str, path: &str, cause: &str) -> Problem {

@@ -38,7 +38,7 @@ impl Kind {
     }
 
     /// Whether this entry can be chosen when a path names only its zip or folder.
-    pub fn is_meant_by(self, entry: &str) -> bool {
+    pub fn matches_entry(self, entry: &str) -> bool {
         match self {
             Self::FaceMap => entry.eq_ignore_ascii_case("facemap.txt"),
             Self::BodyAdjust => entry.eq_ignore_ascii_case("body_adjust.txt"),
@@ -74,9 +74,10 @@ impl AudioFormat {
     pub fn of(bytes: &[u8]) -> Result<Self, String> {
         let unplayable =
             |what: &str| Err(format!("this is {what}, which Godot cannot play. Convert it to MP3, Ogg Vorbis or WAV"));
-        let begins_with = |mark: &[u8]| bytes[..bytes.len().min(128)].windows(mark.len()).any(|window| window == mark);
+        let header_contains =
+            |mark: &[u8]| bytes[..bytes.len().min(128)].windows(mark.len()).any(|window| window == mark);
         match bytes {
-            [b'O', b'g', b'g', b'S', ..] if begins_with(b"\x01vorbis") => Ok(Self::Vorbis),
+            [b'O', b'g', b'g', b'S', ..] if header_contains(b"\x01vorbis") => Ok(Self::Vorbis),
             [b'O', b'g', b'g', b'S', ..] => unplayable("an Ogg file without Vorbis (Opus, perhaps)"),
             [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'A', b'V', b'E', ..] => Ok(Self::Wav),
             [b'f', b'L', b'a', b'C', ..] => unplayable("FLAC"),

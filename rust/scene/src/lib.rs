@@ -16,5 +16,5 @@ pub mod together;
 pub mod web;
 
 mod blob;
+mod error;
 mod kind;
-mod miss;

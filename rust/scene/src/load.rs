@@ -11,11 +11,12 @@ use odori_motion::threads::lock;
 use crate::cache::{Cache, Cached};
 use crate::format::{Definition, Merger, ScenePath};
 use crate::source::{
-    Address, Asset, Content, Finder, Kind, LayerSource, Location, Miss, Trust, Written, has_extension, without_secrets,
+    Address, Asset, Content, FindError, Finder, Kind, LayerSource, Location, ParsedPath, Trust, has_extension,
+    without_secrets,
 };
 
 /// How many of a scene's assets load at once. The limit leaves threads of the pool free for other scenes.
-const MOST_AT_ONCE: usize = 4;
+const MAX_CONCURRENT: usize = 4;
 
 /// The engine's half of loading: turns a found file into an item that the engine can use.
 pub trait Builder: Send + Sync + 'static {
@@ -54,13 +55,13 @@ pub struct LoadedScene<T> {
     pub definition: Definition,
     pub problems: Vec<Problem>,
     /// Set if none of the layers could be read.
-    pub failure: Option<Miss>,
+    pub failure: Option<FindError>,
     assets: HashMap<(Kind, ScenePath), Arc<Built<T>>>,
 }
 
 impl<T> LoadedScene<T> {
     pub fn failed(problem: Problem) -> Self {
-        let failure = Some(Miss::Failed(problem.message.clone()));
+        let failure = Some(FindError::Failed(problem.message.clone()));
         Self { definition: Definition::default(), problems: vec![problem], failure, assets: HashMap::new() }
     }
 
@@ -82,7 +83,7 @@ pub struct Progress {
 /// An asset with its cache key.
 pub type Keyed<T> = (String, Arc<Built<T>>);
 
-type AssetResult<T> = Result<Keyed<T>, (Miss, Problem)>;
+type AssetResult<T> = Result<Keyed<T>, (FindError, Problem)>;
 
 /// A scene whose layers have been read, while several jobs load its assets.
 struct SceneLoad<B: Builder, F> {
@@ -146,7 +147,7 @@ impl<B: Builder> Loader<B> {
         let (definition, problems, failure) = read_layers(&mut finder, layers, &progress);
         let wanted = wanted_assets(&definition);
         lock(&progress).total = wanted.len();
-        let job_count = if finder.settings.sequential { 1 } else { wanted.len().min(MOST_AT_ONCE) };
+        let job_count = if finder.settings.sequential { 1 } else { wanted.len().min(MAX_CONCURRENT) };
         let load = Arc::new(SceneLoad {
             loader: self,
             finder,
@@ -167,8 +168,8 @@ impl<B: Builder> Loader<B> {
     /// Loads one file that another peer has named. The path is confined like one in a scene file in the parent path.
     pub fn for_peer(&self, finder: &Finder, path: &str, kind: Kind) -> Result<Arc<Built<B::Item>>, Problem> {
         // A cached web asset is used without another request, which might download a whole zip.
-        if let Ok(Written::Absolute(meanings)) = finder.parse(path) {
-            let mut on_web = meanings.iter().filter(|address| matches!(address.location, Location::Web(_)));
+        if let Ok(ParsedPath::Absolute(candidates)) = finder.parse(path) {
+            let mut on_web = candidates.iter().filter(|address| matches!(address.location, Location::Web(_)));
             if let Some(built) = on_web.find_map(|address| self.cache.get(&key_of(address, kind))) {
                 return Ok(built);
             }
@@ -176,7 +177,7 @@ impl<B: Builder> Loader<B> {
         let asset = find(finder, path, kind, Trust::LocalScene).map_err(|failure| failure.1)?;
         // Otherwise a peer could load any of the project's Godot scenes as a model, and run its scripts.
         if matches!(&asset.content, Content::Resource(own) if kind == Kind::Model && !has_extension(own, kind.extensions()))
-            && !matches!(finder.parse(path), Ok(Written::Resource(_)))
+            && !matches!(finder.parse(path), Ok(ParsedPath::Resource(_)))
         {
             return Err(Problem::error(asset.name(), "a peer may only choose a model file, or a registered resource"));
         }
@@ -184,7 +185,7 @@ impl<B: Builder> Loader<B> {
     }
 
     /// Loads a path from the application that may name a model or a motion. A zip that holds both gives both.
-    pub fn model_or_motion(&self, finder: &Finder, path: &str) -> Result<Vec<Keyed<B::Item>>, (Miss, Problem)> {
+    pub fn model_or_motion(&self, finder: &Finder, path: &str) -> Result<Vec<Keyed<B::Item>>, (FindError, Problem)> {
         let [model, motion] = [Kind::Model, Kind::Motion].map(|kind| find(finder, path, kind, Trust::Application));
         let found = match (model, motion) {
             (Ok(model), Ok(motion)) if model.address != motion.address => {
@@ -209,7 +210,7 @@ impl<B: Builder> Loader<B> {
         };
         match self.cache.get_or_load(&key, &asset.version, &finder.cancel, build) {
             Ok(built) => Ok((key, built)),
-            Err(cause) => Err((Miss::Failed(cause.clone()), Problem::error(asset.name(), cause))),
+            Err(cause) => Err((FindError::Failed(cause.clone()), Problem::error(asset.name(), cause))),
         }
     }
 }
@@ -218,10 +219,10 @@ fn key_of(address: &Address, kind: Kind) -> String {
     format!("{kind:?}\n{}", address.identity())
 }
 
-fn find(finder: &Finder, path: &str, kind: Kind, trust: Trust) -> Result<Asset, (Miss, Problem)> {
-    finder.find(path, kind, trust).map_err(|miss| {
-        let problem = Problem::error(without_secrets(path), miss.cause());
-        (miss, problem)
+fn find(finder: &Finder, path: &str, kind: Kind, trust: Trust) -> Result<Asset, (FindError, Problem)> {
+    finder.find(path, kind, trust).map_err(|error| {
+        let problem = Problem::error(without_secrets(path), error.cause());
+        (error, problem)
     })
 }
 
@@ -229,9 +230,9 @@ pub(crate) fn read_layers(
     finder: &mut Finder,
     layers: &[LayerSource],
     progress: &Mutex<Progress>,
-) -> (Definition, Vec<Problem>, Option<Miss>) {
+) -> (Definition, Vec<Problem>, Option<FindError>) {
     let mut merger = Merger::new(&finder.settings.limits);
-    let (mut problems, mut first_miss, mut has_layer) = (Vec::new(), None, false);
+    let (mut problems, mut first_error, mut has_layer) = (Vec::new(), None, false);
     for source in layers {
         match source {
             LayerSource::Path(path) if path.trim().is_empty() => continue,
@@ -243,12 +244,12 @@ pub(crate) fn read_layers(
         has_layer |= layer.is_ok();
         match layer {
             Ok(layer) => merger.apply(&layer),
-            Err(miss) => _ = first_miss.get_or_insert(miss),
+            Err(error) => _ = first_error.get_or_insert(error),
         }
     }
     let (definition, merge_problems) = merger.finish();
     problems.extend(merge_problems);
-    (definition, problems, first_miss.filter(|_| !has_layer))
+    (definition, problems, first_error.filter(|_| !has_layer))
 }
 
 /// Lists each asset of the scene once, in the order of a sequential load.

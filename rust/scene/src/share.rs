@@ -25,8 +25,8 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
         return Err("only a .zip can have a password".into());
     }
     let (definition, mut problems, failure) = read_layers(finder, layers, &Mutex::default());
-    if let Some(miss) = failure {
-        return Err(miss.cause().into());
+    if let Some(error) = failure {
+        return Err(error.cause().into());
     }
     let folder = path.parent().ok_or("it is not a file's path")?;
     let unwritable = |error: &dyn ToString| format!("it cannot be written: {}", error.to_string());
@@ -53,7 +53,7 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
     for (kind, written) in wanted_assets(&definition) {
         let found = finder
             .find(&written.text, kind, finder.trust_of_layer(written.layer))
-            .map_err(|miss| miss.cause().to_owned());
+            .map_err(|error| error.cause().to_owned());
         let known = found.as_ref().ok().and_then(|asset| {
             by_identity.get(&asset.address.identity()).cloned().or_else(|| link(asset, folder).filter(|_| !is_zip))
         });

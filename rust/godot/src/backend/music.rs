@@ -133,8 +133,8 @@ impl Music for MusicPlayer {
     /// Corrects drift by changing the pitch too little to hear, and restarts the music if it is too far out of step.
     fn keep_up(&mut self, clock: MusicTime) {
         const OUT_OF_STEP: f64 = 0.15;
-        const MOST_BEND: f64 = 0.005;
-        let speed = clock.speed * (1.0 + (0.5 * self.lag).clamp(-MOST_BEND, MOST_BEND));
+        const MAX_BEND: f64 = 0.005;
+        let speed = clock.speed * (1.0 + (0.5 * self.lag).clamp(-MAX_BEND, MAX_BEND));
         let lag = self.play_along(MusicTime { speed, ..clock }, false).map_or(0.0, |heard| clock.time - heard);
         self.lag += 0.05 * (lag - self.lag);
         if lag.abs() > OUT_OF_STEP {

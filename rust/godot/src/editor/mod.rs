@@ -66,7 +66,7 @@ impl IEditorExportPlugin for OdoriExporter {
         if !self.packed.insert(path.trim_start_matches("res://").into()) {
             self.base_mut().skip();
         }
-        self.search.look_into(&path);
+        self.search.scan_file(&path);
         while let Some(file) = self.search.needs.files.pop_first() {
             let path = GString::from(&format!("res://{file}"));
             if self.packed.insert(file)

@@ -4,7 +4,7 @@ use godot::classes::{DirAccess, FileAccess, ResourceLoader, SceneState};
 use godot::prelude::*;
 use odori_motion::text;
 use odori_scene::cancel::Cancel;
-use odori_scene::export::{Needs, holds_scene, is_on_web};
+use odori_scene::export::{ExportDependencies, holds_scene, is_on_web};
 use odori_scene::source::{Finder, Kind, LayerSource, Trust, has_extension};
 
 use crate::assets::files::read_file;
@@ -16,14 +16,14 @@ const SCENE_WORDS: [&str; 4] = ["layers = PackedStringArray", "inline_layer", "f
 
 #[derive(Default)]
 pub struct Search {
-    pub needs: Needs,
+    pub needs: ExportDependencies,
     /// A finder that knows every scene's folder, since a scene file that stands alone may be a layer over any other.
     everywhere: Option<Finder>,
     has_registrations: bool,
 }
 
 impl Search {
-    pub fn look_into(&mut self, path: &str) {
+    pub fn scan_file(&mut self, path: &str) {
         let source = || read_file(&path.into()).map(|bytes| text::decode(bytes.as_slice())).unwrap_or_default();
         let source = if has_extension(path, &["gd", "cs", "tscn", "tres"]) { source() } else { String::new() };
         self.add_text(&source, path);
@@ -41,7 +41,7 @@ impl Search {
         }
     }
 
-    pub fn finish(mut self) -> Needs {
+    pub fn finish(mut self) -> ExportDependencies {
         if !self.has_registrations {
             self.needs.missing.extend(self.needs.unregistered.drain(..));
         }

@@ -6,7 +6,7 @@ use godot::prelude::*;
 use odori_motion::humanoid::HumanBone;
 use odori_motion::runtime::DancerId;
 
-use super::avatars::{get, get_own};
+use super::avatars::{get, get_unshared};
 use super::{Server, call, with};
 use crate::backend::grip::Grip;
 use crate::backend::{part, springs};
@@ -60,7 +60,7 @@ impl Server {
 
 /// The node that follows a humanoid bone. It is made when it is first asked for.
 pub fn grip(id: DancerId, bone: HumanBone) -> Option<Gd<Node3D>> {
-    let avatar = get_own(id)?;
+    let avatar = get_unshared(id)?;
     let is_wanted = |grip: &&Grip| grip.bone == bone && grip.is_on(&avatar.skeleton);
     if let Some(known) = with(|server| server.backend.dancers.get(id)?.grips.iter().find(is_wanted).copied()) {
         return known.node();
@@ -72,7 +72,7 @@ pub fn grip(id: DancerId, bone: HumanBone) -> Option<Gd<Node3D>> {
 }
 
 pub fn attach_part(id: DancerId, part: Gd<Node3D>) -> Result<(), String> {
-    let avatar = get_own(id).ok_or("there is no humanoid avatar to put it on")?;
+    let avatar = get_unshared(id).ok_or("there is no humanoid avatar to put it on")?;
     let clock = with(|server| server.runtime.dancer_mut(id).map(|dancer| dancer.spring_clock()));
     part::attach(&avatar, part, clock.unwrap_or_default())
 }

@@ -38,7 +38,7 @@ pub fn prepare(id: DancerId) {
 }
 
 /// Like `get`, and also stops the dancer sharing a skeleton, for callers that need it to hold the dancer's own pose.
-pub fn get_own(id: DancerId) -> Option<Avatar> {
+pub fn get_unshared(id: DancerId) -> Option<Avatar> {
     call(|server| {
         let is_exposed = server.runtime.dancer(id)?.surroundings.is_skeleton_exposed;
         if !is_exposed {

@@ -42,7 +42,7 @@ pub struct Joint {
     /// The rotation of its parent in the skeleton, which need not be a humanoid bone.
     pub parent_rotation: Quat,
     /// The nearest humanoid bone above it in the skeleton.
-    pub carrier: Option<HumanBone>,
+    pub humanoid_parent: Option<HumanBone>,
 }
 
 impl Rig {
@@ -82,7 +82,7 @@ impl Rig {
                 position: to_dancer.transform_point3a(position(index)),
                 rotation: (parent_rotation * bones[index].rotation).normalize(),
                 parent_rotation: parent_rotation.normalize(),
-                carrier: above(index).find_map(role),
+                humanoid_parent: above(index).find_map(role),
             })
         });
         let to_skeleton = to_dancer.inverse();
@@ -144,10 +144,10 @@ fn dancer_space(at: impl Fn(HumanBone) -> Vec3A, to_avatar: Affine3A) -> Option<
     let from_avatar = to_avatar.inverse();
 
     // A figure is never quite symmetric, so a nearby axis of its file is a better guide than its joints.
-    let nearest_axis = |measured: Vec3A, least_cosine: f32| {
+    let nearest_axis = |measured: Vec3A, min_cosine: f32| {
         let axes = Vec3A::AXES.map(|axis| from_avatar.transform_vector3a(axis).normalize_or_zero()).into_iter();
         let mut both_ways = axes.chain(Vec3A::AXES).flat_map(|axis| [axis, -axis]);
-        both_ways.find(|axis| axis.dot(measured) > least_cosine).unwrap_or(measured)
+        both_ways.find(|axis| axis.dot(measured) > min_cosine).unwrap_or(measured)
     };
     let up = nearest_axis((hips - ankles).try_normalize()?, 0.9);
     let across = at(LeftUpperLeg) - at(RightUpperLeg) + at(LeftUpperArm) - at(RightUpperArm);

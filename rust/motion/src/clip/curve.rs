@@ -43,7 +43,7 @@ pub(super) struct CurveLanes {
 
 impl CurveLanes {
     /// Bisection steps before the final interpolation, whose error is then under 1e-4 away from a vertical tangent.
-    const HALVINGS: usize = 8;
+    const BISECTION_STEPS: usize = 8;
 
     pub fn set(&mut self, lane: usize, curve: Curve) {
         for axis in 0..2 {
@@ -66,7 +66,7 @@ impl CurveLanes {
         // Newton's method diverges at the vertical tangents that animators like, so bracket the answer first.
         let wanted = progress - 0.5;
         let (mut low, mut width) = (Vec4::splat(-0.5), 1.0);
-        for _ in 0..Self::HALVINGS {
+        for _ in 0..Self::BISECTION_STEPS {
             width *= 0.5;
             let middle = low + width;
             low = Vec4::select(x(middle).cmple(wanted), middle, low);

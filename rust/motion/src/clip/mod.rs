@@ -13,7 +13,7 @@ use std::sync::Arc;
 pub use bone_track::{BoneKey, BoneTrack};
 pub use curve::Curve;
 pub use sampler::Sampler;
-pub use stage::{Shot, camera_at, light_at};
+pub use stage::{CameraPose, camera_at, light_at};
 pub use stage_keys::{CameraKey, LightKey, ShadowKey};
 
 use crate::FRAMES_PER_SECOND;
@@ -53,7 +53,7 @@ pub enum RestPose {
 pub struct Named<T> {
     pub name: String,
     /// The name filled its field, so it may be the start of a longer one.
-    pub name_is_cut: bool,
+    pub name_is_truncated: bool,
     /// The bone of the standard rig that the name stands for. Hair and skirts have none.
     pub role: Option<MmdBone>,
     pub track: T,
@@ -61,7 +61,7 @@ pub struct Named<T> {
 
 impl<T> Named<T> {
     pub fn of_role(role: MmdBone, track: T) -> Self {
-        Self { name: role.name(), name_is_cut: false, role: Some(role), track }
+        Self { name: role.name(), name_is_truncated: false, role: Some(role), track }
     }
 }
 
@@ -69,7 +69,7 @@ impl<T> Named<T> {
 pub struct MorphTrack {
     pub name: String,
     /// The name filled its field, so it may be the start of a longer one.
-    pub name_is_cut: bool,
+    pub name_is_truncated: bool,
     /// Whether `name` is a VRM expression's, and so needs no line in a face map.
     pub is_expression: bool,
     pub weights: Track<f32>,

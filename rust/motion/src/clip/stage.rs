@@ -8,7 +8,7 @@ use crate::clip::{Clip, LightKey, Track};
 
 /// A camera's pose and lens. It looks along its own −Z, and lengths are in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Shot {
+pub struct CameraPose {
     pub position: Vec3,
     pub rotation: Quat,
     /// The vertical field of view.
@@ -26,7 +26,7 @@ fn around<T>(track: &Track<T>, frame: f32) -> Option<(&T, &T, f32, f32)> {
 }
 
 /// Samples the camera track, if it has keys. `scale` is 1 for a dancer of MMD's own size.
-pub fn camera_at(clip: &Clip, seconds: f64, scale: f32) -> Option<Shot> {
+pub fn camera_at(clip: &Clip, seconds: f64, scale: f32) -> Option<CameraPose> {
     let (from, to, progress, frames) = around(&clip.camera, frame_at(seconds))?;
     // Keys one frame apart are a cut, which a faster display must not turn into a whip pan.
     let [x, y, z, angle, distance, fov] = to.curves.map(|curve| if frames > 1.0 { curve.ease(progress) } else { 0.0 });
@@ -38,7 +38,7 @@ pub fn camera_at(clip: &Clip, seconds: f64, scale: f32) -> Option<Shot> {
     let rotation = Quat::from_euler(EulerRot::YXZ, euler.y, euler.x, euler.z);
     let size =
         from.orthographic.then(|| (2.0 * (distance * metres).abs() * (0.5 * fov_degrees.to_radians()).tan()).max(1e-3));
-    Some(Shot { position: (target + rotation * Vec3::Z * -distance) * metres, rotation, fov_degrees, size })
+    Some(CameraPose { position: (target + rotation * Vec3::Z * -distance) * metres, rotation, fov_degrees, size })
 }
 
 pub fn light_at(clip: &Clip, seconds: f64) -> Option<LightKey> {

@@ -38,7 +38,7 @@ impl BodyAdjust {
 
     /// Reads records up to the first malformed one, as AnimLite does.
     pub fn read(bytes: &[u8], path: &str) -> (Self, Vec<Problem>) {
-        const MOST_WARNINGS: usize = 20;
+        const MAX_WARNINGS: usize = 20;
         let text = text::decode(bytes);
         let place = |rest: &str| TextPosition::of(&text, text.len() - rest.trim_start().len());
         let (mut adjust, mut problems) = (Self::default(), Vec::new());
@@ -53,7 +53,7 @@ impl BodyAdjust {
                                 adjust.set(bone, setting);
                             }
                         }
-                        None if problems.len() < MOST_WARNINGS => {
+                        None if problems.len() < MAX_WARNINGS => {
                             let message = format!("{}: \"{name}\" is not a humanoid bone, and is ignored", place(rest));
                             problems.push(Problem::warning(path, message));
                         }

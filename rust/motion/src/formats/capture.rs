@@ -11,8 +11,8 @@ use crate::mmd::{Limb, MmdBone, Trunk};
 use crate::{FRAMES_PER_SECOND, STOCK_LEG_UNITS};
 
 /// An hour at 120 frames a second.
-pub const MOST_FRAMES: usize = 432_000;
-pub const MOST_JOINTS: usize = 512;
+pub const MAX_FRAMES: usize = 432_000;
+pub const MAX_JOINTS: usize = 512;
 
 pub struct Frame {
     pub seconds: f64,
@@ -36,9 +36,10 @@ pub fn to_clip(frames: impl Iterator<Item = Frame>, rest: RestPose) -> Clip {
             }
         };
         for (bone, rotation, keyed) in rotations.iter().filter_map(|(bone, &own)| Some((bone, own?, keyed_by[bone]?))) {
-            let carrier = std::iter::successors(bone.parent(), |bone| bone.parent()).find_map(|bone| rotations[bone]);
+            let humanoid_parent =
+                std::iter::successors(bone.parent(), |bone| bone.parent()).find_map(|bone| rotations[bone]);
             let offset = if bone == Hips { travel * STOCK_LEG_UNITS } else { Vec3::ZERO };
-            key(keyed, offset, carrier.unwrap_or_default().conjugate() * rotation);
+            key(keyed, offset, humanoid_parent.unwrap_or_default().conjugate() * rotation);
         }
         if let Some(gaze) = gaze {
             key(Trunk::BothEyes.into(), Vec3::ZERO, gaze);

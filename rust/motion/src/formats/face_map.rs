@@ -3,7 +3,7 @@
 use crate::problem::Problem;
 use crate::text;
 
-const MOST_WARNINGS: usize = 20;
+const MAX_WARNINGS: usize = 20;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FaceMap {
@@ -40,7 +40,7 @@ impl FaceMap {
                     continue;
                 }
             };
-            if problems.len() < MOST_WARNINGS {
+            if problems.len() < MAX_WARNINGS {
                 let column = line[..cell.as_ptr().addr() - line.as_ptr().addr()].chars().count() + 1;
                 problems.push(Problem::warning(
                     path,

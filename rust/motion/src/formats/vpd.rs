@@ -8,7 +8,7 @@ use crate::mmd::MmdBone;
 use crate::problem::Problem;
 use crate::text::TextPosition;
 
-const MOST_PROBLEMS: usize = 20;
+const MAX_PROBLEMS: usize = 20;
 
 pub fn is_vpd(text: &str) -> bool {
     text.trim_start().starts_with("Vocaloid Pose Data")
@@ -27,7 +27,7 @@ pub fn read(text: &str, path: &str) -> (Clip, Vec<Problem>) {
     for span in starts.windows(2) {
         let is_morph = code[..span[0]].trim_end().trim_end_matches(|c: char| c.is_ascii_digit()).ends_with("Morph");
         if let Err(cause) = add_record(&mut clip, &code[span[0] + 1..span[1]], is_morph)
-            && problems.len() < MOST_PROBLEMS
+            && problems.len() < MAX_PROBLEMS
         {
             problems
                 .push(Problem::error(path, format!("{}: {cause}. It is left out", TextPosition::of(text, span[0]))));
@@ -52,14 +52,14 @@ fn add_record(clip: &mut Clip, record: &str, is_morph: bool) -> Result<(), &'sta
     match (is_morph, numbers.as_deref()) {
         (true, Some(&[weight])) => clip.morphs.push(MorphTrack {
             name,
-            name_is_cut: false,
+            name_is_truncated: false,
             is_expression: false,
             weights: Track::new(vec![(0.0, weight)]),
         }),
         (false, Some(&[x, y, z, i, j, k, w])) => {
             let rotation = Quat::from_vec4(Vec4::new(-i, -j, k, w).normalize_or(Vec4::W));
             let keys = vec![BoneKey::linear(0.0, Vec3::new(x, y, -z), rotation)];
-            add_bone(clip, Named { role: MmdBone::from_name(&name), name, name_is_cut: false, track: keys });
+            add_bone(clip, Named { role: MmdBone::from_name(&name), name, name_is_truncated: false, track: keys });
         }
         (true, _) => return Err("expected one number for the morph's weight"),
         (false, _) => return Err("expected three numbers for the bone's offset and four for its rotation"),

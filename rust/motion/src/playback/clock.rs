@@ -10,7 +10,7 @@ const FILTER_SECONDS: f64 = 0.2;
 /// integral learns the sound card's drift.
 const STEERING: f64 = 1.5;
 const LEARNING: f64 = 0.5;
-const MOST_RATE_CHANGE: f64 = 0.08;
+const MAX_RATE_CHANGE: f64 = 0.08;
 
 #[derive(Clone, Debug, Default)]
 pub struct Clock {
@@ -46,9 +46,9 @@ impl Clock {
         }
         self.lag += (lag - self.lag) * (1.0 - (-delta / FILTER_SECONDS).exp());
         let wanted = STEERING * self.lag + self.drift;
-        if wanted.abs() < MOST_RATE_CHANGE {
+        if wanted.abs() < MAX_RATE_CHANGE {
             self.drift += LEARNING * self.lag * delta.min(FILTER_SECONDS);
         }
-        self.time += step * (1.0 + wanted.clamp(-MOST_RATE_CHANGE, MOST_RATE_CHANGE));
+        self.time += step * (1.0 + wanted.clamp(-MAX_RATE_CHANGE, MAX_RATE_CHANGE));
     }
 }

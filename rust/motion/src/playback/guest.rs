@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::{ClockMode, FrameTime, Music, SceneChange, SceneClock};
 
 /// A guest seeks if it is more than this many seconds ahead of its host.
-const MOST_AHEAD: f64 = 0.15;
+const MAX_AHEAD: f64 = 0.15;
 /// A guest seeks if it is more than this many seconds behind. The limit is larger because the message to start arrives
 /// late, and catching up fires the markers that a seek would skip.
-const MOST_BEHIND: f64 = 0.6;
-/// Up to this many seconds behind, a guest changes its speed by at most `MOST_HURRY`, which is too little to see.
-const MOST_DRIFT: f64 = 0.08;
-const MOST_HURRY: f64 = 0.08;
+const MAX_BEHIND: f64 = 0.6;
+/// Up to this many seconds behind, a guest changes its speed by at most `MAX_RATE_CHANGE`, which is too little to see.
+const MAX_DRIFT: f64 = 0.08;
+const MAX_RATE_CHANGE: f64 = 0.08;
 
 /// Where the host's scene was at a time on a wall clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub struct ClockSnapshot {
 }
 
 impl ClockSnapshot {
-    pub const MOST_SPEED: f64 = 1000.0;
+    pub const MAX_SPEED: f64 = 1000.0;
 
     /// Extrapolates the scene's time to another wall-clock time, ignoring any loop or end.
     pub fn time_at(&self, stamp: f64) -> f64 {
@@ -90,7 +90,7 @@ impl SceneClock {
             stamp: self.ticked_at.filter(|_| is_playing && !self.is_driven()).unwrap_or(now),
             time: self.time,
             length: self.length,
-            speed: if speed.abs() <= ClockSnapshot::MOST_SPEED { speed } else { 0.0 },
+            speed: if speed.abs() <= ClockSnapshot::MAX_SPEED { speed } else { 0.0 },
             is_playing,
             is_looping: self.is_looping,
         }
@@ -149,7 +149,7 @@ impl SceneClock {
 
     pub(super) fn follow_host(&mut self, frame: FrameTime, music: &mut Option<&mut dyn Music>) {
         let Some(host) = self.host.as_ref().and_then(|host| host.snapshot).filter(|_| self.is_ready) else { return };
-        self.impose(&host);
+        self.apply_host_settings(&host);
         let (target, has_ended) = host.position_at(frame.now);
         let was_playing = self.transport.is_playing;
         let step =
@@ -158,7 +158,7 @@ impl SceneClock {
         let lateness = behind * host.speed.signum() / host.speed.abs().max(1.0);
 
         let plays = host.is_playing && !has_ended;
-        let can_run = (plays || (has_ended && was_playing)) && (-MOST_AHEAD..MOST_BEHIND).contains(&lateness);
+        let can_run = (plays || (has_ended && was_playing)) && (-MAX_AHEAD..MAX_BEHIND).contains(&lateness);
         if !can_run {
             if was_playing || plays || (target - self.time).abs() >= 1e-6 {
                 self.go_to(target, plays);
@@ -168,8 +168,8 @@ impl SceneClock {
             return;
         }
 
-        let most = MOST_HURRY * step.abs();
-        let must_catch_up = has_ended || lateness > MOST_DRIFT || step == 0.0;
+        let most = MAX_RATE_CHANGE * step.abs();
+        let must_catch_up = has_ended || lateness > MAX_DRIFT || step == 0.0;
         let step = step + if must_catch_up { behind } else { (0.25 * behind).clamp(-most, most) };
         (self.transport.is_playing, self.has_ended) = (true, false);
         if !was_playing {
@@ -189,7 +189,7 @@ impl SceneClock {
         }
     }
 
-    fn impose(&mut self, snapshot: &ClockSnapshot) {
+    fn apply_host_settings(&mut self, snapshot: &ClockSnapshot) {
         let (own_speed, own_looping) = (self.transport.speed(), self.is_looping);
         if let Some(host) = &mut self.host
             && let Some((speed, is_looping)) = host.imposed.replace((snapshot.speed, snapshot.is_looping))

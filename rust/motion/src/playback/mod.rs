@@ -15,11 +15,11 @@ mod transport;
 pub use event::Event;
 pub use guest::{ClockSnapshot, PlaybackRequest};
 pub use motion::{Marker, Motion, MotionFile, UserData};
-pub use player::{Playback, TravelSpan};
+pub use player::{Playback, RootMotionSpan};
 pub use scene_clock::{FrameTime, Music, MusicTime, SceneChange, SceneClock, SceneStep};
 pub use transport::{ClockMode, Transport};
 
 /// Times within this many seconds count as equal, which absorbs the rounding from summing frame lengths.
-const INSTANT: f64 = 1e-7;
+const TIME_EPSILON: f64 = 1e-7;
 /// A step over more laps than this reports only its first lap and its last.
-const MOST_LAPS: f64 = 1000.0;
+const MAX_LAPS: f64 = 1000.0;

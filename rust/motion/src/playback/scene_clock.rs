@@ -2,7 +2,7 @@
 
 use super::clock::Clock;
 use super::guest::HostLink;
-use super::{ClockMode, Event, INSTANT, PlaybackRequest, Transport};
+use super::{ClockMode, Event, PlaybackRequest, TIME_EPSILON, Transport};
 
 /// After a step of more than this many seconds, the music and the clock are restarted.
 const LONGEST_RUNNING_STEP: f64 = 60.0;
@@ -60,7 +60,7 @@ pub enum SceneChange {
     /// Every player jumps to the scene's time.
     Sought,
     /// Only the players that are on the scene's clock jump to its time.
-    SoughtAlone,
+    SoughtFollowersOnly,
     Stepped(SceneStep),
 }
 
@@ -141,9 +141,9 @@ impl SceneClock {
     }
 
     /// Limits the seek that was just made to the players that are on the scene's clock already.
-    pub fn spare_other_players(&mut self) {
+    pub fn limit_seek_to_followers(&mut self) {
         if let Some(change @ SceneChange::Sought) = self.changes.last_mut() {
-            *change = SceneChange::SoughtAlone;
+            *change = SceneChange::SoughtFollowersOnly;
         }
     }
 
@@ -156,7 +156,7 @@ impl SceneClock {
         self.halt();
         self.clock.restart_at(0.0);
         (self.time, self.is_ready, self.has_ended, self.has_finished) = (0.0, true, false, false);
-        self.changes.push(SceneChange::SoughtAlone);
+        self.changes.push(SceneChange::SoughtFollowersOnly);
     }
 
     /// Plays on from the present time, or from the start if it has ended.
@@ -249,7 +249,7 @@ impl SceneClock {
     }
 
     fn is_at_end(&self, time: f64, is_forward: bool) -> bool {
-        if is_forward { time + INSTANT >= self.length } else { time <= INSTANT }
+        if is_forward { time + TIME_EPSILON >= self.length } else { time <= TIME_EPSILON }
     }
 
     /// Lets time pass, if a tick of this kind is due.
@@ -261,7 +261,7 @@ impl SceneClock {
             }
         } else {
             if tick == ClockMode::Idle {
-                self.accompany(frame, &mut music);
+                self.sync_music(frame, &mut music);
             }
             if self.transport.is_due(tick) {
                 self.run(tick, frame, &mut music);
@@ -280,7 +280,7 @@ impl SceneClock {
     }
 
     /// Under external control or manual steps, keeps the music playing along while the time moves at about its pace.
-    fn accompany(&mut self, frame: FrameTime, music: &mut Option<&mut dyn Music>) {
+    fn sync_music(&mut self, frame: FrameTime, music: &mut Option<&mut dyn Music>) {
         let was_controlled = self.transport.is_controlled();
         self.transport.control.advance(frame.delta);
         let step = std::mem::take(&mut self.unsteered_step);
@@ -335,7 +335,7 @@ impl SceneClock {
             }
         } else if length > 0.0 {
             let played = if is_forward { self.time + step } else { length - (self.time + step) };
-            wraps = ((played + INSTANT) / length).floor().max(0.0);
+            wraps = ((played + TIME_EPSILON) / length).floor().max(0.0);
             let into_lap = (played - wraps * length).clamp(0.0, length);
             self.time = if is_forward { into_lap } else { length - into_lap };
         } else {
@@ -345,7 +345,7 @@ impl SceneClock {
         // In a loop the clock may be whole laps ahead. Any other difference, as after a change of length, restarts it.
         let ahead = self.clock.time() - self.time;
         let is_whole_laps = self.is_looping && length > 0.0 && (ahead - (ahead / length).round() * length).abs() < 1e-3;
-        if ahead.abs() > INSTANT && (!is_whole_laps || ahead < 0.0 || step.abs() > LONGEST_RUNNING_STEP) {
+        if ahead.abs() > TIME_EPSILON && (!is_whole_laps || ahead < 0.0 || step.abs() > LONGEST_RUNNING_STEP) {
             self.restart_clock();
         }
         if step != 0.0 || self.has_ended {

@@ -70,7 +70,7 @@ impl Transport {
 
     /// The seconds that springs advance by in a tick. They keep settling during a pause, but freeze in a hit-stop,
     /// which is playing at speed zero.
-    pub fn physics_seconds(&self, tick: ClockMode, delta: f64) -> f64 {
+    pub fn spring_seconds(&self, tick: ClockMode, delta: f64) -> f64 {
         let is_hit_stop = self.is_playing && self.speed == 0.0;
         if self.is_due(tick) && !is_hit_stop { delta } else { 0.0 }
     }

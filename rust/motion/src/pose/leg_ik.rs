@@ -9,8 +9,8 @@ use glam::{Quat, Vec3A};
 
 use crate::math::{angle, arc};
 
-const LEAST_BEND: f32 = 0.5f32.to_radians();
-const MOST_BEND_PER_ROUND: f32 = 2.0;
+const MIN_BEND: f32 = 0.5f32.to_radians();
+const MAX_BEND_PER_ROUND: f32 = 2.0;
 
 /// A leg whose knee is a hinge about X.
 pub struct Leg {
@@ -21,7 +21,7 @@ pub struct Leg {
     swing: f32,
     straight: f32,
     /// A leg that rests bent may straighten beyond its rest.
-    least_bend: f32,
+    min_bend: f32,
 }
 
 impl Leg {
@@ -35,7 +35,7 @@ impl Leg {
             mean: thigh.length_squared() + shin.length_squared() + 2.0 * thigh.x * shin.x,
             swing: (2.0 * along.hypot(across)).max(1e-12),
             straight,
-            least_bend: LEAST_BEND + straight.min(0.0),
+            min_bend: MIN_BEND + straight.min(0.0),
         }
     }
 
@@ -70,11 +70,11 @@ impl Leg {
     /// ankle on `target`, measured from the hip, or as near as the leg allows.
     #[inline]
     pub fn reach(&self, thigh: Quat, knee: Quat, target: Vec3A) -> (Quat, Quat) {
-        let hinge = |bend: f32| Quat::from_rotation_x(bend.clamp(self.least_bend, PI));
+        let hinge = |bend: f32| Quat::from_rotation_x(bend.clamp(self.min_bend, PI));
         let target = thigh.conjugate() * target;
 
         let keyed_bend = 2.0 * (knee.x * knee.w.signum()).atan2(knee.w.abs());
-        let first_knee = hinge(keyed_bend + angle(knee * self.shin, target - self.thigh).min(MOST_BEND_PER_ROUND));
+        let first_knee = hinge(keyed_bend + angle(knee * self.shin, target - self.thigh).min(MAX_BEND_PER_ROUND));
         let first_swing = arc(self.span(first_knee), target);
 
         let knee = hinge(self.bend_for(target));

@@ -33,7 +33,7 @@ pub struct RetargetProfile {
     pub foot_scale: Vec3A,
     pub move_scale: Vec3A,
     pub root_motion_scale: Vec3A,
-    damping: Option<Box<PerBone<Option<Damping>>>>,
+    rotation_limit: Option<Box<PerBone<Option<RotationLimit>>>>,
 }
 
 pub struct SideProfile {
@@ -48,7 +48,7 @@ pub struct SideProfile {
 }
 
 #[derive(Clone, Copy)]
-struct Damping {
+struct RotationLimit {
     ratio: f32,
     limit: f32,
 }
@@ -95,11 +95,13 @@ impl RetargetProfile {
             }
         });
 
-        let damping = PerBone::from_fn(|bone| {
+        let rotation_limit = PerBone::from_fn(|bone| {
             let (ratio, limit) = (adjust.ratio[bone], adjust.limit[bone]);
-            ratio.or(limit).map(|_| Damping { ratio: ratio.unwrap_or(1.0), limit: limit.unwrap_or(f32::INFINITY) })
+            ratio
+                .or(limit)
+                .map(|_| RotationLimit { ratio: ratio.unwrap_or(1.0), limit: limit.unwrap_or(f32::INFINITY) })
         });
-        let is_damped = damping.iter().any(|(_, damping)| damping.is_some());
+        let is_damped = rotation_limit.iter().any(|(_, rotation_limit)| rotation_limit.is_some());
         Self {
             pivots,
             retarget: Retarget::new(rig, &stance),
@@ -108,22 +110,22 @@ impl RetargetProfile {
             foot_scale: scale(options.foot_scale),
             move_scale: if options.in_place { Vec3A::ZERO } else { scale(options.move_scale) },
             root_motion_scale: scale(options.move_scale).with_y(0.0),
-            damping: is_damped.then(|| Box::new(damping)),
+            rotation_limit: is_damped.then(|| Box::new(rotation_limit)),
             stance,
         }
     }
 
     /// A bone's keyed rotation after the ratio and limit of the body-adjust file.
     #[inline]
-    pub fn damped(&self, bone: HumanBone, keyed: Quat) -> Quat {
-        match self.damping.as_ref().and_then(|damping| damping[bone]) {
-            Some(damping) => damping.apply(keyed),
+    pub fn limited(&self, bone: HumanBone, keyed: Quat) -> Quat {
+        match self.rotation_limit.as_ref().and_then(|rotation_limit| rotation_limit[bone]) {
+            Some(rotation_limit) => rotation_limit.apply(keyed),
             None => keyed,
         }
     }
 }
 
-impl Damping {
+impl RotationLimit {
     #[cold]
     fn apply(self, keyed: Quat) -> Quat {
         let shortest = if keyed.w < 0.0 { -keyed } else { keyed };

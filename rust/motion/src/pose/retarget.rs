@@ -18,14 +18,14 @@ pub struct Retarget {
 }
 
 /// A bone's rotation in the dancer's space is `posed · stance · rest`. Its parent's is the same with the carrier's
-/// values, so its local rotation is `before · carrier's posed⁻¹ · posed · after`.
+/// values, so its local rotation is `before · humanoid_parent's posed⁻¹ · posed · after`.
 struct Link {
     before: Quat,
     after: Quat,
     /// The bone's index in the skeleton.
     index: usize,
     bone: HumanBone,
-    carrier: Option<HumanBone>,
+    humanoid_parent: Option<HumanBone>,
 }
 
 impl Retarget {
@@ -33,13 +33,14 @@ impl Retarget {
         let mut links = Vec::new();
         for (bone, joint) in rig.joints.iter() {
             let Some(joint) = joint else { continue };
-            let carrier_stance = joint.carrier.map_or(Quat::IDENTITY, |carrier| stance[carrier]);
+            let carrier_stance =
+                joint.humanoid_parent.map_or(Quat::IDENTITY, |humanoid_parent| stance[humanoid_parent]);
             links.push(Link {
                 before: (carrier_stance * joint.parent_rotation).conjugate(),
                 after: stance[bone] * joint.rotation,
                 index: joint.index,
                 bone,
-                carrier: joint.carrier,
+                humanoid_parent: joint.humanoid_parent,
             });
         }
         links.sort_by_key(|link| link.bone.is_finger());
@@ -57,8 +58,9 @@ impl Retarget {
 
     pub fn apply(&self, posed: &RigPose, with_fingers: bool, pose: &mut Pose) {
         for link in self.links(with_fingers) {
-            let carrier = link.carrier.map_or(Quat::IDENTITY, |carrier| posed.rotations[carrier]);
-            let rotation = (link.before * carrier.conjugate()) * (posed.rotations[link.bone] * link.after);
+            let humanoid_parent =
+                link.humanoid_parent.map_or(Quat::IDENTITY, |humanoid_parent| posed.rotations[humanoid_parent]);
+            let rotation = (link.before * humanoid_parent.conjugate()) * (posed.rotations[link.bone] * link.after);
             // One Newton step renormalises what is already within rounding of unit length.
             pose.set_rotation(link.index, rotation * (1.5 - 0.5 * rotation.length_squared()));
         }

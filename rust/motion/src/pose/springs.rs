@@ -130,11 +130,11 @@ impl Springs {
         } else {
             (0.3 * frames, (0.9 * frames).min(2.0))
         };
-        let least_dot = (0.5 * radians).cos();
+        let min_dot = (0.5 * radians).cos();
         self.model.roots.iter().any(|&root| {
             let (before, after) = (self.before[root], self.after[root]);
             before.position.distance(after.position) > metres * after.scale
-                || before.rotation.dot(after.rotation).abs() < least_dot
+                || before.rotation.dot(after.rotation).abs() < min_dot
                 || (before.scale / after.scale - 1.0).abs() > 0.1
         })
     }
@@ -170,7 +170,7 @@ impl Springs {
         (self.ahead, self.has_started) = (0.0, true);
     }
 
-    fn step(&mut self, least_drag: f32) {
+    fn step(&mut self, min_drag: f32) {
         let model = &*self.model;
         for (capsule, (node, collider)) in self.capsules.iter_mut().zip(&model.colliders) {
             let global = self.globals[*node];
@@ -194,7 +194,7 @@ impl Springs {
                 let on_sphere =
                     |tail: Vec3A| global.position + (tail - global.position).normalize_or(rest_direction) * length;
                 let pull = (rest_direction * joint.stiffness + joint.gravity) * (STEP * global.scale);
-                let mut tail = on_sphere(state.tail + state.velocity * (1.0 - joint.drag.max(least_drag)) + pull);
+                let mut tail = on_sphere(state.tail + state.velocity * (1.0 - joint.drag.max(min_drag)) + pull);
                 for &(start, axis, radius) in joint.colliders.iter().map(|&collider| &self.capsules[collider]) {
                     let along = ((tail - start).dot(axis) / axis.length_squared().max(1e-12)).clamp(0.0, 1.0);
                     let (outward, reach) = (tail - start - axis * along, radius + joint.radius * global.scale);

@@ -13,9 +13,9 @@ use crate::pose::ground::Lift;
 use crate::threads::JoinablePool;
 
 /// Below this many dancers, waking another thread costs more than it saves.
-const LEAST_CROWD: usize = 24;
+const MIN_PARALLEL_JOBS: usize = 24;
 /// This includes the calling thread.
-const MOST_THREADS: usize = 4;
+const MAX_THREADS: usize = 4;
 
 pub struct Job {
     pub dancer: DancerId,
@@ -61,7 +61,7 @@ impl Batch {
     /// Evaluates every job. The thread that starts the pool becomes one of its workers, so only the frame's own thread
     /// may set `may_start_pool`; entering a pool from outside would allocate, and would leave that thread waiting.
     pub fn evaluate(&mut self, may_start_pool: bool) {
-        let is_crowd = self.solved.len() + self.copied.len() >= LEAST_CROWD;
+        let is_crowd = self.solved.len() + self.copied.len() >= MIN_PARALLEL_JOBS;
         if is_crowd && may_start_pool {
             self.pool.get_or_insert_with(start_pool);
         }
@@ -101,7 +101,7 @@ impl Drop for Batch {
 }
 
 fn start_pool() -> Option<JoinablePool> {
-    let thread_count = std::thread::available_parallelism().ok()?.get().min(MOST_THREADS);
+    let thread_count = std::thread::available_parallelism().ok()?.get().min(MAX_THREADS);
     if thread_count < 2 {
         return None;
     }

@@ -221,8 +221,8 @@ impl Binding {
     /// How far the motions that were just played carry the body, in the dancer's space.
     pub fn take_travel(&mut self, playback: &mut Playback) -> Vec3A {
         // A game may go through any number of motions, and only the latest few are needed again.
-        const MOST_KEPT: usize = 64;
-        if self.root_motions.len() > MOST_KEPT {
+        const MAX_KEPT: usize = 64;
+        if self.root_motions.len() > MAX_KEPT {
             self.root_motions.clear();
         }
         let mut travel = Vec3A::ZERO;

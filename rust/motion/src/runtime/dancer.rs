@@ -180,7 +180,7 @@ impl Dancer {
     }
 
     /// Whether anything but the camera depends on its pose.
-    pub(super) fn is_watched(&self) -> bool {
+    pub(super) fn needs_full_detail(&self) -> bool {
         let is_held = self.full_detail.as_ref().is_some_and(|token| Arc::strong_count(token) > 1);
         is_held || self.surroundings.has_modifiers || self.surroundings.has_attachments
     }

@@ -5,7 +5,7 @@ use glam::{Affine3A, Vec2, Vec3A};
 /// A dancer within this many of its own heights of the view still counts as on screen, since its shadow may be.
 const SHADOW_REACH: f32 = 3.0;
 /// The least viewport height that is assumed, since a headless window is tiny and nobody is looking at it.
-const LEAST_PIXELS: f32 = 720.0;
+const MIN_PIXELS: f32 = 720.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Detail {
@@ -40,7 +40,7 @@ impl View {
     /// `size` is in pixels, and `tangent` is that of half the field of view.
     pub fn new(viewport: i64, camera: Affine3A, size: Vec2, tangent: f32) -> Self {
         let half_angle = (tangent * size.length() / size.min_element().max(1.0)).atan();
-        let pixels = 0.5 * size.y.max(LEAST_PIXELS) / tangent;
+        let pixels = 0.5 * size.y.max(MIN_PIXELS) / tangent;
         Self { viewport, from_world: camera.inverse(), sin_cos: half_angle.sin_cos(), pixels }
     }
 

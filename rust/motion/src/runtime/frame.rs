@@ -56,7 +56,7 @@ impl Runtime {
     pub fn finish_tick(&mut self, tick: ClockMode, view: Option<&View>, backend: &mut impl Backend) {
         let mut list = take(&mut self.ticked);
         self.batch.reserve(list.len());
-        self.leader_steps.reserve(list.len());
+        self.leader_foot_events.reserve(list.len());
         self.effects.reserve(self.active.len() + self.scenes.len());
         self.update(&mut list, view, tick == ClockMode::Idle, backend);
         self.ticked = list;
@@ -118,7 +118,7 @@ impl Runtime {
                     continue;
                 }
                 dancer.follow_scene(change, &scene.clock);
-                dancer.sharing.quiet_until = None;
+                dancer.sharing.next_event_time = None;
                 if is_call && !std::mem::replace(&mut dancer.pending.is_edited, true) {
                     self.edited.push(id);
                 }
@@ -138,7 +138,7 @@ impl Runtime {
     }
 
     fn pass_time(&mut self, id: DancerId, tick: ClockMode, delta: f64) {
-        let seconds = self.transport_of(id).physics_seconds(tick, delta);
+        let seconds = self.transport_of(id).spring_seconds(tick, delta);
         let dancer = &mut self.dancers[id];
         dancer.playback.advance(tick, delta);
         dancer.pending.seconds += seconds as f32;
@@ -212,19 +212,19 @@ impl Runtime {
                 dancer.playback.push_event(event.clone());
             }
             if dancer.sharing.follower_count > 0 && steps.iter().any(Option::is_some) {
-                self.leader_steps.push((id, steps));
+                self.leader_foot_events.push((id, steps));
             }
             dancer.binding = Some(binding);
         }
-        if !self.leader_steps.is_empty() {
-            self.pass_steps_to_followers(backend);
+        if !self.leader_foot_events.is_empty() {
+            self.pass_foot_events_to_followers(backend);
         }
     }
 
     /// Followers are never evaluated, so their feet land and lift with their leader's.
-    fn pass_steps_to_followers(&mut self, backend: &mut impl Backend) {
+    fn pass_foot_events_to_followers(&mut self, backend: &mut impl Backend) {
         for (id, dancer) in &mut self.dancers {
-            let steps = self.leader_steps.iter().find(|(leader, _)| Some(*leader) == dancer.sharing.leader);
+            let steps = self.leader_foot_events.iter().find(|(leader, _)| Some(*leader) == dancer.sharing.leader);
             if let Some((_, steps)) = steps.filter(|_| backend.has_foot_listeners(id)) {
                 for event in steps.iter().flatten() {
                     dancer.playback.push_event(event.clone());
@@ -232,7 +232,7 @@ impl Runtime {
                 self.effects.push(Effect::DancerEvents(id));
             }
         }
-        self.leader_steps.clear();
+        self.leader_foot_events.clear();
     }
 
     /// Probes the ground for each dancer.

@@ -139,7 +139,7 @@ impl<B: Backend> Gatherer<'_, B> {
         let mut skeleton =
             (needs_transform && dancer.surroundings.is_avatar_in_world).then(|| self.backend.skeleton_transform(id));
         if dancer.has_root_motion() {
-            self.hand_over_travel(id, dancer, binding, &mut skeleton);
+            self.apply_root_motion(id, dancer, binding, &mut skeleton);
         }
         let to_world = skeleton.map(|skeleton| skeleton * binding.asset.rig().to_skeleton);
 
@@ -181,7 +181,7 @@ impl<B: Backend> Gatherer<'_, B> {
 
     /// Turns the travel just played into root motion. The node moves only after the pose is written, so `skeleton` is
     /// advanced to where it will be then.
-    fn hand_over_travel(
+    fn apply_root_motion(
         &mut self,
         id: DancerId,
         dancer: &mut Dancer,
@@ -253,7 +253,7 @@ fn may_lower_detail(dancer: &Dancer, view: &View) -> bool {
         && dancer.pending.has_time_passed
         && dancer.pending.redraw.is_none()
         && dancer.sharing.follower_count == 0
-        && !dancer.is_watched()
+        && !dancer.needs_full_detail()
         && !dancer.playback.has_events()
 }
 

@@ -69,7 +69,7 @@ pub struct Runtime {
     /// The dancers that the tick under way has reached.
     ticked: Vec<DancerId>,
     /// The leaders whose feet have landed or lifted in this update.
-    leader_steps: Vec<(DancerId, [Option<Event>; 2])>,
+    leader_foot_events: Vec<(DancerId, [Option<Event>; 2])>,
     update_count: u64,
     groups: SkeletonGroups,
     batch: Batch,

@@ -55,8 +55,8 @@ impl Dancer {
             SceneChange::Stepped(step) => playback.follow(&step, delay),
             SceneChange::Paused => {}
             SceneChange::Resumed if is_following => {}
-            SceneChange::SoughtAlone if !is_following => {}
-            SceneChange::Resumed | SceneChange::Sought | SceneChange::SoughtAlone => {
+            SceneChange::SoughtFollowersOnly if !is_following => {}
+            SceneChange::Resumed | SceneChange::Sought | SceneChange::SoughtFollowersOnly => {
                 playback.join_scene(clock, delay);
                 playback.show_seek();
             }

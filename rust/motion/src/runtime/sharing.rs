@@ -20,7 +20,7 @@ pub struct Sharing {
     pub leader: Option<DancerId>,
     pub follower_count: u32,
     /// For a follower, the time on its timeline before which nothing happens.
-    pub quiet_until: Option<f64>,
+    pub next_event_time: Option<f64>,
     key: Option<SkeletonKey>,
     is_regrouping: bool,
 }
@@ -61,8 +61,8 @@ impl Dancer {
             && !self.pending.restores
             && transport.clock_mode == ClockMode::Idle
             && !transport.is_controlled();
-        let is_private = !self.surroundings.is_skeleton_exposed && !self.is_watched();
-        if !(is_plain && is_running && is_private && playback.mix().has_no_future()) {
+        let is_private = !self.surroundings.is_skeleton_exposed && !self.needs_full_detail();
+        if !(is_plain && is_running && is_private && playback.mix().has_nothing_queued()) {
             return None;
         }
         let entry = playback.mix().only_entry()?;
@@ -102,9 +102,10 @@ impl Dancer {
 
     #[inline]
     fn skip_to(&mut self, now: f64) -> bool {
-        let is_quiet = self.sharing.quiet_until.is_some_and(|until| now < until || now == self.playback.mix().now());
+        let is_quiet =
+            self.sharing.next_event_time.is_some_and(|until| now < until || now == self.playback.mix().now());
         if is_quiet {
-            self.playback.skip_quietly(now);
+            self.playback.advance_without_events(now);
         }
         is_quiet
     }
@@ -164,7 +165,8 @@ impl SkeletonGroups {
             }
             let dancer = &mut dancers[id];
             dancer.sharing.is_regrouping = false;
-            dancer.sharing.quiet_until = leader.filter(|_| is_frame).and_then(|_| dancer.playback.quiet_until());
+            dancer.sharing.next_event_time =
+                leader.filter(|_| is_frame).and_then(|_| dancer.playback.next_event_time());
         }
     }
 }

@@ -46,13 +46,13 @@ fn an_a_pose_is_raised_before_a_file_applies() {
 #[test]
 fn ratio_and_limit_damp_a_bone_and_keep_the_stance() {
     let motion = clip(["左肩", "右肩", "首"].map(|name| rotation_key(name, 0, Quat::from_rotation_z(0.8))));
-    let [plain, damped] =
+    let [plain, limited] =
         [BodyAdjust::default(), read("LeftShoulder ratio 0.25\nRightShoulder ratio 0.5 limit 10\nNeck limit 0")]
             .map(|adjust| Avatar::sample().posed(&motion, &adjust, &Default::default(), 0.0));
-    assert_turn(&damped, LeftShoulder, Quat::from_rotation_z(0.2));
-    assert_turn(&damped, RightShoulder, Quat::from_rotation_z(10f32.to_radians()));
-    assert_turn(&damped, LeftHand, plain.rotation[LeftHand]);
-    assert_turn(&damped, Head, Quat::IDENTITY);
+    assert_turn(&limited, LeftShoulder, Quat::from_rotation_z(0.2));
+    assert_turn(&limited, RightShoulder, Quat::from_rotation_z(10f32.to_radians()));
+    assert_turn(&limited, LeftHand, plain.rotation[LeftHand]);
+    assert_turn(&limited, Head, Quat::IDENTITY);
 }
 
 #[test]

@@ -124,7 +124,7 @@ proptest! {
         let play = |frames: &[u32]| {
             let [first, second] = [motions[0].source(), motions[1].source()];
             let (mut mix, mut events) = (Mix::new(first, [Looping::None, Looping::Linear, Looping::PingPong][looping], 0.0), Vec::new());
-            mix.steer(direction);
+            mix.set_direction(direction);
             mix.set_speed(0, speed);
             mix.restart(0.0);
             let other = mix.find_or_add_track("other").unwrap();
@@ -151,7 +151,7 @@ fn each_marker_fires_once_per_pass() {
     let markers = [0.0, 0.5, 1.0].map(|time| Marker { motion: Some(motion.clone()), ..marker(time, "") });
     let heard = |looping, direction, seconds| {
         let (mut mix, mut events) = (Mix::new(motion.source(), looping, 0.0), Vec::new());
-        mix.steer(direction);
+        mix.set_direction(direction);
         mix.restart(0.0);
         advance(&mut mix, seconds, &markers, &mut events);
         let letter = |kind| match kind {

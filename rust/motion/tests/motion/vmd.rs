@@ -141,7 +141,7 @@ fn names_are_found_in_any_spelling_and_encoding() {
 #[test]
 fn a_name_cut_mid_character_loses_only_that_character() {
     let clip = clip_of(&Vmd { morphs: vec![morph("あいうえおかきくけ", 0, 1.0)], ..Vmd::default() }.to_bytes());
-    assert_eq!((clip.morphs[0].name.as_str(), clip.morphs[0].name_is_cut), ("あいうえおかき", true));
+    assert_eq!((clip.morphs[0].name.as_str(), clip.morphs[0].name_is_truncated), ("あいうえおかき", true));
 }
 
 #[test]

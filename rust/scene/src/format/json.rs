@@ -30,20 +30,20 @@ pub struct Member {
 }
 
 /// Returns `None` for a text with only comments and white space. An error gives the line and column.
-pub fn parse(text: &str, most_depth: usize) -> Result<Option<Node>, String> {
+pub fn parse(text: &str, max_depth: usize) -> Result<Option<Node>, String> {
     let text = mend_backslashes(text);
     let options = ParseOptions { allow_missing_commas: false, allow_non_finite_numbers: false, ..Default::default() };
-    let most_depth = most_depth.min(PARSERS_DEPTH);
+    let max_depth = max_depth.min(PARSERS_DEPTH);
     let too_deep = |offset| {
         let place = TextPosition::of(&text, offset);
-        format!("{place}: nested more than {most_depth} deep, the limit set by odori/limits/json_depth")
+        format!("{place}: nested more than {max_depth} deep, the limit set by odori/limits/json_depth")
     };
     let parsed = parse_to_ast(&text, &CollectOptions::default(), &options).map_err(|error| match error.kind() {
         ParseErrorKind::NestingDepthExceeded => too_deep(error.range().start),
         ParseErrorKind::UnexpectedToken => unexpected(&text, error.range().start),
         kind => format!("{}: {kind}", TextPosition::of(&text, error.range().start)),
     })?;
-    parsed.value.map(|value| Node::from_ast(value, most_depth).map_err(too_deep)).transpose()
+    parsed.value.map(|value| Node::from_ast(value, max_depth).map_err(too_deep)).transpose()
 }
 
 /// The error message for an unexpected character. It quotes the character, since one from a word processor or a

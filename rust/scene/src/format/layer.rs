@@ -11,10 +11,10 @@ use super::json::{self, Content, Member, Node};
 use crate::kind;
 
 /// Locating each problem means counting lines, and nobody reads more than this many.
-const MOST_PROBLEMS: usize = 100;
+const MAX_PROBLEMS: usize = 100;
 /// The most paths in one list, since each costs a search and perhaps a request. Real lists hold only a dance, its lip
 /// motion and its eye motion.
-const MOST_PATHS: usize = 64;
+const MAX_PATHS: usize = 64;
 /// Keeps the products of positions and scales finite.
 const LARGEST_NUMBER: f64 = 1e9;
 
@@ -26,9 +26,9 @@ pub struct Layer {
 
 impl Layer {
     /// `index` is the layer's position in its scene, and is recorded in each of its paths.
-    pub fn read(bytes: &[u8], name: &str, index: usize, most_depth: usize) -> Result<(Self, Vec<Problem>), Problem> {
+    pub fn read(bytes: &[u8], name: &str, index: usize, max_depth: usize) -> Result<(Self, Vec<Problem>), Problem> {
         let text = text::decode(bytes);
-        let root = json::parse(&text, most_depth).map_err(|message| Problem::error(name, message))?;
+        let root = json::parse(&text, max_depth).map_err(|message| Problem::error(name, message))?;
         let root = root.ok_or_else(|| Problem::error(name, "line 1, column 1: the file is empty"))?;
         Ok(Self::check(&root, &text, name, index))
     }
@@ -64,8 +64,8 @@ impl Layer {
 }
 
 /// Whether the JSON names at least one file under a scene's keys.
-pub fn is_scene(bytes: &[u8], most_depth: usize) -> bool {
-    Layer::read(bytes, "", 0, most_depth).is_ok_and(|(layer, _)| !layer.paths().is_empty())
+pub fn is_scene(bytes: &[u8], max_depth: usize) -> bool {
+    Layer::read(bytes, "", 0, max_depth).is_ok_and(|(layer, _)| !layer.paths().is_empty())
 }
 
 struct Checker<'a> {
@@ -103,10 +103,10 @@ impl<'a> Checker<'a> {
             (Kind::Path, _) => self.path(node).map(Item::Path),
             (Kind::Paths, _) => {
                 let paths = listed(node).filter_map(|node| self.path(node)).filter(|path| !path.text.is_empty());
-                let mut paths: Vec<_> = paths.take(MOST_PATHS + 1).collect();
-                if paths.len() > MOST_PATHS {
-                    paths.truncate(MOST_PATHS);
-                    self.report(Severity::Error, node.offset, || format!("only the first {MOST_PATHS} files are used"));
+                let mut paths: Vec<_> = paths.take(MAX_PATHS + 1).collect();
+                if paths.len() > MAX_PATHS {
+                    paths.truncate(MAX_PATHS);
+                    self.report(Severity::Error, node.offset, || format!("only the first {MAX_PATHS} files are used"));
                 }
                 Some(Item::Paths(paths))
             }
@@ -235,13 +235,13 @@ impl<'a> Checker<'a> {
 
     fn report(&mut self, severity: Severity, offset: Option<usize>, cause: impl FnOnce() -> String) {
         let message = match self.problems.len() {
-            ..MOST_PROBLEMS => {
+            ..MAX_PROBLEMS => {
                 let place = offset.map(|offset| TextPosition::of(self.text, offset).to_string());
                 let trail = (!self.trail.is_empty())
                     .then(|| self.trail.iter().map(|key| shortened(key)).collect::<Vec<_>>().join("."));
                 [place, trail, Some(cause())].into_iter().flatten().collect::<Vec<_>>().join(": ")
             }
-            MOST_PROBLEMS => "there are further problems, which are not listed".into(),
+            MAX_PROBLEMS => "there are further problems, which are not listed".into(),
             _ => return,
         };
         self.problems.push(Problem { severity, path: self.name.into(), message });

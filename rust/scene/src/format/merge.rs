@@ -13,7 +13,7 @@ pub(super) const DATA_KEY: &str = "Options";
 
 pub struct Merger {
     root: Block,
-    most_entries: usize,
+    max_entries: usize,
     budget: Budget,
     problems: Vec<Problem>,
 }
@@ -21,7 +21,7 @@ pub struct Merger {
 impl Merger {
     pub fn new(limits: &Limits) -> Self {
         let budget = Budget(usize::try_from(limits.json_bytes.saturating_mul(16)).unwrap_or(usize::MAX));
-        Self { root: Block::new(), most_entries: limits.dancers, budget, problems: Vec::new() }
+        Self { root: Block::new(), max_entries: limits.dancers, budget, problems: Vec::new() }
     }
 
     pub fn apply(&mut self, layer: &Layer) {
@@ -30,7 +30,7 @@ impl Merger {
             let (Item::Block(stored), Item::Block(later)) = (item, later) else { continue };
             if !ENTRY_MAPS.contains(&key.as_str()) {
                 item::apply(stored, later, Repeats::Add);
-            } else if let Err(message) = apply_entries(stored, later, Repeats::Add, self.most_entries, &mut self.budget)
+            } else if let Err(message) = apply_entries(stored, later, Repeats::Add, self.max_entries, &mut self.budget)
             {
                 self.problems.push(Problem::error(&layer.name, format!("{key}: {message}")));
             }
@@ -89,7 +89,7 @@ fn apply_entry(
     (name, entry): (&str, &mut Item),
     body: &Item,
     repeats: Repeats,
-    most_entries: usize,
+    max_entries: usize,
     budget: &mut Budget,
 ) -> Result<(), String> {
     if let (Item::Block(entry), Item::Block(body)) = (&mut *entry, body)
@@ -100,7 +100,7 @@ fn apply_entry(
         let Item::Block(stored) = entry.entry(ATTACHMENTS.into()).or_insert_with(|| Item::Block(Block::new())) else {
             return Ok(());
         };
-        return apply_entries(stored, later, repeats, most_entries, budget);
+        return apply_entries(stored, later, repeats, max_entries, budget);
     }
     entry.apply(body, repeats);
     Ok(())
@@ -110,13 +110,13 @@ fn apply_entries(
     stored: &mut Block,
     layer: &Block,
     repeats: Repeats,
-    most_entries: usize,
+    max_entries: usize,
     budget: &mut Budget,
 ) -> Result<(), String> {
     let too_many = |what: &str| {
-        Err(format!("more than {most_entries} {what}, the limit set by odori/limits/dancers. The rest are ignored"))
+        Err(format!("more than {max_entries} {what}, the limit set by odori/limits/dancers. The rest are ignored"))
     };
-    if layer.keys().filter(|key| is_base(key) || Pattern::is_wild(key)).count() > most_entries {
+    if layer.keys().filter(|key| is_base(key) || Pattern::is_wild(key)).count() > max_entries {
         return too_many("bases and wildcards");
     }
 
@@ -126,7 +126,7 @@ fn apply_entries(
         if !stored.contains_key(key) {
             let is_visible = !is_base(key) && key != DATA_KEY;
             visible += usize::from(is_visible);
-            if is_visible && visible > most_entries {
+            if is_visible && visible > max_entries {
                 continue;
             }
             let own = if is_base(key) { key.clone() } else { format!("_{key}") };
@@ -140,7 +140,7 @@ fn apply_entries(
             }
             stored.insert(key.clone(), start);
         }
-        apply_entry((key, &mut stored[key]), body, repeats, most_entries, budget)?;
+        apply_entry((key, &mut stored[key]), body, repeats, max_entries, budget)?;
         if is_base(key) {
             bases.push((Pattern::of_key(key), key));
         }
@@ -152,9 +152,9 @@ fn apply_entries(
         for (name, entry) in stored.iter_mut().filter(|(name, _)| *name != DATA_KEY) {
             if budget.matches(&pattern, key, name)? {
                 budget.copy(body)?;
-                apply_entry((name, entry), body, repeats, most_entries, budget)?;
+                apply_entry((name, entry), body, repeats, max_entries, budget)?;
             }
         }
     }
-    if visible > most_entries { too_many("entries") } else { Ok(()) }
+    if visible > max_entries { too_many("entries") } else { Ok(()) }
 }

@@ -8,7 +8,7 @@ const HEADER: usize = 12;
 const CHUNK_HEADER: usize = 8;
 /// Each JSON value takes about 100 bytes once parsed, but as few as two in the file. File size alone is no guide, since
 /// a `.gltf` may hold its textures as text.
-const MOST_VALUES: usize = 4_000_000;
+const MAX_VALUES: usize = 4_000_000;
 
 pub struct Gltf {
     /// Always an object.
@@ -28,8 +28,8 @@ impl Gltf {
             }
             _ => return Err("byte 0: this is not a VRM or glTF model".into()),
         };
-        if text.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).nth(MOST_VALUES).is_some() {
-            return Err(format!("its glTF JSON holds more than {MOST_VALUES} values, far more than any real model"));
+        if text.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).nth(MAX_VALUES).is_some() {
+            return Err(format!("its glTF JSON holds more than {MAX_VALUES} values, far more than any real model"));
         }
         let mut json: Value = serde_json::from_str(String::from_utf8_lossy(text).trim_end_matches('\0'))
             .map_err(|error| format!("its glTF JSON is damaged: {error}"))?;

@@ -15,7 +15,7 @@ type ReadBeside<'a> = &'a dyn Fn(&str) -> Result<Vec<u8>, String>;
 const BLANK: &str =
     "data:;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR42mP4//8/AAX+Av4zEpUUAAAAAElFTkSuQmCC";
 /// Each image costs a texture and perhaps a reported problem, however small it is.
-const MOST_IMAGES: usize = 4096;
+const MAX_IMAGES: usize = 4096;
 /// RGBA with mipmaps.
 const BYTES_PER_PIXEL: f64 = 4.0 * 4.0 / 3.0;
 
@@ -55,8 +55,8 @@ pub fn images(
     read_beside: ReadBeside,
     losses: &mut Vec<String>,
 ) -> Result<u64, String> {
-    if items(&gltf.json["images"]).len() > MOST_IMAGES {
-        return Err(format!("it has more than {MOST_IMAGES} images, far more than any real model"));
+    if items(&gltf.json["images"]).len() > MAX_IMAGES {
+        return Err(format!("it has more than {MAX_IMAGES} images, far more than any real model"));
     }
     let mut total = 0;
     for number in 0..items(&gltf.json["images"]).len() {

@@ -12,7 +12,7 @@ use super::{index, indices, items};
 use crate::limits::{Limits, too_large};
 
 /// The importer recurses once for each level, on a worker's stack.
-const MOST_DEPTH: usize = 256;
+const MAX_DEPTH: usize = 256;
 
 /// The JSON paths that hold an index, each with the array that it indexes. `*` stands for every item or member.
 const REFERENCES: [(&str, &str); 22] = [
@@ -118,10 +118,9 @@ fn node_tree(nodes: &[Value]) -> Result<(), String> {
             return Err(format!("nodes[{child}] has two parents"));
         }
     }
-    let is_too_deep =
-        |&node: &usize| std::iter::successors(Some(node), |&node| parents[node]).nth(MOST_DEPTH).is_some();
+    let is_too_deep = |&node: &usize| std::iter::successors(Some(node), |&node| parents[node]).nth(MAX_DEPTH).is_some();
     match (0..nodes.len()).find(is_too_deep) {
-        Some(node) => Err(format!("nodes[{node}] is its own ancestor, or lies more than {MOST_DEPTH} deep")),
+        Some(node) => Err(format!("nodes[{node}] is its own ancestor, or lies more than {MAX_DEPTH} deep")),
         None => Ok(()),
     }
 }

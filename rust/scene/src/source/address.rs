@@ -26,7 +26,7 @@ pub enum Location {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Written {
+pub enum ParsedPath {
     /// `NAME as resource`.
     Resource(String),
     /// The addresses that the path may mean, the likeliest first. Only a URL has more than one.
@@ -34,7 +34,7 @@ pub enum Written {
     Relative(String),
 }
 
-impl Written {
+impl ParsedPath {
     pub fn parse(text: &str, user_folder: &Path) -> Result<Self, String> {
         let text = text.trim().replace(r"\&", "&").replace('\\', "/");
         let after = |prefix: &str| {

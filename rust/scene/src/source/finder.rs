@@ -10,15 +10,15 @@ use odori_motion::threads::lock;
 use super::asset::read_all;
 use super::confine::Confinement;
 use super::once::Once;
-use super::{Address, Archive, Asset, Blob, Content, Host, Kind, Location, Miss, Settings, Trust, Written};
+use super::{Address, Archive, Asset, Blob, Content, FindError, Host, Kind, Location, ParsedPath, Settings, Trust};
 use crate::cancel::Cancel;
 use crate::limits::too_large;
-use crate::web::{Meter, Web};
+use crate::web::{DownloadProgress, Web};
 
 pub struct Finder {
     pub settings: Settings,
     pub cancel: Cancel,
-    pub meter: Arc<Meter>,
+    pub download_progress: Arc<DownloadProgress>,
     /// The trust of whoever listed the layers, which applies to the layers' own paths and to inline layers.
     pub layer_trust: Trust,
     pub(super) host: Arc<dyn Host>,
@@ -37,15 +37,15 @@ pub struct Finder {
 impl Finder {
     pub fn new(host: Arc<dyn Host>, web: Arc<Web>, settings: Settings, parent_path: &str, cancel: Cancel) -> Self {
         let project = Address { location: Location::Project(String::new()), entry: None };
-        let parent = match Written::parse(parent_path, &host.user_folder()) {
-            Ok(Written::Absolute(mut meanings)) => meanings.swap_remove(0),
-            Ok(Written::Relative(path)) => project.join(&path).swap_remove(0),
+        let parent = match ParsedPath::parse(parent_path, &host.user_folder()) {
+            Ok(ParsedPath::Absolute(mut candidates)) => candidates.swap_remove(0),
+            Ok(ParsedPath::Relative(path)) => project.join(&path).swap_remove(0),
             _ => project,
         };
         let mut finder = Self {
             settings,
             cancel,
-            meter: Arc::default(),
+            download_progress: Arc::default(),
             layer_trust: Trust::Application,
             confinement: Confinement::new(host.project_folder()),
             host,
@@ -77,7 +77,7 @@ impl Finder {
     }
 
     /// Resolves a path to a file. If the path names only a zip or a folder, `kind` picks the file in it.
-    pub fn find(&self, path: &str, kind: Kind, trust: Trust) -> Result<Asset, Miss> {
+    pub fn find(&self, path: &str, kind: Kind, trust: Trust) -> Result<Asset, FindError> {
         self.find_from(&self.roots, path, kind, trust)
     }
 
@@ -97,12 +97,12 @@ impl Finder {
             (Trust::Application, _) => (Trust::LocalScene, &own_folder),
             (Trust::LocalScene, _) => (Trust::LocalScene, &self.confinement),
         };
-        let addresses = match self.parse(path).map_err(|miss| miss.cause().to_owned())? {
-            Written::Absolute(meanings) => meanings,
-            Written::Relative(path) | Written::Resource(path) => folder.join(&path),
+        let addresses = match self.parse(path).map_err(|error| error.cause().to_owned())? {
+            ParsedPath::Absolute(candidates) => candidates,
+            ParsedPath::Relative(path) | ParsedPath::Resource(path) => folder.join(&path),
         };
         let found = first_found(addresses, |address| self.open_within(confinement, address, None, trust));
-        found.map_err(|miss| miss.cause().to_owned())
+        found.map_err(|error| error.cause().to_owned())
     }
 
     pub fn read(&self, asset: &Asset, kind: Kind) -> Result<Vec<u8>, String> {
@@ -128,32 +128,42 @@ impl Finder {
         self.host.read(resource.trim_start_matches("res://"))
     }
 
-    pub(crate) fn parse(&self, path: &str) -> Result<Written, Miss> {
-        Written::parse(path, &self.host.user_folder()).map_err(Miss::Failed)
+    pub(crate) fn parse(&self, path: &str) -> Result<ParsedPath, FindError> {
+        ParsedPath::parse(path, &self.host.user_folder()).map_err(FindError::Failed)
     }
 
-    pub(super) fn find_from(&self, roots: &[Address], path: &str, kind: Kind, trust: Trust) -> Result<Asset, Miss> {
+    pub(super) fn find_from(
+        &self,
+        roots: &[Address],
+        path: &str,
+        kind: Kind,
+        trust: Trust,
+    ) -> Result<Asset, FindError> {
         let addresses = match self.parse(path)? {
-            Written::Resource(name) => return self.find_resource(&name, kind, trust),
-            Written::Absolute(meanings) => meanings,
-            Written::Relative(path) => roots.iter().rev().flat_map(|root| root.join(&path)).collect(),
+            ParsedPath::Resource(name) => return self.find_resource(&name, kind, trust),
+            ParsedPath::Absolute(candidates) => candidates,
+            ParsedPath::Relative(path) => roots.iter().rev().flat_map(|root| root.join(&path)).collect(),
         };
         first_found(addresses, |address| self.open_within(&self.confinement, address, Some(kind), trust))
     }
 }
 
 /// Opens the first address that works. The error lists every address tried, and is `Absent` only if all were absent.
-fn first_found(addresses: Vec<Address>, open: impl Fn(&Address) -> Result<Asset, Miss>) -> Result<Asset, Miss> {
-    let mut misses: Vec<(Address, Miss)> = Vec::new();
+fn first_found(
+    addresses: Vec<Address>,
+    open: impl Fn(&Address) -> Result<Asset, FindError>,
+) -> Result<Asset, FindError> {
+    let mut errors: Vec<(Address, FindError)> = Vec::new();
     for address in addresses {
-        if misses.iter().all(|(tried, _)| *tried != address) {
+        if errors.iter().all(|(tried, _)| *tried != address) {
             match open(&address) {
                 Ok(asset) => return Ok(asset),
-                Err(miss) => misses.push((address, miss)),
+                Err(error) => errors.push((address, error)),
             }
         }
     }
-    let causes: Vec<_> = misses.iter().map(|(address, miss)| format!("{address}: {}", miss.cause())).collect();
-    let gravest = misses.iter().map(|(_, miss)| miss).min_by_key(|miss| matches!(miss, Miss::Absent(_)));
-    Err(gravest.map_or(Miss::Absent("there is nowhere to look".into()), |miss| miss.with_cause(causes.join("; "))))
+    let causes: Vec<_> = errors.iter().map(|(address, error)| format!("{address}: {}", error.cause())).collect();
+    let gravest = errors.iter().map(|(_, error)| error).min_by_key(|error| matches!(error, FindError::Absent(_)));
+    Err(gravest
+        .map_or(FindError::Absent("there is nowhere to look".into()), |error| error.with_cause(causes.join("; "))))
 }

@@ -3,7 +3,7 @@
 use odori_motion::problem::Problem;
 use serde_json::{Value, json};
 
-use super::{Address, Asset, Content, Finder, Kind, Location, Miss, Trust, Written, without_secrets};
+use super::{Address, Asset, Content, FindError, Finder, Kind, Location, ParsedPath, Trust, without_secrets};
 use crate::format::Layer;
 
 #[derive(Clone, Debug)]
@@ -15,7 +15,7 @@ pub enum LayerSource {
 
 impl Finder {
     /// Returns the layer or the reason that it could not be opened, together with its problems.
-    pub fn open_layer(&mut self, source: &LayerSource) -> (Result<Layer, Miss>, Vec<Problem>) {
+    pub fn open_layer(&mut self, source: &LayerSource) -> (Result<Layer, FindError>, Vec<Problem>) {
         let index = self.trusts.len();
         self.trusts.push(self.layer_trust);
         let opened = match source {
@@ -24,29 +24,29 @@ impl Finder {
         };
         match opened {
             Ok((layer, problems)) => (Ok(layer), problems),
-            Err((miss, problem)) => (Err(miss), vec![problem]),
+            Err((error, problem)) => (Err(error), vec![problem]),
         }
     }
 
-    pub(crate) fn find_layer(&self, path: &str) -> Result<Asset, Miss> {
+    pub(crate) fn find_layer(&self, path: &str) -> Result<Asset, FindError> {
         self.find_from(&self.roots[..1], path, Kind::Scene, self.layer_trust)
     }
 
-    fn open_layer_file(&mut self, path: &str, index: usize) -> Result<(Layer, Vec<Problem>), (Miss, Problem)> {
+    fn open_layer_file(&mut self, path: &str, index: usize) -> Result<(Layer, Vec<Problem>), (FindError, Problem)> {
         let parent = self.roots[..1].to_vec();
         let given = match self.parse(path) {
-            Ok(Written::Absolute(meanings)) => meanings.into_iter().next(),
-            Ok(Written::Relative(path)) => parent[0].join(&path).into_iter().next(),
+            Ok(ParsedPath::Absolute(candidates)) => candidates.into_iter().next(),
+            Ok(ParsedPath::Relative(path)) => parent[0].join(&path).into_iter().next(),
             _ => None,
         };
         let asset = match self.find_layer(path) {
             Ok(asset) => asset,
-            Err(miss) => {
+            Err(error) => {
                 let loose = given
-                    .filter(|_| matches!(miss, Miss::Absent(_)))
+                    .filter(|_| matches!(error, FindError::Absent(_)))
                     .and_then(|_| self.loose_files(path, &parent, index));
-                let problem = Problem::error(without_secrets(path), miss.cause());
-                return loose.ok_or((miss, problem));
+                let problem = Problem::error(without_secrets(path), error.cause());
+                return loose.ok_or((error, problem));
             }
         };
 
@@ -61,7 +61,7 @@ impl Finder {
         }
         let read = self.read(&asset, Kind::Scene).map_err(|cause| Problem::error(asset.name(), cause));
         read.and_then(|bytes| Layer::read(&bytes, &asset.name(), index, self.settings.limits.json_depth))
-            .map_err(|problem| (Miss::Failed(problem.message.clone()), problem))
+            .map_err(|problem| (FindError::Failed(problem.message.clone()), problem))
     }
 
     /// Makes a layer for a zip or folder that has an avatar and no JSON, from that avatar, the first motion and the

@@ -13,7 +13,7 @@ mod open;
 mod resource;
 mod settings;
 
-pub use address::{Address, Location, Written, without_secrets};
+pub use address::{Address, Location, ParsedPath, without_secrets};
 pub use archive::{Archive, Entry};
 pub use asset::{Asset, Content};
 pub use confine::Trust;
@@ -23,5 +23,5 @@ pub use layers::LayerSource;
 pub use settings::Settings;
 
 pub use crate::blob::Blob;
+pub use crate::error::FindError;
 pub use crate::kind::{AudioFormat, Kind, has_extension};
-pub use crate::miss::Miss;

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use odori_motion::threads::lock;
 
-use super::{Location, Miss};
+use super::{FindError, Location};
 
-type Outcome<T> = Arc<OnceLock<Result<T, Miss>>>;
+type Outcome<T> = Arc<OnceLock<Result<T, FindError>>>;
 
 pub struct Once<T>(Mutex<HashMap<Location, Outcome<T>>>);
 
@@ -19,7 +19,11 @@ impl<T> Default for Once<T> {
 
 impl<T: Clone> Once<T> {
     /// Returns the cached result for a location, or makes it. Only callers that want the same location wait.
-    pub fn get_or_make(&self, location: &Location, make: impl FnOnce() -> Result<T, Miss>) -> Result<T, Miss> {
+    pub fn get_or_make(
+        &self,
+        location: &Location,
+        make: impl FnOnce() -> Result<T, FindError>,
+    ) -> Result<T, FindError> {
         let cell = lock(&self.0).entry(location.clone()).or_default().clone();
         cell.get_or_init(make).clone()
     }

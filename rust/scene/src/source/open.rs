@@ -8,7 +8,7 @@ use odori_motion::problem::Problem;
 use odori_motion::threads::lock;
 
 use super::confine::Confinement;
-use super::{Address, Archive, Asset, Blob, Content, Finder, Kind, Location, Miss, Trust, has_extension, listing};
+use super::{Address, Archive, Asset, Blob, Content, FindError, Finder, Kind, Location, Trust, has_extension, listing};
 use crate::web::Web;
 
 impl Finder {
@@ -20,23 +20,23 @@ impl Finder {
         address: &Address,
         kind: Option<Kind>,
         trust: Trust,
-    ) -> Result<Asset, Miss> {
-        self.cancel.check().map_err(Miss::Failed)?;
-        confinement.check_written(&address.location, trust).map_err(Miss::Refused)?;
-        let absent = || Miss::Absent("there is no such file".into());
+    ) -> Result<Asset, FindError> {
+        self.cancel.check().map_err(FindError::Failed)?;
+        confinement.check_written(&address.location, trust).map_err(FindError::Refused)?;
+        let absent = || FindError::Absent("there is no such file".into());
         let location = match &address.location {
             Location::Disk(path) => Location::Disk(listing::spell_disk(path).ok_or_else(absent)?),
             Location::Project(path) => Location::Project(listing::spell_project(path, &*self.host).ok_or_else(absent)?),
             web => web.clone(),
         };
-        confinement.check_real(&location, trust).map_err(Miss::Refused)?;
+        confinement.check_real(&location, trust).map_err(FindError::Refused)?;
 
         let address = Address { location: location.clone(), entry: address.entry.clone() };
         if let Some(names) = listing::list(&location, &*self.host) {
             // A folder's name may end in .zip.
             let inner = address.entry.clone().filter(|entry| !entry.is_empty());
             let inner =
-                inner.or_else(|| names.into_iter().find(|name| kind.is_some_and(|kind| kind.is_meant_by(name))));
+                inner.or_else(|| names.into_iter().find(|name| kind.is_some_and(|kind| kind.matches_entry(name))));
             let inner = inner.ok_or_else(|| holds_none("folder", kind))?;
             return self.open_within(confinement, &Address { location, entry: None }.join(&inner)[0], kind, trust);
         }
@@ -51,25 +51,28 @@ impl Finder {
         let archive = self.archive(&location, &content)?;
         let name = address.entry.unwrap_or_default();
         let entry = archive.entry(&name).or_else(|| {
-            archive.below(&name).find(|(rest, _)| kind.is_some_and(|kind| kind.is_meant_by(rest))).map(|found| found.1)
+            archive
+                .below(&name)
+                .find(|(rest, _)| kind.is_some_and(|kind| kind.matches_entry(rest)))
+                .map(|found| found.1)
         });
         let entry = entry.cloned().ok_or_else(|| match archive.below(&name).next() {
             Some(_) => holds_none("zip", kind),
-            None => Miss::Absent("the zip has no such entry".into()),
+            None => FindError::Absent("the zip has no such entry".into()),
         })?;
         let address = Address { location, entry: Some(entry.name.clone()) };
         let version = format!("{version} {}", archive.version(&entry));
         Ok(Asset { address, version, trust, content: Content::Entry(archive, entry) })
     }
 
-    fn open_file(&self, location: &Location, kind: Option<Kind>) -> Result<(Content, String), Miss> {
-        let failed = |error: std::io::Error| Miss::Failed(format!("it cannot be opened: {error}"));
+    fn open_file(&self, location: &Location, kind: Option<Kind>) -> Result<(Content, String), FindError> {
+        let failed = |error: std::io::Error| FindError::Failed(format!("it cannot be opened: {error}"));
         match location {
             Location::Disk(path) => {
                 let facts = path.metadata().map_err(failed)?;
                 // Opening a pipe would wait for ever.
                 if !facts.is_file() {
-                    return Err(Miss::Failed("it is not a plain file".into()));
+                    return Err(FindError::Failed("it is not a plain file".into()));
                 }
                 let changed = facts.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
                 let blob = File::open(path).and_then(Blob::of_file).map_err(failed)?;
@@ -84,13 +87,14 @@ impl Finder {
                     }
                     (_, Some(path)) => self.open_file(&Location::Disk(path), kind),
                     (Some((size, _)), None) => Ok((Content::Packed(path.clone(), size), format!("{stat:?}"))),
-                    (None, None) => Err(Miss::Absent("there is no such file".into())),
+                    (None, None) => Err(FindError::Absent("there is no such file".into())),
                 }
             }
             Location::Web(url) => {
                 let (blob, version) = self.downloads.get_or_make(location, || {
-                    let (web, most_bytes) = (&self.settings.web, self.settings.limits.download_bytes);
-                    let download = self.web.fetch(url, web, most_bytes, self.started, &self.meter, &self.cancel)?;
+                    let (web, max_bytes) = (&self.settings.web, self.settings.limits.download_bytes);
+                    let download =
+                        self.web.fetch(url, web, max_bytes, self.started, &self.download_progress, &self.cancel)?;
                     let warning = download
                         .stale_because
                         .map(|cause| format!("{cause}, so the copy from an earlier download is used"));
@@ -102,24 +106,24 @@ impl Finder {
         }
     }
 
-    fn archive(&self, location: &Location, content: &Content) -> Result<Arc<Archive>, Miss> {
+    fn archive(&self, location: &Location, content: &Content) -> Result<Arc<Archive>, FindError> {
         self.archives.get_or_make(location, || {
             let blob = match content {
                 Content::Blob(blob) => blob.clone(),
-                Content::Packed(path, _) => Blob::of_bytes(self.host.read(path).map_err(Miss::Failed)?.into()),
-                _ => return Err(Miss::Failed("this is not a zip file".into())),
+                Content::Packed(path, _) => Blob::of_bytes(self.host.read(path).map_err(FindError::Failed)?.into()),
+                _ => return Err(FindError::Failed("this is not a zip file".into())),
             };
             let is_damaged = blob.is_zip();
             Archive::open(blob, &self.settings.zip_password).map(Arc::new).map_err(|cause| {
                 if is_damaged && let Location::Web(url) = location {
                     Web::forget(url, &self.settings.web);
                 }
-                Miss::Failed(cause)
+                FindError::Failed(cause)
             })
         })
     }
 }
 
-fn holds_none(container: &str, kind: Option<Kind>) -> Miss {
-    Miss::Absent(format!("the {container} holds no {}", kind.map_or("such file", Kind::noun)))
+fn holds_none(container: &str, kind: Option<Kind>) -> FindError {
+    FindError::Absent(format!("the {container} holds no {}", kind.map_or("such file", Kind::noun)))
 }

@@ -1,17 +1,18 @@
 //! `NAME as resource`: what the application registered, or else a file of that name in the resource folder.
 
 use super::{
-    Address, Asset, Blob, Content, Finder, Kind, Location, Miss, Registered, Trust, Written, has_extension, listing,
+    Address, Asset, Blob, Content, FindError, Finder, Kind, Location, ParsedPath, Registered, Trust, has_extension,
+    listing,
 };
 
 impl Finder {
-    pub(super) fn find_resource(&self, name: &str, kind: Kind, trust: Trust) -> Result<Asset, Miss> {
+    pub(super) fn find_resource(&self, name: &str, kind: Kind, trust: Trust) -> Result<Asset, FindError> {
         let registered = |version: String, content| {
             let address = Address { location: Location::Project(format!("{name} as resource")), entry: None };
             Ok(Asset { address, version, trust: Trust::Application, content })
         };
         match self.host.registered(name) {
-            Some(Registered::Path(path)) if !matches!(self.parse(&path)?, Written::Resource(_)) => {
+            Some(Registered::Path(path)) if !matches!(self.parse(&path)?, ParsedPath::Resource(_)) => {
                 return self.find_from(&self.roots[..1], &path, kind, Trust::Application);
             }
             Some(Registered::Bytes(bytes)) => {
@@ -39,7 +40,7 @@ impl Finder {
                 None => {}
             }
         }
-        Err(Miss::Absent(format!(
+        Err(FindError::Absent(format!(
             "no {} of this name is registered with ModelCache.register_resource(), or lies under res://{folder} \
              (odori/loading/resource_folder)",
             kind.noun()

@@ -7,7 +7,7 @@ const WINDOW: usize = 128;
 /// A guest pings rapidly until it has this many round trips.
 const FIRST_TRIPS: usize = 60;
 /// With fewer round trips than this, the offset is too uncertain to use.
-const LEAST_TRIPS: usize = 6;
+const MIN_TRIPS: usize = 6;
 
 #[derive(Default)]
 pub struct HostClock {
@@ -35,7 +35,7 @@ impl HostClock {
     }
 
     pub fn offset(&self) -> Option<f64> {
-        self.quickest().filter(|_| self.trips.len() >= LEAST_TRIPS).map(|(out, back)| 0.5 * (out - back))
+        self.quickest().filter(|_| self.trips.len() >= MIN_TRIPS).map(|(out, back)| 0.5 * (out - back))
     }
 
     pub fn seconds_between_pings(&self) -> f64 {

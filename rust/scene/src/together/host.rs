@@ -9,7 +9,7 @@ use super::link::{Link, Received, new_serial};
 use super::mix_sender::MixSender;
 use super::session::{Context, release_visitors};
 use super::visitors::OwnUpdate;
-use super::{HOST, LoadedLayers, Message, Pace, SessionEvent, SharedLayer, ToGuest, ToHost, VisitorAvatar};
+use super::{HOST, LoadedLayers, Message, SessionEvent, SharedLayer, SpeedEstimator, ToGuest, ToHost, VisitorAvatar};
 
 /// If the scene's time is further than this from what the guests expect, it has jumped, and they are told at once.
 const JUMP_SECONDS: f64 = 0.02;
@@ -38,7 +38,7 @@ pub struct Host {
     loaded_at: Option<f64>,
     mixes: MixSender,
     snapshot: ClockSnapshot,
-    pace: Pace,
+    speed_estimator: SpeedEstimator,
     repeats: u32,
     snapshot_sent_at: f64,
 }
@@ -164,7 +164,7 @@ impl Host {
     fn scene_messages(&self, link: &mut Link) -> Vec<ToGuest> {
         let (serial, layers) = (self.snapshot.serial, self.shared_layers.clone());
         let message = ToGuest::Scene { serial, layers };
-        if message.is_valid() && message.encode().len() <= ToGuest::MOST_BYTES {
+        if message.is_valid() && message.encode().len() <= ToGuest::MAX_BYTES {
             return vec![message];
         }
         link.report_too_large();
@@ -196,17 +196,17 @@ impl Host {
         let now = context.link.now;
         let mut snapshot = scene.clock.snapshot(now, context.input.time.time_scale, scene.can_process);
         if scene.clock.is_driven() {
-            let speed = self.pace.observe(now, snapshot.time);
+            let speed = self.speed_estimator.observe(now, snapshot.time);
             (snapshot.is_playing, snapshot.speed) = (speed.is_some(), speed.unwrap_or(snapshot.speed));
         }
         (snapshot.serial, snapshot.stamp) = (self.snapshot.serial, snapshot.stamp.max(self.snapshot.stamp + 1e-6));
 
-        let surprise = snapshot.shortest(snapshot.time - self.snapshot.time_at(snapshot.stamp));
+        let drift = snapshot.shortest(snapshot.time - self.snapshot.time_at(snapshot.stamp));
         let has_same_state = snapshot == ClockSnapshot { stamp: snapshot.stamp, time: snapshot.time, ..self.snapshot };
         let tolerance = if snapshot.is_playing { JUMP_SECONDS } else { 0.0 };
-        if has_same_state && surprise.abs() <= tolerance {
+        if has_same_state && drift.abs() <= tolerance {
             // Frame times are uneven, so the time is smoothed to make the guests follow the music and not the frames.
-            snapshot.time = (snapshot.time - 0.8 * surprise).max(0.0);
+            snapshot.time = (snapshot.time - 0.8 * drift).max(0.0);
         } else {
             self.repeats = REPEATS;
         }

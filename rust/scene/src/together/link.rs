@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use odori_motion::playback::MotionFile;
 use odori_motion::problem::Problem;
 
-use super::{Gate, Message, ToGuest, ToHost, Verdict};
+use super::{Message, RateLimiter, ToGuest, ToHost, Verdict};
 use crate::source::LayerSource;
 
 pub const HOST: i32 = 1;
@@ -60,7 +60,7 @@ pub struct Link {
     connected: BTreeSet<i32>,
     /// The peers that are being disconnected.
     dropped: BTreeSet<i32>,
-    gates: BTreeMap<i32, Gate>,
+    limiters: BTreeMap<i32, RateLimiter>,
     inbox: VecDeque<Received<Vec<u8>>>,
 }
 
@@ -71,7 +71,7 @@ impl Link {
 
     pub fn set_connected(&mut self, peers: &[i32]) {
         self.dropped.retain(|peer| peers.contains(peer));
-        self.gates.retain(|peer, _| peers.contains(peer));
+        self.limiters.retain(|peer, _| peers.contains(peer));
         self.connected.retain(|peer| peers.contains(peer));
         self.connected.extend(peers.iter().filter(|peer| !self.dropped.contains(peer)));
     }
@@ -80,21 +80,21 @@ impl Link {
         &self.connected
     }
 
-    fn gate(&mut self, peer: i32) -> &mut Gate {
+    fn limiter(&mut self, peer: i32) -> &mut RateLimiter {
         let rate = if peer == HOST { HOST_RATE } else { GUEST_RATE };
-        self.gates.entry(peer).or_insert_with(|| Gate::new(rate, self.now))
+        self.limiters.entry(peer).or_insert_with(|| RateLimiter::new(rate, self.now))
     }
 
     /// Queues an incoming message, after the checks that need no decoding: its sender, size and rate.
     pub fn receive(&mut self, sender: i32, bytes: Option<&[u8]>, now: f64) {
         self.now = now;
         let size = bytes.map_or(0, <[u8]>::len);
-        let most_bytes = if sender == HOST { ToGuest::MOST_BYTES } else { ToHost::MOST_BYTES };
-        let is_admitted = self.gate(sender).admits(size.min(most_bytes), now);
+        let max_bytes = if sender == HOST { ToGuest::MAX_BYTES } else { ToHost::MAX_BYTES };
+        let is_admitted = self.limiter(sender).admits(size.min(max_bytes), now);
         match bytes {
             _ if self.dropped.contains(&sender) => {}
             _ if sender != HOST && self.own_id != HOST => self.refuse(sender, "only the host may send to a guest"),
-            _ if size > most_bytes => self.refuse(sender, "it is too large"),
+            _ if size > max_bytes => self.refuse(sender, "it is too large"),
             _ if !is_admitted => self.refuse(sender, "the peer sends too much"),
             None => self.refuse(sender, "it is malformed"),
             Some(bytes) => self.inbox.push_back(Received { sender, arrived_at: now, message: bytes.into() }),
@@ -116,7 +116,7 @@ impl Link {
     /// Charges a peer for a message that makes as much work as `cost` ordinary ones. If that exceeds the peer's rate
     /// limit, refuses the message and returns false.
     pub fn charge(&mut self, peer: i32, cost: f64) -> bool {
-        let is_paid = self.gate(peer).spends(cost);
+        let is_paid = self.limiter(peer).spends(cost);
         if !is_paid {
             self.refuse(peer, "the peer sends too much");
         }
@@ -124,7 +124,7 @@ impl Link {
     }
 
     pub fn refuse(&mut self, peer: i32, reason: &str) {
-        match self.gate(peer).refuse() {
+        match self.limiter(peer).refuse() {
             Verdict::Ignore => {}
             Verdict::Drop if self.own_id == HOST => {
                 self.emit(SessionEvent::MessageRefused { peer, reason: format!("{reason}, so it is dropped") });
@@ -138,8 +138,8 @@ impl Link {
 
     pub fn send<M: Message>(&mut self, peers: impl IntoIterator<Item = i32>, message: &M) {
         let bytes = message.encode();
-        if bytes.len() > M::MOST_BYTES || !message.is_valid() {
-            let cause = format!("something is not shared, since it is out of range or over {} bytes", M::MOST_BYTES);
+        if bytes.len() > M::MAX_BYTES || !message.is_valid() {
+            let cause = format!("something is not shared, since it is out of range or over {} bytes", M::MAX_BYTES);
             return self.report(Problem::error("DanceSync", cause));
         }
         let peers: Vec<_> = peers.into_iter().filter(|peer| self.connected.contains(peer)).collect();

@@ -11,8 +11,8 @@ use super::session::Context;
 use super::{LoadedLayers, MotionName, Output};
 
 /// Limits on how much a host can make a guest store.
-const MOST_MOTIONS: usize = 1024;
-const MOST_ENTRIES: usize = 500_000;
+const MAX_MOTIONS: usize = 1024;
+const MAX_ENTRIES: usize = 500_000;
 
 #[derive(Default)]
 pub struct MixReceiver {
@@ -59,7 +59,7 @@ impl MixReceiver {
             return Ok(());
         }
         for name in dancers {
-            if self.size > MOST_ENTRIES {
+            if self.size > MAX_ENTRIES {
                 return Err("the host's dancers have too many transitions");
             }
             let mut mix = self.mixes.remove(&name).unwrap_or_default();
@@ -112,7 +112,7 @@ impl MixReceiver {
         let mut is_ready = true;
         for motion_name in mix.motions.values() {
             let MotionName::Files(files) = motion_name else { continue };
-            if !self.motions.contains_key(files) && self.motions.len() < MOST_MOTIONS {
+            if !self.motions.contains_key(files) && self.motions.len() < MAX_MOTIONS {
                 self.motions.insert(files.clone(), MotionLoad::Running);
                 context.link.outputs.push_back(Output::LoadMotion(files.clone()));
             }

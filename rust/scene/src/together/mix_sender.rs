@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use odori_motion::playback::Playback;
-use odori_motion::playback::mix::{MOST_TRACKS, Track, TrackChange, changes};
+use odori_motion::playback::mix::{MAX_TRACKS, Track, TrackChange, changes};
 use odori_motion::problem::Problem;
 use odori_motion::runtime::DancerId;
 
@@ -84,7 +84,7 @@ fn add_messages(
     // The changes are sent together if they fit in one message, so that the guest never shows half of them.
     let entry_count: usize = own_changes.iter().map(|change| change.entries.len()).sum();
     let mut index = 0;
-    for batch in own_changes.chunks(if entry_count <= ENTRIES_PER_MESSAGE { MOST_TRACKS } else { 1 }) {
+    for batch in own_changes.chunks(if entry_count <= ENTRIES_PER_MESSAGE { MAX_TRACKS } else { 1 }) {
         let own_motions = motion_names(batch, playback, input, link);
         let is_alike = |message: &ToGuest| {
             matches!(message, ToGuest::Mix { dancers, changes, motions }

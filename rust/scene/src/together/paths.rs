@@ -7,18 +7,18 @@ use serde_json::Value;
 
 use super::SharedLayer;
 use crate::format::kind_of_path;
-use crate::source::{Address, LayerSource, Location, Written};
+use crate::source::{Address, LayerSource, Location, ParsedPath};
 
-pub struct Sharer {
+pub struct PathRewriter {
     user_folder: PathBuf,
     parent: Option<Address>,
     pub problems: Vec<Problem>,
 }
 
-impl Sharer {
+impl PathRewriter {
     pub fn new(parent_path: &str, user_folder: &Path) -> Self {
-        let parent = if let Ok(Written::Absolute(mut meanings)) = Written::parse(parent_path, user_folder) {
-            Some(meanings.swap_remove(0))
+        let parent = if let Ok(ParsedPath::Absolute(mut candidates)) = ParsedPath::parse(parent_path, user_folder) {
+            Some(candidates.swap_remove(0))
         } else {
             None
         };
@@ -28,8 +28,10 @@ impl Sharer {
     /// Makes a local path relative to the parent path. A file outside the parent path is shared by its name alone,
     /// which reveals nothing about this machine.
     pub fn path(&mut self, text: &str) -> String {
-        let Ok(Written::Absolute(meanings)) = Written::parse(text, &self.user_folder) else { return text.into() };
-        let Address { location: Location::Disk(path), entry } = &meanings[0] else { return text.into() };
+        let Ok(ParsedPath::Absolute(candidates)) = ParsedPath::parse(text, &self.user_folder) else {
+            return text.into();
+        };
+        let Address { location: Location::Disk(path), entry } = &candidates[0] else { return text.into() };
         let within = match &self.parent {
             Some(Address { location: Location::Disk(parent), .. }) => path.strip_prefix(parent).ok(),
             _ => None,

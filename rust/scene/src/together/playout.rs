@@ -6,10 +6,10 @@ use odori_motion::pose::trackers::Trackers;
 
 use super::Sample;
 
-const MOST_SAMPLES: usize = 64;
+const MAX_SAMPLES: usize = 64;
 /// In seconds per second: how fast the delay may change, and how fast the longest recent latency decays.
 const SLEW: f64 = 0.1;
-const FORGETTING: f64 = 0.003;
+const LATENCY_DECAY: f64 = 0.003;
 /// If the latency changes by more than this, the stream has stopped and started again.
 const RESTART_SECONDS: f64 = 1.0;
 
@@ -35,7 +35,7 @@ impl Playout {
             *self = Self { slowest: now - time, delay: now - time + Self::MARGIN, shown_at: now, ..Self::default() };
         }
         self.slowest = self.slowest.max(now - time);
-        if self.samples.len() == MOST_SAMPLES {
+        if self.samples.len() == MAX_SAMPLES {
             self.samples.pop_front();
         }
         self.samples.insert(self.samples.partition_point(|known| known.0 < time), (time, sample.trackers()));
@@ -43,7 +43,7 @@ impl Playout {
 
     pub fn at(&mut self, now: f64) -> Option<Trackers> {
         let passed = (now - std::mem::replace(&mut self.shown_at, now)).max(0.0);
-        self.slowest -= FORGETTING * passed;
+        self.slowest -= LATENCY_DECAY * passed;
         self.delay += (self.slowest + Self::MARGIN - self.delay).clamp(-SLEW * passed, SLEW * passed);
         let time = now - self.delay;
         let next = self.samples.partition_point(|known| known.0 <= time);

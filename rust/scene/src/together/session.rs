@@ -11,7 +11,7 @@ use super::guest::Guest;
 use super::host::Host;
 use super::link::Link;
 use super::visitors::Visitors;
-use super::{HOST, Output, Sharer, VisitorAvatar};
+use super::{HOST, Output, PathRewriter, VisitorAvatar};
 use crate::source::LayerSource;
 
 /// The layers that a load started from. Each load allocates its own, so pointer equality tells loads apart.
@@ -157,8 +157,13 @@ impl Session {
 
 impl SessionInput<'_> {
     /// Rewrites local paths for other peers, and reports those that cannot be shared.
-    pub(super) fn share<T>(&self, parent_path: &str, link: &mut Link, rewrite: impl FnOnce(&mut Sharer) -> T) -> T {
-        let mut sharer = Sharer::new(parent_path, self.user_folder);
+    pub(super) fn share<T>(
+        &self,
+        parent_path: &str,
+        link: &mut Link,
+        rewrite: impl FnOnce(&mut PathRewriter) -> T,
+    ) -> T {
+        let mut sharer = PathRewriter::new(parent_path, self.user_folder);
         let shared = rewrite(&mut sharer);
         for problem in sharer.problems {
             link.report(problem);

@@ -7,7 +7,7 @@ use odori_motion::pose::trackers::Trackers;
 use super::link::Link;
 use super::{Output, Playout, Sample, SessionEvent, SessionInput, VisitorAvatar};
 
-const MOST_VISITORS: usize = 128;
+const MAX_VISITORS: usize = 128;
 /// A peer's avatar is announced or loaded at most once in this time.
 const SECONDS_BETWEEN_AVATARS: f64 = 1.0;
 
@@ -51,7 +51,7 @@ impl Visitors {
     pub fn set_avatar(&mut self, peer: i32, avatar: Option<VisitorAvatar>, link: &mut Link) {
         let was_here = self.all.contains_key(&peer);
         match avatar {
-            Some(avatar) if was_here || self.all.len() < MOST_VISITORS => {
+            Some(avatar) if was_here || self.all.len() < MAX_VISITORS => {
                 self.all.entry(peer).or_default().avatar = avatar
             }
             _ => {

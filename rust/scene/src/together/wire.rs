@@ -11,11 +11,11 @@ use crate::source::LayerSource;
 
 const VERSION: u8 = 1;
 const LONGEST_PATH: usize = 1500;
-const MOST_LAYERS: usize = 64;
+const MAX_LAYERS: usize = 64;
 const FURTHEST_METRES: f32 = 1e4;
 
 pub trait Message: Serialize + DeserializeOwned {
-    const MOST_BYTES: usize;
+    const MAX_BYTES: usize;
 
     fn is_valid(&self) -> bool;
 
@@ -27,7 +27,7 @@ pub trait Message: Serialize + DeserializeOwned {
 
     fn decode(bytes: &[u8]) -> Result<Self, &'static str> {
         match bytes {
-            _ if bytes.len() > Self::MOST_BYTES => Err("it is too large"),
+            _ if bytes.len() > Self::MAX_BYTES => Err("it is too large"),
             [VERSION, rest @ ..] => {
                 let message: Self = postcard::from_bytes(rest).map_err(|_| "it is malformed")?;
                 if message.is_valid() { Ok(message) } else { Err("it has a number or a name that is out of range") }
@@ -186,7 +186,7 @@ fn is_time(seconds: f64) -> bool {
 
 fn is_valid_snapshot(snapshot: &ClockSnapshot) -> bool {
     [snapshot.stamp, snapshot.time, snapshot.length].into_iter().all(is_time)
-        && snapshot.speed.abs() <= ClockSnapshot::MOST_SPEED
+        && snapshot.speed.abs() <= ClockSnapshot::MAX_SPEED
 }
 
 fn is_name(text: &str) -> bool {
@@ -194,12 +194,12 @@ fn is_name(text: &str) -> bool {
 }
 
 impl Message for ToHost {
-    const MOST_BYTES: usize = 2048;
+    const MAX_BYTES: usize = 2048;
 
     fn is_valid(&self) -> bool {
         match self {
             Self::Ping { sent: seconds, .. } | Self::Request(PlaybackRequest::Seek(seconds)) => is_time(*seconds),
-            Self::Request(PlaybackRequest::Speed(speed)) => speed.abs() <= ClockSnapshot::MOST_SPEED,
+            Self::Request(PlaybackRequest::Speed(speed)) => speed.abs() <= ClockSnapshot::MAX_SPEED,
             Self::Avatar(avatar) => avatar.is_valid(),
             Self::Trackers(sample) => sample.is_valid(),
             Self::Loaded { .. } | Self::Request(_) | Self::Goodbye => true,
@@ -213,7 +213,7 @@ impl Message for ToHost {
 
 impl Message for ToGuest {
     /// WebSocket's default buffer holds 64 KB.
-    const MOST_BYTES: usize = 60_000;
+    const MAX_BYTES: usize = 60_000;
 
     fn is_valid(&self) -> bool {
         match self {
@@ -223,11 +223,11 @@ impl Message for ToGuest {
             Self::Clock(snapshot) => is_valid_snapshot(snapshot),
             Self::Scene { layers, .. } => layers
                 .iter()
-                .all(|layers| layers.len() <= MOST_LAYERS && layers.iter().all(|layer| layer.to_source().is_some())),
+                .all(|layers| layers.len() <= MAX_LAYERS && layers.iter().all(|layer| layer.to_source().is_some())),
             Self::Mix { dancers, motions, .. } => {
                 let is_short = |name: &MotionName| match name {
                     MotionName::Own => true,
-                    MotionName::Files(files) => files.len() <= MOST_LAYERS && files.iter().all(|file| is_name(&file.0)),
+                    MotionName::Files(files) => files.len() <= MAX_LAYERS && files.iter().all(|file| is_name(&file.0)),
                 };
                 dancers.len() <= 256 && motions.iter().all(|(_, name)| is_short(name))
             }

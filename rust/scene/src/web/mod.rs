@@ -18,8 +18,8 @@ pub(crate) use store::digest;
 
 use crate::blob::Blob;
 use crate::cancel::{Cancel, KeyedLocks};
+use crate::error::FindError;
 use crate::limits::MEGABYTE;
-use crate::miss::Miss;
 use request::{Failure, Request};
 use store::Store;
 
@@ -75,12 +75,12 @@ impl WebSettings {
 
 /// The progress of a load's running downloads.
 #[derive(Debug, Default)]
-pub struct Meter {
+pub struct DownloadProgress {
     /// The sum of each download's completed fraction, in millionths.
     done: AtomicU64,
 }
 
-impl Meter {
+impl DownloadProgress {
     /// The progress in files: two downloads that are half done count as one.
     pub fn files_done(&self) -> f32 {
         self.done.load(Ordering::Relaxed) as f32 / 1e6
@@ -113,12 +113,12 @@ impl Web {
         &self,
         url: &Url,
         settings: &WebSettings,
-        most_bytes: u64,
+        max_bytes: u64,
         since: Instant,
-        meter: &Meter,
+        download_progress: &DownloadProgress,
         cancel: &Cancel,
-    ) -> Result<Download, Miss> {
-        settings.permit(url).map_err(Miss::Refused)?;
+    ) -> Result<Download, FindError> {
+        settings.permit(url).map_err(FindError::Refused)?;
         let store = Store::new(&settings.cache_folder, url);
         let fetched = self.locks.with(store.key(), cancel, || {
             let kept = store.open();
@@ -126,10 +126,10 @@ impl Web {
             let request = Request {
                 url,
                 settings,
-                most_bytes,
+                max_bytes,
                 store: &store,
-                kept: kept.as_ref().map(|kept| &kept.facts),
-                meter,
+                kept: kept.as_ref().map(|kept| &kept.metadata),
+                download_progress,
                 cancel,
             };
             let outcome = if is_fresh && kept.is_some() { Ok(None) } else { request.run() };
@@ -138,14 +138,14 @@ impl Web {
             }
             match (outcome, kept) {
                 (Ok(Some(copy)), _) | (Ok(None), Some(copy)) => Ok((copy, None)),
-                (Err(Failure::Passing(cause) | Failure::Silence(cause)), Some(copy)) => Ok((copy, Some(cause))),
-                (Err(Failure::Passing(cause) | Failure::Silence(cause)), None) => Err(Miss::Failed(cause)),
-                (Err(Failure::Final(miss)), _) => Err(miss),
-                (Ok(None), None) => Err(Miss::Failed("the server answered 304 to a plain request".into())),
+                (Err(Failure::Transient(cause) | Failure::Unreachable(cause)), Some(copy)) => Ok((copy, Some(cause))),
+                (Err(Failure::Transient(cause) | Failure::Unreachable(cause)), None) => Err(FindError::Failed(cause)),
+                (Err(Failure::Final(error)), _) => Err(error),
+                (Ok(None), None) => Err(FindError::Failed("the server answered 304 to a plain request".into())),
             }
         });
-        let (copy, stale_because) = fetched.map_err(Miss::Failed)??;
-        Ok(Download { blob: copy.blob, version: copy.facts.digest, stale_because })
+        let (copy, stale_because) = fetched.map_err(FindError::Failed)??;
+        Ok(Download { blob: copy.blob, version: copy.metadata.digest, stale_because })
     }
 
     /// Deletes a cached download that turned out to be damaged, so that the next load fetches it again.

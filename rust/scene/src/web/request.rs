@@ -8,42 +8,42 @@ use reqwest::header::{self, HeaderName};
 use reqwest::{Client, Response, StatusCode, redirect};
 use url::{Host, Url};
 
-use super::Meter;
+use super::DownloadProgress;
 use super::WebSettings;
-use super::store::{Facts, Kept, Store};
+use super::store::{CachedDownload, Metadata, Store};
 use crate::cancel::{CANCELLED, Cancel, POLL};
+use crate::error::FindError;
 use crate::limits::too_large;
-use crate::miss::Miss;
 
-const MOST_REDIRECTS: usize = 10;
+const MAX_REDIRECTS: usize = 10;
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(600)];
 
 pub enum Failure {
     /// A transient failure, which is worth retrying.
-    Passing(String),
+    Transient(String),
     /// A time-out, or no permission. Trying again would only multiply the wait.
-    Silence(String),
-    Final(Miss),
+    Unreachable(String),
+    Final(FindError),
 }
 
 fn failed(cause: impl Into<String>) -> Failure {
-    Failure::Final(Miss::Failed(cause.into()))
+    Failure::Final(FindError::Failed(cause.into()))
 }
 
 pub struct Request<'a> {
     pub url: &'a Url,
     pub settings: &'a WebSettings,
-    pub most_bytes: u64,
+    pub max_bytes: u64,
     pub store: &'a Store,
-    pub kept: Option<&'a Facts>,
-    pub meter: &'a Meter,
+    pub kept: Option<&'a Metadata>,
+    pub download_progress: &'a DownloadProgress,
     pub cancel: &'a Cancel,
 }
 
 impl Request<'_> {
     /// Runs the request, and returns `None` if the cached copy is still valid. The async runtime lives on the calling
     /// thread and ends with the request, so no thread is left to stop when the library unloads.
-    pub fn run(&self) -> Result<Option<Kept>, Failure> {
+    pub fn run(&self) -> Result<Option<CachedDownload>, Failure> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let cancelled = async {
             while !self.cancel.is_cancelled() {
@@ -57,15 +57,15 @@ impl Request<'_> {
                 () = cancelled => Err(failed(CANCELLED)),
             }
         });
-        self.meter.report(&mut reported, 0.0);
+        self.download_progress.report(&mut reported, 0.0);
         outcome
     }
 
-    async fn with_retries(&self, reported: &mut u64) -> Result<Option<Kept>, Failure> {
+    async fn with_retries(&self, reported: &mut u64) -> Result<Option<CachedDownload>, Failure> {
         let client = self.client().map_err(|error| failed(format!("networking cannot start: {error}")))?;
         for pause in RETRY_PAUSES {
             match self.attempt(&client, reported).await {
-                Err(Failure::Passing(_)) => tokio::time::sleep(pause).await,
+                Err(Failure::Transient(_)) => tokio::time::sleep(pause).await,
                 outcome => return outcome,
             }
         }
@@ -95,7 +95,7 @@ impl Request<'_> {
         Ok(if is_this_machine { builder.no_proxy() } else { builder }.build()?)
     }
 
-    async fn attempt(&self, client: &Client, reported: &mut u64) -> Result<Option<Kept>, Failure> {
+    async fn attempt(&self, client: &Client, reported: &mut u64) -> Result<Option<CachedDownload>, Failure> {
         let response = self.follow_redirects(client).await?;
         let status = response.status();
         let answer = format!("the server answered {status}");
@@ -104,12 +104,12 @@ impl Request<'_> {
             StatusCode::OK | StatusCode::NON_AUTHORITATIVE_INFORMATION => {
                 self.receive(response, reported).await.map(Some)
             }
-            StatusCode::NOT_FOUND | StatusCode::GONE => Err(Failure::Final(Miss::Absent(answer))),
+            StatusCode::NOT_FOUND | StatusCode::GONE => Err(Failure::Final(FindError::Absent(answer))),
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
                 Err(failed(format!("{answer}; the link may be private or expired")))
             }
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT => Err(Failure::Passing(answer)),
-            _ if status.is_server_error() => Err(Failure::Passing(answer)),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT => Err(Failure::Transient(answer)),
+            _ if status.is_server_error() => Err(Failure::Transient(answer)),
             _ => Err(failed(answer)),
         }
     }
@@ -117,7 +117,7 @@ impl Request<'_> {
     /// Follows redirects by hand, so that every hop is checked against the same settings as the first URL.
     async fn follow_redirects(&self, client: &Client) -> Result<Response, Failure> {
         let mut url = self.url.clone();
-        for _ in 0..=MOST_REDIRECTS {
+        for _ in 0..=MAX_REDIRECTS {
             let mut request = client.get(url.clone());
             match self.kept.map(|kept| (&kept.etag, &kept.last_modified)) {
                 Some((Some(etag), _)) => request = request.header(header::IF_NONE_MATCH, etag),
@@ -134,22 +134,23 @@ impl Request<'_> {
             url = url
                 .join(&String::from_utf8_lossy(location.as_bytes()))
                 .map_err(|_| failed("it redirects to an invalid address"))?;
-            let refused = |cause| Failure::Final(Miss::Refused(format!("its redirect is refused, since {cause}")));
+            let refused = |cause| Failure::Final(FindError::Refused(format!("its redirect is refused, since {cause}")));
             self.settings.permit(&url).map_err(refused)?;
         }
-        Err(failed(format!("it redirects more than {MOST_REDIRECTS} times, probably in a loop")))
+        Err(failed(format!("it redirects more than {MAX_REDIRECTS} times, probably in a loop")))
     }
 
-    async fn receive(&self, mut response: Response, reported: &mut u64) -> Result<Kept, Failure> {
+    async fn receive(&self, mut response: Response, reported: &mut u64) -> Result<CachedDownload, Failure> {
         let folder = self.settings.cache_folder.display();
         let unwritable = |error| failed(format!("the download cache in {folder} cannot be written: {error}"));
-        let limit = self.most_bytes;
+        let limit = self.max_bytes;
         let fits = |size: u64| if size <= limit { Ok(()) } else { Err(failed(too_large(limit, "download_size_mb"))) };
         let expected = response.content_length();
         fits(expected.unwrap_or(0))?;
 
         let text = |name: HeaderName| response.headers().get(name)?.to_str().ok().map(str::to_owned);
-        let facts = Facts { etag: text(header::ETAG), last_modified: text(header::LAST_MODIFIED), ..Facts::default() };
+        let metadata =
+            Metadata { etag: text(header::ETAG), last_modified: text(header::LAST_MODIFIED), ..Metadata::default() };
         let mut part = self.store.begin().map_err(unwritable)?;
         let (mut size, mut start) = (0, Vec::new());
         while let Some(chunk) =
@@ -165,24 +166,24 @@ impl Request<'_> {
                 ));
             }
             part.write(&chunk).map_err(unwritable)?;
-            self.meter.report(reported, expected.map_or(0.0, |expected| size as f64 / expected as f64));
+            self.download_progress.report(reported, expected.map_or(0.0, |expected| size as f64 / expected as f64));
         }
-        self.store.finish(part, facts, self.settings.cache_bytes).map_err(unwritable)
+        self.store.finish(part, metadata, self.settings.cache_bytes).map_err(unwritable)
     }
 
     fn transport(&self, what: &str, error: reqwest::Error) -> Failure {
         if error.is_connect() && self.settings.lacks_permission {
-            return Failure::Silence(format!("{what}: {}", super::NO_PERMISSION));
+            return Failure::Unreachable(format!("{what}: {}", super::NO_PERMISSION));
         }
         if error.is_timeout() {
             let seconds = self.settings.timeout.as_secs_f32();
-            return Failure::Silence(format!(
+            return Failure::Unreachable(format!(
                 "it timed out: the server sent nothing for {seconds} s (odori/web/timeout)"
             ));
         }
         let error = error.without_url();
         let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
-        Failure::Passing(format!("{what} ({})", causes.last().map(ToString::to_string).unwrap_or_default()))
+        Failure::Transient(format!("{what} ({})", causes.last().map(ToString::to_string).unwrap_or_default()))
     }
 }
 

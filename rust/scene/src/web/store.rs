@@ -23,25 +23,25 @@ pub struct Store {
     key: String,
 }
 
-pub struct Kept {
+pub struct CachedDownload {
     pub blob: Blob,
-    pub facts: Facts,
+    pub metadata: Metadata,
 }
 
 #[derive(Default)]
-pub struct Facts {
+pub struct Metadata {
     pub etag: Option<String>,
     pub last_modified: Option<String>,
     pub digest: String,
 }
 
 /// A download under way. Dropping it deletes it.
-pub struct Part {
+pub struct PartialDownload {
     file: NamedTempFile,
     hash: Context,
 }
 
-impl Part {
+impl PartialDownload {
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.hash.update(bytes);
         self.file.as_file_mut().write_all(bytes)
@@ -61,16 +61,18 @@ impl Store {
         self.folder.join(&self.key).with_extension(extension)
     }
 
-    pub fn open(&self) -> Option<Kept> {
-        let facts: Value = serde_json::from_slice(&fs::read(self.path("facts")).ok()?).ok()?;
-        let blob =
-            File::open(self.path("body")).and_then(Blob::of_file).ok().filter(|blob| facts["size"] == blob.size())?;
+    pub fn open(&self) -> Option<CachedDownload> {
+        let metadata: Value = serde_json::from_slice(&fs::read(self.path("facts")).ok()?).ok()?;
+        let blob = File::open(self.path("body"))
+            .and_then(Blob::of_file)
+            .ok()
+            .filter(|blob| metadata["size"] == blob.size())?;
         // A body's modification time records its last use, for eviction.
         _ = File::options().write(true).open(self.path("body")).and_then(|file| file.set_modified(SystemTime::now()));
-        let text = |key: &str| facts[key].as_str().map(str::to_owned);
-        Some(Kept {
+        let text = |key: &str| metadata[key].as_str().map(str::to_owned);
+        Some(CachedDownload {
             blob,
-            facts: Facts { etag: text("etag"), last_modified: text("last_modified"), digest: text("digest")? },
+            metadata: Metadata { etag: text("etag"), last_modified: text("last_modified"), digest: text("digest")? },
         })
     }
 
@@ -78,39 +80,39 @@ impl Store {
         remove(&self.path("body"));
     }
 
-    pub fn begin(&self) -> io::Result<Part> {
+    pub fn begin(&self) -> io::Result<PartialDownload> {
         fs::create_dir_all(&self.folder)?;
         let file = tempfile::Builder::new().prefix(&self.key).suffix(".part").tempfile_in(&self.folder)?;
-        Ok(Part { file, hash: Context::new(&SHA256) })
+        Ok(PartialDownload { file, hash: Context::new(&SHA256) })
     }
 
-    /// Adds the download to the cache, evicting others to stay within `most_bytes`. A download larger than that is
+    /// Adds the download to the cache, evicting others to stay within `max_bytes`. A download larger than that is
     /// returned but not cached.
-    pub fn finish(&self, part: Part, mut facts: Facts, most_bytes: u64) -> io::Result<Kept> {
+    pub fn finish(&self, part: PartialDownload, mut metadata: Metadata, max_bytes: u64) -> io::Result<CachedDownload> {
         let blob = Blob::of_file(part.file.reopen()?)?;
-        facts.digest = hex(part.hash.finish());
+        metadata.digest = hex(part.hash.finish());
         self.forget();
-        if let Some(room) = most_bytes.checked_sub(blob.size()) {
+        if let Some(room) = max_bytes.checked_sub(blob.size()) {
             trim(&self.folder, room);
-            let text = json!({ "etag": facts.etag, "last_modified": facts.last_modified, "digest": facts.digest, "size": blob.size() });
+            let text = json!({ "etag": metadata.etag, "last_modified": metadata.last_modified, "digest": metadata.digest, "size": blob.size() });
             let kept = fs::write(self.path("facts"), text.to_string())
                 .and_then(|()| Ok(part.file.persist(self.path("body"))?));
             kept.inspect_err(|_| self.forget())?;
         }
-        Ok(Kept { blob, facts })
+        Ok(CachedDownload { blob, metadata })
     }
 }
 
 /// Deletes the least recently used downloads until the rest fit. Files that the cache did not write are left alone.
-pub fn trim(folder: &Path, most_bytes: u64) {
+pub fn trim(folder: &Path, max_bytes: u64) {
     let mut bodies = Vec::new();
     for entry in folder.read_dir().into_iter().flatten().flatten() {
-        let (path, Ok(facts)) = (entry.path(), entry.metadata()) else { continue };
-        let used = facts.modified().unwrap_or(SystemTime::UNIX_EPOCH);
+        let (path, Ok(metadata)) = (entry.path(), entry.metadata()) else { continue };
+        let used = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
         let is_ours =
             entry.file_name().as_encoded_bytes().get(..64).is_some_and(|key| key.iter().all(u8::is_ascii_hexdigit));
         match path.extension().and_then(|extension| extension.to_str()).filter(|_| is_ours) {
-            Some("body") => bodies.push((used, facts.len(), path)),
+            Some("body") => bodies.push((used, metadata.len(), path)),
             Some("part") if used.elapsed().is_ok_and(|age| age > ABANDONED) => _ = fs::remove_file(path),
             _ => {}
         }
@@ -119,7 +121,7 @@ pub fn trim(folder: &Path, most_bytes: u64) {
     let mut total = 0;
     for (_, size, path) in bodies {
         total += size;
-        if total > most_bytes || most_bytes == 0 {
+        if total > max_bytes || max_bytes == 0 {
             remove(&path);
         }
     }

@@ -1,24 +1,24 @@
 use std::path::Path;
 
-use odori_scene::source::{Address, Location, Written, without_secrets};
+use odori_scene::source::{Address, Location, ParsedPath, without_secrets};
 use proptest::prelude::*;
 
 use crate::support::seeded;
 
-fn parse(text: &str) -> Result<Written, String> {
-    Written::parse(text, Path::new("/user"))
+fn parse(text: &str) -> Result<ParsedPath, String> {
+    ParsedPath::parse(text, Path::new("/user"))
 }
 
 /// Each meaning as `place|entry`.
-fn meanings(text: &str) -> Vec<String> {
-    let Ok(Written::Absolute(meanings)) = parse(text) else { panic!("{text} is not absolute") };
-    meanings.iter().map(|address| address.identity().replace('\n', "|")).collect()
+fn candidates(text: &str) -> Vec<String> {
+    let Ok(ParsedPath::Absolute(candidates)) = parse(text) else { panic!("{text} is not absolute") };
+    candidates.iter().map(|address| address.identity().replace('\n', "|")).collect()
 }
 
 #[test]
 fn each_form_is_told_apart() {
-    assert_eq!(parse(" Miku V2  AS Resource"), Ok(Written::Resource("Miku V2".into())));
-    assert_eq!(parse(r"..\a.zip\b.vmd"), Ok(Written::Relative("../a.zip/b.vmd".into())));
+    assert_eq!(parse(" Miku V2  AS Resource"), Ok(ParsedPath::Resource("Miku V2".into())));
+    assert_eq!(parse(r"..\a.zip\b.vmd"), Ok(ParsedPath::Relative("../a.zip/b.vmd".into())));
     assert!(parse("ftp://h/a").unwrap_err().contains("ftp://"));
     for (text, meant) in [
         (r"/a/./b/../c.ZIP\d/../../e.vmd", "/a/c.ZIP|e.vmd"),
@@ -36,10 +36,10 @@ fn each_form_is_told_apart() {
         ),
         ("https://github.com/o/r/blob/main/d/a.vrm#top", "https://github.com/o/r/raw/main/d/a.vrm|"),
     ] {
-        assert_eq!(meanings(text), [meant]);
+        assert_eq!(candidates(text), [meant]);
     }
     assert_eq!(
-        meanings("https://h/get?id=1/d/m.vmd")[..2],
+        candidates("https://h/get?id=1/d/m.vmd")[..2],
         ["https://h/get?id=1|d/m.vmd", "https://h/get/d/m.vmd?id=1|"]
     );
 }
@@ -50,8 +50,8 @@ fn secrets_are_left_out_of_what_is_shown() {
     assert_eq!(without_secrets("https://h/a@b?sig=SEC/RET"), "https://h/a@b?…");
     for text in ["https://h/a.zip?sig=a/SECRET", "https://h/a.zip?sig=a/SECRET/m.vmd", "https://h/a?k=/&s=SECRET/m.vmd"]
     {
-        let Ok(Written::Absolute(meanings)) = parse(text) else { panic!("{text} is not absolute") };
-        assert!(meanings.iter().all(|address| !address.to_string().contains("SECRET")), "{text}");
+        let Ok(ParsedPath::Absolute(candidates)) = parse(text) else { panic!("{text} is not absolute") };
+        assert!(candidates.iter().all(|address| !address.to_string().contains("SECRET")), "{text}");
     }
 }
 
@@ -62,8 +62,8 @@ proptest! {
     fn no_path_shows_its_query_or_climbs_out_of_a_zip(start in "(https://h/|res://|/|user://|)", path in "([a./\\\\:%あ]|\\.\\./|\\.zip/){0,9}", has_query: bool) {
         let text = format!("{start}{path}{}", if has_query && start.starts_with("https") { "?key=SECRET" } else { "" });
         let addresses = match parse(&text) {
-            Ok(Written::Absolute(meanings)) => meanings,
-            Ok(Written::Relative(path)) => Address { location: Location::Disk("/a.zip".into()), entry: Some("d".into()) }.join(&path),
+            Ok(ParsedPath::Absolute(candidates)) => candidates,
+            Ok(ParsedPath::Relative(path)) => Address { location: Location::Disk("/a.zip".into()), entry: Some("d".into()) }.join(&path),
             _ => Vec::new(),
         };
         for address in addresses {

@@ -1,4 +1,4 @@
-use odori_scene::source::{Kind, Miss};
+use odori_scene::source::{Kind, FindError};
 use zip::write::SimpleFileOptions;
 
 use crate::support::{World, all, assert_fails, patched, scene_naming, zip, zip_with};
@@ -20,7 +20,7 @@ fn a_missing_layer_is_reported_and_the_others_are_kept() {
     let loaded = world.load(&["s.json", "absent.json"]);
     assert_eq!((loaded.definition.dancers.len(), &loaded.failure), (1, &None));
     assert!(all(&loaded.problems).starts_with("absent.json: "));
-    assert!(matches!(world.load(&["absent.json"]).failure, Some(Miss::Absent(_))));
+    assert!(matches!(world.load(&["absent.json"]).failure, Some(FindError::Absent(_))));
 }
 
 #[test]

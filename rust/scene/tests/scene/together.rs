@@ -5,7 +5,8 @@ use odori_motion::playback::mix::{AfterMove, Looping, Mix, Move, Source, Transit
 use odori_motion::pose::trackers::{Tracker, Trackers};
 use odori_scene::source::LayerSource;
 use odori_scene::together::{
-    Gate, HostClock, Message, Pace, Playout, Sample, SharedLayer, Sharer, ToGuest, ToHost, Verdict,
+    HostClock, Message, PathRewriter, Playout, RateLimiter, Sample, SharedLayer, SpeedEstimator, ToGuest, ToHost,
+    Verdict,
 };
 use proptest::prelude::*;
 use serde_json::json;
@@ -117,7 +118,7 @@ fn numbers_that_are_not_finite_are_refused() {
 
 #[test]
 fn a_flood_is_refused_told_of_once_and_then_dropped() {
-    let mut gate = Gate::new(100.0, 0.0);
+    let mut gate = RateLimiter::new(100.0, 0.0);
     let verdicts: Vec<_> =
         (0..801).filter_map(|_| if gate.admits(10, 0.0) { None } else { Some(gate.refuse()) }).collect();
     assert_eq!(
@@ -130,7 +131,7 @@ fn a_flood_is_refused_told_of_once_and_then_dropped() {
 #[test]
 #[cfg(unix)]
 fn paths_travel_relative_to_the_parent_path() {
-    let mut sharer = Sharer::new("user://dances", Path::new("/data"));
+    let mut sharer = PathRewriter::new("user://dances", Path::new("/data"));
     for (own, shared) in [
         ("/data/dances/a/b.zip/c.vmd", "a/b.zip/c.vmd"),
         ("user://dances/x.json", "x.json"),
@@ -149,7 +150,7 @@ fn paths_travel_relative_to_the_parent_path() {
 
 #[test]
 fn the_pace_of_a_driven_time_is_steady_through_a_jump_and_ends_with_it() {
-    let mut pace = Pace::default();
+    let mut pace = SpeedEstimator::default();
     let speeds: Vec<_> = (0..150)
         .map(|frame| {
             let time = 0.5 * f64::from(frame.min(100)) / 60.0 + if frame < 60 { 0.0 } else { 20.0 };

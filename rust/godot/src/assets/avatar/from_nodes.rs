@@ -14,7 +14,7 @@ use crate::convert::{ToPlain, ancestors};
 
 /// godot-vrm scales each weight by this.
 const NEARLY_ONE: f32 = 0.99999;
-const LAST_TAIL: f32 = 0.07;
+const LEAF_TAIL_LENGTH: f32 = 0.07;
 
 /// The root of the godot-vrm scene that holds this skeleton, if there is one.
 pub fn godot_vrm_root(skeleton: &Gd<Skeleton3D>) -> Option<Gd<Node>> {
@@ -183,7 +183,7 @@ fn springs(root: &Gd<Node>, secondary: &Gd<Node>, skeleton: &Gd<Skeleton3D>) -> 
                     - usize::try_from(skeleton.get_bone_parent(head as i32))
                         .map_or(at, |parent| rest(parent).translation))
                 .normalize_or_zero()
-                    * LAST_TAIL
+                    * LEAF_TAIL_LENGTH
             };
             joints.push(SpringJoint {
                 bone: head,

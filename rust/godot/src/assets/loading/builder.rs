@@ -30,11 +30,11 @@ pub enum Item {
 impl Cached for Item {
     fn bytes(&self) -> u64 {
         // Even a tiny asset must have a size, or a budget of zero would never evict it.
-        const LEAST: u64 = 4096;
+        const MIN_BYTES: u64 = 4096;
         match self {
-            Self::Model(model) => LEAST + model.bytes(),
-            Self::Motion(_, bytes) | Self::Audio(_, bytes) => LEAST + bytes,
-            Self::Animation(_) | Self::BodyAdjust(_) | Self::FaceMap(_) => LEAST,
+            Self::Model(model) => MIN_BYTES + model.bytes(),
+            Self::Motion(_, bytes) | Self::Audio(_, bytes) => MIN_BYTES + bytes,
+            Self::Animation(_) | Self::BodyAdjust(_) | Self::FaceMap(_) => MIN_BYTES,
         }
     }
 

@@ -9,7 +9,7 @@ use odori_motion::problem::Problem;
 use odori_scene::format::{CombineMode, CombineOptions};
 use odori_scene::limits::MEGABYTE;
 use odori_scene::load::{Built, Keyed, Loader};
-use odori_scene::source::{Miss, without_secrets};
+use odori_scene::source::{FindError, without_secrets};
 use odori_scene::web::Web;
 
 use super::{AssetCache, Assets, Item, Task, host};
@@ -54,14 +54,14 @@ pub struct ModelCache {
 }
 
 /// A request's assets or its failure, and any warnings.
-type Outcome = (Result<Vec<Keyed<Item>>, (Miss, Problem)>, Vec<Problem>);
+type Outcome = (Result<Vec<Keyed<Item>>, (FindError, Problem)>, Vec<Problem>);
 
 struct Request {
     path: String,
     options: CombineOptions,
     task: Task<Outcome>,
     /// How many calls of `request` wait for this load. Each gets its own signal.
-    askers: usize,
+    request_count: usize,
 }
 
 #[godot_api]
@@ -83,7 +83,7 @@ impl ModelCache {
         if let Some(request) =
             self.requests.iter_mut().find(|request| request.path == path && request.options == options)
         {
-            request.askers += 1;
+            request.request_count += 1;
             return;
         }
         let (finder, assets, wanted) =
@@ -105,7 +105,7 @@ impl ModelCache {
             }
             (loaded, warnings)
         });
-        self.requests.push(Request { path, options, task, askers: 1 });
+        self.requests.push(Request { path, options, task, request_count: 1 });
     }
 
     /// Returns a new copy of a model, which shares meshes and textures with the other copies. A VRM of either version
@@ -217,7 +217,7 @@ impl ModelCache {
             let Some(outcome) = request.task.take() else { return true };
             let (loaded, mut found) = outcome.unwrap_or_else(|_| {
                 let problem = Problem::error(without_secrets(&request.path), "its worker thread failed");
-                (Err((Miss::Failed(String::new()), problem)), Vec::new())
+                (Err((FindError::Failed(String::new()), problem)), Vec::new())
             });
             let error = match loaded {
                 Ok(assets) => {
@@ -229,14 +229,14 @@ impl ModelCache {
                     }
                     Error::OK
                 }
-                Err((miss, problem)) => {
+                Err((error, problem)) => {
                     found.push(problem);
-                    super::error_of(&miss)
+                    super::error_of(&error)
                 }
             };
             problems::log(&found);
             self.problems.insert(request.path.clone(), found);
-            ended.extend(std::iter::repeat_n((request.path.clone(), error), request.askers));
+            ended.extend(std::iter::repeat_n((request.path.clone(), error), request.request_count));
             false
         });
         ended

@@ -67,7 +67,7 @@ fn built_in(glb: &PackedByteArray, vrm: Option<&Vrm>, materials: &[Material]) ->
     let mut root = generate(glb, &mut state)?;
     if let Some(vrm) = vrm {
         if vrm.version == VrmVersion::V0 {
-            root = turned_round(root);
+            root = rotated_180(root);
         }
         avatar::describe(vrm, materials, &state, &root.clone().upcast());
     }
@@ -108,7 +108,7 @@ fn convert_meshes(root: &Gd<Node>) {
 }
 
 /// Rotates a model by 180 degrees inside a new root, so that setting the root's transform does not undo the rotation.
-fn turned_round(mut model: Gd<Node3D>) -> Gd<Node3D> {
+fn rotated_180(mut model: Gd<Node3D>) -> Gd<Node3D> {
     model.set_name("Model");
     model.rotate_y(PI);
     wrapped(&model.upcast())

@@ -17,7 +17,7 @@ use std::sync::{Arc, LazyLock};
 use godot::global::Error;
 use godot::prelude::*;
 use odori_scene::cancel::Cancel;
-use odori_scene::source::{Finder, Miss};
+use odori_scene::source::{FindError, Finder};
 use odori_scene::web::Web;
 
 pub use builder::{AssetCache, Assets, Item, without_loop};
@@ -39,11 +39,11 @@ pub fn finder(parent_path: &GString, zip_password: &GString) -> impl FnOnce(Canc
     move |cancel| Finder::new(host, WEB.clone(), settings, &parent, cancel)
 }
 
-pub fn error_of(miss: &Miss) -> Error {
-    match miss {
-        Miss::Absent(_) => Error::ERR_FILE_NOT_FOUND,
-        Miss::Refused(_) => Error::ERR_FILE_NO_PERMISSION,
-        Miss::Failed(_) => Error::ERR_FILE_CANT_READ,
+pub fn error_of(error: &FindError) -> Error {
+    match error {
+        FindError::Absent(_) => Error::ERR_FILE_NOT_FOUND,
+        FindError::Refused(_) => Error::ERR_FILE_NO_PERMISSION,
+        FindError::Failed(_) => Error::ERR_FILE_CANT_READ,
     }
 }
 

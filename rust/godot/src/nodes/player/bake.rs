@@ -9,7 +9,7 @@ use crate::assets::avatar::Avatar;
 use crate::convert::ToEngine;
 
 /// An hour at 120 keys a second.
-const MOST_KEYS: f64 = 432_000.0;
+const MAX_KEYS: f64 = 432_000.0;
 
 /// What a track animates. Each holds the index of a bone or a blend shape.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ pub fn bake(
     is_looping: bool,
     keys_per_second: f64,
 ) -> Gd<Animation> {
-    let step_count = (length * keys_per_second).ceil().clamp(1.0, MOST_KEYS).max(1.0);
+    let step_count = (length * keys_per_second).ceil().clamp(1.0, MAX_KEYS).max(1.0);
     let time_of = |step: usize| length * step as f64 / step_count;
     evaluator.pose_at(0.0);
     let mut tracks: Vec<_> = values(&evaluator).map(|(channel, _)| (channel, Vec::new())).collect();

@@ -18,7 +18,7 @@ use odori_scene::together::LoadedLayers;
 
 use super::DanceScene;
 use super::entries::{self, EntryBuilder, Loaded, Merges};
-use super::progress::ProgressBar;
+use super::progress::LoadProgress;
 use crate::assets::loading::{self, AssetCache, Assets, Task};
 use crate::convert::{alive, is_editor, to_json};
 use crate::server::{self, avatars, scenes};
@@ -34,7 +34,7 @@ pub struct Loading {
     /// Goes up each time the scene is cleared, so that a step can tell that its load has been replaced.
     generation: u64,
     /// A load has started, but `load_started` has not been emitted yet.
-    is_unannounced: bool,
+    is_start_pending: bool,
     /// The frame on which each load was cancelled, until its `load_finished` is emitted.
     cancelled_on: Vec<u64>,
     /// The scene entered the tree with nothing to play, and starts when a player is first placed under it.
@@ -43,7 +43,7 @@ pub struct Loading {
 
 struct Load {
     task: Task<Loaded>,
-    progress: ProgressBar,
+    progress: LoadProgress,
     assets: Arc<AssetCache>,
     /// How many entries have their nodes.
     built: usize,
@@ -73,19 +73,19 @@ impl DanceScene {
         }
         if this.is_instance_valid() {
             this.bind_mut().start_load(false);
-            Self::announce(&mut this);
+            Self::emit_load_started(&mut this);
         }
     }
 
-    fn announce(this: &mut Gd<Self>) {
-        if std::mem::take(&mut this.bind_mut().loading.is_unannounced) {
+    fn emit_load_started(this: &mut Gd<Self>) {
+        if std::mem::take(&mut this.bind_mut().loading.is_start_pending) {
             this.signals().load_started().emit();
         }
     }
 
     /// Cancels a load and takes away what is loaded.
     pub(super) fn clear(mut this: Gd<Self>) {
-        Self::announce(&mut this);
+        Self::emit_load_started(&mut this);
         if !this.is_instance_valid() {
             return;
         }
@@ -133,18 +133,18 @@ impl DanceScene {
             Some((state.files.finder(), state.files.assets()))
         });
         let Some((finder, assets)) = sources else { return };
-        let progress = ProgressBar::default();
+        let progress = LoadProgress::default();
         let (cache, files, downloads) = (assets.clone(), progress.files.clone(), progress.downloads.clone());
         let task = Task::start_sending(move |cancel, result| {
             let mut finder = finder(cancel.clone());
-            finder.meter = downloads;
+            finder.download_progress = downloads;
             Loader { builder: Assets, cache }.scene(finder, &layers.layers, files, move |mut loaded| {
                 entries::prepare(&mut loaded, &cancel);
                 _ = result.send(loaded);
             });
         });
         self.loading.current = Some(Load { task, progress, assets, built: 0, merges: Merges::default() });
-        (self.loading.has_begun, self.loading.is_unannounced, self.loading.awaits_player) = (true, true, false);
+        (self.loading.has_begun, self.loading.is_start_pending, self.loading.awaits_player) = (true, true, false);
         self.poll_soon();
     }
 
@@ -178,7 +178,7 @@ impl DanceScene {
     }
 
     fn report_start_and_cancels(mut this: Gd<Self>) {
-        Self::announce(&mut this);
+        Self::emit_load_started(&mut this);
         let is_due = |&cancelled_on: &u64| cancelled_on < loading::frame_number();
         while this.is_instance_valid() && this.bind().loading.cancelled_on.first().is_some_and(is_due) {
             this.bind_mut().loading.cancelled_on.remove(0);
@@ -297,7 +297,7 @@ impl DanceScene {
             let plays = clock.finish_loading(autoplay, error == Error::OK);
             // In the editor, a scene that has only loaded leaves the user's own avatars at rest.
             if is_editor() && !plays && clock.time() == 0.0 {
-                clock.spare_other_players();
+                clock.limit_seek_to_followers();
             }
             Some(())
         });

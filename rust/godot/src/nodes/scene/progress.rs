@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use odori_motion::threads::lock;
 use odori_scene::load::Progress;
-use odori_scene::web::Meter;
+use odori_scene::web::DownloadProgress;
 
 /// The share of the progress bar that files take; making nodes is the rest.
 const FILES_SHARE: f32 = 0.95;
@@ -12,15 +12,15 @@ const FILES_SHARE: f32 = 0.95;
 const LAYERS_SHARE: f32 = 0.7;
 
 #[derive(Default)]
-pub struct ProgressBar {
+pub struct LoadProgress {
     /// The workers update `files` and `downloads`.
     pub files: Arc<Mutex<Progress>>,
-    pub downloads: Arc<Meter>,
+    pub downloads: Arc<DownloadProgress>,
     layers_fraction: f32,
     reported: Option<(f32, String)>,
 }
 
-impl ProgressBar {
+impl LoadProgress {
     /// Returns the fraction and the current file, if either has changed. `nodes` is the fraction of the nodes that have
     /// been made, or `None` while files are still loading.
     pub fn take_change(&mut self, nodes: Option<f32>) -> Option<(f32, String)> {

@@ -12,7 +12,7 @@ use crate::convert::alive;
 use crate::problems;
 use crate::server::{self, motion_of, scenes};
 
-const MOST_PROBLEMS: usize = 100;
+const MAX_PROBLEMS: usize = 100;
 
 impl DanceSync {
     pub(super) fn carry_out_all(mut this: Gd<Self>) {
@@ -113,7 +113,7 @@ impl DanceSync {
 
     /// Records a problem without logging it. Returns false if it is already known, or the list is full.
     pub(super) fn keep_problem(&mut self, problem: Problem) -> bool {
-        let is_new = self.problems.len() < MOST_PROBLEMS && !self.problems.contains(&problem);
+        let is_new = self.problems.len() < MAX_PROBLEMS && !self.problems.contains(&problem);
         if is_new {
             self.problems.push(problem);
         }

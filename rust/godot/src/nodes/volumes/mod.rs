@@ -79,7 +79,7 @@ pub struct HitVolumes {
 impl INode for HitVolumes {
     fn enter_tree(&mut self) {
         self.fitted = None;
-        self.remake();
+        self.request_rebuild();
     }
 
     fn exit_tree(&mut self) {
@@ -153,13 +153,13 @@ impl HitVolumes {
     #[func]
     fn set_mode(&mut self, mode: i32) {
         self.mode = mode;
-        self.remake();
+        self.request_rebuild();
     }
 
     #[func]
     fn set_parts(&mut self, parts: PackedStringArray) {
         self.parts = parts;
-        self.remake();
+        self.request_rebuild();
     }
 
     #[func]
@@ -181,7 +181,7 @@ impl HitVolumes {
     #[func]
     fn set_overlay(&mut self, overlay: bool) {
         self.overlay = overlay;
-        self.remake();
+        self.request_rebuild();
     }
 }
 
@@ -200,7 +200,7 @@ impl HitVolumes {
     }
 
     /// Schedules a rebuild for the next tick, since physics forbids adding and removing bodies during its own signals.
-    fn remake(&mut self) {
+    fn request_rebuild(&mut self) {
         self.is_stale = true;
         self.base_mut().set_physics_process(true);
     }
@@ -226,7 +226,7 @@ impl HitVolumes {
     /// Fits the spheres again if the player's avatar has changed.
     fn fit(mut this: Gd<Self>) {
         let dancer = this.bind().dancer();
-        let avatar = dancer.and_then(avatars::get_own);
+        let avatar = dancer.and_then(avatars::get_unshared);
         if !this.is_instance_valid() {
             return;
         }
@@ -237,7 +237,7 @@ impl HitVolumes {
         if avatar.as_ref().map(identity) != own.fitted.as_ref().map(|(fitted, _)| identity(fitted)) {
             let cache = server::with(|server| server.spheres.clone());
             own.fitted = avatar.map(|avatar| (avatar.clone(), cache.get_or_fit(&avatar)));
-            own.remake();
+            own.request_rebuild();
         }
     }
 

@@ -2,10 +2,10 @@
 
 use glam::{Quat, Vec3A};
 
-use crate::formats::capture::{MOST_FRAMES, MOST_JOINTS};
+use crate::formats::capture::{MAX_FRAMES, MAX_JOINTS};
 use crate::text::TextPosition;
 
-const MOST_FAULTS: usize = 10;
+const MAX_FAULTS: usize = 10;
 
 pub struct File {
     /// Parents come before their children. End sites are included, with an empty name.
@@ -120,12 +120,12 @@ pub fn parse(text: &str) -> Result<File, String> {
     }
 
     let (mut rows, mut faults, mut line_count) = (Vec::new(), Vec::new(), 0);
-    for line in words.rest.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).take(MOST_FRAMES) {
+    for line in words.rest.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).take(MAX_FRAMES) {
         let row: Result<Vec<_>, _> =
             line.split_whitespace().map(|word| number(word).map(|n| n as f32).ok_or(word)).collect();
         match row {
             Ok(row) if row.len() == columns => rows.push((line_count, row)),
-            _ if faults.len() >= MOST_FAULTS => {}
+            _ if faults.len() >= MAX_FAULTS => {}
             Ok(row) => {
                 faults.push(words.fault(line, &format!("the frame has {} numbers for {columns} channels", row.len())))
             }
@@ -149,8 +149,8 @@ fn hierarchy(words: &mut Words) -> Result<(Vec<Joint>, usize), String> {
     loop {
         let word = words.word();
         match (word.to_ascii_uppercase().as_str(), open.last().copied()) {
-            ("ROOT" | "JOINT" | "END", _) if joints.len() == MOST_JOINTS => {
-                return Err(words.fault(word, &format!("there are more than {MOST_JOINTS} joints")));
+            ("ROOT" | "JOINT" | "END", _) if joints.len() == MAX_JOINTS => {
+                return Err(words.fault(word, &format!("there are more than {MAX_JOINTS} joints")));
             }
             (kind @ ("ROOT" | "JOINT" | "END"), parent) => {
                 let name = words.take(|c| c == '\n' || c == '\r').trim();

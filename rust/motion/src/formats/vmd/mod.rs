@@ -46,19 +46,19 @@ pub fn read(bytes: &[u8], path: &str) -> Result<(Clip, Vec<Problem>), Problem> {
     (clip.camera, clip.light) = (Track::new(camera), Track::new(light));
     (clip.shadow, clip.visibility) = (Track::new(shadow), Track::new(visibility));
     for (name, keys) in bones.decoded(encoding) {
-        add_bone(&mut clip, Named { role: name.bone(), name: name.text, name_is_cut: name.is_cut, track: keys });
+        add_bone(&mut clip, Named { role: name.bone(), name: name.text, name_is_truncated: name.is_cut, track: keys });
     }
     for (name, keys) in morphs.decoded(encoding) {
         clip.morphs.push(MorphTrack {
             name: name.text,
-            name_is_cut: name.is_cut,
+            name_is_truncated: name.is_cut,
             is_expression: false,
             weights: Track::new(keys),
         });
     }
     for (name, keys) in switches.decoded(encoding) {
         let (role, track) = (name.bone(), Track::new(keys));
-        clip.switches.push(Named { name: name.text, name_is_cut: name.is_cut, role, track });
+        clip.switches.push(Named { name: name.text, name_is_truncated: name.is_cut, role, track });
     }
     Ok((clip, file.into_problems()))
 }
@@ -80,14 +80,14 @@ fn header_size(bytes: &[u8]) -> Result<usize, String> {
 }
 
 pub(crate) fn add_bone(clip: &mut Clip, bone: Named<Vec<BoneKey>>) {
-    let Named { name, name_is_cut, role, track: mut keys } = bone;
+    let Named { name, name_is_truncated, role, track: mut keys } = bone;
     if let Some((Limb::ArmTwist | Limb::WristTwist, side)) = role.and_then(MmdBone::limb) {
         for key in &mut keys {
             key.rotation = onto_axis(key.rotation, MmdBone::twist_axis(side));
         }
     }
     if let Some(track) = BoneTrack::new(keys) {
-        clip.add_bone(Named { name, name_is_cut, role, track: Arc::new(track) });
+        clip.add_bone(Named { name, name_is_truncated, role, track: Arc::new(track) });
     }
 }
 

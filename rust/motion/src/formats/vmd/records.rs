@@ -26,13 +26,13 @@ pub struct Record<T> {
     /// Whether it looks like a key that MMD wrote, rather than like other data.
     pub is_typical: bool,
     /// The fewest bytes that a key of its kind takes.
-    pub least_size: usize,
+    pub min_size: usize,
 }
 
 impl<T> Record<T> {
-    fn new(frame: u32, numbers: &[f32], least_size: usize, value: T) -> Self {
+    fn new(frame: u32, numbers: &[f32], min_size: usize, value: T) -> Self {
         let is_valid = numbers.iter().all(|number| number.abs() <= LARGEST);
-        Self { frame, value: is_valid.then_some(value), is_typical: is_valid, least_size }
+        Self { frame, value: is_valid.then_some(value), is_typical: is_valid, min_size }
     }
 }
 
@@ -111,6 +111,6 @@ pub fn shadow(input: &[u8]) -> Parsed<'_, ShadowKey> {
 pub fn property(input: &[u8]) -> Parsed<'_, Property<'_>> {
     let switches = length_data(le_u32.map(|count| (count as usize).saturating_mul(SWITCH)));
     let (rest, (frame, visible, switches)) = (le_u32, le_u8, switches).parse(input)?;
-    let least_size = input.len() - rest.len() - switches.len();
-    Ok((rest, Record::new(frame, &[], least_size, Property { visible: visible != 0, switches })))
+    let min_size = input.len() - rest.len() - switches.len();
+    Ok((rest, Record::new(frame, &[], min_size, Property { visible: visible != 0, switches })))
 }

@@ -38,7 +38,7 @@ impl<'a> Sections<'a> {
         self.rest = first;
         // If the count is too large for the file, other sections' bytes would be read as keys, so each key is checked.
         let is_overlong =
-            record(first).is_ok_and(|(_, key)| u64::from(count) * key.least_size as u64 > first.len() as u64);
+            record(first).is_ok_and(|(_, key)| u64::from(count) * key.min_size as u64 > first.len() as u64);
         let (mut invalid, mut late) = (Tally::default(), Tally::default());
 
         for index in 0..count {

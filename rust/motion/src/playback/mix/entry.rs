@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::playback::INSTANT;
+use crate::playback::TIME_EPSILON;
 
 /// An entry that is queued behind an endless one has a start later than this.
 const NEVER: f64 = 1e9;
@@ -118,8 +118,8 @@ impl Entry {
         let length = self.length();
         match self.looping {
             // A motion that counts as ended is exactly at its end.
-            Looping::None if self.rate < 0.0 && phase <= INSTANT => (0.0, 0.0),
-            Looping::None if self.rate > 0.0 && phase + INSTANT >= length => (0.0, length),
+            Looping::None if self.rate < 0.0 && phase <= TIME_EPSILON => (0.0, 0.0),
+            Looping::None if self.rate > 0.0 && phase + TIME_EPSILON >= length => (0.0, length),
             _ if !self.has_laps() || (0.0..=length).contains(&phase) => (0.0, phase.clamp(0.0, length)),
             Looping::PingPong => (0.0, length - (phase.rem_euclid(2.0 * length) - length).abs()),
             _ => (phase.div_euclid(length), phase.rem_euclid(length)),
@@ -127,7 +127,7 @@ impl Entry {
     }
 
     pub(super) fn has_faded(&self, now: f64) -> bool {
-        now + INSTANT >= self.start + self.fade
+        now + TIME_EPSILON >= self.start + self.fade
     }
 
     pub fn has_ended(&self, now: f64) -> bool {
@@ -136,7 +136,7 @@ impl Entry {
             Source::Visitor { .. } => false,
             Source::Motion { length, .. } => {
                 let left = if self.rate < 0.0 { self.phase_at(now) } else { length - self.phase_at(now) };
-                self.looping == Looping::None && now >= self.start && left <= INSTANT
+                self.looping == Looping::None && now >= self.start && left <= TIME_EPSILON
             }
         }
     }
@@ -177,11 +177,11 @@ impl Entry {
             phase.rem_euclid(2.0 * length)
         } else {
             let played = if self.rate < 0.0 { length - phase } else { phase };
-            if played + INSTANT < length {
+            if played + TIME_EPSILON < length {
                 return;
             }
             let into_lap = played.rem_euclid(length);
-            let into_lap = if length - into_lap <= INSTANT { 0.0 } else { into_lap };
+            let into_lap = if length - into_lap <= TIME_EPSILON { 0.0 } else { into_lap };
             if self.rate < 0.0 { length - into_lap } else { into_lap }
         };
         (self.phase, self.anchor) = (phase, now.max(self.start));

@@ -1,7 +1,7 @@
 //! What happens between two times on the timeline.
 
 use super::{Entry, Looping, Mix, Source};
-use crate::playback::{INSTANT, MOST_LAPS, Marker};
+use crate::playback::{MAX_LAPS, Marker, TIME_EPSILON};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TimedEvent {
@@ -103,11 +103,11 @@ impl Mix {
         }
         // The sort is stable, so events at one time stay in the order above.
         let way = if step.is_forward { 1.0 } else { -1.0 };
-        events[first_event..].sort_by_key(|event| (event.at * way / (100.0 * INSTANT)).round() as i64);
+        events[first_event..].sort_by_key(|event| (event.at * way / (100.0 * TIME_EPSILON)).round() as i64);
     }
 
     /// The time on the timeline before which no event happens. It errs on the early side.
-    pub fn quiet_until(&self, markers: &[Marker]) -> f64 {
+    pub fn next_event_time(&self, markers: &[Marker]) -> f64 {
         if self.has_jumped || self.played_forward != (self.direction > 0.0) {
             return self.now;
         }
@@ -166,23 +166,24 @@ impl Span<'_> {
         let is_rising = (entry.rate >= 0.0) == self.is_forward;
         let distance = |time: f64| if is_rising { entry.phase_at(time) } else { length - entry.phase_at(time) };
         let (from, to) = (distance(self.from), distance(self.to));
-        let lap_of = |distance: f64| if entry.has_laps() { ((distance + INSTANT) / length).floor() as i64 } else { 0 };
+        let lap_of =
+            |distance: f64| if entry.has_laps() { ((distance + TIME_EPSILON) / length).floor() as i64 } else { 0 };
         let (first_lap, last_lap) = (lap_of(from), lap_of(to));
         let first_start = first_lap as f64 * length;
         // If playback starts exactly at the beginning of a lap, the events there have yet to be reported.
-        let is_fresh = self.is_entered && (from - first_start).abs() <= INSTANT;
+        let is_fresh = self.is_entered && (from - first_start).abs() <= TIME_EPSILON;
         let mut cross = |place: f64, kind| {
-            if (place > from + INSTANT || (is_fresh && place >= first_start)) && place <= to + INSTANT {
+            if (place > from + TIME_EPSILON || (is_fresh && place >= first_start)) && place <= to + TIME_EPSILON {
                 let share = if to > from { ((place - from) / (to - from)).clamp(0.0, 1.0) } else { 0.0 };
                 report(self.from + (self.to - self.from) * share, kind);
             }
         };
 
         let lap_count = last_lap.saturating_sub(first_lap);
-        let stride = if lap_count as f64 > MOST_LAPS { lap_count as usize } else { 1 };
+        let stride = if lap_count as f64 > MAX_LAPS { lap_count as usize } else { 1 };
         for lap in (first_lap..=last_lap).step_by(stride) {
             let (start, is_first) = (lap as f64 * length, is_fresh && lap == first_lap);
-            let is_at_the_end = entry.has_laps() && lap != 0 && start + INSTANT >= to;
+            let is_at_the_end = entry.has_laps() && lap != 0 && start + TIME_EPSILON >= to;
             if is_at_the_end && self.then == AfterMove::Ends {
                 break;
             }
@@ -199,8 +200,8 @@ impl Span<'_> {
                 let marker = &markers[index];
                 let within = if is_forward { marker.time } else { length - marker.time };
                 // The previous lap has already reported a marker at the turning point.
-                let is_repeat = turns_round && !is_first && within <= INSTANT;
-                if marker.belongs_to(id) && marker.time <= length + 10.0 * INSTANT && !is_repeat {
+                let is_repeat = turns_round && !is_first && within <= TIME_EPSILON;
+                if marker.belongs_to(id) && marker.time <= length + 10.0 * TIME_EPSILON && !is_repeat {
                     cross(start + within.clamp(0.0, length), EventKind::Marker { index, is_forward });
                 }
             }
@@ -208,7 +209,7 @@ impl Span<'_> {
         if entry.looping == Looping::None {
             cross(length, EventKind::TrackEnd);
             // A seek to the very end finishes the motion as soon as it plays on.
-            if self.has_jumped && !is_fresh && (from - length).abs() <= INSTANT {
+            if self.has_jumped && !is_fresh && (from - length).abs() <= TIME_EPSILON {
                 report(self.from, EventKind::TrackEnd);
             }
         }

@@ -18,7 +18,7 @@ pub use track::Track;
 pub use weights::ActiveEntry;
 
 pub const MAIN: &str = "main";
-pub const MOST_TRACKS: usize = 32;
+pub const MAX_TRACKS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Mix {
@@ -67,7 +67,7 @@ impl Mix {
 
     /// Adds the track if it is new, and there is room.
     pub fn find_or_add_track(&mut self, name: &str) -> Option<usize> {
-        if self.find_track(name).is_none() && self.tracks.len() < MOST_TRACKS {
+        if self.find_track(name).is_none() && self.tracks.len() < MAX_TRACKS {
             let entry = Entry::new(self.next_id(), Source::Silence, 0.0, self.direction);
             self.tracks.push(Track::new(name, entry));
         }
@@ -202,7 +202,7 @@ impl Mix {
 
     /// Restores the entries from an earlier copy of this mix. Weights and masks stay, and newer tracks play silence.
     pub fn restore(&mut self, earlier: &Self) {
-        self.steer(earlier.direction);
+        self.set_direction(earlier.direction);
         for track in 0..self.tracks.len() {
             match earlier.tracks.get(track) {
                 Some(saved) => self.tracks[track].entries.clone_from(&saved.entries),
@@ -220,13 +220,13 @@ impl Mix {
         (self.now, self.has_jumped, self.reported_id) = (now, true, 0);
     }
 
-    /// Moves forward without looking for events. `now` must be before `quiet_until`.
-    pub fn skip_quietly(&mut self, now: f64) {
+    /// Moves forward without looking for events. `now` must be before `next_event_time`.
+    pub fn advance_without_events(&mut self, now: f64) {
         self.now = now;
     }
 
     /// Sets the direction that the motions play in, by its sign. Zero keeps it.
-    pub fn steer(&mut self, direction: f64) {
+    pub fn set_direction(&mut self, direction: f64) {
         if direction * self.direction < 0.0 {
             self.direction = -self.direction;
             for track in &mut self.tracks {
@@ -276,7 +276,7 @@ impl Mix {
     /// Whether a timeline that runs backwards has reached the start of all that plays.
     pub fn is_at_start(&self) -> bool {
         let first = &self.tracks[0].entries[0];
-        first.looping == Looping::None && self.now <= first.start + super::INSTANT
+        first.looping == Looping::None && self.now <= first.start + super::TIME_EPSILON
     }
 
     /// The time by which every entry has played its motion once.

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, MOST_TRACKS, Mask, Mix, Source, Track};
+use super::{Entry, MAX_TRACKS, Mask, Mix, Source, Track};
 
 /// The limit for one track, including its history and its queue.
-const MOST_ENTRIES: usize = 4096;
+const MAX_ENTRIES: usize = 4096;
 const ENTRIES_PER_CHANGE: usize = 128;
 /// The fade of a transition that arrives later than this is not delayed.
 const LATEST_SECONDS: f64 = 1.0;
@@ -46,13 +46,13 @@ pub fn changes(old: &[Track], new: &[Track]) -> Vec<TrackChange> {
 /// If the result is not a valid mix, the tracks are left as they were.
 pub fn apply_changes(tracks: &mut Vec<Track>, changes: &[TrackChange]) -> Result<(), &'static str> {
     let mut changed = tracks.clone();
-    for TrackChange { index, name, weight, mask, kept, entries } in changes.iter().take(MOST_TRACKS) {
+    for TrackChange { index, name, weight, mask, kept, entries } in changes.iter().take(MAX_TRACKS) {
         let mut track = Track { name: name.clone(), weight: *weight, mask: *mask, entries: Vec::new() };
         let known = changed.get(*index).map_or(&[][..], |old| &old.entries);
         let index_of = |id: u32| known.iter().position(|entry| entry.id == id);
         let kept = kept.and_then(|[first, last]| known.get(index_of(first)?..=index_of(last)?)).unwrap_or_default();
         track.entries = kept.iter().chain(entries).copied().collect();
-        if track.entries.len() > MOST_ENTRIES {
+        if track.entries.len() > MAX_ENTRIES {
             return Err("a track has too many motions queued");
         }
 
@@ -66,7 +66,7 @@ pub fn apply_changes(tracks: &mut Vec<Track>, changes: &[TrackChange]) -> Result
         }
         match changed.len() {
             count if *index < count => changed[*index] = track,
-            count if *index == count && count < MOST_TRACKS => changed.push(track),
+            count if *index == count && count < MAX_TRACKS => changed.push(track),
             _ => return Err("it changes a track that is not there"),
         }
     }

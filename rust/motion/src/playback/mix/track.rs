@@ -3,7 +3,7 @@
 use super::{Entry, Looping, Mask, Source};
 
 /// An entry with less weight than this is not worth evaluating.
-const FAINTEST: f32 = 1e-4;
+const MIN_WEIGHT: f32 = 1e-4;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Track {
@@ -34,7 +34,7 @@ impl Track {
             }
             let progress =
                 if entry.fade > 0.0 { ((until - entry.start) / entry.fade).clamp(0.0, 1.0) as f32 } else { 1.0 };
-            let weight = if index == 0 || left * (1.0 - progress) < FAINTEST { left } else { left * progress };
+            let weight = if index == 0 || left * (1.0 - progress) < MIN_WEIGHT { left } else { left * progress };
             (left, until) = (left - weight, entry.start);
             Some((index, weight))
         })

@@ -64,7 +64,7 @@ impl Mix {
     }
 
     /// Whether nothing is queued, and no transition lies ahead on the timeline.
-    pub fn has_no_future(&self) -> bool {
+    pub fn has_nothing_queued(&self) -> bool {
         self.tracks.iter().all(|track| track.index_at(self.now) + 1 == track.entries.len())
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Playback, State};
 use crate::playback::mix::{AfterMove, Move};
-use crate::playback::{MOST_LAPS, SceneClock, SceneStep};
+use crate::playback::{MAX_LAPS, SceneClock, SceneStep};
 use crate::pose::springs::Discontinuity;
 
 impl Playback {
@@ -86,7 +86,7 @@ impl Playback {
             let [end, start] =
                 if is_forward { [step.length, 0.0] } else { [0.0, step.length] }.map(|time| time - delay);
             let laps = step.wraps * step.length / step.length.min(self.mix.shortest_lap());
-            let reported_wraps = if laps > MOST_LAPS { 1 } else { step.wraps as usize };
+            let reported_wraps = if laps > MAX_LAPS { 1 } else { step.wraps as usize };
             for _ in 0..reported_wraps {
                 if (self.mix.now() < end) == is_forward && self.mix.now() != end {
                     self.advance_mix(Move { to: end, is_forward, then: AfterMove::Wraps });

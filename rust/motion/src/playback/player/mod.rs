@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::mix::{ActiveEntry, AfterMove, EventKind, Looping, Mix, Move, Source, TimedEvent};
 use super::motion::Motions;
-use super::{ClockMode, Event, INSTANT, Marker, Motion, Transport};
+use super::{ClockMode, Event, Marker, Motion, TIME_EPSILON, Transport};
 use crate::humanoid::HumanBone::Hips;
 use crate::pose::springs::Discontinuity;
 
@@ -28,7 +28,7 @@ enum State {
 }
 
 /// A stretch of a motion that has been played, for root motion.
-pub struct TravelSpan {
+pub struct RootMotionSpan {
     pub motion: Arc<Motion>,
     /// Seconds into the motion, with the whole laps that lie between them.
     pub from: f64,
@@ -63,7 +63,7 @@ pub struct Playback {
     has_finished: bool,
     is_over: bool,
     /// What has been played since root motion last took it. `None` unless root motion is on.
-    travel: Option<Vec<TravelSpan>>,
+    travel: Option<Vec<RootMotionSpan>>,
     /// Set when a call has changed the pose, which must be written before the call returns.
     redraw: Option<Discontinuity>,
     has_new_motion: bool,
@@ -145,7 +145,7 @@ impl Playback {
     /// Plays on from the present time, or from the start if everything has ended.
     pub fn play(&mut self) {
         self.take_own_clock();
-        self.mix.steer(self.transport.direction());
+        self.mix.set_direction(self.transport.direction());
         let starts_again = self.mix.is_over();
         if starts_again {
             self.edit(|mix| mix.restart(mix.now()));
@@ -199,7 +199,7 @@ impl Playback {
             self.has_finished &= step > 0.0;
             self.transport.is_playing &= !self.has_finished;
         }
-        if (self.mix.time_of(0) - time).abs() < length - INSTANT {
+        if (self.mix.time_of(0) - time).abs() < length - TIME_EPSILON {
             self.mix.set_time(0, time);
         }
         self.request_redraw(Discontinuity::None);
@@ -230,7 +230,7 @@ impl Playback {
     }
 
     fn advance_own_clock(&mut self, step: f64) {
-        self.mix.steer(step);
+        self.mix.set_direction(step);
         self.advance_mix(Move { to: self.mix.now() + step.abs(), is_forward: true, then: AfterMove::Continues });
         if self.mix.prune(0) {
             self.drop_unused_motions();
@@ -264,15 +264,15 @@ impl Playback {
     }
 
     /// The time on the timeline before which nothing happens unless a call is made. `None` if it needs the next frame.
-    pub fn quiet_until(&self) -> Option<f64> {
+    pub fn next_event_time(&self) -> Option<f64> {
         let must_reverse = !self.is_on_scene_clock() && self.mix.direction() != self.transport.direction();
         let is_quiet = !must_reverse && !self.has_events() && self.transport.control.is_idle() && self.travel.is_none();
-        is_quiet.then(|| self.mix.quiet_until(&self.markers))
+        is_quiet.then(|| self.mix.next_event_time(&self.markers))
     }
 
-    /// A cheap equivalent of a step to this time, which must be before `quiet_until`.
-    pub fn skip_quietly(&mut self, now: f64) {
-        self.mix.skip_quietly(now);
+    /// A cheap equivalent of a step to this time, which must be before `next_event_time`.
+    pub fn advance_without_events(&mut self, now: f64) {
+        self.mix.advance_without_events(now);
     }
 
     pub fn set_records_travel(&mut self, is_on: bool) {
@@ -289,12 +289,12 @@ impl Playback {
                 let [(earlier_laps, from), (laps, to)] =
                     [active.earlier_phase, active.phase].map(|phase| active.entry.position(phase));
                 let (motion, weight) = (motion.clone(), active.weights[Hips]);
-                travel.push(TravelSpan { motion, from, to, laps: laps - earlier_laps, weight });
+                travel.push(RootMotionSpan { motion, from, to, laps: laps - earlier_laps, weight });
             }
         }
     }
 
-    pub fn take_travel(&mut self) -> impl Iterator<Item = TravelSpan> {
+    pub fn take_travel(&mut self) -> impl Iterator<Item = RootMotionSpan> {
         self.travel.iter_mut().flat_map(|travel| travel.drain(..))
     }
 

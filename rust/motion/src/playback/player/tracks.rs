@@ -10,14 +10,14 @@ use crate::pose::springs::Discontinuity;
 impl Playback {
     /// Changes the mix's entries, then prunes them and updates the state that depends on them.
     pub(super) fn edit<T>(&mut self, change: impl FnOnce(&mut Mix) -> T) -> T {
-        self.steer();
+        self.update_direction();
         let result = change(&mut self.mix);
         self.after_edit();
         result
     }
 
-    fn steer(&mut self) {
-        self.mix.steer(if self.is_on_scene_clock() { 1.0 } else { self.transport.direction() });
+    fn update_direction(&mut self) {
+        self.mix.set_direction(if self.is_on_scene_clock() { 1.0 } else { self.transport.direction() });
     }
 
     fn after_edit(&mut self) {
@@ -82,7 +82,7 @@ impl Playback {
     }
 
     pub fn transition_to_source(&mut self, track: usize, source: Source, seconds: f64, mode: Transition) {
-        self.steer();
+        self.update_direction();
         if self.mix.is_playing(track, source) {
             if self.state == State::Stopped && source != Source::Silence {
                 (self.state, self.transport.is_playing) = (State::OwnClock, true);
@@ -113,7 +113,7 @@ impl Playback {
         looping: Looping,
     ) {
         let has_left_scene = self.leave_ended_scene();
-        self.steer();
+        self.update_direction();
         let is_idle = self.state == State::Stopped || (self.state == State::OwnClock && self.mix.is_over());
         let source = self.add_motion(motion.as_ref());
         if self.mix.queue(track, source, seconds, mode, looping) {

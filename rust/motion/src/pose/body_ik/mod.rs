@@ -15,9 +15,9 @@ use crate::math::arc;
 use crate::pose::trackers::{Tracker, Trackers};
 use steps::{Footprint, Steps};
 
-/// The body's heading follows the head's at this rate, and never lags by more than `MOST_HEAD_TURN` radians.
+/// The body's heading follows the head's at this rate, and never lags by more than `MAX_HEAD_YAW` radians.
 const FOLLOWING_PER_SECOND: f32 = 1.5;
-const MOST_HEAD_TURN: f32 = 0.9;
+const MAX_HEAD_YAW: f32 = 0.9;
 /// Each bone's share of a crouch's lean, and of the head's own rotation.
 const TRUNK: [(HumanBone, f32, f32); 6] = [
     (Hips, 0.5, 0.0),
@@ -74,7 +74,7 @@ impl BodyIk {
         let way = forward * up.y.abs() - up * forward.y;
         let wanted = way.x.atan2(way.z);
         let behind = shortest(wanted - self.heading.unwrap_or(wanted)) * (-FOLLOWING_PER_SECOND * delta).exp();
-        *self.heading.insert(wanted - behind.clamp(-MOST_HEAD_TURN, MOST_HEAD_TURN))
+        *self.heading.insert(wanted - behind.clamp(-MAX_HEAD_YAW, MAX_HEAD_YAW))
     }
 
     fn pose_trunk(&self, body: &mut Body, eyes: Vec3A, head: Quat, facing: Quat) {

@@ -8,8 +8,8 @@ use super::shortest;
 
 const STEP_SECONDS: f32 = 0.22;
 /// A foot steps once it is this many leg lengths, or this many radians, from under the body.
-const MOST_STRAY: f32 = 0.14;
-const MOST_TWIST: f32 = 0.6;
+const MAX_STRAY: f32 = 0.14;
+const MAX_TWIST: f32 = 0.6;
 // These are in leg lengths.
 const STEP_HEIGHT: f32 = 0.09;
 const LONGEST_DRAG: f32 = 0.45;
@@ -40,8 +40,8 @@ impl Steps {
         }
         let strays = [0, 1].map(|side| {
             let (foot, home) = (self.planted[side], homes[side]);
-            (foot.ankle.distance(home.ankle) / (MOST_STRAY * self.leg))
-                .max(shortest(home.heading - foot.heading).abs() / MOST_TWIST)
+            (foot.ankle.distance(home.ankle) / (MAX_STRAY * self.leg))
+                .max(shortest(home.heading - foot.heading).abs() / MAX_TWIST)
         });
         let furthest = usize::from(strays[1] > strays[0]);
         let Some((side, progress)) = self.swing.or((strays[furthest] > 1.0).then_some((furthest, 0.0))) else {

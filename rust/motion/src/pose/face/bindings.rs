@@ -80,13 +80,17 @@ impl MorphBinding {
 }
 
 fn is_named(own: &str, name: &str, morph: &MorphTrack) -> bool {
-    own == name || (morph.name_is_cut && !name.is_empty() && own.starts_with(name))
+    own == name || (morph.name_is_truncated && !name.is_empty() && own.starts_with(name))
 }
 
 fn default_targets(morph: &MorphTrack, model: &FaceModel) -> Vec<(usize, f32)> {
     let name = fold_morph(&morph.name);
-    let by_prefix =
-        || morph.name_is_cut.then(|| model.names().position(|own| is_named(&fold_morph(own), &name, morph))).flatten();
+    let by_prefix = || {
+        morph
+            .name_is_truncated
+            .then(|| model.names().position(|own| is_named(&fold_morph(own), &name, morph)))
+            .flatten()
+    };
     let other_spelling = || model.alike(&name.replace("ウィンク", "ウインク"));
     if let Some(channel) = model.alike(&name).or_else(other_spelling).or_else(by_prefix) {
         return vec![(channel, 1.0)];
@@ -105,9 +109,9 @@ fn default_targets(morph: &MorphTrack, model: &FaceModel) -> Vec<(usize, f32)> {
 
 /// A warning about the names in a face map that an avatar does not have.
 pub fn unknown_targets(map: &FaceMap, model: &FaceModel) -> Option<Problem> {
-    const MOST_NAMES: usize = 20;
+    const MAX_NAMES: usize = 20;
     let unknown = map.lines.iter().map(|line| line.target.as_str()).filter(|target| model.channel(target).is_none());
-    let unknown: Vec<_> = unknown.take(MOST_NAMES).collect();
+    let unknown: Vec<_> = unknown.take(MAX_NAMES).collect();
     let message = format!("the avatar has no expression or blend shape named {}", unknown.join(", "));
     (!unknown.is_empty()).then(|| Problem::warning(&map.path, message))
 }

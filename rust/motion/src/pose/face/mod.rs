@@ -121,7 +121,7 @@ impl Face {
             let taken = channel.group.map_or(0.0, |group| overridden[group as usize]).min(1.0);
             active.weight *= if channel.expression.is_binary && taken > 0.0 { 0.0 } else { 1.0 - taken };
         }
-        self.share_the_lids(overridden[Group::Blink as usize].min(1.0));
+        self.limit_eyelid_weights(overridden[Group::Blink as usize].min(1.0));
 
         for &shape in &self.driven_shapes {
             self.shapes[shape] = 0.0;
@@ -140,7 +140,7 @@ impl Face {
 
     /// Limits each eyelid's total weight to 1, of which overrides have used `taken`. A blink comes first, so that a
     /// full one is exact; smiles and winks get what is left.
-    fn share_the_lids(&mut self, taken: f32) {
+    fn limit_eyelid_weights(&mut self, taken: f32) {
         let mut room = [1.0 - taken; 2];
         for (lids, eyes) in [(Lids::Blink, 0..2), (Lids::Smile, 0..2), (Lids::LeftWink, 0..1), (Lids::RightWink, 1..2)]
         {

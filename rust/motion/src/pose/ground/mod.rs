@@ -8,10 +8,10 @@
 //! Everything here is in the dancer's space.
 
 mod apply;
-mod following;
 mod lookahead;
-mod plan;
+mod moving;
 mod probe;
+mod probe_cache;
 mod terrain;
 
 use std::sync::Arc;
@@ -25,13 +25,13 @@ pub use terrain::{Hit, Terrain};
 use super::Retargeter;
 use crate::FRAMES_PER_SECOND;
 use crate::clip::{Clip, frame_at};
-use following::Following;
 use lookahead::Lookahead;
-use plan::Plan;
+use moving::MovingGround;
 use probe::Prober;
+use probe_cache::ProbeCache;
 
 /// Metres per second that the lift may change by: just under 3 cm a frame at 72 fps.
-const FASTEST: f32 = 2.05;
+const MAX_LIFT_SPEED: f32 = 2.05;
 
 /// What the terrain adds to a pose.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -73,8 +73,8 @@ impl Lift {
 
 pub struct Ground {
     prober: Prober,
-    plan: Plan,
-    following: Option<Following>,
+    cache: ProbeCache,
+    moving: Option<MovingGround>,
     /// The physics body underfoot, and its transform when the plan was probed.
     anchor: Option<(i64, Affine3A)>,
     shown: Lift,
@@ -92,8 +92,8 @@ impl Ground {
         let (rig, length) = (retargeter.rig(), clip.length());
         Self {
             prober: Prober::new(Lookahead::new(clip, retargeter), rig, reach),
-            plan: Plan::new((length * FRAMES_PER_SECOND).ceil() as i64, rig.leg_length()),
-            following: None,
+            cache: ProbeCache::new((length * FRAMES_PER_SECOND).ceil() as i64, rig.leg_length()),
+            moving: None,
             anchor: None,
             shown: lift,
             length,
@@ -111,14 +111,14 @@ impl Ground {
     /// Probes for the frames up to `horizon` seconds from now. It is called in each physics tick.
     pub fn probe(&mut self, time: f64, horizon: f64, terrain: &mut impl Terrain) {
         if std::mem::take(&mut self.is_stale) {
-            self.plan.clear();
-            (self.following, self.anchor, self.snaps) = (None, None, true);
+            self.cache.clear();
+            (self.moving, self.anchor, self.snaps) = (None, None, true);
             terrain.refresh();
         }
         let frame = frame_at(time);
         self.ticks += 1;
         // To notice colliders that appear or vanish, one heel's ray is also cast again on every other tick.
-        let probed = self.plan.footing(frame as i64).copied().filter(|_| self.following.is_none());
+        let probed = self.cache.footing(frame as i64).copied().filter(|_| self.moving.is_none());
         let has_moved =
             |(body, then): (i64, Affine3A)| terrain.transform_of(body).is_none_or(|now| !now.abs_diff_eq(then, 1e-3));
         let has_moved = self.anchor.is_some_and(has_moved);
@@ -127,22 +127,22 @@ impl Ground {
                 || (self.ticks.is_multiple_of(2) && !self.prober.still_holds(footing, self.ticks / 2 % 2, terrain))
         });
         if let Some(footing) = moved {
-            (self.following, self.anchor) = (Some(Following::new(footing, time)), None);
+            (self.moving, self.anchor) = (Some(MovingGround::new(footing, time)), None);
         }
 
-        if let Some(following) = &mut self.following {
-            following.tick(time, self.length, self.ticks, &mut self.prober, terrain);
-            if !following.is_calm() {
+        if let Some(moving) = &mut self.moving {
+            moving.tick(time, self.length, self.ticks, &mut self.prober, terrain);
+            if !moving.is_calm() {
                 return;
             }
-            self.plan.clear();
-            self.following = None;
+            self.cache.clear();
+            self.moving = None;
         }
         // A horizon of more than 16 frames means that the clip is being scrubbed and not played.
         let margin = (horizon * FRAMES_PER_SECOND).ceil().clamp(1.0, 16.0) as i64;
-        self.plan.cover(frame as i64, margin, &mut self.prober, terrain);
+        self.cache.cover(frame as i64, margin, &mut self.prober, terrain);
         let body = self
-            .plan
+            .cache
             .footing(frame as i64)
             .and_then(|footing| footing.feet.iter().find_map(|foot| Some(foot.contact?.body)));
         if body != self.anchor.map(|anchor| anchor.0) {
@@ -154,7 +154,7 @@ impl Ground {
     /// `delta` is the seconds since the last call, and `has_jumped` is set after a seek or a teleport.
     pub fn lift(&mut self, time: f64, delta: f32, has_jumped: bool, terrain: &mut impl Terrain) -> Lift {
         // After a loop the probes may be of another part of the clip.
-        let is_probed = self.following.is_some() || self.plan.lift(frame_at(time)).is_some();
+        let is_probed = self.moving.is_some() || self.cache.lift(frame_at(time)).is_some();
         if has_jumped || !is_probed {
             let is_first = self.ticks == 0;
             self.is_stale = true;
@@ -164,13 +164,13 @@ impl Ground {
             }
         }
         let transform_of = |body| terrain.transform_of(body);
-        let target = match &self.following {
-            Some(following) => Some(following.lift(time, &mut self.prober, &self.plan, transform_of)),
-            None => self.plan.lift(frame_at(time)),
+        let target = match &self.moving {
+            Some(moving) => Some(moving.lift(time, &mut self.prober, &self.cache, transform_of)),
+            None => self.cache.lift(frame_at(time)),
         };
         match target {
             Some(target) if std::mem::take(&mut self.snaps) => self.shown = target,
-            Some(target) => self.shown.approach(&target, FASTEST * delta.max(0.0)),
+            Some(target) => self.shown.approach(&target, MAX_LIFT_SPEED * delta.max(0.0)),
             // The last lift is kept until a tick has probed at this time.
             None => self.snaps = true,
         }
@@ -179,8 +179,7 @@ impl Ground {
 
     /// For the debug overlay: each foot's ankle with the lift added, and the hit that it stands on.
     pub fn contacts(&self, time: f64) -> impl Iterator<Item = (Vec3A, Option<Hit>)> {
-        let footing =
-            self.following.as_ref().map(|following| &following.footing).or(self.plan.footing(frame_at(time) as i64));
+        let footing = self.moving.as_ref().map(|moving| &moving.footing).or(self.cache.footing(frame_at(time) as i64));
         footing
             .into_iter()
             .flat_map(|footing| footing.feet.iter().zip(self.shown.feet))

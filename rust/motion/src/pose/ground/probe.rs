@@ -10,7 +10,7 @@ use crate::humanoid::Side;
 use crate::math::tilt_onto;
 
 /// Steeper than 55°, a surface is a wall.
-const LEAST_UPWARD: f32 = 0.57;
+const MIN_UPWARD: f32 = 0.57;
 /// A sole tilts by 30° at most.
 const STEEPEST_SOLE: f32 = 0.577;
 // These are in leg lengths.
@@ -228,7 +228,7 @@ impl Prober {
 
     fn cast(&self, at: Vec3A, span: (f32, f32), terrain: &mut impl Terrain) -> Option<Hit> {
         let (top, bottom) = self.within_reach(span)?;
-        terrain.ray(at.with_y(top), bottom).filter(|hit| hit.normal.y > LEAST_UPWARD)
+        terrain.ray(at.with_y(top), bottom).filter(|hit| hit.normal.y > MIN_UPWARD)
     }
 
     /// Casts a sphere, for a gap that both rays fell through.
@@ -248,7 +248,7 @@ impl Prober {
     /// The height of the floor at a point.
     /// Of several floors, it picks the one reached by walking there from the origin.
     fn level_at(&self, point: Vec3A, terrain: &mut impl Terrain) -> f32 {
-        const MOST_STRIDES: f32 = 48.0;
+        const MAX_STRIDES: f32 = 48.0;
         let step = HIGHEST_STEP * self.leg;
         let top_floor = |at: Vec3A, terrain: &mut _| {
             let mut height_below = |top: f32| self.cast(at, (top, f32::MIN), terrain).map(|hit| hit.point.y);
@@ -263,7 +263,7 @@ impl Prober {
             Some(floor)
         };
         let Some(mut level) = top_floor(Vec3A::ZERO, terrain) else { return top_floor(point, terrain).unwrap_or(0.0) };
-        let strides = (point.with_y(0.0).length() / (STRIDE * self.leg)).ceil().min(MOST_STRIDES);
+        let strides = (point.with_y(0.0).length() / (STRIDE * self.leg)).ceil().min(MAX_STRIDES);
         for stride in 1..=strides as u32 {
             let hit = self.cast(point * (stride as f32 / strides), (level + step, level - step), terrain);
             level = hit.map_or(level, |hit| hit.point.y);

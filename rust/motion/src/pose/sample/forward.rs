@@ -51,7 +51,7 @@ pub fn pose_lower(keys: &Sampler, profile: &RetargetProfile, posed: &mut RigPose
     let in_place = travel - across_floor + rotation * keys.offset(Trunk::LowerBody);
     posed.waist = pivoted + profile.move_scale * across_floor + profile.body_scale * in_place;
 
-    posed.rotations[Hips] = rotation * profile.damped(Hips, keys.rotation(Trunk::LowerBody));
+    posed.rotations[Hips] = rotation * profile.limited(Hips, keys.rotation(Trunk::LowerBody));
     (rotation, Side::BOTH.map(|side| foot_target(keys, profile, side, across_floor)))
 }
 
@@ -63,13 +63,13 @@ pub fn pose_upper(keys: &Sampler, profile: &RetargetProfile, mut rotation: Quat,
         (Neck, Trunk::Neck),
         (Head, Trunk::Head),
     ] {
-        rotation *= profile.damped(bone, keys.rotation(key));
+        rotation *= profile.limited(bone, keys.rotation(key));
         posed.rotations[bone] = rotation;
     }
 
     for side in Side::BOTH {
         let eye = keys.rotation(Limb::Eye.on(side)) * keys.rotation(Trunk::BothEyes);
-        posed.rotations[LeftEye.on(side)] = rotation * profile.damped(LeftEye.on(side), eye);
+        posed.rotations[LeftEye.on(side)] = rotation * profile.limited(LeftEye.on(side), eye);
         pose_arm(keys, profile, side, posed);
     }
 }
@@ -85,14 +85,14 @@ fn pose_arm(keys: &Sampler, profile: &RetargetProfile, side: Side, posed: &mut R
 
     // What a shoulder's ratio or limit holds back still reaches the arm, so the hands go where they were keyed.
     let shoulder = key(Limb::ShoulderP) * key(Limb::Shoulder);
-    rotations[LeftShoulder.on(side)] = rotations[UpperChest] * profile.damped(LeftShoulder.on(side), shoulder);
+    rotations[LeftShoulder.on(side)] = rotations[UpperChest] * profile.limited(LeftShoulder.on(side), shoulder);
     let mut rotation = rotations[UpperChest] * (shoulder * (key(Limb::ShoulderC) * key(Limb::ShoulderP).conjugate()));
     for (bone, keyed) in [
         (LeftUpperArm, key(Limb::Arm) * twist(Limb::ArmTwist, half.upper_arm_axis)),
         (LeftLowerArm, key(Limb::Elbow) * twist(Limb::WristTwist, half.forearm_axis)),
         (LeftHand, key(Limb::Wrist)),
     ] {
-        rotation *= profile.damped(bone.on(side), keyed);
+        rotation *= profile.limited(bone.on(side), keyed);
         rotations[bone.on(side)] = rotation;
     }
 
@@ -100,7 +100,7 @@ fn pose_arm(keys: &Sampler, profile: &RetargetProfile, side: Side, posed: &mut R
         let mut rotation = rotation;
         for joint in 3 * finger..3 * finger + 3 {
             let bone = finger_bone(joint, side);
-            rotation *= profile.damped(bone, key(Limb::FINGERS[joint]));
+            rotation *= profile.limited(bone, key(Limb::FINGERS[joint]));
             rotations[bone] = rotation;
         }
     }

@@ -76,14 +76,14 @@ pub fn pose_leg(
 
     let hip = posed.waist + posed.rotations[Hips] * half.to_hip_joint;
     let pelvis = posed.rotations[Hips] * (key(Limb::WaistCancel) * keys.rotation(Trunk::Waist).conjugate());
-    let mut thigh = pelvis * profile.damped(thigh_bone, key(Limb::Leg));
-    let mut knee = profile.damped(shin_bone, key(Limb::Knee));
+    let mut thigh = pelvis * profile.limited(thigh_bone, key(Limb::Leg));
+    let mut knee = profile.limited(shin_bone, key(Limb::Knee));
     if ik.leg {
         (thigh, knee) = half.leg.reach(thigh, knee, target.ankle - hip);
     }
 
     let shin = thigh * knee;
-    let keyed_foot = shin * profile.damped(foot_bone, key(Limb::Ankle));
+    let keyed_foot = shin * profile.limited(foot_bone, key(Limb::Ankle));
     let foot = match ik.foot {
         FootIk::Keyed => keyed_foot,
         FootIk::Aimed => {
@@ -99,5 +99,5 @@ pub fn pose_leg(
     rotations[thigh_bone] = (pelvis * key(Limb::LegD)) * (pelvis.conjugate() * thigh);
     rotations[shin_bone] = rotations[thigh_bone] * (key(Limb::KneeD) * knee);
     rotations[foot_bone] = rotations[shin_bone] * (key(Limb::AnkleD) * ankle);
-    rotations[toes_bone] = rotations[foot_bone] * profile.damped(toes_bone, key(Limb::ToeEx));
+    rotations[toes_bone] = rotations[foot_bone] * profile.limited(toes_bone, key(Limb::ToeEx));
 }

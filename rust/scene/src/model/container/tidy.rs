@@ -6,7 +6,7 @@ use serde_json::Value;
 
 /// Beyond this many items of one name, the rest are renamed. Godot tries each suffix in turn to make a name unique,
 /// which takes minutes for a few thousand duplicates.
-const MOST_NAMESAKES: usize = 100;
+const MAX_DUPLICATE_NAMES: usize = 100;
 
 pub fn apply(json: &mut Value) {
     // Old UniVRM writes -1 for "none", which Godot takes for an index.
@@ -28,7 +28,7 @@ pub fn apply(json: &mut Value) {
         }
     }
     for list in ["nodes", "meshes"] {
-        number_namesakes(json, list);
+        rename_duplicates(json, list);
     }
 }
 
@@ -42,13 +42,13 @@ fn drop_members(object: &mut Value, is_dropped: impl Fn(&Value) -> bool) {
     }
 }
 
-fn number_namesakes(json: &mut Value, list: &str) {
+fn rename_duplicates(json: &mut Value, list: &str) {
     let mut counts = HashMap::<String, usize>::new();
     for (number, item) in each(json, list).enumerate().filter(|(_, item)| item.is_object()) {
         let name = item["name"].as_str().unwrap_or_default().to_owned();
         let count = counts.entry(name.clone()).or_default();
         *count += 1;
-        if *count > MOST_NAMESAKES {
+        if *count > MAX_DUPLICATE_NAMES {
             item["name"] = format!("{name}_{number}").into();
         }
     }

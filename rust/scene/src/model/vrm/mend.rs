@@ -11,7 +11,7 @@ pub fn mend(json: &mut Value, vrm: &Vrm) {
     make_bones(json, vrm.posed_nodes());
     clear_first_bone(json);
     name_shapes(json);
-    stand_in_for_toon(json, vrm.version);
+    add_toon_fallback(json, vrm.version);
     drop_material_binds(json, vrm.version);
     add_secondary(json);
     // The VRM extensions are removed from these lists: Godot refuses a file that requires an extension which it does
@@ -92,7 +92,7 @@ fn name_shapes(json: &mut Value) {
 
 /// Gives toon materials a usable PBR fallback. One whose author ignored the PBR values is fully metallic and so renders
 /// black; unlit is the closest match.
-fn stand_in_for_toon(json: &mut Value, version: VrmVersion) {
+fn add_toon_fallback(json: &mut Value, version: VrmVersion) {
     let properties = json["extensions"]["VRM"]["materialProperties"].clone();
     let texture_count = items(&json["textures"]).len();
     for (index, material) in objects_mut(json, "materials").enumerate() {

@@ -9,7 +9,7 @@ use super::number;
 use crate::model::{index, indices, items};
 
 /// VRM 0.x gives a chain's last bone a tail this long, in metres.
-const LAST_TAIL: f32 = 0.07;
+const LEAF_TAIL_LENGTH: f32 = 0.07;
 
 #[derive(Clone, Debug, Default)]
 pub struct VrmSprings {
@@ -18,12 +18,12 @@ pub struct VrmSprings {
 }
 
 /// Computes each node's rest transform in the file's space. The node tree must have been validated.
-struct Rests<'a> {
+struct RestTransforms<'a> {
     nodes: &'a [Value],
     parents: Vec<Option<usize>>,
 }
 
-impl<'a> Rests<'a> {
+impl<'a> RestTransforms<'a> {
     fn new(json: &'a Value) -> Self {
         let nodes = items(&json["nodes"]);
         let mut parents = vec![None; nodes.len()];
@@ -73,12 +73,12 @@ fn vector(value: &Value, default: Vec3) -> Vec3 {
 /// Lists each of a spring's colliders once, however many of its groups hold it.
 fn colliders_of(spring: &Value, groups: &[Vec<usize>]) -> Vec<usize> {
     // This is far more than any avatar has, and bounds the work of each simulation step.
-    const MOST: usize = 256;
+    const MAX_COLLIDERS: usize = 256;
     let mut colliders: Vec<_> = indices(&spring["colliderGroups"])
         .filter_map(|group| groups.get(group))
         .flatten()
         .copied()
-        .take(MOST)
+        .take(MAX_COLLIDERS)
         .collect();
     colliders.sort_unstable();
     colliders.dedup();
@@ -86,7 +86,7 @@ fn colliders_of(spring: &Value, groups: &[Vec<usize>]) -> Vec<usize> {
 }
 
 pub fn read_v1(json: &Value) -> VrmSprings {
-    let (root, rests) = (&json["extensions"]["VRMC_springBone"], Rests::new(json));
+    let (root, rests) = (&json["extensions"]["VRMC_springBone"], RestTransforms::new(json));
     let collider = |collider: &Value| {
         let bone = rests.node(&collider["node"])?;
         let shape = collider["shape"].get("capsule").or(collider["shape"].get("sphere"))?;
@@ -123,7 +123,7 @@ pub fn read_v1(json: &Value) -> VrmSprings {
 }
 
 pub fn read_v0(root: &Value, json: &Value) -> VrmSprings {
-    let (root, rests, mut springs) = (&root["secondaryAnimation"], Rests::new(json), VrmSprings::default());
+    let (root, rests, mut springs) = (&root["secondaryAnimation"], RestTransforms::new(json), VrmSprings::default());
     let mut groups = Vec::new();
     for group in items(&root["colliderGroups"]) {
         let first = springs.colliders.len();
@@ -162,7 +162,7 @@ pub fn read_v0(root: &Value, json: &Value) -> VrmSprings {
             let (children, at) = (&rests.nodes[bone]["children"], rests.position(bone));
             let onward = || {
                 at + (at - rests.parents[bone].map_or(Vec3::ZERO, |parent| rests.position(parent))).normalize_or_zero()
-                    * LAST_TAIL
+                    * LEAF_TAIL_LENGTH
             };
             let tail = indices(children).next().map_or_else(onward, |child| rests.position(child));
             springs.joints.push(SpringJoint { bone, tail, ..shared.clone() });

@@ -5,7 +5,7 @@ mod channel;
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 use odori_motion::FRAMES_PER_SECOND;
 use odori_motion::clip::{Clip, MorphTrack, RestPose, Track};
-use odori_motion::formats::capture::{self, Frame, MOST_FRAMES, MOST_JOINTS};
+use odori_motion::formats::capture::{self, Frame, MAX_FRAMES, MAX_JOINTS};
 use odori_motion::humanoid::HumanBone::{self, *};
 use odori_motion::humanoid::PerBone;
 use serde_json::Value;
@@ -17,7 +17,7 @@ use channel::Channel;
 
 const EXTENSION: &str = "VRMC_vrm_animation";
 /// Bounds the keys that a file can ask for by using one accessor many times.
-const MOST_KEYS: usize = 32_000_000;
+const MAX_KEYS: usize = 32_000_000;
 
 pub fn is_vrma(bytes: &[u8]) -> bool {
     Gltf::read(bytes).is_ok_and(|gltf| gltf.json["extensions"][EXTENSION].is_object())
@@ -40,7 +40,7 @@ pub fn read(bytes: &[u8]) -> Result<(Clip, Vec<String>), String> {
         return Err(format!("extensions.{EXTENSION} is missing, so this is a model and not a VRMA motion"));
     }
     embed::buffers(&mut gltf, &Limits::default(), &|_| Err("a motion must hold its own data".into()))?;
-    let (vrma, mut faults, mut keys_left) = (&gltf.json["extensions"][EXTENSION], Vec::new(), MOST_KEYS);
+    let (vrma, mut faults, mut keys_left) = (&gltf.json["extensions"][EXTENSION], Vec::new(), MAX_KEYS);
     let mut channel = |node: usize, path: &str| {
         Channel::find(&gltf, node, path, &mut keys_left).unwrap_or_else(|fault| {
             faults.push(format!("{fault}. That channel is left out"));
@@ -56,11 +56,11 @@ pub fn read(bytes: &[u8]) -> Result<(Clip, Vec<String>), String> {
     let bones = PerBone::from_fn(|bone| nodes.iter().position(|node| Some(node.index) == targets[bone]));
     let gaze = index(&vrma["lookAt"]["node"]).and_then(|node| channel(node, "rotation"));
     let expressions = ["preset", "custom"].into_iter().flat_map(|kind| vrma["expressions"][kind].as_object()).flatten();
-    let morphs = expressions.take(MOST_JOINTS).filter_map(|(name, expression)| {
+    let morphs = expressions.take(MAX_JOINTS).filter_map(|(name, expression)| {
         let channel = channel(index(&expression["node"])?, "translation")?;
         let key = |seconds: f32| (seconds * FRAMES_PER_SECOND as f32, channel.at(seconds).x.clamp(0.0, 1.0));
         let weights = Track::new(channel.sample_times().map(key).collect());
-        Some(MorphTrack { name: name.clone(), name_is_cut: false, is_expression: true, weights })
+        Some(MorphTrack { name: name.clone(), name_is_truncated: false, is_expression: true, weights })
     });
     let morphs = morphs.collect();
 
@@ -70,8 +70,8 @@ pub fn read(bytes: &[u8]) -> Result<(Clip, Vec<String>), String> {
         times.extend(channel.sample_times());
         times.sort_by(f32::total_cmp);
         times.dedup();
-        if times.len() > MOST_FRAMES {
-            return Err(format!("animations[0] has keys at more than {MOST_FRAMES} different times"));
+        if times.len() > MAX_FRAMES {
+            return Err(format!("animations[0] has keys at more than {MAX_FRAMES} different times"));
         }
     }
     let mut clip = capture::to_clip(frames(&nodes, &bones, gaze.as_ref(), times), RestPose::TPose);
@@ -97,12 +97,12 @@ fn skeleton(
         if target >= all.len() {
             return Err(format!("humanBones: {} names node {target}, which is not there", bone.name()));
         }
-        let chain: Vec<_> = std::iter::successors(Some(target), |&node| parents[node]).take(MOST_JOINTS).collect();
+        let chain: Vec<_> = std::iter::successors(Some(target), |&node| parents[node]).take(MAX_JOINTS).collect();
         for &index in chain.iter().rev() {
             let place = |wanted| nodes.iter().position(|node| Some(node.index) == wanted);
-            if chain.len() == MOST_JOINTS || nodes.len() == MOST_JOINTS {
+            if chain.len() == MAX_JOINTS || nodes.len() == MAX_JOINTS {
                 return Err(format!(
-                    "nodes[{target}] is its own ancestor, or the humanoid has over {MOST_JOINTS} nodes"
+                    "nodes[{target}] is its own ancestor, or the humanoid has over {MAX_JOINTS} nodes"
                 ));
             } else if place(Some(index)).is_none() {
                 let [rotation, translation] = ["rotation", "translation"].map(|path| channel(index, path));

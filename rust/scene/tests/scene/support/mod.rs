@@ -154,7 +154,7 @@ impl World {
     pub fn fetch(&self, path: &str, cancel: Cancel) -> Result<Vec<u8>, String> {
         let finder = self.finder(cancel);
         finder.read(
-            &finder.find(path, Kind::Model, Trust::Application).map_err(|miss| miss.cause().to_owned())?,
+            &finder.find(path, Kind::Model, Trust::Application).map_err(|error| error.cause().to_owned())?,
             Kind::Model,
         )
     }

@@ -1,12 +1,12 @@
 //! Limits what one peer may send.
 
 /// A peer is dropped when its count of refused messages exceeds this. The count decays over time.
-const MOST_REFUSALS: f64 = 300.0;
+const MAX_REFUSALS: f64 = 300.0;
 const FORGIVEN_PER_SECOND: f64 = 20.0;
 /// A hitch delivers several seconds of messages at once.
 const BURST_SECONDS: f64 = 5.0;
 
-pub struct Gate {
+pub struct RateLimiter {
     per_second: f64,
     allowance: f64,
     refusals: f64,
@@ -22,7 +22,7 @@ pub enum Verdict {
     Drop,
 }
 
-impl Gate {
+impl RateLimiter {
     pub fn new(per_second: f64, now: f64) -> Self {
         Self { per_second, allowance: per_second * BURST_SECONDS, refusals: 0.0, last: now, told_at: f64::MIN }
     }
@@ -44,7 +44,7 @@ impl Gate {
 
     pub fn refuse(&mut self) -> Verdict {
         self.refusals += 1.0;
-        if self.refusals > MOST_REFUSALS {
+        if self.refusals > MAX_REFUSALS {
             self.refusals = 0.0;
             Verdict::Drop
         } else if self.last - self.told_at < 1.0 {

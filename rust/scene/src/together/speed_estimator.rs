@@ -11,13 +11,13 @@ const JUMP_SECONDS: f64 = 0.5;
 const SPEED_STEP: f64 = 0.05;
 
 #[derive(Default)]
-pub struct Pace {
+pub struct SpeedEstimator {
     /// When the time changed, and to what.
     moves: VecDeque<(f64, f64)>,
     speed: f64,
 }
 
-impl Pace {
+impl SpeedEstimator {
     /// Records the time, and returns its speed, or `None` while it is stopped.
     pub fn observe(&mut self, now: f64, time: f64) -> Option<f64> {
         let (moved_at, before) = self.moves.back().copied().unwrap_or((f64::MIN, f64::MIN));

@@ -11,7 +11,7 @@ const SLOTS: usize = 48;
 /// The most that the lift changes from one frame to the next, in metres. A 15 cm step takes under three frames.
 const RISE: f32 = 1.9 / FRAMES_PER_SECOND as f32;
 
-pub struct Plan {
+pub struct ProbeCache {
     /// `frames` and `lifts` are read on every frame, so they are stored apart from the bulky `footings`.
     frames: [Option<u32>; SLOTS],
     lifts: [Option<Lift>; SLOTS],
@@ -20,7 +20,7 @@ pub struct Plan {
     leg: f32,
 }
 
-impl Plan {
+impl ProbeCache {
     pub fn new(last_frame: i64, leg: f32) -> Self {
         let footings = Box::new([Footing::default(); SLOTS]);
         Self { frames: [None; SLOTS], lifts: [None; SLOTS], footings, last_frame: last_frame.min(u32::MAX.into()), leg }

@@ -1,13 +1,13 @@
 //! Why a path led to no file.
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Miss {
+pub enum FindError {
     Absent(String),
     Refused(String),
     Failed(String),
 }
 
-impl Miss {
+impl FindError {
     pub fn cause(&self) -> &str {
         let (Self::Absent(cause) | Self::Refused(cause) | Self::Failed(cause)) = self;
         cause

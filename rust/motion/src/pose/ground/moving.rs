@@ -2,8 +2,8 @@
 
 use glam::{Affine3A, Vec3A};
 
-use super::plan::Plan;
 use super::probe::{Footing, Prober};
+use super::probe_cache::ProbeCache;
 use super::{Lift, Terrain};
 
 /// After this many ticks with nothing moving, probing the whole window is worth it again.
@@ -11,7 +11,7 @@ const CALM_TICKS: u32 = 20;
 /// How far ahead a foot looks for a step: long enough for it to rise by a stair's height.
 const FORESIGHT_SECONDS: f64 = 0.11;
 
-pub struct Following {
+pub struct MovingGround {
     pub footing: Footing,
     /// The transform that the physics body under each foot had when it was probed.
     bodies: [Option<Affine3A>; 2],
@@ -23,7 +23,7 @@ pub struct Following {
     calm_ticks: u32,
 }
 
-impl Following {
+impl MovingGround {
     pub fn new(footing: Footing, time: f64) -> Self {
         Self { footing, bodies: [None; 2], needs: [None; 2], travel: (Vec3A::ZERO, 0.0), time, calm_ticks: 0 }
     }
@@ -61,12 +61,12 @@ impl Following {
         &self,
         time: f64,
         prober: &mut Prober,
-        plan: &Plan,
+        cache: &ProbeCache,
         transform_of: impl Fn(i64) -> Option<Affine3A>,
     ) -> Lift {
         let mut footing = self.carried(transform_of);
         prober.refit(&mut footing, time);
-        let mut lift = plan.lift_of(&footing);
+        let mut lift = cache.lift_of(&footing);
         for (foot, need) in lift.feet.iter_mut().zip(self.needs) {
             *foot = need.map_or(*foot, |need| foot.max(need));
         }
