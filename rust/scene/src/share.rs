@@ -57,9 +57,12 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
         let known = found.as_ref().ok().and_then(|asset| {
             by_identity.get(&asset.address.identity()).cloned().or_else(|| link(asset, folder).filter(|_| !is_zip))
         });
-        let name = match (known, found.and_then(|asset| Ok((bytes_of(finder, &asset, kind)?, asset)))) {
-            (Some(name), _) => name,
-            (None, Ok((bytes, asset))) => {
+        if let Some(name) = known {
+            by_path.insert((kind, written.text), name);
+            continue;
+        }
+        let name = match found.and_then(|asset| Ok((bytes_of(finder, &asset, kind)?, asset))) {
+            Ok((bytes, asset)) => {
                 // The folder is named by a content hash, so that names cannot clash and saving again overwrites nothing
                 // that is in use.
                 let name = format!("{own_folder}/{}/{}", &crate::web::digest(&bytes)[..8], safe_name(&asset));
@@ -69,7 +72,7 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
                 by_identity.insert(asset.address.identity(), name.clone());
                 name
             }
-            (None, Err(cause)) => {
+            Err(cause) => {
                 problems.push(Problem::error(
                     without_secrets(&written.text),
                     format!("it is not in the saved scene: {cause}"),

@@ -24,8 +24,9 @@ pub struct Finder {
     pub(super) host: Arc<dyn Host>,
     pub(super) web: Arc<Web>,
     pub(super) started: Instant,
-    /// The folders in which relative paths are searched for, from last to first. `roots[0]` is the parent path.
-    pub(super) roots: Vec<Address>,
+    pub(super) parent: Address,
+    /// The folders in which a scene's relative paths are searched for, from last to first.
+    roots: Vec<Address>,
     /// The trust of each layer, by its index.
     pub(super) trusts: Vec<Trust>,
     confinement: Confinement,
@@ -51,6 +52,7 @@ impl Finder {
             host,
             web,
             started: Instant::now(),
+            parent: parent.clone(),
             roots: Vec::new(),
             trusts: Vec::new(),
             downloads: Once::default(),
@@ -132,13 +134,11 @@ impl Finder {
         ParsedPath::parse(path, &self.host.user_folder()).map_err(FindError::Failed)
     }
 
-    pub(super) fn find_from(
-        &self,
-        roots: &[Address],
-        path: &str,
-        kind: Kind,
-        trust: Trust,
-    ) -> Result<Asset, FindError> {
+    pub(super) fn find_in_parent(&self, path: &str, kind: Kind, trust: Trust) -> Result<Asset, FindError> {
+        self.find_from(std::slice::from_ref(&self.parent), path, kind, trust)
+    }
+
+    fn find_from(&self, roots: &[Address], path: &str, kind: Kind, trust: Trust) -> Result<Asset, FindError> {
         let addresses = match self.parse(path)? {
             ParsedPath::Resource(name) => return self.find_resource(&name, kind, trust),
             ParsedPath::Absolute(candidates) => candidates,

@@ -29,22 +29,20 @@ impl Finder {
     }
 
     pub(crate) fn find_layer(&self, path: &str) -> Result<Asset, FindError> {
-        self.find_from(&self.roots[..1], path, Kind::Scene, self.layer_trust)
+        self.find_in_parent(path, Kind::Scene, self.layer_trust)
     }
 
     fn open_layer_file(&mut self, path: &str, index: usize) -> Result<(Layer, Vec<Problem>), (FindError, Problem)> {
-        let parent = self.roots[..1].to_vec();
         let given = match self.parse(path) {
             Ok(ParsedPath::Absolute(candidates)) => candidates.into_iter().next(),
-            Ok(ParsedPath::Relative(path)) => parent[0].join(&path).into_iter().next(),
+            Ok(ParsedPath::Relative(path)) => self.parent.join(&path).into_iter().next(),
             _ => None,
         };
         let asset = match self.find_layer(path) {
             Ok(asset) => asset,
             Err(error) => {
-                let loose = given
-                    .filter(|_| matches!(error, FindError::Absent(_)))
-                    .and_then(|_| self.loose_files(path, &parent, index));
+                let loose =
+                    given.filter(|_| matches!(error, FindError::Absent(_))).and_then(|_| self.loose_files(path, index));
                 let problem = Problem::error(without_secrets(path), error.cause());
                 return loose.ok_or((error, problem));
             }
@@ -66,9 +64,9 @@ impl Finder {
 
     /// Makes a layer for a zip or folder that has an avatar and no JSON, from that avatar, the first motion and the
     /// first music.
-    fn loose_files(&mut self, path: &str, parent: &[Address], index: usize) -> Option<(Layer, Vec<Problem>)> {
-        let [model, motion, audio] = [Kind::Model, Kind::Motion, Kind::Audio]
-            .map(|kind| self.find_from(parent, path, kind, self.layer_trust).ok());
+    fn loose_files(&mut self, path: &str, index: usize) -> Option<(Layer, Vec<Problem>)> {
+        let [model, motion, audio] =
+            [Kind::Model, Kind::Motion, Kind::Audio].map(|kind| self.find_in_parent(path, kind, self.layer_trust).ok());
         let model = model?.address;
         let root = if model.entry.is_some() {
             Address { entry: Some(String::new()), ..model.clone() }

@@ -13,7 +13,7 @@ impl Finder {
         };
         match self.host.registered(name) {
             Some(Registered::Path(path)) if !matches!(self.parse(&path)?, ParsedPath::Resource(_)) => {
-                return self.find_from(&self.roots[..1], &path, kind, Trust::Application);
+                return self.find_in_parent(&path, kind, Trust::Application);
             }
             Some(Registered::Bytes(bytes)) => {
                 return registered(crate::web::digest(&bytes), Content::Blob(Blob::of_bytes(bytes)));
@@ -36,7 +36,7 @@ impl Finder {
             let Some(path) = paths.get(next).cloned() else { break };
             match listing::list(&Location::Project(path.clone()), &*self.host) {
                 Some(names) => paths.extend(names.iter().map(|name| format!("{path}/{name}"))),
-                None if is_wanted(&path) => return self.find_from(&[], &format!("res://{path}"), kind, trust),
+                None if is_wanted(&path) => return self.find(&format!("res://{path}"), kind, trust),
                 None => {}
             }
         }

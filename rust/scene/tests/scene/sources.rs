@@ -1,4 +1,4 @@
-use odori_scene::source::{Kind, FindError};
+use odori_scene::source::{FindError, Kind};
 use zip::write::SimpleFileOptions;
 
 use crate::support::{World, all, assert_fails, patched, scene_naming, zip, zip_with};
@@ -150,4 +150,13 @@ fn parallel_and_sequential_loads_agree_and_a_panic_costs_one_asset() {
         }
         assert!(loaded.problems.len() == 1 && loaded.problems[0].path.ends_with("a.zip/7.vrm"));
     }
+}
+
+#[test]
+fn a_relative_layer_is_sought_in_the_parent_whatever_layers_came_before() {
+    let world = World::new();
+    for layer in ["sub/a.json", "b.json", "c.json"] {
+        world.write(&format!("parent/{layer}"), "{}");
+    }
+    assert_eq!(all(&world.load(&["sub/a.json", "b.json", "c.json"]).problems), "");
 }
