@@ -6,7 +6,7 @@
 use std::sync::Mutex;
 
 use godot::classes::{
-    GltfDocument, GltfDocumentExtension, GltfNode, GltfState, IGltfDocumentExtension, ResourceLoader, Script,
+    Engine, GltfDocument, GltfDocumentExtension, GltfNode, GltfState, IGltfDocumentExtension, ResourceLoader, Script,
 };
 use godot::global::Error;
 use godot::prelude::*;
@@ -14,7 +14,7 @@ use odori_motion::threads::lock;
 use odori_scene::cancel::Cancel;
 use odori_scene::model::{Vrm, VrmVersion};
 
-use super::resources;
+use super::{resources, workers};
 use crate::convert::alive;
 
 const FOLDER: &str = "res://addons/vrm";
@@ -42,6 +42,17 @@ pub fn register() {
     *lock(&REGISTERED) = Some(relay.instance_id());
     // The relay must see the scene before Godot's own extension converts the meshes.
     GltfDocument::register_gltf_document_extension_ex(&relay).first_priority(true).done();
+}
+
+/// godot-vrm frees its temporary nodes with `queue_free()`, which does nothing once the tree has shut down. So the
+/// workers must end while the root leaves the tree, or those nodes leak.
+pub fn stop_workers_with_the_tree() {
+    let tree = Engine::singleton().get_main_loop().and_then(|main_loop| main_loop.try_cast::<SceneTree>().ok());
+    if let Some(mut root) = tree.and_then(|tree| tree.get_root())
+        && let Some(relay) = alive::<OdoriGltfRelay>(*lock(&REGISTERED))
+    {
+        root.connect("tree_exiting", &relay.callable("_on_root_exiting"));
+    }
 }
 
 pub fn unregister() {
@@ -108,6 +119,14 @@ pub fn prepare_for_packing(root: &Gd<Node3D>) {
 #[derive(GodotClass)]
 #[class(base = GltfDocumentExtension, init, tool, internal)]
 struct OdoriGltfRelay;
+
+#[godot_api]
+impl OdoriGltfRelay {
+    #[func(gd_self)]
+    fn _on_root_exiting(_: Gd<Self>) {
+        workers::shut_down();
+    }
+}
 
 /// Calls a hook on each delegate that has it, and keeps those whose answer is accepted.
 fn relay(state: &mut Gd<GltfState>, hook: &str, arguments: &[Variant], keeps: fn(&Variant) -> bool) {

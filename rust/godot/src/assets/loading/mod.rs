@@ -22,7 +22,7 @@ use odori_scene::web::Web;
 
 pub use builder::{AssetCache, Assets, Item, without_loop};
 pub use cache::ModelCache;
-pub use godot_vrm::{register, unregister};
+pub use godot_vrm::{register, stop_workers_with_the_tree, unregister};
 pub use model::Model;
 pub use polling::{frame_number, poll_soon};
 pub use workers::Task;

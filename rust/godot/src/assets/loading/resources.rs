@@ -21,12 +21,12 @@ const POLL_INTERVAL: Duration = Duration::from_millis(1);
 static REQUESTS: Mutex<Vec<Request>> = Mutex::new(Vec::new());
 
 struct Request {
-    /// `None` for one that the engine has refused.
+    /// A path is `None` if the engine refused to load it.
     paths: Vec<Option<String>>,
     reply: Sender<Vec<Option<Shared<Resource>>>>,
 }
 
-/// On a worker. The result has `None` for each that does not load. It fails only if it is cancelled.
+/// Blocks a worker until every path has loaded, or has failed and is `None`. The only error is cancellation.
 pub fn load_all(paths: &[String], cancel: &Cancel) -> Result<Vec<Option<Gd<Resource>>>, String> {
     let (mut loader, mut started) = (ResourceLoader::singleton(), Vec::new());
     // One at a time, since scripts that depend on each other do not compile reliably in parallel.
@@ -47,7 +47,7 @@ pub fn load_all(paths: &[String], cancel: &Cancel) -> Result<Vec<Option<Gd<Resou
     }
 }
 
-/// On the main thread, in each frame.
+/// Passes finished loads to their workers. The main thread calls this in each frame.
 pub fn hand_over_loaded() {
     let is_loaded = |request: &mut Request| !request.paths.iter().flatten().any(|path| is_loading(path));
     let loaded: Vec<_> = lock(&REQUESTS).extract_if(.., is_loaded).collect();
@@ -56,7 +56,7 @@ pub fn hand_over_loaded() {
     }
 }
 
-/// At exit, once the workers have ended. The engine would cut these loads short, with errors.
+/// Completes the remaining loads at exit, after the workers have ended. The engine would abort them, with errors.
 pub fn finish_all() {
     let requests = std::mem::take(&mut *lock(&REQUESTS));
     for request in requests {
