@@ -4,6 +4,16 @@ extends "res://tests/support/case.gd"
 const FILES = ["0.1.tscn", "0.1-game.tscn"]
 
 
+## This comes first, so that it is the first scene of the game.
+func test_an_avatar_that_was_saved_while_sharing_has_its_own_skeleton_and_grip():
+	var level = load("res://tests/stored/0.2-avatars.scn").instantiate()
+	add_child(level)
+	await frames(2)
+	var mesh = level.get_node("Follower/Skeleton3D/karada")
+	equal(mesh.get_node(mesh.skeleton), mesh.get_parent())
+	check(level.get_node("Holder/Player").get_grip("RightHand").has_node("Prop"))
+
+
 func test_every_saved_property_is_in_a_file_and_comes_back():
 	var found = []
 	for file in FILES:
@@ -34,3 +44,19 @@ func test_the_resources_of_0_1_are_whole():
 	near(turn(player, "Head"), Quaternion(Vector3.UP, -PI / 6), 1e-3, "a mirrored BVH with a joint map")
 	for scene in scenes:
 		scene.free()
+
+
+func test_a_saved_avatar_dances_and_keeps_its_prop():
+	var fresh = await new_player("avatar_rotated.vrm", null)
+	for file in ["0.1-avatar.scn", "0.2-avatars.scn"]:
+		var level = load("res://tests/stored/" + file).instantiate()
+		add_child(level)
+		var player = level.get_node("Holder/Player")
+		fresh.motion = DanceMotion.load_from_file(fixture("dance.vmd"))
+		player.motion = fresh.motion
+		expect_log("no target on the avatar")
+		player.seek(9)
+		fresh.seek(9)
+		await frames(2)
+		near(joints(player), joints(fresh), 1e-4, file)
+		near(level.find_child("Prop").global_position, fresh.get_grip("RightHand").global_position, 1e-4, file)

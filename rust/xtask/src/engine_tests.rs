@@ -23,15 +23,16 @@ pub fn godot_vrm() -> Option<PathBuf> {
 }
 
 pub fn run(godot: &Godot, addon: &Path, only: &str, tally: &mut Tally) -> Result<()> {
+    let only_test = std::env::var("ODORI_TEST").unwrap_or_default();
     for file in project::files(&project::root().join("tests/cases"))? {
         let name = file.file_name().context("no name")?.to_string_lossy();
         let Some(name) = name.strip_suffix("_test.gd").filter(|name| name.contains(only)) else { continue };
         let source = std::fs::read_to_string(&file)?;
+        let tests = source.lines().filter_map(|line| line.strip_prefix("func test_")?.split('(').next());
+        let tests: Vec<_> = tests.filter(|test| format!("test_{test}").contains(&only_test)).collect();
         let modes: Vec<_> = source.lines().filter_map(|line| line.strip_prefix("## Runs: ")).collect();
         for mode in if modes.is_empty() { vec![""] } else { modes } {
             let label = if mode.is_empty() { name.into() } else { format!("{name} ({mode})") };
-            let tests: Vec<_> =
-                source.lines().filter_map(|line| line.strip_prefix("func test_")?.split('(').next()).collect();
             match missing_requirement(godot, mode) {
                 Some(reason) => {
                     for test in &tests {

@@ -13,7 +13,7 @@ use odori_motion::runtime::View;
 
 use super::{Server, avatars, call, frame_time, monitors, with};
 use crate::backend::shared_skin;
-use crate::convert::{ToPlain, alive, is_editor};
+use crate::convert::{ToPlain, alive, find_all, is_editor};
 
 pub const PROCESS_PRIORITY: i32 = 1000;
 
@@ -55,6 +55,12 @@ impl INode for OdoriDriver {
     #[func(gd_self)]
     fn ready(this: Gd<Self>) {
         this.get_tree().connect("node_added", &this.callable("_on_node_added"));
+        // The driver is added late, so the first scene's meshes are in the tree already.
+        if let Some(root) = this.get_parent() {
+            for mesh in find_all(&root) {
+                shared_skin::take_own_skeleton(mesh);
+            }
+        }
     }
 
     fn enter_tree(&mut self) {
