@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use send_wrapper::SendWrapper;
 
 use super::DancerId;
 use super::binding::Binding;
@@ -14,6 +15,8 @@ use crate::threads::JoinablePool;
 
 /// Below this many dancers, waking another thread costs more than it saves.
 const MIN_PARALLEL_JOBS: usize = 24;
+/// Smaller chunks wake the pool too often, and larger ones delay the first write.
+const CHUNK_JOBS: usize = 16;
 /// This includes the calling thread.
 const MAX_THREADS: usize = 4;
 
@@ -58,28 +61,23 @@ impl Batch {
         self.bodies.reserve(count);
     }
 
-    /// Evaluates every job. The thread that starts the pool becomes one of its workers, so only the frame's own thread
-    /// may set `may_start_pool`; entering a pool from outside would allocate, and would leave that thread waiting.
-    pub fn evaluate(&mut self, may_start_pool: bool) {
+    /// Evaluates every job, and passes it to `write` on the calling thread.
+    ///
+    /// The thread that starts the pool becomes one of its workers, so only the frame's own thread may set
+    /// `may_start_pool`. Any other thread does all the work by itself.
+    pub fn evaluate(&mut self, may_start_pool: bool, mut write: impl FnMut(&mut Job)) {
         let is_crowd = self.solved.len() + self.copied.len() >= MIN_PARALLEL_JOBS;
         if is_crowd && may_start_pool {
             self.pool.get_or_insert_with(start_pool);
         }
-        let (solved, copied) = (&mut self.solved, &mut self.copied);
-        let solve = |job: &mut Job| job.binding.evaluator.evaluate(None);
-        let copy = |solved: &[Job], (job, first): &mut (Job, usize)| {
-            job.binding.evaluator.evaluate(Some(&solved[*first].binding.evaluator));
+        let pool = self.pool.as_ref().and_then(Option::as_ref);
+        let is_parallel = is_crowd && pool.is_some_and(|pool| pool.rayon().current_thread_index().is_some());
+
+        pipeline(&mut self.solved, is_parallel, |job| job.binding.evaluator.evaluate(None), &mut write);
+        let copy = |(job, first): &mut (Job, usize)| {
+            job.binding.evaluator.evaluate(Some(&self.solved[*first].binding.evaluator));
         };
-        match self.pool.as_ref().and_then(Option::as_ref).filter(|_| is_crowd) {
-            Some(pool) => pool.rayon().install(|| {
-                solved.par_iter_mut().for_each(solve);
-                copied.par_iter_mut().for_each(|job| copy(solved, job));
-            }),
-            None => {
-                solved.iter_mut().for_each(solve);
-                copied.iter_mut().for_each(|job| copy(solved, job));
-            }
-        }
+        pipeline(&mut self.copied, is_parallel, copy, |(job, _)| write(job));
     }
 
     pub fn drain(&mut self) -> impl Iterator<Item = Job> {
@@ -100,12 +98,41 @@ impl Drop for Batch {
     }
 }
 
+/// Evaluates and writes each job. Only the calling thread may write, and that takes the longer, so the pool evaluates
+/// each chunk while the one before is written.
+fn pipeline<T: Send>(
+    jobs: &mut [T],
+    is_parallel: bool,
+    evaluate: impl Fn(&mut T) + Sync,
+    mut write: impl FnMut(&mut T),
+) {
+    if !is_parallel {
+        for job in jobs {
+            evaluate(job);
+            write(job);
+        }
+        return;
+    }
+    // Rayon runs the first half of a join on the calling thread, though its type asks for `Send`.
+    let mut write_all = SendWrapper::new(|jobs: &mut [T]| jobs.iter_mut().for_each(&mut write));
+    let mut evaluated: &mut [T] = &mut [];
+    for chunk in jobs.chunks_mut(CHUNK_JOBS) {
+        rayon::join(|| (*write_all)(evaluated), || chunk.par_iter_mut().for_each(&evaluate));
+        evaluated = chunk;
+    }
+    (*write_all)(evaluated);
+}
+
 fn start_pool() -> Option<JoinablePool> {
     let thread_count = std::thread::available_parallelism().ok()?.get().min(MAX_THREADS);
     if thread_count < 2 {
         return None;
     }
-    JoinablePool::start("odori pose", ThreadPoolBuilder::new().num_threads(thread_count).use_current_thread())
+    let builder = ThreadPoolBuilder::new().num_threads(thread_count).use_current_thread();
+    let pool = JoinablePool::start("odori pose", builder)?;
+    // A thread allocates when it first looks for work, which would otherwise happen in some later frame.
+    pool.rayon().broadcast(|_| rayon::yield_now());
+    Some(pool)
 }
 
 fn body_key(binding: &Binding) -> Option<BodyKey> {

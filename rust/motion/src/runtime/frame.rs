@@ -184,8 +184,7 @@ impl Runtime {
             is_ticked
         });
 
-        self.batch.evaluate(is_frame);
-        self.write(backend);
+        self.evaluate_and_write(is_frame, backend);
         for id in list.drain(..) {
             if self.dancers[id].playback.has_events() {
                 self.effects.push(Effect::DancerEvents(id));
@@ -193,8 +192,9 @@ impl Runtime {
         }
     }
 
-    fn write(&mut self, backend: &mut impl Backend) {
-        for Job { dancer: id, mut binding } in self.batch.drain() {
+    fn evaluate_and_write(&mut self, is_frame: bool, backend: &mut impl Backend) {
+        self.batch.evaluate(is_frame, |job| {
+            let (id, binding) = (job.dancer, &mut *job.binding);
             let evaluator = &binding.evaluator;
             self.timing.measure(Stage::Write, || {
                 backend.write_pose(id, evaluator.pose(), &evaluator.input);
@@ -214,7 +214,9 @@ impl Runtime {
             if dancer.sharing.follower_count > 0 && steps.iter().any(Option::is_some) {
                 self.leader_foot_events.push((id, steps));
             }
-            dancer.binding = Some(binding);
+        });
+        for job in self.batch.drain() {
+            self.dancers[job.dancer].binding = Some(job.binding);
         }
         if !self.leader_foot_events.is_empty() {
             self.pass_foot_events_to_followers(backend);
