@@ -1,6 +1,6 @@
 //! The retarget pass: from the virtual rig's rotations to the local poses of the avatar's own bones.
 
-use glam::{Affine3A, Quat, Vec3A};
+use glam::{Affine3A, Quat, Vec3A, Vec4};
 
 use super::Pose;
 use super::body::RigPose;
@@ -17,8 +17,8 @@ pub struct Retarget {
     to_hips_parent: Affine3A,
 }
 
-/// A bone's rotation in the dancer's space is `posed · stance · rest`. Its parent's is the same with the carrier's
-/// values, so its local rotation is `before · humanoid_parent's posed⁻¹ · posed · after`.
+/// A bone's rotation in the dancer's space is `posed · stance · rest`. Its parent's is the same with the humanoid
+/// parent's values, so its local rotation is `before · humanoid_parent's posed⁻¹ · posed · after`.
 struct Link {
     before: Quat,
     after: Quat,
@@ -33,10 +33,9 @@ impl Retarget {
         let mut links = Vec::new();
         for (bone, joint) in rig.joints.iter() {
             let Some(joint) = joint else { continue };
-            let carrier_stance =
-                joint.humanoid_parent.map_or(Quat::IDENTITY, |humanoid_parent| stance[humanoid_parent]);
+            let parent_stance = joint.humanoid_parent.map_or(Quat::IDENTITY, |parent| stance[parent]);
             links.push(Link {
-                before: (carrier_stance * joint.parent_rotation).conjugate(),
+                before: (parent_stance * joint.parent_rotation).conjugate(),
                 after: stance[bone] * joint.rotation,
                 index: joint.index,
                 bone,
@@ -58,11 +57,10 @@ impl Retarget {
 
     pub fn apply(&self, posed: &RigPose, with_fingers: bool, pose: &mut Pose) {
         for link in self.links(with_fingers) {
-            let humanoid_parent =
-                link.humanoid_parent.map_or(Quat::IDENTITY, |humanoid_parent| posed.rotations[humanoid_parent]);
-            let rotation = (link.before * humanoid_parent.conjugate()) * (posed.rotations[link.bone] * link.after);
+            let parent = link.humanoid_parent.map_or(Quat::IDENTITY, |parent| posed.rotations[parent]);
+            let rotation = Vec4::from((link.before * parent.conjugate()) * (posed.rotations[link.bone] * link.after));
             // One Newton step renormalises what is already within rounding of unit length.
-            pose.set_rotation(link.index, rotation * (1.5 - 0.5 * rotation.length_squared()));
+            pose.set_rotation(link.index, Quat::from_vec4(rotation * (1.5 - 0.5 * rotation.dot_into_vec(rotation))));
         }
         pose.set_translation(self.links[0].index, self.to_hips_parent.transform_point3a(self.hips(posed)).into());
     }
