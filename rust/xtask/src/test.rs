@@ -63,6 +63,8 @@ pub fn run(only: Option<&str>) -> Result<()> {
     let (godot, mut tally) = (Godot::find()?, Tally::default());
     if only.is_none() {
         tally.record("rustfmt", process::run(&mut process::cargo(&["fmt", "--all", "--check"])));
+        let fuzz = ["fmt", "--check", "--manifest-path", "rust/fuzz/Cargo.toml"];
+        tally.record("rustfmt on the fuzz targets", process::run(&mut process::cargo(&fuzz)));
         let clippy = ["clippy", "--workspace", "--all-targets", "--all-features", "--", "--deny", "warnings"];
         tally.record("clippy", process::run(&mut process::cargo(&clippy)));
         tally.record("gdlint", gdlint());
