@@ -238,7 +238,8 @@ impl SceneClock {
         if !self.is_ready {
             return self.clock.restart_at(time);
         }
-        (self.time, self.has_ended, self.ticked_at) = (time.min(self.length), false, None);
+        (self.time, self.ticked_at) = (time.min(self.length), None);
+        (self.has_ended, self.has_finished) = (false, false);
         self.transport.is_playing = plays && self.has_content;
         self.restart_clock();
         self.changes.push(SceneChange::Sought);
@@ -261,6 +262,11 @@ impl SceneClock {
             }
         } else {
             if tick == ClockMode::Idle {
+                let was_controlled = self.transport.is_controlled();
+                self.transport.control.advance(frame.delta);
+                if was_controlled && !self.transport.is_controlled() {
+                    self.end_external_control(&mut music);
+                }
                 self.sync_music(frame, &mut music);
             }
             if self.transport.is_due(tick) {
@@ -279,16 +285,22 @@ impl SceneClock {
         }
     }
 
+    /// A scene that is left paused at its end has ended, as if it had played there by itself.
+    fn end_external_control(&mut self, music: &mut Option<&mut dyn Music>) {
+        self.stops_music = true;
+        self.update_music(music);
+        if !self.transport.is_playing && !self.is_looping && self.is_at_end(self.time, true) {
+            self.has_ended = true;
+            self.changes.push(SceneChange::Paused);
+        }
+    }
+
     /// Under external control or manual steps, keeps the music playing along while the time moves at about its pace.
     fn sync_music(&mut self, frame: FrameTime, music: &mut Option<&mut dyn Music>) {
-        let was_controlled = self.transport.is_controlled();
-        self.transport.control.advance(frame.delta);
         let step = std::mem::take(&mut self.unsteered_step);
         let Some(music) = music else { return };
         let speed = if self.transport.is_controlled() {
             1.0
-        } else if was_controlled {
-            return music.stop();
         } else if self.transport.clock_mode == ClockMode::Manual && self.transport.is_playing {
             self.transport.speed()
         } else {
@@ -314,8 +326,10 @@ impl SceneClock {
             // The music must take the engine's time scale too.
             let speed = self.transport.speed() * frame.time_scale;
             let heard = music.as_mut().and_then(|music| music.follow(self.music_time(speed)));
-            if wanted != 0.0 {
-                self.clock.advance(frame.delta / frame.time_scale, speed, heard);
+            // A time scale that was set to zero earlier in this frame does not show in its delta yet.
+            let real_seconds = frame.delta / frame.time_scale;
+            if wanted != 0.0 && real_seconds.is_finite() {
+                self.clock.advance(real_seconds, speed, heard);
             }
         }
         if wanted != 0.0 {

@@ -40,12 +40,12 @@ impl Transport {
 
     pub fn set_speed(&mut self, speed: f64) {
         self.speed = speed;
-        if speed.abs() > 0.0 {
+        if speed.abs() > 0.0 || !self.is_playing {
             self.is_reversed = speed < 0.0;
         }
     }
 
-    /// 1 or −1. A speed of zero keeps the previous direction.
+    /// 1 or −1. A hit-stop, which is playing at speed zero, keeps the previous direction.
     pub fn direction(&self) -> f64 {
         if self.is_reversed { -1.0 } else { 1.0 }
     }
@@ -68,8 +68,7 @@ impl Transport {
         (delta * self.speed).clamp(-LONGEST_STEP, LONGEST_STEP)
     }
 
-    /// The seconds that springs advance by in a tick. They keep settling during a pause, but freeze in a hit-stop,
-    /// which is playing at speed zero.
+    /// The seconds that springs advance by in a tick. They keep settling during a pause, but freeze in a hit-stop.
     pub fn spring_seconds(&self, tick: ClockMode, delta: f64) -> f64 {
         let is_hit_stop = self.is_playing && self.speed == 0.0;
         if self.is_due(tick) && !is_hit_stop { delta } else { 0.0 }

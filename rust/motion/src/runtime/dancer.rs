@@ -46,6 +46,8 @@ pub struct Dancer {
     /// Root motion in world space that has not been taken yet.
     pub travelled: Vec3A,
     pub(super) scene: Option<SceneId>,
+    /// Outlasts `scene`, since a dancer leaves its scene whenever they both leave the tree.
+    pub(super) last_scene: Option<SceneId>,
     pub(super) is_active: bool,
     pub(super) sharing: Sharing,
     /// An avatar that the next update binds.

@@ -129,6 +129,9 @@ impl Runtime {
         let scene = scene.filter(|&scene| self.scenes.contains_key(scene));
         let Some(dancer) = self.dancer_mut(id).filter(|dancer| dancer.scene != scene) else { return };
         dancer.playback.leave_scene();
+        if scene.is_some() && std::mem::replace(&mut dancer.last_scene, scene) != scene {
+            dancer.playback.forget_scene();
+        }
         if let Some(old) = std::mem::replace(&mut dancer.scene, scene) {
             self.scenes[old].dancers.retain(|&other| other != id);
         }

@@ -13,6 +13,7 @@ mod mix;
 mod playback;
 mod pose;
 mod rig;
+mod scene;
 mod sharing;
 mod springs;
 mod support;

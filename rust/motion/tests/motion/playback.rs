@@ -1,6 +1,6 @@
 use odori_motion::humanoid::HumanBone::Hips;
 use odori_motion::playback::mix::{Looping, Transition};
-use odori_motion::playback::{ClockMode, Event, Playback, SceneClock};
+use odori_motion::playback::{ClockMode, Event, Playback};
 use odori_motion::runtime::{DancerId, RootMotionMode, SceneId};
 use odori_testing::world::{FRAME, World, marker, motion};
 use proptest::prelude::*;
@@ -122,62 +122,6 @@ proptest! {
     }
 }
 
-/// A dancer of two seconds, in a playing scene of a hundred.
-fn short_dancer_in_a_long_scene() -> (World, DancerId, SceneId) {
-    let mut world = World::default();
-    let dancers = [world.add_dancer(&motion(1, 2.0)), world.add_dancer(&motion(2, 100.0))];
-    let scene = world.add_scene(&dancers);
-    world.call_scene(scene, SceneClock::play);
-    (world, dancers[0], scene)
-}
-
-#[test]
-fn a_looping_dancer_under_a_scene_reports_each_lap_once() {
-    for (step, laps) in [(1.2, 0), (2.0, 1), (4.5, 2), (41.0, 20)] {
-        let (mut world, dancer, scene) = short_dancer_in_a_long_scene();
-        world.call(dancer, |playback| playback.set_loop(true));
-        world.step_scene(scene, 0.01);
-        world.step_scene(scene, step);
-        assert_eq!(world.take_playback_events(dancer), vec!["looped"; laps], "in a step of {step} s");
-    }
-}
-
-#[test]
-fn a_transition_after_a_scenes_end_plays_and_the_next_play_brings_the_dance_back() {
-    let (mut world, dance) = (World::default(), motion(1, 2.0));
-    let dancer = world.add_dancer(&dance);
-    let scene = world.add_scene(&[dancer]);
-    world.call_scene(scene, SceneClock::play);
-    world.run_for(2.1);
-    assert_eq!(world.take_playback_events(dancer), ["track_finished", "Finished"]);
-    assert!(matches!(world.scene_events[..], [Event::Finished]));
-
-    let at_the_end = world.posture(dancer).at[Hips];
-    world.call(dancer, |playback| playback.transition(0, Some(motion(2, 4.0)), 0.3, Transition::Blend));
-    world.run_for(1.0);
-    assert_eq!(world.take_playback_events(dancer), ["transition_finished"]);
-    assert!(world.posture(dancer).at[Hips].distance(at_the_end) > 0.1);
-    assert_eq!(world.call_scene(scene, |clock| clock.length()), 2.0);
-
-    world.call_scene(scene, SceneClock::play);
-    world.run_for(0.5);
-    assert_eq!(world.playback(dancer).motion(0).unwrap().id, dance.id);
-    assert!((world.playback(dancer).time() - 0.5).abs() < 1e-6);
-}
-
-#[test]
-fn a_scene_lasts_until_the_last_of_its_content_ends() {
-    let (mut world, dancer, scene) = short_dancer_in_a_long_scene();
-    world.edit(dancer, |dancer| dancer.settings.scene_delay = 99.0);
-    assert_eq!(world.call_scene(scene, |clock| clock.length()), 101.0);
-
-    let empty = world.add_scene(&[]);
-    world.runtime.scene_mut(empty).unwrap().own_length = Some(2.0);
-    world.call_scene(empty, SceneClock::play);
-    world.run_for(1.0);
-    assert!(world.clock(empty).transport.is_playing() && world.clock(empty).length() == 2.0);
-}
-
 #[test]
 fn a_huge_step_reports_few_events_and_leaves_the_clock_sound() {
     for is_under_scene in [false, true] {
@@ -221,17 +165,6 @@ fn a_queue_plays_in_order_and_finishes_once() {
     world.run_for(1.0);
     let each = ["track_finished", "transition_finished"];
     assert_eq!(world.take_playback_events(dancer), [&each[..], &each, &["track_finished", "Finished"]].concat());
-}
-
-#[test]
-fn a_dancers_own_call_takes_it_off_the_scenes_clock_until_the_next_seek() {
-    let (mut world, dancer, scene) = short_dancer_in_a_long_scene();
-    world.run_for(0.5);
-    world.call(dancer, Playback::pause);
-    world.run_for(0.5);
-    assert!((world.playback(dancer).time() - 0.5).abs() < 1e-6);
-    world.call_scene(scene, |clock| clock.seek(1.5));
-    assert!(world.playback(dancer).time() == 1.5 && world.playback(dancer).transport.is_playing());
 }
 
 #[test]
@@ -279,4 +212,41 @@ fn a_freed_avatar_is_let_go_and_the_time_goes_on() {
     world.run_for(1.0);
     assert_eq!(world.engine.avatar(dancer).writes, writes);
     assert_eq!(world.take_playback_events(dancer), ["track_finished", "Finished"]);
+}
+
+#[test]
+fn a_handler_that_starts_the_motion_again_cancels_finished() {
+    let calls: [fn(&mut Playback); 4] = [
+        |playback| playback.seek(0.0),
+        Playback::stop,
+        Playback::play,
+        |playback| playback.set_motion(Some(motion(2, 3.0))),
+    ];
+    for call in calls {
+        let mut world = World::default();
+        let dancer = world.add_playing(&motion(1, 1.0));
+        let playback = &mut world.runtime.dancer_mut(dancer).unwrap().playback;
+        playback.advance(ClockMode::Manual, 2.0);
+        assert!(matches!(playback.take_event(), Some(Event::TrackFinished(0))));
+        call(playback);
+        assert!(playback.take_event().is_none());
+    }
+}
+
+#[test]
+fn a_speed_of_zero_keeps_a_reversed_direction_only_in_a_hit_stop() {
+    for (is_playing, start) in [(false, 0.0), (true, 2.0)] {
+        let mut world = World::default();
+        let dancer = world.add_dancer(&motion(1, 1.0));
+        world.call(dancer, |playback| {
+            playback.transport.set_speed(-1.0);
+            if is_playing {
+                playback.play();
+            }
+            playback.transport.set_speed(0.0);
+            playback.set_motion(Some(motion(2, 2.0)));
+            playback.play();
+        });
+        assert_eq!(world.playback(dancer).time(), start);
+    }
 }

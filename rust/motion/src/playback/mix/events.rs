@@ -71,7 +71,8 @@ impl Mix {
                 let [span_from, span_to] = [from, to].map(|time| time.min(end).max(entry.start));
                 let has_jumped = has_jumped && index == present && from >= entry.start;
                 if span_from != span_to || (from == to && has_jumped) {
-                    let starts = span_from == entry.start && !entry.continues && entry.id > self.reported_id;
+                    let is_reported = entry.start == from && entry.id <= self.reported_id;
+                    let starts = span_from == entry.start && !entry.continues && !is_reported;
                     let gives_way = step.is_forward && span_to == end && next.is_some_and(|n| n.queued_at.is_some());
                     let then = if gives_way {
                         AfterMove::Ends
@@ -209,7 +210,7 @@ impl Span<'_> {
         if entry.looping == Looping::None {
             cross(length, EventKind::TrackEnd);
             // A seek to the very end finishes the motion as soon as it plays on.
-            if self.has_jumped && !is_fresh && (from - length).abs() <= TIME_EPSILON {
+            if self.has_jumped && !is_fresh && !entry.continues && (from - length).abs() <= TIME_EPSILON {
                 report(self.from, EventKind::TrackEnd);
             }
         }

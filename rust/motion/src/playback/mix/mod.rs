@@ -152,7 +152,9 @@ impl Mix {
         }
     }
 
-    pub fn set_looping(&mut self, track: usize, looping: Looping) {
+    /// The motion goes on from where it is. With `is_replayable`, a track that has only ever played one motion takes the
+    /// mode from its start instead, so that the mode still holds after a jump back.
+    pub fn set_looping(&mut self, track: usize, looping: Looping, is_replayable: bool) {
         let (now, current) = (self.now, *self.current(track));
         if looping == current.looping {
             return;
@@ -160,7 +162,8 @@ impl Mix {
         // A motion that had ended starts a new lap, even if its direction has changed since.
         let reversed = Entry { rate: -current.rate, anchor: now, phase: current.phase_at(now), ..current };
         self.has_jumped |= current.length() > 0.0 && (current.has_ended(now) || reversed.has_ended(now));
-        if (0.0..=current.length()).contains(&current.phase_at(now)) {
+        let is_first_lap = (0.0..=current.length()).contains(&current.phase_at(now));
+        if is_first_lap || (is_replayable && self.tracks[track].entries.len() == 1) {
             self.tracks[track].set_looping_throughout(now, looping);
         } else {
             self.edit(track, |entry| (entry.looping, entry.phase) = (looping, current.time_at(now)));
@@ -250,16 +253,6 @@ impl Mix {
             }
             self.now = 0.0;
         }
-    }
-
-    /// Applies each track's latest loop mode to its whole history, so that a scene's seek keeps that mode. Returns
-    /// whether anything changed.
-    pub fn merge_loop_changes(&mut self) -> bool {
-        let mut has_changed = false;
-        for track in &mut self.tracks {
-            has_changed |= track.merge_loop_changes();
-        }
-        has_changed
     }
 
     /// Whether everything that was asked for has played to its end.

@@ -92,7 +92,7 @@ impl Track {
         self.reschedule(now);
     }
 
-    /// Changes the loop mode of the present entry's past too. That is only right while it is on its first lap.
+    /// Changes the loop mode of the present entry's past too.
     pub(super) fn set_looping_throughout(&mut self, now: f64, looping: Looping) {
         let current = self.index_at(now);
         for entry in self.entries[..=current].iter_mut().rev() {
@@ -102,19 +102,6 @@ impl Track {
             }
         }
         self.reschedule(now);
-    }
-
-    /// Collapses a track that has only ever changed its loop mode into one entry, in the latest mode.
-    /// Returns whether it did.
-    pub(super) fn merge_loop_changes(&mut self) -> bool {
-        let is_loop_change =
-            |pair: &[Entry]| pair[1].continues && pair[1].rate == pair[0].rate && pair[1].looping != pair[0].looping;
-        if self.entries.len() < 2 || !self.entries.windows(2).all(is_loop_change) {
-            return false;
-        }
-        self.entries[0].looping = self.entries[self.entries.len() - 1].looping;
-        self.entries.truncate(1);
-        true
     }
 
     /// Adds an entry that starts when the last one reaches its end, or the end of its lap.

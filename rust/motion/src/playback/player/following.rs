@@ -22,6 +22,7 @@ impl Playback {
         }
         self.copy_scene_state(scene);
         self.jump(scene.time() - delay);
+        self.has_finished &= self.is_over;
     }
 
     /// Requests a redraw as after a seek, so that the next commit writes the pose.
@@ -41,7 +42,11 @@ impl Playback {
         if self.is_on_scene_clock() {
             self.pause();
         }
-        self.scene_mix = None;
+    }
+
+    /// Drops what the player kept of a scene's timeline.
+    pub fn forget_scene(&mut self) {
+        (self.scene_mix, self.end) = (None, 0.0);
     }
 
     /// Moves the player onto its own clock. It goes on playing if it was playing.
@@ -69,9 +74,6 @@ impl Playback {
     }
 
     fn jump(&mut self, now: f64) {
-        if self.mix.merge_loop_changes() {
-            self.edit(|_| {});
-        }
         self.mix.jump(now);
         self.is_over = self.mix.is_over();
     }
@@ -115,7 +117,8 @@ impl Playback {
         if self.is_on_scene_clock() || self.scene_mix.is_some() {
             return Some(self.end);
         }
-        // Joining the scene again starts each track's present motion at 0.
-        (0..self.mix.tracks.len()).map(|track| self.mix.current(track).length()).reduce(f64::max)
+        // Joining the scene again starts each track's present motion at 0. Until then the scene must not get shorter.
+        let lengths = (0..self.mix.tracks.len()).map(|track| self.mix.current(track).length());
+        Some(lengths.fold(self.end, f64::max))
     }
 }

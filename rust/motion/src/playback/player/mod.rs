@@ -52,7 +52,7 @@ pub struct Playback {
     own_motion: Option<Arc<Motion>>,
     /// The mix as it was on the scene's clock, while something plays after the scene's end.
     scene_mix: Option<Box<Mix>>,
-    /// The time at which the mix ends, on the scene's timeline.
+    /// The time at which the mix ends on the scene's timeline, or did when the player was last on that clock.
     end: f64,
     /// Counts the changes to the mix.
     revision: u64,
@@ -154,7 +154,7 @@ impl Playback {
         if starts_again || self.is_over {
             self.mix.jump(self.mix.now());
         }
-        (self.transport.is_playing, self.is_over) = (true, false);
+        (self.transport.is_playing, self.is_over, self.has_finished) = (true, false, false);
     }
 
     pub fn pause(&mut self) {
@@ -179,6 +179,7 @@ impl Playback {
         self.start_time = time;
         let time = time.min(self.length());
         self.edit(|mix| mix.seek(time));
+        self.has_finished &= self.is_over;
         self.request_redraw(Discontinuity::Seek);
     }
 

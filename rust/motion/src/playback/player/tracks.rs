@@ -54,7 +54,8 @@ impl Playback {
         }
         let start_time = if self.has_something_to_show { 0.0 } else { self.start_time };
         let since = if self.is_on_scene_clock() { 0.0 } else { self.mix.now() };
-        (self.has_something_to_show, self.start_time, self.scene_mix) = (false, 0.0, None);
+        (self.has_something_to_show, self.has_finished, self.start_time) = (false, false, 0.0);
+        self.forget_scene();
         self.edit(|mix| mix.replace(0, source, since));
         if start_time > 0.0 && !self.is_on_scene_clock() {
             let time = self.within_motion(start_time);
@@ -134,12 +135,17 @@ impl Playback {
     /// Turns looping of the main track on or off. Ping-pong counts as looping already, and so is kept.
     pub fn set_loop(&mut self, is_looping: bool) {
         if is_looping != self.is_looping() {
-            self.edit(|mix| mix.set_looping(0, if is_looping { Looping::Linear } else { Looping::None }));
+            self.set_looping(0, if is_looping { Looping::Linear } else { Looping::None });
         }
     }
 
+    fn set_looping(&mut self, track: usize, looping: Looping) {
+        let is_replayable = self.is_on_scene_clock();
+        self.edit(|mix| mix.set_looping(track, looping, is_replayable));
+    }
+
     pub fn set_track_looping(&mut self, track: usize, looping: Looping) {
-        self.edit(|mix| mix.set_looping(track, looping));
+        self.set_looping(track, looping);
         self.show_edit(Discontinuity::None);
     }
 
