@@ -67,6 +67,52 @@ func test_a_shared_skeleton_is_given_back_when_it_is_needed():
 	equal([ends[1], scene.get_player("10").is_playing()], [[[]], false])
 
 
+func test_a_skeleton_is_shared_again_when_volumes_grips_and_parts_are_gone():
+	var scene = await crowd(4, {"ShareSkeleton": true})
+	var player = scene.get_player("2")
+	var outfit = (await new_player("avatar_rotated.vrm")).get_parent()
+	var volumes = HitVolumes.new()
+	var additions = [
+		func():
+			player.add_child(volumes)
+			return volumes,
+		func(): return player.get_grip("RightHand").get_parent(),
+		func():
+			player.attach_part(outfit)
+			return outfit
+	]
+	for add in additions:
+		var added = add.call()
+		await frames(5)
+		equal(skeleton_count(scene), 3)
+		added.free()
+		await frames(3)
+		equal(skeleton_count(scene), 2)
+
+
+func test_a_mesh_that_a_sharing_dancer_gains_dances_too():
+	var scene = await crowd(4, {"ShareSkeleton": true})
+	var kept = meshes(scene.get_player("2"))[0]
+	var skeleton = kept.get_parent()
+	var outfit = kept.duplicate()
+	skeleton.remove_child(kept)
+	for mesh in [kept, outfit]:
+		skeleton.add_child(mesh)
+	await frames(2)
+	equal([kept, outfit].map(func(mesh): return mesh.get_node(mesh.skeleton)), [skin_of(scene, 0), skin_of(scene, 0)])
+	scene.get_player("2").share_skeleton = false
+	equal([kept, outfit].map(func(mesh): return mesh.get_node(mesh.skeleton)), [skeleton, skeleton])
+
+
+func test_sharing_runs_no_handler_of_a_meshs_signals():
+	var scene = await crowd(4, {"ShareSkeleton": true})
+	var changes = record(meshes(scene.get_player("2"))[0].property_list_changed)
+	for shares in [false, true]:
+		scene.get_player("2").share_skeleton = shares
+		await frames(2)
+		equal([skeleton_count(scene), changes], [2 if shares else 3, []])
+
+
 func test_detail_falls_with_size_and_off_screen_while_time_stays_exact():
 	var player = await new_player()
 	var camera = Camera3D.new()

@@ -10,6 +10,14 @@ class Farewell:
 			player.seek(3)
 
 
+class Seeker:
+	extends Node
+
+	func _process(_delta):
+		get_parent().seek(10)
+		set_process(false)
+
+
 func player_in(avatar):
 	return avatar.find_children("*", "VmdPlayer", true, false)[0]
 
@@ -56,6 +64,27 @@ func test_a_dancer_with_volumes_runs_in_a_thread_group():
 		player.play()
 	await frames(10)
 	check(not volumes[0].get_touches().is_empty() and volumes[0].get_parent().time > 0.1)
+
+
+func test_dancers_share_a_skeleton_only_within_their_thread_group():
+	var motion = DanceMotion.load_from_file(fixture("dance.vmd"))
+	var players = []
+	for index in 4:
+		players.append(await new_player("avatar.vrm", motion))
+	for first in [0, 2]:
+		var group = Node3D.new()
+		group.process_thread_group = Node.PROCESS_THREAD_GROUP_SUB_THREAD
+		add_child(group)
+		for player in players.slice(first, first + 2):
+			player.get_parent().reparent(group)
+			player.share_skeleton = true
+			player.play()
+	var has_own_skeleton = func(player): return is_skinned_by_own_skeleton(player.get_parent())
+	await frames(3)
+	equal(players.map(has_own_skeleton), [true, false, true, false])
+	players[0].add_child(Seeker.new())
+	await frames(3)
+	equal(players.map(has_own_skeleton), [true, true, true, false])
 
 
 func test_freeing_an_avatar_ends_its_touches():

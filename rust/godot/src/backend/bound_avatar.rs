@@ -31,6 +31,13 @@ impl BoundAvatar {
         }
     }
 
+    /// While it shares a skeleton, the meshes that it has gained must use that one too.
+    pub fn share_new_meshes(&mut self) {
+        if let Some(shared_skin) = &mut self.shared_skin {
+            shared_skin.redirect_meshes(&self.avatar);
+        }
+    }
+
     /// Drops the cached physics queries, which is needed when the ground settings change.
     pub fn forget_ground(&mut self) {
         self.ground = None;

@@ -14,6 +14,7 @@ const OWN_PATH_META: &str = "odori_own_skeleton";
 pub struct SharedSkin {
     meshes: Vec<InstanceId>,
     skeleton: InstanceId,
+    leader: InstanceId,
 }
 
 impl SharedSkin {
@@ -21,20 +22,28 @@ impl SharedSkin {
         if !avatar.is_current() || !leader.is_instance_valid() {
             return None;
         }
-        let (own, mut meshes) = (avatar.skeleton.clone().upcast::<Node>(), Vec::new());
-        for mut mesh in find_all::<MeshInstance3D>(&avatar.root) {
-            let own_path = mesh.get_skeleton_path();
-            if mesh.get_node_or_null(&own_path).as_ref() != Some(&own) {
-                continue;
-            }
-            mesh.set_meta(OWN_PATH_META, &own_path.to_variant());
-            let path = mesh.get_path_to(leader);
-            mesh.set_skeleton_path(&path);
-            meshes.push(mesh.instance_id());
-        }
+        let mut shared =
+            Self { meshes: Vec::new(), skeleton: avatar.skeleton.instance_id(), leader: leader.instance_id() };
+        shared.redirect_meshes(avatar);
         // A skeleton updates on every frame, posed or not, so the unused one is switched off.
         avatar.skeleton.clone().set_process_internal(false);
-        Some(Self { meshes, skeleton: own.instance_id() })
+        Some(shared)
+    }
+
+    /// Points the meshes that the avatar now has at the leader's skeleton.
+    pub fn redirect_meshes(&mut self, avatar: &Avatar) {
+        let Some(leader) = alive::<Node>(self.leader).filter(|_| avatar.is_current()) else { return };
+        self.meshes.clear();
+        for mut mesh in find_all::<MeshInstance3D>(&avatar.root) {
+            let own_path = meta_of(&mesh, OWN_PATH_META).unwrap_or_else(|| mesh.get_skeleton_path());
+            if mesh.get_node_or_null(&own_path).is_none_or(|node| node.instance_id() != self.skeleton) {
+                continue;
+            }
+            set_own_path(&mut mesh, Some(&own_path));
+            let path = mesh.get_path_to(&leader);
+            mesh.set_skeleton_path(&path);
+            self.meshes.push(mesh.instance_id());
+        }
     }
 }
 
@@ -62,7 +71,15 @@ pub fn stop_sharing(avatar: &Avatar) {
 /// Points a mesh back at its own skeleton, if it is using another avatar's.
 pub fn take_own_skeleton(mut mesh: Gd<MeshInstance3D>) {
     if let Some(own_path) = meta_of::<NodePath>(&mesh, OWN_PATH_META) {
-        mesh.remove_meta(OWN_PATH_META);
+        set_own_path(&mut mesh, None);
         mesh.set_skeleton_path(&own_path);
     }
+}
+
+/// Changing metadata emits a signal, whose handlers must not run while the server is borrowed.
+fn set_own_path(mesh: &mut MeshInstance3D, path: Option<&NodePath>) {
+    let was_blocking = mesh.is_blocking_signals();
+    mesh.set_block_signals(true);
+    mesh.set_meta(OWN_PATH_META, &path.map(NodePath::to_variant).unwrap_or_default());
+    mesh.set_block_signals(was_blocking);
 }

@@ -6,13 +6,14 @@ use godot::prelude::*;
 use odori_motion::humanoid::HumanBone;
 use odori_motion::runtime::DancerId;
 
-use super::avatars::{get, get_unshared};
+use super::avatars::{get, get_posed};
 use super::{Server, call, with};
+use crate::assets::avatar::ATTACHED_META;
 use crate::backend::grip::Grip;
 use crate::backend::{part, springs};
 
-/// Tells the runtime whether the skeleton has modifiers or attachments, and makes a duplicate's grips and parts follow
-/// their new skeleton.
+/// Tells the runtime whether the skeleton has modifiers, attachments or parts, and makes a duplicate's grips and parts
+/// follow their new skeleton.
 pub(super) fn scan(id: DancerId) {
     let Some(avatar) = with(|server| {
         server.backend.avatar(id).filter(|bound| bound.avatar.is_current()).map(|bound| bound.avatar.clone())
@@ -24,15 +25,18 @@ pub(super) fn scan(id: DancerId) {
     // godot-vrm gives every avatar an attachment on the head, which holds only a marker.
     let is_marker = |child: &Gd<Node>| child.get_child_count() == 1 && child.has_node("LookOffset");
     let has_attachments = children.iter_shared().any(|child| child.is_class("BoneAttachment3D") && !is_marker(&child));
+    let has_parts = children.iter_shared().any(|child| child.has_meta(ATTACHED_META));
     let (grips, loose_parts) = (Grip::find_all(&avatar), part::find_loose(&avatar.skeleton));
     let scripted_springs = springs::find_scripted(&avatar.skeleton);
 
     let clock = call(|server| {
         server.add_grips(id, &grips);
-        server.backend.avatar_mut(id)?.springs.set_scripted(scripted_springs);
+        let bound = server.backend.avatar_mut(id)?;
+        bound.springs.set_scripted(scripted_springs);
+        bound.share_new_meshes();
         let dancer = server.runtime.dancer_mut(id)?;
         (dancer.surroundings.has_modifiers, dancer.surroundings.has_attachments) = (has_modifiers, has_attachments);
-        dancer.surroundings.is_skeleton_exposed |= !loose_parts.is_empty();
+        dancer.surroundings.has_parts = has_parts;
         (!loose_parts.is_empty()).then(|| dancer.spring_clock())
     });
     for root in loose_parts {
@@ -60,7 +64,7 @@ impl Server {
 
 /// The node that follows a humanoid bone. It is made when it is first asked for.
 pub fn grip(id: DancerId, bone: HumanBone) -> Option<Gd<Node3D>> {
-    let avatar = get_unshared(id)?;
+    let avatar = get_posed(id)?;
     let is_wanted = |grip: &&Grip| grip.bone == bone && grip.is_on(&avatar.skeleton);
     if let Some(known) = with(|server| server.backend.dancers.get(id)?.grips.iter().find(is_wanted).copied()) {
         return known.node();
@@ -72,7 +76,7 @@ pub fn grip(id: DancerId, bone: HumanBone) -> Option<Gd<Node3D>> {
 }
 
 pub fn attach_part(id: DancerId, part: Gd<Node3D>) -> Result<(), String> {
-    let avatar = get_unshared(id).ok_or("there is no humanoid avatar to put it on")?;
+    let avatar = get_posed(id).ok_or("there is no humanoid avatar to put it on")?;
     let clock = with(|server| server.runtime.dancer_mut(id).map(|dancer| dancer.spring_clock()));
     part::attach(&avatar, part, clock.unwrap_or_default())
 }

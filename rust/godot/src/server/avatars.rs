@@ -37,8 +37,18 @@ pub fn prepare(id: DancerId) {
     }
 }
 
-/// Like `get`, and also stops the dancer sharing a skeleton, for callers that need it to hold the dancer's own pose.
-pub fn get_unshared(id: DancerId) -> Option<Avatar> {
+/// Like `get`, and the skeleton holds the dancer's own pose even if it was sharing another's.
+/// It shares again in the next frame, unless something has been attached to it by then.
+pub fn get_posed(id: DancerId) -> Option<Avatar> {
+    if with(|server| server.runtime.dancer(id).is_some_and(Dancer::has_leader)) {
+        // The guard is returned so that it lasts through the call's commit.
+        call(|server| server.runtime.dancer_mut(id).map(Dancer::keep_full_detail));
+    }
+    get(id)
+}
+
+/// Like `get`, and the dancer never shares a skeleton again, since a script may go on reading its own.
+pub fn get_for_script(id: DancerId) -> Option<Avatar> {
     call(|server| {
         let is_exposed = server.runtime.dancer(id)?.surroundings.is_skeleton_exposed;
         if !is_exposed {

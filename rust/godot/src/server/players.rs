@@ -1,6 +1,7 @@
 //! What the server keeps for each player, and the calls that players make.
 
 use godot::classes::BoneMap;
+use godot::classes::node::ProcessThreadGroup;
 use godot::prelude::*;
 use odori_motion::playback::Playback;
 use odori_motion::problem::Problem;
@@ -78,6 +79,7 @@ impl Server {
         let Some(dancer) = self.runtime.dancer_mut(id) else { return };
         dancer.surroundings.can_process = player.can_process();
         dancer.surroundings.viewport = player.get_viewport().map_or(0, |viewport| viewport.instance_id().to_i64());
+        dancer.surroundings.thread_group = thread_group_of(player);
         if dancer.asset().is_none() {
             self.unbound.insert(id);
             self.players[id].is_new_in_tree = true;
@@ -139,6 +141,17 @@ impl Server {
             Some(target) => alive(target),
             None => self.backend.player(id)?.get_parent(),
         }
+    }
+}
+
+/// The id of the node whose sub-thread processes this one, or 0 if the main thread does.
+fn thread_group_of(node: &Gd<Node>) -> i64 {
+    let mut nodes = std::iter::once(node.clone()).chain(ancestors(node));
+    match nodes.find(|node| node.get_process_thread_group() != ProcessThreadGroup::INHERIT) {
+        Some(owner) if owner.get_process_thread_group() == ProcessThreadGroup::SUB_THREAD => {
+            owner.instance_id().to_i64()
+        }
+        _ => 0,
     }
 }
 

@@ -20,11 +20,15 @@ pub struct Surroundings {
     /// False while the game is paused, for a dancer that pauses with it.
     pub can_process: bool,
     pub viewport: i64,
+    /// Dancers in different groups may be called from different threads at once. 0 is the main thread's.
+    pub thread_group: i64,
     pub is_avatar_in_world: bool,
     /// Something else changes the skeleton's pose after it is written.
     pub has_modifiers: bool,
     /// Something reads the skeleton's pose.
     pub has_attachments: bool,
+    /// Other skeletons follow this one.
+    pub has_parts: bool,
     /// A script has had the skeleton, and may hold on to it.
     pub is_skeleton_exposed: bool,
 }
@@ -97,6 +101,11 @@ impl Dancer {
     /// Whether anything has been written to its skeleton or its face.
     pub fn has_written(&self) -> bool {
         self.has_shown() || !self.expressions.is_empty()
+    }
+
+    /// Whether another dancer's skeleton skins it, so that its own is not posed.
+    pub fn has_leader(&self) -> bool {
+        self.sharing.leader.is_some()
     }
 
     pub fn is_active(&self) -> bool {

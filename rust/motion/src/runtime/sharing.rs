@@ -36,6 +36,8 @@ pub struct SkeletonKey {
     rate: u64,
     delay: u64,
     scene: Option<SceneId>,
+    /// A call on a leader reaches its followers' nodes, which only their own thread may touch.
+    thread_group: i64,
     looping: u8,
     is_playing: bool,
     has_springs: bool,
@@ -61,7 +63,8 @@ impl Dancer {
             && !self.pending.restores
             && transport.clock_mode == ClockMode::Idle
             && !transport.is_controlled();
-        let is_private = !self.surroundings.is_skeleton_exposed && !self.needs_full_detail();
+        let is_private =
+            !self.surroundings.is_skeleton_exposed && !self.surroundings.has_parts && !self.needs_full_detail();
         if !(is_plain && is_running && is_private && playback.mix().has_nothing_queued()) {
             return None;
         }
@@ -73,6 +76,7 @@ impl Dancer {
             rate: (playback.mix().speed_of(0) * transport.speed()).to_bits(),
             delay: scene.map_or(0, |_| settings.scene_delay.to_bits()),
             scene,
+            thread_group: self.surroundings.thread_group,
             looping: entry.looping as u8,
             is_playing: transport.is_playing(),
             has_springs: settings.has_springs,

@@ -172,7 +172,7 @@ impl VmdPlayer {
     /// Returns the skeleton that the player drives, or `null` if the avatar has no humanoid skeleton.
     #[func(gd_self)]
     fn get_skeleton(this: Gd<Self>) -> Option<Gd<Skeleton3D>> {
-        avatars::get_unshared(id_of(&this)).map(|avatar| avatar.skeleton)
+        avatars::get_for_script(id_of(&this)).map(|avatar| avatar.skeleton)
     }
 
     /// Returns the skeleton's index of a bone, given its name in [SkeletonProfileHumanoid], or -1 if there is none.

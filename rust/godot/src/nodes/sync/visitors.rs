@@ -126,7 +126,7 @@ impl DanceSync {
         let id = server::with(|server| server.manage_player(player.instance_id(), model_name, MotionFiles::default()));
         let source = Source::Visitor { peer, in_place: false };
         players::edit(id, |dancer| dancer.playback.transition_to_source(0, source, 0.0, Transition::Cut));
-        let (avatar, problems) = (avatars::get_unshared(id), players::problems(id));
+        let (avatar, problems) = (avatars::get(id), players::problems(id));
         if !this.is_instance_valid() {
             return holder.free();
         }

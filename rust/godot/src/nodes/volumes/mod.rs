@@ -226,7 +226,7 @@ impl HitVolumes {
     /// Fits the spheres again if the player's avatar has changed.
     fn fit(mut this: Gd<Self>) {
         let dancer = this.bind().dancer();
-        let avatar = dancer.and_then(avatars::get_unshared);
+        let avatar = dancer.and_then(avatars::get_posed);
         if !this.is_instance_valid() {
             return;
         }
