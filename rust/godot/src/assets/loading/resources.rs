@@ -5,7 +5,7 @@
 
 use std::sync::Mutex;
 use std::sync::mpsc::{Sender, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use godot::classes::ResourceLoader;
 use godot::classes::resource_loader::ThreadLoadStatus;
@@ -17,6 +17,8 @@ use odori_scene::cancel::Cancel;
 use super::shared::Shared;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
+/// Godot reports a load as done just before its thread lets go of it. Taking the result in between leaks an object.
+const SETTLE_TIME: Duration = Duration::from_millis(50);
 
 static REQUESTS: Mutex<Vec<Request>> = Mutex::new(Vec::new());
 
@@ -24,11 +26,23 @@ struct Request {
     /// A path is `None` if the engine refused to load it.
     paths: Vec<Option<String>>,
     reply: Sender<Vec<Option<Shared<Resource>>>>,
+    /// When one of the engine's threads was last seen working on it.
+    busy_at: Option<Instant>,
+}
+
+impl Request {
+    fn is_settled(&mut self) -> bool {
+        if self.paths.iter().flatten().any(|path| is_loading(path)) {
+            self.busy_at = Some(Instant::now());
+        }
+        self.busy_at.is_none_or(|at| at.elapsed() > SETTLE_TIME)
+    }
 }
 
 /// Blocks a worker until every path has loaded, or has failed and is `None`. The only error is cancellation.
 pub fn load_all(paths: &[String], cancel: &Cancel) -> Result<Vec<Option<Gd<Resource>>>, String> {
     let (mut loader, mut started) = (ResourceLoader::singleton(), Vec::new());
+    let is_new = paths.iter().any(|path| !loader.has_cached(path));
     // One at a time, since scripts that depend on each other do not compile reliably in parallel.
     for path in paths.iter().take_while(|_| !cancel.is_cancelled()) {
         let has_started = loader.exists(path) && loader.load_threaded_request(path) == Error::OK;
@@ -38,7 +52,7 @@ pub fn load_all(paths: &[String], cancel: &Cancel) -> Result<Vec<Option<Gd<Resou
         }
     }
     let (reply, result) = channel();
-    lock(&REQUESTS).push(Request { paths: started, reply });
+    lock(&REQUESTS).push(Request { paths: started, reply, busy_at: is_new.then(Instant::now) });
     loop {
         cancel.check()?;
         if let Ok(resources) = result.recv_timeout(POLL_INTERVAL) {
@@ -49,8 +63,7 @@ pub fn load_all(paths: &[String], cancel: &Cancel) -> Result<Vec<Option<Gd<Resou
 
 /// Passes finished loads to their workers. The main thread calls this in each frame.
 pub fn hand_over_loaded() {
-    let is_loaded = |request: &mut Request| !request.paths.iter().flatten().any(|path| is_loading(path));
-    let loaded: Vec<_> = lock(&REQUESTS).extract_if(.., is_loaded).collect();
+    let loaded: Vec<_> = lock(&REQUESTS).extract_if(.., Request::is_settled).collect();
     for request in loaded {
         hand_over(request);
     }
@@ -59,7 +72,11 @@ pub fn hand_over_loaded() {
 /// Completes the remaining loads at exit, after the workers have ended. The engine would abort them, with errors.
 pub fn finish_all() {
     let requests = std::mem::take(&mut *lock(&REQUESTS));
-    for request in requests {
+    for mut request in requests {
+        // Asking for a load's status also serves the renderer, which the load may be waiting for.
+        while !request.is_settled() {
+            std::thread::sleep(POLL_INTERVAL);
+        }
         hand_over(request);
     }
 }
