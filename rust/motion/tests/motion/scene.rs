@@ -154,13 +154,13 @@ fn a_new_speed_does_not_finish_a_dancer_that_was_sought_past_its_end() {
 }
 
 #[test]
-fn a_handler_that_rewinds_the_scene_cancels_finished() {
+fn a_handler_that_rewinds_the_scene_cancels_its_finished_but_not_its_dancers() {
     let (mut world, dancer, scene) = solo();
     let frame = FrameTime { delta: 3.0, time_scale: 1.0, now: 3.0 };
     world.runtime.advance(ClockMode::Idle, frame, &mut world.engine);
     world.runtime.finish_tick(ClockMode::Idle, None, &mut world.engine);
     world.call_scene(scene, |clock| clock.seek(0.0));
-    assert_eq!(world.take_playback_events(dancer), ["track_finished"]);
+    assert_eq!(world.take_playback_events(dancer), ["track_finished", "Finished"]);
     assert!(world.scene_events.is_empty());
 }
 

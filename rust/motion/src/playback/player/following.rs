@@ -22,7 +22,6 @@ impl Playback {
         }
         self.copy_scene_state(scene);
         self.jump(scene.time() - delay);
-        self.has_finished &= self.is_over;
     }
 
     /// Requests a redraw as after a seek, so that the next commit writes the pose.
