@@ -238,8 +238,7 @@ impl SceneClock {
         if !self.is_ready {
             return self.clock.restart_at(time);
         }
-        (self.time, self.ticked_at) = (time.min(self.length), None);
-        (self.has_ended, self.has_finished) = (false, false);
+        (self.time, self.has_ended, self.ticked_at) = (time.min(self.length), false, None);
         self.transport.is_playing = plays && self.has_content;
         self.restart_clock();
         self.changes.push(SceneChange::Sought);

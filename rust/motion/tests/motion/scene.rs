@@ -154,14 +154,14 @@ fn a_new_speed_does_not_finish_a_dancer_that_was_sought_past_its_end() {
 }
 
 #[test]
-fn a_handler_that_rewinds_the_scene_cancels_its_finished_but_not_its_dancers() {
+fn a_scene_and_its_dancers_finish_though_an_earlier_handler_rewinds_it() {
     let (mut world, dancer, scene) = solo();
     let frame = FrameTime { delta: 3.0, time_scale: 1.0, now: 3.0 };
     world.runtime.advance(ClockMode::Idle, frame, &mut world.engine);
     world.runtime.finish_tick(ClockMode::Idle, None, &mut world.engine);
     world.call_scene(scene, |clock| clock.seek(0.0));
     assert_eq!(world.take_playback_events(dancer), ["track_finished", "Finished"]);
-    assert!(world.scene_events.is_empty());
+    assert!(matches!(world.scene_events[..], [Event::Finished]));
 }
 
 #[test]
