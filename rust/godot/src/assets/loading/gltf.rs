@@ -29,8 +29,8 @@ pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<P
     if let Some(vrm) =
         prepared.vrm.as_ref().filter(|_| settings::get("loading/use_godot_vrm") && godot_vrm::is_installed())
     {
-        let _godot_vrm = finder.cancel.wait_for(&godot_vrm::ONE_AT_A_TIME)?;
-        let addon = godot_vrm::load_addon(vrm.version, &finder.cancel)?;
+        let mut addon = finder.cancel.wait_for(&godot_vrm::ADDON)?;
+        addon.load(vrm.version, &finder.cancel)?;
         let fell_back = |cause| {
             problems
                 .push(Problem::warning(asset.name(), format!("godot-vrm failed, so it has plain materials: {cause}")))

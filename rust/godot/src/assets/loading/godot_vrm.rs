@@ -3,6 +3,7 @@
 //! glTF extensions are registered for the whole process, so registering godot-vrm's would change the user's own loads.
 //! One relay is registered instead, which forwards its calls to godot-vrm only for loads that ask for it.
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use godot::classes::{
@@ -14,6 +15,7 @@ use odori_motion::threads::lock;
 use odori_scene::cancel::Cancel;
 use odori_scene::model::{Vrm, VrmVersion};
 
+use super::shared::Shared;
 use super::{resources, workers};
 use crate::convert::alive;
 
@@ -33,8 +35,8 @@ const EXTENSIONS: &str = "odori_extensions";
 /// godot-vrm skips a state whose additional data has this key.
 pub const PROCESSED: &str = "vrm/already_processed";
 
-/// godot-vrm's scripts were not written to run on several threads at once.
-pub static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+/// An import holds this lock throughout, since godot-vrm's scripts were not written to run on several threads at once.
+pub static ADDON: Mutex<Addon> = Mutex::new(Addon(BTreeMap::new()));
 static REGISTERED: Mutex<Option<InstanceId>> = Mutex::new(None);
 
 pub fn register() {
@@ -65,34 +67,51 @@ pub fn is_installed() -> bool {
     ResourceLoader::singleton().exists(&format!("{FOLDER}/{}", V0_SCRIPTS[0]))
 }
 
-/// godot-vrm's scripts for one version of VRM, and its shaders.
-pub struct Addon {
-    scripts: Vec<(String, Option<Gd<Resource>>)>,
-    /// Kept loaded because the scripts `load()` them, which on a worker is safe only if they are loaded already.
-    _shaders: Vec<Option<Gd<Resource>>>,
+/// godot-vrm's scripts and shaders by their paths, kept from the first import that needs them.
+pub struct Addon(BTreeMap<String, Shared<Resource>>);
+
+impl Addon {
+    /// Loads what a version of VRM still needs. Returns an error only if the load is cancelled.
+    pub fn load(&mut self, version: VrmVersion, cancel: &Cancel) -> Result<(), String> {
+        let mut paths: Vec<_> = script_paths(version).collect();
+        // The scripts `load()` the shaders, which on a worker is safe only if they are loaded already.
+        for name in ResourceLoader::singleton().list_directory(SHADER_FOLDER).as_slice() {
+            if name.ends_with(".gdshader") {
+                paths.push(format!("{SHADER_FOLDER}/{name}"));
+            }
+        }
+        paths.retain(|path| !self.0.contains_key(path));
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let loaded = resources::load_all(&paths, cancel)?;
+        for (path, resource) in paths.into_iter().zip(loaded) {
+            if let Some(resource) = resource {
+                self.0.insert(path, Shared::new(resource));
+            }
+        }
+        Ok(())
+    }
 }
 
-/// Returns an error only if the load is cancelled.
-pub fn load_addon(version: VrmVersion, cancel: &Cancel) -> Result<Addon, String> {
+pub fn forget_addon() {
+    lock(&ADDON).0.clear();
+}
+
+fn script_paths(version: VrmVersion) -> impl Iterator<Item = String> {
     let names = if version == VrmVersion::V0 { V0_SCRIPTS } else { V1_SCRIPTS };
-    let mut paths: Vec<_> = names.iter().map(|name| format!("{FOLDER}/{name}")).collect();
-    let shaders =
-        ResourceLoader::singleton().list_directory(SHADER_FOLDER).to_vec().into_iter().map(|name| name.to_string());
-    paths.extend(shaders.filter(|name| name.ends_with(".gdshader")).map(|name| format!("{SHADER_FOLDER}/{name}")));
-    let mut loaded = resources::load_all(&paths, cancel)?;
-    let shaders = loaded.split_off(names.len());
-    Ok(Addon { scripts: paths.into_iter().zip(loaded).collect(), _shaders: shaders })
+    names.iter().map(|name| format!("{FOLDER}/{name}"))
 }
 
 /// Makes a `GltfState` whose load goes through godot-vrm.
 pub fn new_state(vrm: &Vrm, addon: &Addon) -> Result<Gd<GltfState>, String> {
-    let delegate = |(path, script): &(String, Option<Gd<Resource>>)| {
-        let script = script.clone().and_then(|script| script.try_cast::<Script>().ok());
+    let delegate = |path: String| {
+        let script = addon.0.get(&path).and_then(|script| script.get().try_cast::<Script>().ok());
         let mut script = script.filter(|script| script.can_instantiate()).ok_or(format!("{path} does not load"))?;
         Ok::<_, String>(script.call("new", &[]))
     };
     let mut state = GltfState::new_gd();
-    state.set_meta(DELEGATES, &addon.scripts.iter().map(delegate).collect::<Result<VarArray, _>>()?.to_variant());
+    state.set_meta(DELEGATES, &script_paths(vrm.version).map(delegate).collect::<Result<VarArray, _>>()?.to_variant());
     state.set_meta(EXTENSIONS, &vrm.extensions.iter().map(GString::from).collect::<PackedStringArray>().to_variant());
     // These are the defaults of godot-vrm's editor importer. godot-vrm logs an error for each that is unset.
     for (key, value) in [("vrm/head_hiding_method", 0), ("vrm/first_person_layers", 2), ("vrm/third_person_layers", 4)]

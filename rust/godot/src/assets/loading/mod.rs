@@ -55,5 +55,6 @@ pub fn end_frame() {
 pub fn shut_down() {
     workers::shut_down();
     resources::finish_all();
+    godot_vrm::forget_addon();
     host::forget_resources();
 }
