@@ -286,8 +286,9 @@ impl SceneClock {
 
     /// A scene that is left paused at its end has ended, as if it had played there by itself.
     fn end_external_control(&mut self, music: &mut Option<&mut dyn Music>) {
-        self.stops_music = true;
-        self.update_music(music);
+        if let Some(music) = music {
+            music.stop();
+        }
         if !self.transport.is_playing && !self.is_looping && self.is_at_end(self.time, true) {
             self.has_ended = true;
             self.changes.push(SceneChange::Paused);

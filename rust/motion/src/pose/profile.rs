@@ -33,7 +33,7 @@ pub struct RetargetProfile {
     pub foot_scale: Vec3A,
     pub move_scale: Vec3A,
     pub root_motion_scale: Vec3A,
-    rotation_limit: Option<Box<PerBone<Option<RotationLimit>>>>,
+    limits: Option<Box<PerBone<Option<RotationLimit>>>>,
 }
 
 pub struct SideProfile {
@@ -95,13 +95,13 @@ impl RetargetProfile {
             }
         });
 
-        let rotation_limit = PerBone::from_fn(|bone| {
+        let limits = PerBone::from_fn(|bone| {
             let (ratio, limit) = (adjust.ratio[bone], adjust.limit[bone]);
             ratio
                 .or(limit)
                 .map(|_| RotationLimit { ratio: ratio.unwrap_or(1.0), limit: limit.unwrap_or(f32::INFINITY) })
         });
-        let is_damped = rotation_limit.iter().any(|(_, rotation_limit)| rotation_limit.is_some());
+        let has_limits = limits.iter().any(|(_, limit)| limit.is_some());
         Self {
             pivots,
             retarget: Retarget::new(rig, &stance),
@@ -110,7 +110,7 @@ impl RetargetProfile {
             foot_scale: scale(options.foot_scale),
             move_scale: if options.in_place { Vec3A::ZERO } else { scale(options.move_scale) },
             root_motion_scale: scale(options.move_scale).with_y(0.0),
-            rotation_limit: is_damped.then(|| Box::new(rotation_limit)),
+            limits: has_limits.then(|| Box::new(limits)),
             stance,
         }
     }
@@ -118,8 +118,8 @@ impl RetargetProfile {
     /// A bone's keyed rotation after the ratio and limit of the body-adjust file.
     #[inline]
     pub fn limited(&self, bone: HumanBone, keyed: Quat) -> Quat {
-        match self.rotation_limit.as_ref().and_then(|rotation_limit| rotation_limit[bone]) {
-            Some(rotation_limit) => rotation_limit.apply(keyed),
+        match self.limits.as_ref().and_then(|limits| limits[bone]) {
+            Some(limit) => limit.apply(keyed),
             None => keyed,
         }
     }

@@ -18,7 +18,7 @@ pub struct Retarget {
 }
 
 /// A bone's rotation in the dancer's space is `posed · stance · rest`. Its parent's is the same with the humanoid
-/// parent's values, so its local rotation is `before · humanoid_parent's posed⁻¹ · posed · after`.
+/// parent's values, so its local rotation is `before · parent's posed⁻¹ · posed · after`.
 struct Link {
     before: Quat,
     after: Quat,
