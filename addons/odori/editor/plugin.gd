@@ -16,6 +16,11 @@ func _enter_tree() -> void:
 	add_control_to_container(CONTAINER_SPATIAL_EDITOR_BOTTOM, _bar)
 	_inspector = Inspector.new()
 	add_inspector_plugin(_inspector)
+	# The editor tells a plugin only of later selections.
+	var edited := EditorInterface.get_inspector().get_edited_object()
+	if _handles(edited):
+		_edit(edited)
+		_make_visible(true)
 
 
 func _exit_tree() -> void:

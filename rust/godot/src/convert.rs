@@ -1,6 +1,6 @@
 //! Converts between the engine's values and plain Rust ones.
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3, Vec4};
 use godot::prelude::*;
 use serde_json::Value;
 
@@ -62,6 +62,11 @@ impl ToEngine for Affine3A {
         let [x, y, z, origin] = self.to_cols_array_2d().map(Vector3::from_array);
         Transform3D::from_cols(x, y, z, origin)
     }
+}
+
+/// A linear colour as the engine's properties hold it.
+pub fn srgb_color(linear: Vec4) -> Color {
+    Color::from_rgba(linear.x.max(0.0), linear.y.max(0.0), linear.z.max(0.0), linear.w).linear_to_srgb()
 }
 
 pub fn to_variant(value: &Value) -> Variant {

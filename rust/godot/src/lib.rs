@@ -35,6 +35,7 @@ unsafe impl ExtensionLibrary for Odori {
                 motion_loader::register();
                 server::start();
             }
+            InitStage::Editor if Os::singleton().has_feature("editor") => editor::help::rename_loop(),
             InitStage::MainLoop => loading::stop_workers_with_the_tree(),
             _ => {}
         }

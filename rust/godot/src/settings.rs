@@ -19,6 +19,7 @@ fn defaults() -> Vec<(&'static str, Variant)> {
         ("loading/sequential", false.to_variant()),
         ("loading/resource_folder", "res://resources".to_variant()),
         ("loading/use_godot_vrm", true.to_variant()),
+        ("loading/toon_shading", true.to_variant()),
         ("web/enabled", web.enabled.to_variant()),
         ("web/allowed_hosts", PackedStringArray::new().to_variant()),
         ("web/timeout", web.timeout.as_secs_f64().to_variant()),
@@ -88,9 +89,17 @@ pub fn for_load(zip_password: &GString) -> Settings {
 
 /// The mask of the physics layer named `foot IK target`, as in AnimLite, or else of the first layer.
 pub fn default_ground_mask() -> u32 {
+    layer_mask("3d_physics", "foot IK target").unwrap_or(1)
+}
+
+/// The mask of the render layer that a visitor's own camera leaves out: the one named `third person`, or else the last.
+pub fn third_person_mask() -> u32 {
+    layer_mask("3d_render", "third person").unwrap_or(1 << 19)
+}
+
+fn layer_mask(kind: &str, name: &str) -> Option<u32> {
     let project = ProjectSettings::singleton();
-    let is_named = |layer: &u32| {
-        project.get_setting(&format!("layer_names/3d_physics/layer_{}", layer + 1)).to_string() == "foot IK target"
-    };
-    1 << (0..32).find(is_named).unwrap_or(0)
+    let is_named =
+        |layer: &u32| project.get_setting(&format!("layer_names/{kind}/layer_{}", layer + 1)).to_string() == name;
+    (0..32).find(is_named).map(|layer| 1 << layer)
 }

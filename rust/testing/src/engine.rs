@@ -29,6 +29,7 @@ pub struct FakeAvatar {
     pub discards_poses: bool,
     pub pose: Option<Pose>,
     pub is_coarse: bool,
+    pub are_outlines_hidden: bool,
 }
 
 /// One body, whose height depends on X and Z.
@@ -126,6 +127,10 @@ impl Backend for FakeEngine {
     }
 
     fn write_face(&mut self, _dancer: DancerId, _face: &Face, _influence: f32) {}
+
+    fn show_outlines(&mut self, dancer: DancerId, are_shown: bool) {
+        self.avatar(dancer).are_outlines_hidden = !are_shown;
+    }
 
     fn restore(&mut self, dancer: DancerId) {
         self.avatar(dancer).pose = None;

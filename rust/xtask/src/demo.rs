@@ -10,6 +10,9 @@ use crate::godot::Godot;
 use crate::tools::{self, Screen};
 use crate::{addon, fixtures, process, project};
 
+/// The same as in `project.godot`.
+const VIEWER_RENDERER: &str = "mobile";
+
 pub fn build(godot: &Godot) -> Result<()> {
     addon::build()?;
     fixtures::write_sample()?;
@@ -46,7 +49,7 @@ pub fn movie(out: &str, layers: &[&str]) -> Result<()> {
     let (mut command, layers) = prepare(layers, false)?;
     let screen = (!tools::has_display()).then(Screen::start).transpose()?;
     if let Some(screen) = &screen {
-        screen.show(&mut command);
+        screen.show(&mut command, VIEWER_RENDERER);
     }
     process::run(command.arg("--write-movie").arg(std::path::absolute(out)?).arg("--").args(layers))
 }
@@ -61,7 +64,7 @@ pub fn run(layers: &[&str]) -> Result<()> {
         return process::run(command.arg("--").args(layers));
     }
     let (screen, sheet) = (Screen::start()?, project::scratch("demo")?.join("contact-sheet.png"));
-    screen.show(&mut command);
+    screen.show(&mut command, VIEWER_RENDERER);
     command.args(["--script", "demo/contact_sheet.gd", "--"]).arg(&sheet).args(layers);
     let output = process::capture(command, Duration::from_secs(600), |line| eprintln!("{line}"))?;
     match output.fault {

@@ -1,8 +1,9 @@
 //! Runs each file of `tests/cases` in a Godot of its own, and judges its tests by everything that was printed.
 //!
-//! A file's `## Runs:` line may ask for `real-time` (frames follow the wall clock), `rendered` (a window), `full-disk`,
-//! or a new project: `alone` (with only the addon), `editor`, `exported` (perhaps `as-android`), `godot-vrm`, `jolt`
-//! or `threaded` physics. A new project also gets the files of `tests/projects/NAME`.
+//! A file's `## Runs:` line may ask for `real-time` (frames follow the wall clock), `rendered` (a window, on
+//! Compatibility unless `mobile` or `forward_plus` is named), `full-disk`, or a new project: `alone` (with only the
+//! addon), `editor`, `exported` (perhaps `as-android`), `godot-vrm`, `jolt` or `threaded` physics.
+//! A new project also gets the files of `tests/projects/NAME`.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -80,8 +81,9 @@ fn run_file(godot: &Godot, addon: &Path, name: &str, mode: &str) -> Result<Outpu
         command = limited;
     }
     let screen = mode.contains("rendered").then(Screen::start).transpose()?;
+    let renderer = ["mobile", "forward_plus"].into_iter().find(|name| mode.contains(name));
     match &screen {
-        Some(screen) => screen.show(&mut command),
+        Some(screen) => screen.show(&mut command, renderer.unwrap_or("gl_compatibility")),
         None => _ = command.arg("--headless"),
     }
     if !mode.contains("real-time") {

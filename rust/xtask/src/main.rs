@@ -3,6 +3,7 @@
 mod addon;
 mod android;
 mod bench;
+mod compare;
 mod demo;
 mod engine_tests;
 mod fixtures;
@@ -25,6 +26,7 @@ cargo xtask movie OUT [SCENE...]   render the sample, or a scene, to an .avi or 
 cargo xtask test [NAME]            format, lint and all tests; with NAME, only the in-engine test files that match it
 cargo xtask build                  leave an optimised library in addons/odori/bin
 cargo xtask bench [NAME]           measure speed on the corpus; with NAME, only the benchmarks that match it
+cargo xtask compare [MODEL...]     measure the pictures of the sample and other avatars against three-vrm's
 cargo xtask android                build the Quest library; with no NDK, only check that it compiles
 cargo xtask headset                check the viewer on a simulated OpenXR headset, and save the stereo picture
 cargo xtask viewer PRESET OUT      export the viewer: Linux, Windows, macOS or Quest
@@ -51,6 +53,7 @@ fn run(arguments: &[&str]) -> Result<()> {
         ["test", name @ ..] if name.len() < 2 => test::run(name.first().copied()),
         ["build"] => addon::build().map(|library| println!("{}", library.display())),
         ["bench", name @ ..] if name.len() < 2 => bench::run(name.first().unwrap_or(&"")),
+        ["compare", models @ ..] => compare::run(models),
         ["game"] => demo::game(),
         ["android"] => android::run(),
         ["headset"] => headset::run(),

@@ -114,10 +114,10 @@ impl Screen {
         }
     }
 
-    /// For Godot.
-    pub fn show(&self, command: &mut Command) {
+    /// For Godot. `renderer` is one of its rendering methods.
+    pub fn show(&self, command: &mut Command, renderer: &str) {
         self.attach(command);
-        command.args(["--rendering-method", "gl_compatibility", "--audio-driver", "Dummy"]);
+        command.args(["--rendering-method", renderer, "--audio-driver", "Dummy"]);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads files through the engine.
 
-use godot::classes::FileAccess;
 use godot::classes::file_access::ModeFlags;
+use godot::classes::{FileAccess, ResourceUid};
 use godot::prelude::*;
 
 /// Reads a file at any path that the engine understands, including one packed into an export.
@@ -14,4 +14,11 @@ pub fn read_file(path: &GString) -> Result<PackedByteArray, String> {
         None if FileAccess::file_exists(path) => Err("it cannot be opened".into()),
         None => Err("there is no such file".into()),
     }
+}
+
+/// The `res://` path that a `uid://` stands for.
+pub fn path_of_uid(uid: &str) -> Option<String> {
+    let uids = ResourceUid::singleton();
+    let id = uids.text_to_id(uid);
+    uids.has_id(id).then(|| uids.get_id_path(id).to_string())
 }

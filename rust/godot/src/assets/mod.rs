@@ -7,4 +7,5 @@ pub mod loading;
 pub mod motion;
 pub mod motion_loader;
 
-mod skin;
+pub mod skin;
+pub mod toon;

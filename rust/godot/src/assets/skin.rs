@@ -75,6 +75,24 @@ pub fn skin_points(
     }
 }
 
+/// The bone of each of a mesh's binds, or else the bone that the mesh is attached to. One that is missing is -1.
+pub fn bind_bones(instance: &Gd<MeshInstance3D>, skeleton: &Gd<Skeleton3D>) -> Vec<i32> {
+    if let Some(skin) = instance.get_skin() {
+        let bone = |index| {
+            let name = skin.get_bind_name(index);
+            if name.is_empty() { skin.get_bind_bone(index) } else { skeleton.find_bone(&name.to_string()) }
+        };
+        return (0..skin.get_bind_count()).map(bone).collect();
+    }
+    let attachment = ancestors(instance).find_map(|node| node.try_cast::<BoneAttachment3D>().ok());
+    // godot-vrm renames bones, and leaves their attachments with the old names.
+    let bone = |attachment: Gd<BoneAttachment3D>| match skeleton.find_bone(&attachment.get_bone_name()) {
+        -1 => attachment.get_bone_idx(),
+        named => named,
+    };
+    attachment.map(bone).into_iter().collect()
+}
+
 /// Returns the transform to apply to a mesh's vertices, and the index in `binds` of each of the mesh's own binds. A
 /// mesh under a `BoneAttachment3D` becomes skinned to that bone.
 pub fn binding(
@@ -92,16 +110,11 @@ pub fn binding(
         if instance.get_transform() != Transform3D::IDENTITY {
             return None;
         }
-        let bind = |index| {
-            let name = skin.get_bind_name(index);
-            let bone = if name.is_empty() { skin.get_bind_bone(index) } else { skeleton.find_bone(&name.to_string()) };
-            binds.index((bone.max(0), skin.get_bind_pose(index)))
-        };
-        Some((Transform3D::IDENTITY, (0..skin.get_bind_count()).map(bind).collect()))
+        let bones = (0..).zip(bind_bones(instance, skeleton));
+        let own_binds = bones.map(|(index, bone)| binds.index((bone.max(0), skin.get_bind_pose(index))));
+        Some((Transform3D::IDENTITY, own_binds.collect()))
     } else if let Some(attachment) = attachment {
-        // godot-vrm renames bones, and leaves their attachments with the old names.
-        let named = is_ours(attachment.get_parent())?.find_bone(&attachment.get_bone_name());
-        let bone = [named, attachment.get_bone_idx()].into_iter().find(|&bone| bone >= 0)?;
+        let bone = bind_bones(instance, is_ours(attachment.get_parent())?).pop().filter(|&bone| bone >= 0)?;
         Some((transform_within(&node, &attachment.upcast()), vec![binds.index((bone, Transform3D::IDENTITY))]))
     } else {
         Some((transform_within(&node, root), Vec::new()))

@@ -2,15 +2,15 @@
 
 use super::bone_writer::BoneWriter;
 use super::face_writer::FaceWriter;
+use super::modifiers::Modifiers;
 use super::shared_skin::SharedSkin;
-use super::springs::SpringModifiers;
 use super::terrain::Queries;
 use crate::assets::avatar::Avatar;
 
 /// Dropping it leaves the pose as it is, and undoes everything else.
 pub struct BoundAvatar {
     pub avatar: Avatar,
-    pub springs: SpringModifiers,
+    pub modifiers: Modifiers,
     pub(super) bones: BoneWriter,
     pub(super) face: FaceWriter,
     pub(super) ground: Option<Box<Queries>>,
@@ -20,7 +20,7 @@ pub struct BoundAvatar {
 impl BoundAvatar {
     pub fn new(avatar: Avatar) -> Self {
         let (bones, face) = (BoneWriter::default(), FaceWriter::new(&avatar));
-        Self { avatar, springs: SpringModifiers::default(), bones, face, ground: None, shared_skin: None }
+        Self { avatar, modifiers: Modifiers::default(), bones, face, ground: None, shared_skin: None }
     }
 
     /// Undoes every write to the bones and the face.

@@ -5,16 +5,18 @@
 pub mod attach;
 pub mod bodies;
 pub mod camera;
+pub mod first_person;
 pub mod grip;
+pub mod modifiers;
 pub mod music;
 pub mod part;
 pub mod shared_skin;
-pub mod springs;
 
 mod bone_writer;
 mod bound_avatar;
 mod face_writer;
 mod ground_overlay;
+mod material_writer;
 mod terrain;
 
 use std::collections::HashMap;
@@ -34,9 +36,9 @@ pub use bound_avatar::BoundAvatar;
 
 use crate::convert::{ToPlain, alive};
 use grip::Grip;
+use modifiers::RunLatePasses;
 use music::MusicPlayer;
 use shared_skin::SharedSkin;
-use springs::RunLateSprings;
 use terrain::Queries;
 
 pub struct EngineBackend {
@@ -49,7 +51,7 @@ pub struct EngineBackend {
     /// How many physics queries have been made since this was last reset.
     pub query_count: u32,
     foot_signals: [StringName; 2],
-    run_late_springs: RunLateSprings,
+    run_late_passes: RunLatePasses,
 }
 
 pub struct DancerNodes {
@@ -68,7 +70,7 @@ pub enum Gaze {
 }
 
 impl EngineBackend {
-    pub fn new(run_late_springs: RunLateSprings) -> Self {
+    pub fn new(run_late_passes: RunLatePasses) -> Self {
         Self {
             dancers: SecondaryMap::new(),
             music: SecondaryMap::new(),
@@ -76,7 +78,7 @@ impl EngineBackend {
             moved_grips: Vec::new(),
             query_count: 0,
             foot_signals: ["foot_landed", "foot_lifted"].map(StringName::from),
-            run_late_springs,
+            run_late_passes,
         }
     }
 
@@ -157,6 +159,12 @@ impl Backend for EngineBackend {
         }
     }
 
+    fn show_outlines(&mut self, dancer: DancerId, are_shown: bool) {
+        if let Some(bound) = self.avatar_mut(dancer) {
+            bound.face.materials.show_outlines(are_shown);
+        }
+    }
+
     fn restore(&mut self, dancer: DancerId) {
         if let Some(bound) = self.avatar_mut(dancer) {
             bound.restore();
@@ -164,9 +172,9 @@ impl Backend for EngineBackend {
     }
 
     fn set_driving(&mut self, dancer: DancerId, driving: Driving) {
-        let run = self.run_late_springs;
+        let run = self.run_late_passes;
         if let Some(bound) = self.avatar_mut(dancer) {
-            bound.springs.set_driving(driving, &bound.avatar.skeleton, dancer, run);
+            bound.modifiers.set_driving(driving, &bound.avatar.skeleton, dancer, run);
         }
     }
 

@@ -6,12 +6,14 @@ use glam::Affine3A;
 use godot::classes::node::InternalMode;
 use godot::classes::{ArrayMesh, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
+use odori_motion::avatar::{AvatarDescription, ConstraintModel};
+use odori_motion::pose::constraints;
 use odori_motion::pose::springs::{Discontinuity, Springs};
 use odori_motion::runtime::SpringClock;
 use odori_motion::threads::lock;
 
 use super::attach::put_under;
-use super::springs::{read_bone, write_rotations};
+use super::modifiers::SkeletonPose;
 use crate::assets::avatar::{ATTACHED_META, Avatar, godot_vrm_root, humanoid_of, is_attached, stored_description};
 use crate::convert::{ToEngine, ToPlain, alive, find_all, transform_within};
 
@@ -53,6 +55,12 @@ pub fn add_follower(avatar: &Avatar, mut root: Gd<Node>, clock: SpringClock) -> 
     }
 
     let description = stored_description(&skeleton).filter(|_| godot_vrm_root(&skeleton).is_none());
+    let own_constraints = |description: &AvatarDescription| {
+        let follows = |bone: usize| links.iter().any(|link| link.bone as usize == bone && link.leader.is_some());
+        let own: Vec<_> = description.constraints.iter().filter(|it| !follows(it.bone)).copied().collect();
+        ConstraintModel::new(&description.skeleton, &own)
+    };
+    let constraints = description.as_deref().map(own_constraints).unwrap_or_default();
     let springs = description.map(|description| description.springs()).filter(|springs| !springs.is_empty());
     let follower = Gd::from_init_fn(|base| OdoriPart {
         clock,
@@ -64,6 +72,7 @@ pub fn add_follower(avatar: &Avatar, mut root: Gd<Node>, clock: SpringClock) -> 
         globals: vec![Affine3A::IDENTITY; links.len()],
         links,
         shapes: shape_pairs(&avatar.root, &root),
+        constraints,
         springs: springs.map(|springs| Springs::new(Arc::new(springs))),
         base,
     });
@@ -150,6 +159,7 @@ struct OdoriPart {
     links: Vec<Link>,
     globals: Vec<Affine3A>,
     shapes: Vec<(Shape, Shape)>,
+    constraints: ConstraintModel,
     springs: Option<Springs>,
     base: Base<Node>,
 }
@@ -181,6 +191,7 @@ impl OdoriPart {
             };
         }
         self.copy_shapes();
+        constraints::apply(&self.constraints, &mut SkeletonPose(&mut skeleton));
         self.run_springs(&mut skeleton);
     }
 }
@@ -207,7 +218,6 @@ impl OdoriPart {
             _ => (0.0, Discontinuity::Seek),
         };
         let transform = skeleton.get_global_transform().plain().into();
-        springs.advance(delta, transform, discontinuity, |bone, rest| read_bone(skeleton, bone, rest));
-        write_rotations(skeleton, springs.rotations());
+        springs.apply(delta, transform, discontinuity, &mut SkeletonPose(skeleton));
     }
 }

@@ -7,7 +7,7 @@ use odori_scene::cancel::Cancel;
 use odori_scene::export::{ExportDependencies, holds_scene, is_on_web};
 use odori_scene::source::{Finder, Kind, LayerSource, Trust, has_extension};
 
-use crate::assets::files::read_file;
+use crate::assets::files::{path_of_uid, read_file};
 use crate::assets::loading;
 use crate::convert::to_json;
 
@@ -59,7 +59,11 @@ impl Search {
     fn add_text(&mut self, source: &str, owner: &str) {
         self.has_registrations |= source.contains("register_resource");
         let plays_scenes = source.contains("DanceScene") || source.contains("ModelCache");
-        for path in quoted(source, "res://").filter(|path| !path.contains(['%', '{', '*'])) {
+        // A saved scene's header names its dependencies by uid, and the engine packs those itself.
+        let by_uid = source.lines().filter(|line| !line.starts_with('[')).flat_map(|line| quoted(line, "uid://"));
+        let by_uid: Vec<_> = by_uid.filter_map(path_of_uid).collect();
+        let body = source.lines().filter(|line| !is_imported_avatar(line)).flat_map(|line| quoted(line, "res://"));
+        for path in body.chain(by_uid.iter().map(String::as_str)).filter(|path| !path.contains(['%', '{', '*'])) {
             let file = path.to_ascii_lowercase().find(".zip/").map_or(path, |at| &path[..at + 4]);
             let own_kind = [Kind::Motion, Kind::Model].into_iter().find(|kind| has_extension(path, kind.extensions()));
             if let Some(kind) = own_kind.filter(|_| !has_extension(path, &["glb", "gltf"])) {
@@ -131,6 +135,11 @@ fn quoted<'a>(source: &'a str, start: &'a str) -> impl Iterator<Item = &'a str> 
             Some(line[at..].split_once(quote)?.0.trim_end_matches('\\'))
         })
     })
+}
+
+/// Whether a line of a saved scene refers to what was imported from a model, and so does not need the file itself.
+fn is_imported_avatar(line: &str) -> bool {
+    line.starts_with(r#"[ext_resource type="PackedScene""#)
 }
 
 fn has_dance_extension(name: &str) -> bool {

@@ -10,7 +10,7 @@ use super::avatars::{get, get_posed};
 use super::{Server, call, with};
 use crate::assets::avatar::ATTACHED_META;
 use crate::backend::grip::Grip;
-use crate::backend::{part, springs};
+use crate::backend::{modifiers, part};
 
 /// Tells the runtime whether the skeleton has modifiers, attachments or parts, and makes a duplicate's grips and parts
 /// follow their new skeleton.
@@ -27,12 +27,12 @@ pub(super) fn scan(id: DancerId) {
     let has_attachments = children.iter_shared().any(|child| child.is_class("BoneAttachment3D") && !is_marker(&child));
     let has_parts = children.iter_shared().any(|child| child.has_meta(ATTACHED_META));
     let (grips, loose_parts) = (Grip::find_all(&avatar), part::find_loose(&avatar.skeleton));
-    let scripted_springs = springs::find_scripted(&avatar.skeleton);
+    let scripted = modifiers::find_scripted(&avatar.skeleton);
 
     let clock = call(|server| {
         server.add_grips(id, &grips);
         let bound = server.backend.avatar_mut(id)?;
-        bound.springs.set_scripted(scripted_springs);
+        bound.modifiers.set_scripted(scripted);
         bound.share_new_meshes();
         let dancer = server.runtime.dancer_mut(id)?;
         (dancer.surroundings.has_modifiers, dancer.surroundings.has_attachments) = (has_modifiers, has_attachments);

@@ -9,7 +9,8 @@ use super::attachments::scan;
 use super::watcher::SkeletonWatcher;
 use super::{Server, call, text_files, with};
 use crate::assets::avatar::Avatar;
-use crate::backend::{BoundAvatar, part, shared_skin, springs};
+use crate::backend::modifiers::SkeletonPose;
+use crate::backend::{BoundAvatar, part, shared_skin};
 use crate::convert::{ToPlain, find_all, is_editor};
 use crate::problems;
 
@@ -162,17 +163,12 @@ pub(super) fn find_changes(delta: f64) {
     }
 }
 
-pub(super) fn run_late_springs(id: DancerId, skeleton: &mut Skeleton3D) {
+pub(super) fn run_late_passes(id: DancerId, skeleton: &mut Skeleton3D) {
     with(|server| {
         if !server.backend.avatar(id).is_some_and(|bound| bound.avatar.is_current()) {
             return;
         }
         let transform = skeleton.get_global_transform().plain().into();
-        let Some(own) =
-            server.runtime.run_late_springs(id, transform, |bone, rest| springs::read_bone(skeleton, bone, rest))
-        else {
-            return;
-        };
-        springs::write_rotations(skeleton, own.rotations());
+        server.runtime.run_late_passes(id, transform, &mut SkeletonPose(skeleton));
     });
 }

@@ -62,7 +62,7 @@ impl Server {
     fn new() -> Self {
         Self {
             runtime: Runtime::default(),
-            backend: EngineBackend::new(avatars::run_late_springs),
+            backend: EngineBackend::new(avatars::run_late_passes),
             players: SecondaryMap::new(),
             scenes: SecondaryMap::new(),
             spheres: Arc::default(),

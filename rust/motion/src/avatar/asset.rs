@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex, Weak};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{AvatarDescription, FaceModel, GazeModel, Rig, SpringModel};
+use super::{AvatarDescription, ConstraintModel, FaceModel, GazeModel, Rig, SpringModel};
 use crate::threads::lock;
 
 /// Raise it when `AvatarDescription` changes, so that bytes from an older build are refused.
-const FORMAT_VERSION: u8 = 1;
+const FORMAT_VERSION: u8 = 2;
 
 /// A hash of content, so it is the same in every run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +37,7 @@ pub struct AvatarAsset {
     rig: Arc<Rig>,
     face: Arc<FaceModel>,
     gaze: Option<GazeModel>,
+    constraints: Arc<ConstraintModel>,
     springs: Arc<SpringModel>,
 }
 
@@ -54,12 +55,14 @@ impl AvatarAsset {
             description.expressions.clone(),
         );
         let gaze = description.gaze.filter(|gaze| !gaze.by_expression || face.has_looks());
+        let body = (skeleton, gaze, &description.constraints, &description.spring_joints, &description.colliders);
         Ok(Self {
             id: AssetId::of(&*description),
-            body_id: AssetId::of(&(skeleton, gaze, &description.spring_joints, &description.colliders)),
+            body_id: AssetId::of(&body),
             rig: Arc::new(rig),
             face: Arc::new(face),
             gaze,
+            constraints: Arc::new(ConstraintModel::new(skeleton, &description.constraints)),
             springs: Arc::new(description.springs()),
             description,
         })
@@ -89,6 +92,18 @@ impl AvatarAsset {
     /// `None` where the avatar states no ranges, or lacks the expressions that its gaze needs.
     pub fn gaze(&self) -> Option<GazeModel> {
         self.gaze
+    }
+
+    pub fn constraints(&self) -> &Arc<ConstraintModel> {
+        &self.constraints
+    }
+
+    pub fn has_outlines(&self) -> bool {
+        self.description.materials.iter().any(|material| material.has_outline)
+    }
+
+    pub fn has_uv_animation(&self) -> bool {
+        self.description.materials.iter().any(|material| material.has_uv_animation)
     }
 
     pub fn springs(&self) -> &Arc<SpringModel> {

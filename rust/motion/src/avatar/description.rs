@@ -3,11 +3,16 @@
 use glam::Affine3A;
 use serde::{Deserialize, Serialize};
 
-use super::{Bone, Collider, Expression, GazeModel, Material, MaterialValue, Meta, SpringJoint, SpringModel};
+use super::{
+    Bone, Collider, Constraint, Expression, GazeModel, Material, MaterialValue, Meta, SpringJoint, SpringModel,
+};
 use crate::humanoid::PerBone;
 
 /// Plain data, from which all else in an `AvatarAsset` is measured. Its parts refer to each other by index.
+///
+/// Saved scenes hold it as JSON, so a new field of it or of its parts needs a default, and a renamed one an alias.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct AvatarDescription {
     pub skeleton: Skeleton,
     /// Each mesh node's path from the skeleton, which is the same in every copy of the model.
@@ -17,6 +22,7 @@ pub struct AvatarDescription {
     pub material_values: Vec<MaterialValue>,
     pub expressions: Vec<Expression>,
     pub gaze: Option<GazeModel>,
+    pub constraints: Vec<Constraint>,
     pub spring_joints: Vec<SpringJoint>,
     pub colliders: Vec<Collider>,
     pub meta: Option<Meta>,
@@ -65,9 +71,9 @@ impl AvatarDescription {
         SpringModel::new(&self.skeleton.bones, &self.spring_joints, &self.colliders, is_humanoid)
     }
 
-    /// Whether every index is in range and the bones form no cycle. Springs are not checked, since a bad joint or
-    /// collider is just skipped.
-    pub(super) fn is_consistent(&self) -> bool {
+    /// Whether every index is in range and the bones form no cycle. Springs and constraints are not checked, since a bad
+    /// one is just skipped.
+    pub fn is_consistent(&self) -> bool {
         let bones = &self.skeleton.bones;
         let mut surfaces = self.materials.iter().flat_map(|material| &material.surfaces);
         let mut shape_binds = self.expressions.iter().flat_map(|expression| &expression.shapes);

@@ -4,6 +4,7 @@ use glam::Vec4;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::stand_ins;
 use crate::mmd::fold_name;
 use crate::mmd::morphs::{self, Lids};
 
@@ -62,6 +63,8 @@ pub struct FaceModel {
     /// One channel for each expression, and then one for each distinct blend shape name.
     pub(crate) channels: Vec<Channel>,
     pub(crate) looks: [Option<usize>; 4],
+    /// The channel that closes both eyes.
+    pub(crate) blink: Option<usize>,
     expression_count: usize,
     by_folded_name: FxHashMap<String, usize>,
 }
@@ -72,6 +75,7 @@ impl FaceModel {
     /// `shapes` has the name of every blend shape of every mesh. Expressions that bind nothing are left out.
     pub fn new(shapes: Vec<String>, values: Vec<Vec4>, mut expressions: Vec<Expression>) -> Self {
         expressions.retain(|expression| !(expression.shapes.is_empty() && expression.values.is_empty()));
+        stand_ins::add_missing_presets(&shapes, &mut expressions);
         let expression_count = expressions.len();
         let mut by_name = FxHashMap::default();
         for (shape, name) in shapes.iter().enumerate() {
@@ -104,7 +108,10 @@ impl FaceModel {
             .map(|(index, channel)| (fold_name(morphs::bare(&channel.expression.name)), index));
         let looks =
             LOOKS.map(|look| channels[..expression_count].iter().position(|channel| channel.expression.name == look));
-        Self { by_folded_name: names.collect(), shapes, values, channels, looks, expression_count }
+        let by_folded_name = names.collect();
+        let mut model = Self { by_folded_name, shapes, values, channels, looks, blink: None, expression_count };
+        model.blink = ["blink", "まばたき", "Fcl_EYE_Close"].into_iter().find_map(|name| model.alike(name));
+        model
     }
 
     /// The expressions' names, then the blend shapes'.

@@ -8,6 +8,10 @@ pub struct Material {
     pub shading: Shading,
     pub alpha: AlphaMode,
     pub is_double_sided: bool,
+    /// Whether a second pass draws an outline.
+    pub has_outline: bool,
+    /// Whether its shader moves the UVs by the dance's clock.
+    pub has_uv_animation: bool,
     /// The surfaces that use this material.
     pub surfaces: Vec<Surface>,
 }

@@ -1,6 +1,7 @@
 //! What is the same for every copy of an avatar: an importer's description of it, and what is measured from that.
 
 mod asset;
+mod constraints;
 mod description;
 mod face;
 mod gaze;
@@ -9,12 +10,14 @@ mod meta;
 mod rig;
 pub mod spheres;
 mod springs;
+mod stand_ins;
 
 pub use asset::{AssetId, AssetRegistry, AvatarAsset};
+pub use constraints::{Constraint, ConstraintKind, ConstraintModel, RestAxes};
 pub use description::{AvatarDescription, BlendShape, Skeleton};
 pub use face::{Expression, FaceModel, Group, Override};
 pub use gaze::{GazeModel, RangeMap};
 pub use materials::{AlphaMode, Material, MaterialValue, Shading, Surface, ValueKind};
 pub use meta::Meta;
 pub use rig::{Bone, Joint, Rig};
-pub use springs::{Collider, SpringJoint, SpringModel};
+pub use springs::{AngleLimit, Collider, ColliderKind, LimitShape, SpringJoint, SpringModel};

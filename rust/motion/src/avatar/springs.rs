@@ -7,11 +7,13 @@ use crate::avatar::Bone;
 use crate::similarity::Similarity;
 
 /// A bone that sways.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SpringJoint {
     pub bone: usize,
     /// The bone's end point, in its own space.
     pub tail: Vec3,
+    /// A metre in the bone's own units. Stiffness, gravity and radius are in metres, however the file scales the bone.
+    pub metre: f32,
     pub stiffness: f32,
     pub drag: f32,
     /// In the world's axes.
@@ -20,15 +22,66 @@ pub struct SpringJoint {
     /// A bone whose own movement causes no sway.
     pub center: Option<usize>,
     pub colliders: Vec<usize>,
+    pub limit: Option<AngleLimit>,
 }
 
-/// A capsule in its bone's space. For a sphere, `tail` equals `offset`.
+impl Default for SpringJoint {
+    fn default() -> Self {
+        Self {
+            bone: 0,
+            tail: Vec3::ZERO,
+            metre: 1.0,
+            stiffness: 0.0,
+            drag: 0.0,
+            gravity: Vec3::ZERO,
+            radius: 0.0,
+            center: None,
+            colliders: Vec::new(),
+            limit: None,
+        }
+    }
+}
+
+/// The directions that a joint's tail may take.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AngleLimit {
+    /// The limit's axes in the bone's space at rest. Its shape is centred on +Y.
+    pub axes: Quat,
+    pub shape: LimitShape,
+}
+
+/// Angles are in radians, to either side.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum LimitShape {
+    Cone(f32),
+    /// Turns about X alone.
+    Hinge(f32),
+    /// `pitch` is about X, and `yaw` towards X.
+    Spherical {
+        pitch: f32,
+        yaw: f32,
+    },
+}
+
+/// A shape in its bone's space and units.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Collider {
     pub bone: usize,
+    pub kind: ColliderKind,
     pub offset: Vec3,
+    /// A capsule's other end. For a sphere it equals `offset`, and for a plane it lies along the normal from there.
     pub tail: Vec3,
     pub radius: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum ColliderKind {
+    /// A capsule that keeps joints out.
+    #[default]
+    Outside,
+    /// A capsule that keeps joints in.
+    Inside,
+    Plane,
 }
 
 #[derive(Debug, Default)]
@@ -39,8 +92,8 @@ pub struct SpringModel {
     pub(crate) joints: Vec<Joint>,
     pub(crate) colliders: Vec<(usize, Collider)>,
     pub(crate) centers: Vec<usize>,
-    /// The anchors that chains hang from.
-    pub(crate) roots: Vec<usize>,
+    /// The anchors that chains hang from, each with a metre in its own units.
+    pub(crate) roots: Vec<(usize, f32)>,
 }
 
 #[derive(Debug)]
@@ -58,12 +111,14 @@ pub(crate) struct Joint {
     pub tail: Vec3A,
     pub direction: Vec3A,
     pub length: f32,
+    pub metre: f32,
     pub stiffness: f32,
     pub drag: f32,
     pub gravity: Vec3A,
     pub radius: f32,
     pub center: Option<usize>,
     pub colliders: Box<[usize]>,
+    pub limit: Option<AngleLimit>,
 }
 
 impl SpringModel {
@@ -83,14 +138,17 @@ impl SpringModel {
             .iter()
             .filter(|joint| is_valid(joint.bone) && bones[joint.bone].parent.is_some() && !is_posed(joint.bone))
         {
-            if joint.tail.length() > 1e-5
-                && are_sane(&[joint.tail.length(), joint.stiffness, joint.drag, joint.gravity.length(), joint.radius])
+            let length = joint.tail.length() / joint.metre;
+            if length > 1e-5
+                && are_sane(&[length, joint.stiffness, joint.drag, joint.gravity.length(), joint.radius])
+                && joint.limit.is_none_or(|limit| limit.axes.is_finite())
             {
                 joint_of[joint.bone].get_or_insert(joint);
             }
         }
         let is_usable = |collider: &Collider| {
-            is_valid(collider.bone) && are_sane(&[collider.offset.length(), collider.tail.length(), collider.radius])
+            let sizes = [collider.offset.length(), collider.tail.length(), collider.radius];
+            is_valid(collider.bone) && sizes.iter().all(|size| size.abs() < 1e8)
         };
         let mut used: Vec<_> = joint_of.iter().flatten().flat_map(|joint| &joint.colliders).copied().collect();
         used.retain(|&collider| colliders.get(collider).is_some_and(is_usable));
@@ -117,8 +175,10 @@ impl SpringModel {
             let (rest, parent) = (Similarity::from(&bones[bone]), bones[bone].parent.map(|parent| node_of[parent]));
             model.nodes.push(Node { bone, parent, rest, joint: joint_of[bone].map(|_| model.joints.len()) });
             let Some(joint) = joint_of[bone] else { continue };
-            if let Some(root) = parent.filter(|&parent| parent < model.anchor_count) {
-                index_in(&mut model.roots, root);
+            if let Some(root) = parent.filter(|&parent| parent < model.anchor_count)
+                && model.roots.iter().all(|known| known.0 != root)
+            {
+                model.roots.push((root, joint.metre * rest.scale));
             }
             model.joints.push(Joint {
                 bone,
@@ -126,12 +186,14 @@ impl SpringModel {
                 tail: joint.tail.into(),
                 direction: joint.tail.normalize().into(),
                 length: joint.tail.length(),
+                metre: joint.metre,
                 stiffness: joint.stiffness,
                 drag: joint.drag.clamp(0.0, 1.0),
                 gravity: joint.gravity.into(),
                 radius: joint.radius,
                 center: center_of(joint).map(|center| index_in(&mut model.centers, node_of[center])),
                 colliders: joint.colliders.iter().filter_map(|collider| used.binary_search(collider).ok()).collect(),
+                limit: joint.limit,
             });
         }
         model

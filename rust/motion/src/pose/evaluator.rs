@@ -14,7 +14,7 @@ use super::passes::PassTimes;
 use super::sample::ClipInstance;
 use super::springs::{Discontinuity, Springs};
 use super::{Pose, Retargeter};
-use crate::avatar::AvatarAsset;
+use crate::avatar::{AvatarAsset, ConstraintModel};
 use crate::clip::{Clip, RestPose};
 use crate::formats::face_map::FaceMap;
 use crate::humanoid::HumanBone::Hips;
@@ -28,15 +28,30 @@ pub struct EvaluationInput {
     /// The point to look at, in the dancer's space. Without one, the eyes follow the motion.
     pub gaze_target: Option<Vec3A>,
     pub lift: Lift,
-    /// Leaves out the fingers and the face.
+    /// The dance's clock, in seconds, which blinks and UV animation follow.
+    pub clock: f64,
+    /// Blinks wherever the motion does not.
+    pub auto_blink: bool,
+    /// Leaves out the fingers, the face and the constraints.
     pub is_coarse: bool,
+    /// Leaves the constraints and the springs to the caller, who runs them after something else has changed the pose.
+    pub has_late_passes: bool,
     /// The skeleton's world transform. Without it the springs do not run.
     pub skeleton: Option<Similarity>,
 }
 
 impl Default for EvaluationInput {
     fn default() -> Self {
-        Self { influence: 1.0, gaze_target: None, lift: Lift::default(), is_coarse: false, skeleton: None }
+        Self {
+            influence: 1.0,
+            gaze_target: None,
+            lift: Lift::default(),
+            clock: 0.0,
+            auto_blink: false,
+            is_coarse: false,
+            has_late_passes: false,
+            skeleton: None,
+        }
     }
 }
 
@@ -52,6 +67,7 @@ pub struct Evaluator {
     /// How long the last evaluation took, if this is set.
     pub times: Option<PassTimes>,
     pub(super) retargeter: Arc<Retargeter>,
+    pub(super) constraints: Arc<ConstraintModel>,
     /// Created the first time that a blend is needed.
     pub(super) blend: Option<Box<Blend>>,
     pub(super) posed: RigPose,
@@ -74,6 +90,7 @@ impl Evaluator {
             springs: None,
             times: None,
             retargeter,
+            constraints: asset.constraints().clone(),
             blend: None,
             posed: RigPose::default(),
             rest: RestPose::Mmd,

@@ -65,3 +65,24 @@ impl Pose {
         )
     }
 }
+
+/// Bones that the constraints and springs read and write. Each value is relative to the bone's parent, and `None` means its rest.
+pub trait LocalPose {
+    fn rotation(&self, bone: usize) -> Option<Quat>;
+    fn translation(&self, bone: usize) -> Option<Vec3>;
+    fn set_rotation(&mut self, bone: usize, rotation: Quat);
+}
+
+impl LocalPose for Pose {
+    fn rotation(&self, bone: usize) -> Option<Quat> {
+        Pose::rotation(self, bone)
+    }
+
+    fn translation(&self, bone: usize) -> Option<Vec3> {
+        Pose::translation(self, bone)
+    }
+
+    fn set_rotation(&mut self, bone: usize, rotation: Quat) {
+        Pose::set_rotation(self, bone, rotation);
+    }
+}

@@ -5,6 +5,7 @@
 mod blend;
 mod body;
 mod body_ik;
+pub mod constraints;
 mod evaluator;
 pub mod face;
 mod gaze;
@@ -24,7 +25,7 @@ pub mod trackers;
 
 pub use evaluator::{EvaluationInput, Evaluator};
 pub use layer::{FACE, Layer};
-pub use local::Pose;
+pub use local::{LocalPose, Pose};
 pub use options::{FootIkMode, PoseOptions};
 pub use passes::PassTimes;
 pub use retargeter::{Retargeter, Retargeters};

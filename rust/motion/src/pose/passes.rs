@@ -6,9 +6,8 @@ use super::blend::Blend;
 use super::body::Body;
 use super::layer::{FACE, LayerSource};
 use super::springs::Discontinuity;
-use super::{Evaluator, ground};
+use super::{Evaluator, constraints, ground};
 use crate::clip::{RestPose, frame_at};
-use crate::similarity::Similarity;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Pass {
@@ -18,11 +17,12 @@ enum Pass {
     Gaze,
     Retarget,
     Face,
+    Constraints,
     Springs,
 }
 
-const PASSES: [Pass; 7] =
-    [Pass::Sample, Pass::Blend, Pass::Ground, Pass::Gaze, Pass::Retarget, Pass::Face, Pass::Springs];
+const PASSES: [Pass; 8] =
+    [Pass::Sample, Pass::Blend, Pass::Ground, Pass::Gaze, Pass::Retarget, Pass::Face, Pass::Constraints, Pass::Springs];
 /// The passes up to this one give the same body to any dancers with the same clip, time and retargeter.
 const LAST_SHARED: Pass = Pass::Retarget;
 
@@ -57,6 +57,7 @@ impl Evaluator {
                 Pass::Gaze => self.gaze(),
                 Pass::Retarget => self.retarget(),
                 Pass::Face => self.face(),
+                Pass::Constraints => self.constraints(),
                 Pass::Springs => self.springs(),
             }
             if let Some(start) = start {
@@ -121,25 +122,34 @@ impl Evaluator {
             return;
         }
         let influence = self.input.influence;
-        self.face.begin(self.posed.looks.map(|look| look * influence));
+        self.face.begin(self.posed.looks.map(|look| look * influence), self.input.clock);
+        let mut share_without_blinks = 0.0;
         for layer in &mut self.layers {
+            let share = influence * layer.weights[FACE];
+            let mut has_blinks = false;
             if let LayerSource::Clip { morphs, .. } = &mut layer.source {
-                morphs.add(frame_at(layer.time), influence * layer.weights[FACE], &mut self.face);
+                morphs.add(frame_at(layer.time), share, &mut self.face);
+                has_blinks = morphs.has_blinks;
             }
+            if !has_blinks {
+                share_without_blinks += share;
+            }
+        }
+        if self.input.auto_blink {
+            self.face.add_blink(share_without_blinks);
         }
         self.face.finish();
     }
 
+    fn constraints(&mut self) {
+        if !self.input.is_coarse && !self.input.has_late_passes {
+            constraints::apply(&self.constraints, &mut self.pose);
+        }
+    }
+
     fn springs(&mut self) {
         let (Some(springs), Some(skeleton)) = (&mut self.springs, self.input.skeleton) else { return };
-        springs.advance(self.delta, skeleton, self.discontinuity, |bone, rest| Similarity {
-            rotation: self.pose.rotation(bone).unwrap_or(rest.rotation),
-            position: self.pose.translation(bone).map_or(rest.position, Into::into),
-            ..rest
-        });
-        for (bone, rotation) in springs.rotations() {
-            self.pose.set_rotation(bone, rotation);
-        }
+        springs.apply(self.delta, skeleton, self.discontinuity, &mut self.pose);
     }
 
     fn copy_body(&mut self, other: &Self) {

@@ -3,13 +3,17 @@
 //! The specification's step depends on the frame rate, so it is run at a fixed 60 Hz, with the body interpolated
 //! between frames and the sway between steps.
 
+mod bounds;
+
 use std::sync::Arc;
 
 use glam::{Quat, Vec3A};
 
+use super::LocalPose;
 use crate::avatar::SpringModel;
 use crate::math::arc;
 use crate::similarity::Similarity;
+use bounds::PlacedCollider;
 
 const STEP: f32 = 1.0 / 60.0;
 /// A longer frame is shortened to this, so that a slow frame does not make the next one slower.
@@ -36,7 +40,7 @@ pub struct Springs {
     /// Every node at the last step.
     globals: Box<[Similarity]>,
     centers: Box<[Similarity]>,
-    capsules: Box<[(Vec3A, Vec3A, f32)]>,
+    colliders: Box<[PlacedCollider]>,
     joints: Box<[JointState]>,
     /// Seconds since the last step.
     ahead: f32,
@@ -62,7 +66,7 @@ impl Springs {
             after: globals(model.anchor_count),
             globals: globals(model.nodes.len()),
             centers: globals(model.centers.len()),
-            capsules: vec![Default::default(); model.colliders.len()].into(),
+            colliders: vec![Default::default(); model.colliders.len()].into(),
             joints: vec![JointState::default(); model.joints.len()].into(),
             ahead: 0.0,
             has_started: false,
@@ -74,6 +78,18 @@ impl Springs {
     /// Whether further frames would change nothing, as long as the body stays where it is.
     pub fn is_at_rest(&self) -> bool {
         self.still_steps > 10
+    }
+
+    /// Simulates `delta` seconds from a pose, and writes the springs' rotations into it.
+    pub fn apply(&mut self, delta: f32, skeleton: Similarity, discontinuity: Discontinuity, pose: &mut impl LocalPose) {
+        self.advance(delta, skeleton, discontinuity, |bone, rest| Similarity {
+            rotation: pose.rotation(bone).unwrap_or(rest.rotation),
+            position: pose.translation(bone).map_or(rest.position, Into::into),
+            ..rest
+        });
+        for (bone, rotation) in self.rotations() {
+            pose.set_rotation(bone, rotation);
+        }
     }
 
     /// Simulates `delta` seconds. `local` gives each anchor's pose relative to its parent, from its bone and its rest.
@@ -131,9 +147,9 @@ impl Springs {
             (0.3 * frames, (0.9 * frames).min(2.0))
         };
         let min_dot = (0.5 * radians).cos();
-        self.model.roots.iter().any(|&root| {
+        self.model.roots.iter().any(|&(root, metre)| {
             let (before, after) = (self.before[root], self.after[root]);
-            before.position.distance(after.position) > metres * after.scale
+            before.position.distance(after.position) > metres * metre * after.scale
                 || before.rotation.dot(after.rotation).abs() < min_dot
                 || (before.scale / after.scale - 1.0).abs() > 0.1
         })
@@ -172,10 +188,8 @@ impl Springs {
 
     fn step(&mut self, min_drag: f32) {
         let model = &*self.model;
-        for (capsule, (node, collider)) in self.capsules.iter_mut().zip(&model.colliders) {
-            let global = self.globals[*node];
-            let start = global.point(collider.offset.into());
-            *capsule = (start, global.point(collider.tail.into()) - start, collider.radius * global.scale);
+        for (placed, (node, collider)) in self.colliders.iter_mut().zip(&model.colliders) {
+            *placed = PlacedCollider::new(collider, &self.globals[*node]);
         }
         // A joint with a centre reacts only to movement relative to that centre.
         for (center, &node) in self.centers.iter_mut().zip(&model.centers) {
@@ -191,19 +205,23 @@ impl Springs {
                     (state.tail, state.velocity) = (moved.point(state.tail), moved.rotation * state.velocity);
                 }
                 let (rest_direction, length) = (global.rotation * joint.direction, joint.length * global.scale);
-                let on_sphere =
-                    |tail: Vec3A| global.position + (tail - global.position).normalize_or(rest_direction) * length;
-                let pull = (rest_direction * joint.stiffness + joint.gravity) * (STEP * global.scale);
-                let mut tail = on_sphere(state.tail + state.velocity * (1.0 - joint.drag.max(min_drag)) + pull);
-                for &(start, axis, radius) in joint.colliders.iter().map(|&collider| &self.capsules[collider]) {
-                    let along = ((tail - start).dot(axis) / axis.length_squared().max(1e-12)).clamp(0.0, 1.0);
-                    let (outward, reach) = (tail - start - axis * along, radius + joint.radius * global.scale);
-                    if outward.length_squared() < reach * reach {
-                        tail = on_sphere(tail - outward + outward.normalize_or(rest_direction) * reach);
+                let metre = joint.metre * global.scale;
+                let allowed = |tail: Vec3A| {
+                    let mut direction = (tail - global.position).normalize_or(rest_direction);
+                    if let Some(limit) = &joint.limit {
+                        direction = bounds::limited(direction, limit, global.rotation);
+                    }
+                    global.position + direction * length
+                };
+                let pull = (rest_direction * joint.stiffness + joint.gravity) * (STEP * metre);
+                let mut tail = allowed(state.tail + state.velocity * (1.0 - joint.drag.max(min_drag)) + pull);
+                for &collider in &joint.colliders {
+                    if let Some(pushed) = self.colliders[collider].push(tail, joint.radius * metre, rest_direction) {
+                        tail = allowed(pushed);
                     }
                 }
                 (state.velocity, state.tail) = (tail - state.tail, tail);
-                fastest = fastest.max(state.velocity.length_squared() / (global.scale * global.scale));
+                fastest = fastest.max(state.velocity.length_squared() / (metre * metre));
                 global.rotation =
                     (arc(rest_direction, (tail - global.position) / length) * global.rotation).normalize();
                 (state.earlier, state.rotation) = (state.rotation, parent.rotation.conjugate() * global.rotation);

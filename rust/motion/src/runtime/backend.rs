@@ -41,6 +41,8 @@ pub trait Backend {
 
     fn write_face(&mut self, dancer: DancerId, face: &Face, influence: f32);
 
+    fn show_outlines(&mut self, dancer: DancerId, are_shown: bool);
+
     /// Puts everything that was written back as it was before.
     fn restore(&mut self, dancer: DancerId);
 
@@ -58,6 +60,7 @@ pub enum Driving {
     #[default]
     No,
     Yes,
-    /// Something else changes the pose, so the springs must run after that, in `Runtime::run_late_springs`.
-    WithLateSprings,
+    /// Something else changes the pose, so the constraints and springs must run after that, in
+    /// `Runtime::run_late_passes`.
+    WithLatePasses,
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Vec3A;
+use glam::{Affine3A, Vec3A};
 use rustc_hash::FxHashMap;
 
 use super::footfalls::Footfalls;
@@ -20,9 +20,13 @@ use crate::pose::trackers::Trackers;
 use crate::pose::{EvaluationInput, Evaluator, Layer, Retargeter, RootMotion};
 use crate::problem::Problem;
 
+const HEIGHT_IN_LEGS: f32 = 2.2;
+
 pub struct Binding {
     pub evaluator: Evaluator,
     pub asset: Arc<AvatarAsset>,
+    pub has_uv_animation: bool,
+    pub are_outlines_hidden: bool,
     pub files: MotionFiles,
     ground: Option<GroundSettings>,
     /// The input of the pose that the skeleton shows. `None` if nothing has been written to it.
@@ -50,6 +54,8 @@ impl Binding {
     pub fn new(asset: Arc<AvatarAsset>, files: MotionFiles, retargeter: Arc<Retargeter>) -> Self {
         Self {
             evaluator: Evaluator::new(&asset, retargeter),
+            has_uv_animation: asset.has_uv_animation(),
+            are_outlines_hidden: false,
             asset,
             files,
             ground: None,
@@ -91,11 +97,12 @@ impl Binding {
         }
 
         let wants_springs = settings.has_springs && !self.asset.springs().is_empty();
+        let has_new_blinks = self.shown.is_some_and(|shown| shown.auto_blink != settings.auto_blink);
         let has_new_springs = wants_springs != self.evaluator.springs.is_some();
         if has_new_springs {
             self.evaluator.springs = wants_springs.then(|| Springs::new(self.asset.springs().clone()));
         }
-        has_new_body || has_new_face_map || has_new_ground || has_new_springs
+        has_new_body || has_new_face_map || has_new_ground || has_new_blinks || has_new_springs
     }
 
     /// Drops the layers, and stops driving the blend shapes that only their clips drove.
@@ -211,6 +218,12 @@ impl Binding {
             }
         }
         lift
+    }
+
+    /// Where the hips were last posed, and about how tall the avatar is, in the world.
+    pub fn hips_and_height(&self, to_world: Affine3A) -> (Vec3A, f32) {
+        let height = HEIGHT_IN_LEGS * self.asset.rig().leg_length() * to_world.matrix3.y_axis.length();
+        (to_world.transform_point3a(self.evaluator.hips()), height)
     }
 
     /// Each layer's ground, with the layer's time.

@@ -44,6 +44,11 @@ impl View {
         Self { viewport, from_world: camera.inverse(), sin_cos: half_angle.sin_cos(), pixels }
     }
 
+    /// How tall such a dancer would be on screen, if the camera turned to it, divided by `bias`.
+    pub fn pixels_tall(&self, hips: Vec3A, height: f32, bias: f32) -> f32 {
+        height * self.pixels / (self.from_world.transform_point3a(hips).length() * bias)
+    }
+
     /// The level of detail for a dancer of this height, with its hips at this world position.
     pub fn detail(&self, hips: Vec3A, height: f32, bias: f32) -> Detail {
         let (at, (sin, cos)) = (self.from_world.transform_point3a(hips), self.sin_cos);
@@ -51,7 +56,7 @@ impl View {
         if outside_cone > SHADOW_REACH * height {
             return Detail::UNSEEN;
         }
-        let pixels = height * self.pixels / (at.length() * bias);
+        let pixels = self.pixels_tall(hips, height, bias);
         Detail::BY_SIZE.into_iter().find(|&(limit, _)| pixels < limit).map_or(Detail::FULL, |(_, detail)| detail)
     }
 }

@@ -6,7 +6,7 @@ use super::batch::Job;
 use super::gather::Gatherer;
 use super::{Backend, DancerId, Driving, Effect, Runtime, SceneId, Stage, View};
 use crate::playback::{ClockMode, FrameTime, Transport};
-use crate::pose::springs::Springs;
+use crate::pose::{LocalPose, constraints};
 use crate::similarity::Similarity;
 
 impl Runtime {
@@ -64,6 +64,7 @@ impl Runtime {
         let scenes = self.scenes.iter().filter(|(_, scene)| scene.can_process && scene.clock.has_events());
         self.effects.extend(scenes.map(|(id, _)| Effect::SceneEvents(id)));
         if tick == ClockMode::Idle {
+            self.update_outlines(view, backend);
             self.timing.end_frame();
         }
     }
@@ -262,18 +263,13 @@ impl Runtime {
         }
     }
 
-    /// Steps a dancer's springs from the pose that its skeleton has after its modifiers. `read` gives a bone's local
-    /// pose from its rest.
-    pub fn run_late_springs(
-        &mut self,
-        id: DancerId,
-        skeleton: Similarity,
-        read: impl FnMut(usize, Similarity) -> Similarity,
-    ) -> Option<&Springs> {
-        let binding = self.dancers.get_mut(id)?.binding.as_mut()?;
+    /// Runs a dancer's constraints and springs on the pose that its skeleton has after its modifiers.
+    pub fn run_late_passes(&mut self, id: DancerId, skeleton: Similarity, pose: &mut impl LocalPose) {
+        let Some(binding) = self.dancers.get_mut(id).and_then(|dancer| dancer.binding.as_mut()) else { return };
+        constraints::apply(binding.asset.constraints(), pose);
         let (delta, discontinuity) = take(&mut binding.late_springs);
-        let springs = binding.evaluator.springs.as_mut()?;
-        self.timing.measure(Stage::Springs, || springs.advance(delta, skeleton, discontinuity, read));
-        Some(springs)
+        if let Some(springs) = &mut binding.evaluator.springs {
+            self.timing.measure(Stage::Springs, || springs.apply(delta, skeleton, discontinuity, pose));
+        }
     }
 }

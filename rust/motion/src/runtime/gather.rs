@@ -17,7 +17,6 @@ use crate::threads::lock;
 
 /// A dancer that moves further than this in one frame has been teleported.
 const TELEPORT_METRES: f32 = 0.5;
-const HEIGHT_IN_LEGS: f32 = 2.2;
 
 /// What gathering needs besides the dancer.
 pub struct Gatherer<'a, B> {
@@ -111,9 +110,10 @@ impl<B: Backend> Gatherer<'_, B> {
 
     fn update_driving(&mut self, id: DancerId, dancer: &Dancer, binding: &mut Binding, wants_pose: bool) {
         let is_driving = dancer.is_active && !dancer.playback.is_stopped() && (wants_pose || binding.shown.is_some());
+        let has_work = binding.evaluator.springs.is_some() || !binding.asset.constraints().is_empty();
         let driving = match is_driving {
             false => Driving::No,
-            true if binding.evaluator.springs.is_some() && has_late_springs(dancer) => Driving::WithLateSprings,
+            true if has_work && has_late_passes(dancer) => Driving::WithLatePasses,
             true => Driving::Yes,
         };
         if std::mem::replace(&mut binding.driving, driving) != driving {
@@ -129,7 +129,7 @@ impl<B: Backend> Gatherer<'_, B> {
     /// Sets the evaluator's layers and input. Returns false if the pose is not due, or is showing already.
     fn prepare_pose(&mut self, id: DancerId, dancer: &mut Dancer, binding: &mut Binding) -> bool {
         let view = self.view.filter(|view| binding.shown.is_some() && may_lower_detail(dancer, view));
-        let runs_springs = binding.evaluator.springs.is_some() && !has_late_springs(dancer);
+        let runs_springs = binding.evaluator.springs.is_some() && !has_late_passes(dancer);
         let settings = &dancer.settings;
         let needs_transform = view.is_some()
             || runs_springs
@@ -153,11 +153,16 @@ impl<B: Backend> Gatherer<'_, B> {
         let delta = take(&mut dancer.pending.seconds);
         let discontinuity = discontinuity_of(dancer, binding, detail);
         let has_new_layers = binding.update_layers(&dancer.playback, |peer| self.backend.visitor(id, peer));
+        // A clock that nothing follows would make a still pose look changed.
+        let needs_clock = dancer.settings.auto_blink || binding.has_uv_animation;
         let input = EvaluationInput {
             influence: dancer.settings.influence,
             gaze_target: self.gaze_target(id, dancer, to_world),
             lift: self.lift(id, dancer, binding, to_world, delta, discontinuity),
+            clock: if needs_clock { dancer.playback.clock() } else { 0.0 },
+            auto_blink: dancer.settings.auto_blink,
             is_coarse: detail.is_coarse,
+            has_late_passes: has_late_passes(dancer),
             skeleton: skeleton.filter(|_| runs_springs && !detail.is_coarse).map(Into::into),
         };
         pass_spring_time(dancer, binding, delta, discontinuity);
@@ -203,9 +208,9 @@ impl<B: Backend> Gatherer<'_, B> {
     }
 
     fn detail(&self, id: DancerId, dancer: &Dancer, binding: &Binding, view: &View, to_world: Affine3A) -> Detail {
-        let height = HEIGHT_IN_LEGS * binding.asset.rig().leg_length() * to_world.matrix3.y_axis.length();
+        let (hips, height) = binding.hips_and_height(to_world);
         let detail = match self.backend.is_visible(id) {
-            true => view.detail(to_world.transform_point3a(binding.evaluator.hips()), height, dancer.settings.lod_bias),
+            true => view.detail(hips, height, dancer.settings.lod_bias),
             false => Detail::UNSEEN,
         };
         // Footfalls are found in the poses that are shown.
@@ -257,7 +262,7 @@ fn may_lower_detail(dancer: &Dancer, view: &View) -> bool {
         && !dancer.playback.has_events()
 }
 
-fn has_late_springs(dancer: &Dancer) -> bool {
+fn has_late_passes(dancer: &Dancer) -> bool {
     dancer.surroundings.has_modifiers || dancer.settings.influence < 1.0
 }
 
@@ -277,7 +282,7 @@ fn discontinuity_of(dancer: &Dancer, binding: &mut Binding, detail: Detail) -> D
 
 /// Accumulates time for the springs that do not run with the pose: the late ones, and those of attached parts.
 fn pass_spring_time(dancer: &Dancer, binding: &mut Binding, delta: f32, discontinuity: Discontinuity) {
-    if has_late_springs(dancer) {
+    if has_late_passes(dancer) {
         binding.late_springs = (binding.late_springs.0 + delta, binding.late_springs.1.max(discontinuity));
     }
     if let Some(clock) = &dancer.spring_clock {

@@ -11,6 +11,7 @@ mod detail;
 mod footfalls;
 mod frame;
 mod gather;
+mod outlines;
 mod scene;
 mod settings;
 mod sharing;
@@ -71,6 +72,8 @@ pub struct Runtime {
     /// The leaders whose feet have landed or lifted in this update.
     leader_foot_events: Vec<(DancerId, [Option<Event>; 2])>,
     update_count: u64,
+    /// The place in `active` of the next dancer whose outlines are reviewed.
+    outline_turn: usize,
     groups: SkeletonGroups,
     batch: Batch,
     retargeters: Retargeters,

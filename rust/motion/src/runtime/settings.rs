@@ -17,6 +17,7 @@ pub struct DancerSettings {
     pub influence: f32,
     /// Whether the eyes look at the back end's gaze target instead of following the motion.
     pub has_gaze_target: bool,
+    pub auto_blink: bool,
     pub has_springs: bool,
     /// 0 turns level of detail off.
     pub lod_bias: f32,
@@ -33,6 +34,7 @@ impl Default for DancerSettings {
             ground: None,
             influence: 1.0,
             has_gaze_target: false,
+            auto_blink: false,
             has_springs: true,
             lod_bias: 1.0,
             may_share_skeleton: false,

@@ -1,6 +1,8 @@
 use glam::{Affine3A, Vec2, Vec3};
+use odori_motion::avatar::{AvatarAsset, AvatarDescription, Material};
 use odori_motion::humanoid::HumanBone::Hips;
 use odori_motion::runtime::{DancerId, View};
+use odori_testing::avatar::Avatar;
 use odori_testing::world::{FRAME, World, marker, motion};
 
 /// The camera is at the origin and looks along −Z.
@@ -69,4 +71,28 @@ fn an_unseen_dancer_is_exact_at_a_marker_and_when_it_pauses() {
         world.frame(FRAME);
     }
     assert_eq!(unseen.posture(far).at[Hips], seen.posture(near).at[Hips]);
+}
+
+#[test]
+fn outlines_go_on_a_small_dancer_even_while_it_is_paused() {
+    let (mut world, dancer) = dancer_at(-1.0);
+    let outlined = Material { has_outline: true, ..Material::default() };
+    let description = AvatarDescription { materials: vec![outlined], ..Avatar::sample().description() };
+    world.edit(dancer, |dancer| dancer.set_avatar(Some(AvatarAsset::new(description.into()).unwrap().into())));
+    world.call(dancer, |playback| playback.pause());
+    // At 6.5 m the dancer is between the two heights, and stays as it was.
+    for (metres, bias, are_hidden) in [
+        (3.0, 1.0, false),
+        (6.5, 1.0, false),
+        (9.0, 1.0, true),
+        (6.5, 1.0, true),
+        (3.0, 1.0, false),
+        (3.0, 4.0, true),
+        (90.0, 0.0, false),
+    ] {
+        world.engine.avatar(dancer).transform = Affine3A::from_translation(Vec3::NEG_Z * metres);
+        world.edit(dancer, |dancer| dancer.settings.lod_bias = bias);
+        world.frame(FRAME);
+        assert_eq!(world.engine.avatar(dancer).are_outlines_hidden, are_hidden, "at {metres} m with a bias of {bias}");
+    }
 }

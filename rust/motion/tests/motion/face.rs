@@ -25,7 +25,7 @@ fn presets(names: &[&str], change: impl Fn(&mut Expression)) -> Face {
 fn show<const N: usize>(face: &mut Face, map: Option<&FaceMap>, morphs: &[(&str, f32)]) -> [f32; N] {
     let morphs = morphs.iter().map(|&(name, weight)| MorphKey { name: name.into(), frame: 0, weight }).collect();
     let mut routes = MorphBindings::new(&clip_of(&Vmd { morphs, ..Vmd::default() }.to_bytes()), map, face);
-    face.begin([0.0; 4]);
+    face.begin([0.0; 4], 0.0);
     routes.add(0.0, 1.0, face);
     face.finish();
     std::array::from_fn(|shape| face.shapes().find(|own| own.0 == shape).map_or(0.0, |own| own.1))
@@ -45,6 +45,32 @@ fn a_shape_of_the_morphs_name_beats_vroids_part_which_beats_the_preset() {
             expected
         );
     }
+}
+
+fn shapes_only(names: &[&str]) -> Face {
+    Face::new(FaceModel::new(names.iter().map(|&name| name.into()).collect(), Vec::new(), Vec::new()).into())
+}
+
+#[test]
+fn arkit_and_vrchat_shapes_stand_in_for_missing_presets() {
+    for (names, mouth) in [
+        (["eyeBlinkLeft", "eyeBlinkRight", "jawOpen"], 0.7),
+        (["blendShape1.eyeBlink_L", "blendShape1.eyeBlink_R", "JawOpen"], 0.7),
+        (["vrc.blink_left", "vrc.blink_right", "vrc.v_aa"], 1.0),
+        (["EyeBlinkLeft", "EyeBlinkRight", "viseme_aa"], 1.0),
+    ] {
+        assert_eq!(show(&mut shapes_only(&names), None, &[("まばたき", 1.0), ("あ", 1.0)]), [1.0, 1.0, mouth]);
+        assert_eq!(show(&mut shapes_only(&names), None, &[("ウィンク", 1.0)]), [1.0, 0.0, 0.0]);
+    }
+    assert_eq!(show(&mut shapes_only(&["jawOpen", "vrc.v_aa"]), None, &[("あ", 1.0)]), [0.0, 1.0]);
+}
+
+#[test]
+fn an_authors_preset_beats_a_stand_in() {
+    let own = Expression { name: "aa".into(), shapes: vec![(1, 1.0)], ..Expression::default() };
+    let mut face = Face::new(FaceModel::new(vec!["jawOpen".into(), "own".into()], Vec::new(), vec![own]).into());
+    assert_eq!(show(&mut face, None, &[("あ", 1.0)]), [0.0, 1.0]);
+    assert_eq!(face.shapes().count(), 1, "the other shapes are left to the user");
 }
 
 #[test]

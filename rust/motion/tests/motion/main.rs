@@ -1,11 +1,13 @@
 mod accuracy;
 mod allocations;
 mod asset;
+mod blink;
 mod body_adjust;
 mod body_ik;
 mod bvh;
 mod clip;
 mod clock;
+mod constraints;
 mod detail;
 mod face;
 mod ground;

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use glam::{Quat, Vec3, Vec3A};
 use odori_motion::avatar::Bone;
-use odori_motion::avatar::{Collider, SpringJoint, SpringModel};
+use odori_motion::avatar::{AngleLimit, Collider, ColliderKind, LimitShape, SpringJoint, SpringModel};
 use odori_motion::pose::springs::{Discontinuity, Springs};
 use odori_motion::similarity::Similarity;
 
@@ -122,7 +122,13 @@ fn gravity_pulls_and_colliders_hold_off() {
     assert!(settled(&[])[0].abs_diff_eq(Vec3::new(1.0, -1.0, 0.0).normalize() * 0.1, 1e-3));
     let center = Vec3::new(0.1, -0.06, 0.0);
     for reach in [Vec3::ZERO, Vec3::Z] {
-        let distance = settled(&[Collider { bone: 0, offset: center - reach, tail: center + reach, radius: 0.05 }])[0]
+        let distance = settled(&[Collider {
+            bone: 0,
+            offset: center - reach,
+            tail: center + reach,
+            radius: 0.05,
+            ..Collider::default()
+        }])[0]
             .distance(center);
         assert!((distance - 0.06).abs() < 0.003, "{distance}");
     }
@@ -134,4 +140,62 @@ fn a_skeleton_scaled_to_nothing_does_no_lasting_harm() {
         (Similarity { scale: f32::from(!(1.01..1.1).contains(&time)), ..Similarity::default() }, Discontinuity::None)
     };
     assert!(tips(chain(hair(), &[]), 60, path).iter().all(|tip| tip.is_finite()));
+}
+
+/// The first link's tail once a strong wind has blown for a while.
+fn in_wind(wind: Vec3, limit: Option<LimitShape>, colliders: &[Collider]) -> Vec3 {
+    let limit = limit.map(|shape| AngleLimit { axes: Quat::from_rotation_x(std::f32::consts::PI), shape });
+    let mut springs = chain(SpringJoint { gravity: wind * 5.0, radius: 0.01, limit, ..hair() }, colliders);
+    for _ in 0..200 {
+        springs.advance(1.0 / 60.0, Similarity::default(), Discontinuity::None, |_, rest| rest);
+    }
+    tails(&springs)[0]
+}
+
+#[test]
+fn a_plane_and_an_inside_collider_hold_a_tail_back() {
+    let wind = 0.2 * Vec3::X;
+    assert!(in_wind(wind, None, &[]).x > 0.07);
+    let offset = Vec3::X * 0.04;
+    let wall = Collider { kind: ColliderKind::Plane, offset, tail: offset - 3.0 * Vec3::X, ..Collider::default() };
+    let at_wall = in_wind(wind, None, &[wall]).x;
+    assert!((at_wall - 0.03).abs() < 0.003, "{at_wall}");
+    let cage = Collider { kind: ColliderKind::Inside, offset: LINK, tail: LINK, radius: 0.05, ..Collider::default() };
+    let in_cage = in_wind(wind, None, &[cage]).distance(LINK);
+    assert!((in_cage - 0.04).abs() < 0.003, "{in_cage}");
+}
+
+#[test]
+fn angle_limits_stop_a_tail_at_their_edge() {
+    let at = |x: f32, z: f32| 0.1 * Vec3::new(x.sin(), -x.cos() * z.cos(), x.cos() * z.sin());
+    let spherical = LimitShape::Spherical { pitch: 0.5, yaw: 0.2 };
+    for (shape, wind, expected) in [
+        (LimitShape::Cone(0.3), Vec3::X, at(0.3, 0.0)),
+        (LimitShape::Cone(0.3), Vec3::NEG_Z, at(0.0, -0.3)),
+        (LimitShape::Cone(3.0), Vec3::X, in_wind(Vec3::X, None, &[])),
+        (LimitShape::Hinge(0.4), Vec3::X, at(0.0, 0.0)),
+        (LimitShape::Hinge(0.4), Vec3::X + Vec3::Z, at(0.0, 0.4)),
+        (spherical, Vec3::X + Vec3::Z, at(0.2, 0.5)),
+    ] {
+        let tail = in_wind(wind, Some(shape), &[]);
+        assert!(tail.abs_diff_eq(expected, 1e-3), "{shape:?} in {wind}: {tail}, not {expected}");
+    }
+}
+
+#[test]
+fn a_scale_inside_the_file_changes_nothing() {
+    let expected = tips(chain(hair(), &[]), 60, swinging(1.0));
+    for scale in [0.0001, 0.01, 100.0] {
+        let bone = |index: usize| Bone {
+            name: String::new(),
+            parent: index.checked_sub(1),
+            translation: LINK / scale * f32::from(index > 1),
+            rotation: Quat::IDENTITY,
+            scale: Vec3::splat(if index == 0 { scale } else { 1.0 }),
+        };
+        let joints = [1, 2, 3].map(|bone| SpringJoint { bone, tail: LINK / scale, metre: 1.0 / scale, ..hair() });
+        let springs = Springs::new(Arc::new(SpringModel::new(&[0, 1, 2, 3].map(bone), &joints, &[], |_| false)));
+        let found = tips(springs, 60, swinging(1.0));
+        assert!(found.iter().zip(&expected).all(|(a, b)| a.distance(*b) < 1e-3), "at {scale}");
+    }
 }

@@ -3,14 +3,17 @@
 use glam::{Vec3, Vec4, vec3, vec4};
 use serde_json::{Value, json};
 
-use super::palette::{Palette, blush_texture};
+use super::palette::{Palette, blush_texture, sheen_texture};
 use crate::model::gltf::{Gltf, matt_material, unlit_material};
 
 /// In linear colour, as are all factors here.
 pub const BLUSH_AT_REST: Vec4 = vec4(1.0, 0.22, 0.28, 0.45);
 pub const BLUSH_IN_FULL: Vec4 = vec4(1.0, 0.12, 0.2, 1.0);
 
-const GLOW: f32 = 0.4;
+/// In metres.
+pub const OUTLINE_WIDTH: f32 = 0.0022;
+/// The index of the matcap that puts a ring of light on the hair.
+const SHEEN_TEXTURE: usize = 3;
 
 /// In the file's order.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,6 +34,7 @@ impl Material {
         gltf.texture("swatches", &palette.swatches());
         gltf.texture("iris", &palette.iris());
         gltf.texture("blush", &blush_texture());
+        gltf.texture("sheen", &sheen_texture());
     }
 
     pub fn name(self) -> String {
@@ -45,7 +49,7 @@ impl Material {
         }
     }
 
-    /// The drawn parts of the face take no light, so that they read from any angle.
+    /// The drawn parts of the face take no shade and no outline, so that they read from any angle.
     pub fn is_lit(self) -> bool {
         matches!(self, Self::Skin | Self::Hair | Self::Outfit)
     }
@@ -54,19 +58,24 @@ impl Material {
         matches!(self, Self::Hair | Self::Outfit)
     }
 
-    pub fn glow(self) -> f32 {
-        if self.is_lit() { GLOW } else { 0.0 }
+    pub fn matcap(self) -> Option<usize> {
+        (self == Self::Hair).then_some(SHEEN_TEXTURE)
+    }
+
+    /// It multiplies the shaded surface, so that each part's line is a darker tone of its own colour.
+    pub fn outline_color(self) -> Vec3 {
+        if self == Self::Skin { vec3(0.4, 0.16, 0.16) } else { vec3(0.16, 0.12, 0.22) }
     }
 
     pub fn base_color(self) -> Vec4 {
-        if self == Self::Blush { BLUSH_AT_REST } else { Vec3::splat(1.0 - self.glow()).extend(1.0) }
+        if self == Self::Blush { BLUSH_AT_REST } else { Vec4::ONE }
     }
 
     /// MToon's colour on the side away from the light.
     pub fn shade_color(self) -> Vec3 {
         let tint = match self {
-            Self::Skin => vec3(0.85, 0.55, 0.55),
-            Self::Hair | Self::Outfit => vec3(0.5, 0.42, 0.65),
+            Self::Skin => vec3(0.88, 0.56, 0.54),
+            Self::Hair | Self::Outfit => vec3(0.46, 0.4, 0.62),
             _ => Vec3::ONE,
         };
         self.base_color().truncate() * tint
@@ -74,7 +83,7 @@ impl Material {
 
     pub fn to_gltf(self) -> Value {
         let mut material = if self.is_lit() {
-            matt_material(&self.name(), self.texture(), self.glow())
+            matt_material(&self.name(), self.texture(), 0.0)
         } else {
             unlit_material(&self.name(), self.texture())
         };

@@ -3,15 +3,20 @@
 mod container;
 mod embed;
 mod materials;
+mod shapes;
 mod validate;
 mod vrm;
 pub(crate) mod vrma;
 
+use glam::Vec4;
 use odori_motion::avatar::Material;
 use odori_motion::problem::mmd_model_advice;
 use serde_json::{Value, json};
 
-pub use vrm::{MaterialBind, MaterialProperty, MorphBind, Vrm, VrmExpression, VrmSprings, VrmVersion};
+pub use materials::{Outline, OutlineWidth, Sampler, Texture, Toon, UvTransform, Wrap};
+pub use vrm::{
+    FirstPerson, MaterialBind, MaterialProperty, MorphBind, Vrm, VrmConstraint, VrmExpression, VrmSprings, VrmVersion,
+};
 
 use crate::limits::Limits;
 use container::Gltf;
@@ -22,10 +27,23 @@ pub struct PreparedModel {
     pub vrm: Option<Vrm>,
     /// The materials in the file's order, with their `surfaces` still empty.
     pub materials: Vec<Material>,
+    /// For each material, its MToon values if the toon shader can show it.
+    pub toons: Vec<Option<Toon>>,
+    /// The glTF extensions that the engine must know to load the model.
+    pub required_extensions: Vec<String>,
     /// An estimate of the memory that the model takes once loaded.
     pub loaded_bytes: u64,
     /// A message for each part that had to be left out.
     pub losses: Vec<String>,
+}
+
+impl PreparedModel {
+    /// A copy of `glb` with the further changes that godot-vrm needs.
+    pub fn glb_for_godot_vrm(&self, vrm: &Vrm) -> Result<Vec<u8>, String> {
+        let mut gltf = Gltf::read(&self.glb)?;
+        vrm::free_humanoid_names(&mut gltf.json, vrm);
+        Ok(gltf.to_glb())
+    }
 }
 
 /// Validates a model and rewrites it as a self-contained GLB. `read_beside` reads a file that the model refers to.
@@ -39,16 +57,43 @@ pub fn prepare(
     }
     let mut gltf = Gltf::read(bytes)?;
     let mut losses = Vec::new();
+    let required_extensions = required_extensions(&mut gltf.json)?;
     embed::buffers(&mut gltf, limits, read_beside)?;
     let mesh_bytes = validate::structure(&gltf, limits)?;
     let texture_bytes = embed::images(&mut gltf, limits, read_beside, &mut losses)?;
 
     let vrm = Vrm::read(&gltf.json);
-    let materials = materials::read(&gltf.json);
+    let (materials, toons) = materials::read(&gltf.json).into_iter().unzip();
+    materials::use_mipmaps(&mut gltf.json);
+    shapes::even_out(&mut gltf.json);
     if let Some(vrm) = &vrm {
         vrm::mend(&mut gltf.json, vrm);
     }
-    Ok(PreparedModel { glb: gltf.to_glb(), vrm, materials, loaded_bytes: mesh_bytes + texture_bytes, losses })
+    let loaded_bytes = mesh_bytes + texture_bytes;
+    Ok(PreparedModel { glb: gltf.to_glb(), vrm, materials, toons, required_extensions, loaded_bytes, losses })
+}
+
+/// Drops from `extensionsRequired` what needs no extension of the engine, and returns the rest.
+fn required_extensions(json: &mut Value) -> Result<Vec<String>, String> {
+    let Some(names) = json.get_mut("extensionsRequired").and_then(Value::as_array_mut) else { return Ok(Vec::new()) };
+    // Godot reads quantized accessors, but refuses a file that requires them.
+    names.retain(|name| name.as_str().is_some_and(|name| name != "KHR_mesh_quantization" && !name.starts_with("VRM")));
+    let names: Vec<_> = names.iter().filter_map(Value::as_str).map(str::to_owned).collect();
+    // Such a file's buffer views point to no data, so it would otherwise be called damaged.
+    match names.iter().find(|name| name.ends_with("_meshopt_compression")) {
+        Some(name) => Err(unsupported_extension(name)),
+        None => Ok(names),
+    }
+}
+
+/// The error for a model that requires a glTF extension which the engine lacks.
+pub fn unsupported_extension(name: &str) -> String {
+    let advice = match name {
+        "KHR_draco_mesh_compression" => "export it again without Draco compression",
+        _ if name.ends_with("_meshopt_compression") => "export it again without meshopt compression",
+        _ => "export it again without that extension",
+    };
+    format!("extensionsRequired: it needs {name}, which Godot cannot read; {advice}")
 }
 
 /// The items of an array, or an empty slice for any other value.
@@ -59,6 +104,27 @@ fn items(value: &Value) -> &[Value] {
 /// Reads a non-negative whole number, which some exporters write as `3.0`.
 fn index(value: &Value) -> Option<usize> {
     value.as_f64().filter(|number| *number >= 0.0 && number.fract() == 0.0).map(|number| number as usize)
+}
+
+fn number(value: &Value, default: f32) -> f32 {
+    value.as_f64().filter(|number| number.abs() < 1e9).map_or(default, |number| number as f32)
+}
+
+fn vector4(value: &Value, default: Vec4) -> Vec4 {
+    Vec4::from_array([0, 1, 2, 3].map(|axis| number(&value[axis], default[axis])))
+}
+
+/// The objects in the array `key`, for editing.
+fn objects_mut<'a>(json: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+    json.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten().filter(|item| item.is_object())
+}
+
+/// Returns the member `key`, first replacing it with an empty object if it is not an object.
+fn object<'a>(json: &'a mut Value, key: &str) -> &'a mut Value {
+    if !json[key].is_object() {
+        json[key] = json!({});
+    }
+    &mut json[key]
 }
 
 fn indices(value: &Value) -> impl Iterator<Item = usize> {

@@ -58,7 +58,7 @@ impl ParsedPath {
         } else if let Some((scheme, _)) =
             text.split_once("://").filter(|(scheme, _)| scheme.len() > 1 && !scheme.contains('/'))
         {
-            Err(format!("{scheme}:// is not supported; use http, https, res://, user:// or a file path"))
+            Err(format!("{scheme}:// is not supported; use http, https, res://, uid://, user:// or a file path"))
         } else if text.starts_with('/') || text.chars().take(6).skip(1).any(|c| c == ':') {
             Ok(Self::on_disk(&text))
         } else {

@@ -38,7 +38,7 @@ pub struct Finder {
 impl Finder {
     pub fn new(host: Arc<dyn Host>, web: Arc<Web>, settings: Settings, parent_path: &str, cancel: Cancel) -> Self {
         let project = Address { location: Location::Project(String::new()), entry: None };
-        let parent = match ParsedPath::parse(parent_path, &host.user_folder()) {
+        let parent = match parse(parent_path, &*host) {
             Ok(ParsedPath::Absolute(mut candidates)) => candidates.swap_remove(0),
             Ok(ParsedPath::Relative(path)) => project.join(&path).swap_remove(0),
             _ => project,
@@ -131,7 +131,7 @@ impl Finder {
     }
 
     pub(crate) fn parse(&self, path: &str) -> Result<ParsedPath, FindError> {
-        ParsedPath::parse(path, &self.host.user_folder()).map_err(FindError::Failed)
+        parse(path, &*self.host).map_err(FindError::Failed)
     }
 
     pub(super) fn find_in_parent(&self, path: &str, kind: Kind, trust: Trust) -> Result<Asset, FindError> {
@@ -146,6 +146,14 @@ impl Finder {
         };
         first_found(addresses, |address| self.open_within(&self.confinement, address, Some(kind), trust))
     }
+}
+
+fn parse(path: &str, host: &dyn Host) -> Result<ParsedPath, String> {
+    if !path.trim().starts_with("uid://") {
+        return ParsedPath::parse(path, &host.user_folder());
+    }
+    let path = host.path_of_uid(path.trim()).ok_or("no file of the project has this uid")?;
+    ParsedPath::parse(&path, &host.user_folder())
 }
 
 /// Opens the first address that works. The error lists every address tried, and is `Absent` only if all were absent.

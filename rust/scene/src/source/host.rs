@@ -16,6 +16,8 @@ pub trait Host: Send + Sync {
     fn read(&self, path: &str) -> Result<Vec<u8>, String>;
     /// Whether the engine's own loader can load the path. An export holds imported files only as such resources.
     fn is_resource(&self, path: &str) -> bool;
+    /// The `res://` path that a `uid://` stands for.
+    fn path_of_uid(&self, uid: &str) -> Option<String>;
     /// What the application has registered for `NAME as resource`.
     fn registered(&self, name: &str) -> Option<Registered>;
 }

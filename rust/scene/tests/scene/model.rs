@@ -107,7 +107,7 @@ fn old_univrms_ways_of_saying_none_are_left_out() {
     });
     assert_eq!(
         split(&model.unwrap().glb).0["meshes"][0]["primitives"][0],
-        json!({ "attributes": {}, "targets": [{}] })
+        json!({ "attributes": {}, "targets": [{}], "extras": { "targetNames": ["smile"] } })
     );
 }
 

@@ -4,7 +4,7 @@ use godot::classes::{self, ArrayMesh, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
 use odori_motion::avatar::{AvatarDescription, BlendShape, Material, MaterialValue, Skeleton, Surface};
 
-use super::materials::{describe_material, to_vector};
+use super::materials::{describe_material, to_vector, with_passes};
 use crate::convert::find_all;
 
 /// An engine material and its description.
@@ -51,7 +51,7 @@ impl DescriptionBuilder {
             return index;
         }
         self.description.materials.push(match known.iter().find(|(own, _)| *own == material) {
-            Some((_, described)) => Material { surfaces: Vec::new(), ..*described },
+            Some((_, described)) => with_passes(described.clone(), &material),
             None => describe_material(&material),
         });
         self.materials.push(material);

@@ -1,25 +1,29 @@
 //! Describes an avatar from its VRM data and the nodes that the glTF importer made of the file.
 
-use glam::{Affine3A, Vec4};
-use godot::classes::{self, GltfState, MeshInstance3D, ShaderMaterial, Skeleton3D};
+use std::collections::HashMap;
+
+use glam::{BVec4A, Vec4, Vec4Swizzles};
+use godot::classes::{self, GltfState, MeshInstance3D};
 use godot::prelude::*;
-use odori_motion::avatar::{AvatarDescription, Collider, Expression, Material, SpringJoint};
+use odori_motion::avatar::{AvatarDescription, ConstraintModel, Expression, Material};
 use odori_motion::humanoid::HumanBone;
-use odori_scene::model::{MaterialBind, MaterialProperty, Vrm, VrmVersion};
+use odori_scene::model::{MaterialBind, MaterialProperty, Vrm};
 
 use super::builder::DescriptionBuilder;
-use super::reference;
+use super::imported_bones::ImportedBones;
 use super::skeleton::{self, HUMANOID_META};
-use crate::convert::{ToPlain, transform_within};
+use super::{first_person, reference};
+use crate::assets::toon::Parameters;
 
 /// Builds the model's `AvatarAsset`, and stores a reference to it on the skeleton. `root` must face +Z.
-pub fn describe(vrm: &Vrm, materials: &[Material], state: &Gd<GltfState>, root: &Gd<Node>) {
+/// Returns a warning for each part that is ignored.
+pub fn describe(vrm: &Vrm, materials: &[Material], state: &Gd<GltfState>, root: &Gd<Node>) -> Vec<String> {
     let nodes = state.get_nodes();
-    let Some(hips) = vrm.humanoid[HumanBone::Hips].and_then(|node| nodes.get(node)) else { return };
+    let Some(hips) = vrm.humanoid[HumanBone::Hips].and_then(|node| nodes.get(node)) else { return Vec::new() };
     let skeleton = usize::try_from(hips.get_skeleton())
         .ok()
         .and_then(|index| state.get_skeletons().get(index)?.get_godot_skeleton());
-    let Some(mut skeleton) = skeleton else { return };
+    let Some(mut skeleton) = skeleton else { return Vec::new() };
     let bone_of = |node: usize| {
         let node = nodes.get(node).filter(|node| node.get_skeleton() == hips.get_skeleton())?;
         usize::try_from(skeleton.find_bone(&node.get_name())).ok()
@@ -34,23 +38,49 @@ pub fn describe(vrm: &Vrm, materials: &[Material], state: &Gd<GltfState>, root: 
     let known: Vec<_> = state.get_materials().iter_shared().zip(materials.iter().cloned()).collect();
     let mut builder = DescriptionBuilder::new(root, &skeleton, skeleton::read(&skeleton, root, None), &known);
     add_expressions(&mut builder, vrm, state);
-    let (spring_joints, colliders) = springs(vrm, &skeleton, root, &bone_of);
-    let (gaze, meta) = (vrm.gaze, Some(vrm.meta.clone()));
-    reference::store(AvatarDescription { gaze, spring_joints, colliders, meta, ..builder.description }, &mut skeleton);
+    for &(node, annotation) in &vrm.first_person {
+        if let Some(instance) = instance_of(&builder, state, node) {
+            first_person::annotate(instance, annotation);
+        }
+    }
+    let bones = ImportedBones::new(vrm, &skeleton, root, &bone_of);
+    let description = AvatarDescription {
+        gaze: vrm.gaze,
+        constraints: vrm.constraints.iter().filter_map(|given| bones.constraint(given)).collect(),
+        spring_joints: vrm.springs.joints.iter().filter_map(|joint| bones.joint(joint)).collect(),
+        colliders: vrm.springs.colliders.iter().map(|collider| bones.collider(collider)).collect(),
+        meta: Some(vrm.meta.clone()),
+        ..builder.description
+    };
+    let mut warnings = Vec::new();
+    if description.constraints.len() < vrm.constraints.len() {
+        warnings.push("the constraints of nodes outside its skeleton are ignored".into());
+    }
+    let constraints = ConstraintModel::new(&description.skeleton, &description.constraints);
+    let looped: Vec<_> =
+        constraints.looped_bones().iter().map(|&bone| &*description.skeleton.bones[bone].name).collect();
+    if !looped.is_empty() {
+        warnings.push(format!("these bones' constraints depend on a loop, and are ignored: {}", looped.join(", ")));
+    }
+    reference::store(description, &mut skeleton);
+    warnings
+}
+
+/// The node that shows a glTF node's mesh. The importer has replaced its own nodes by now, but kept their meshes.
+fn instance_of(builder: &DescriptionBuilder, state: &Gd<GltfState>, node: usize) -> Option<Gd<MeshInstance3D>> {
+    let node = state.get_nodes().get(node)?;
+    let mesh = state.get_meshes().get(usize::try_from(node.get_mesh()).ok()?)?.get_mesh()?.get_mesh()?.upcast();
+    let showing = builder.meshes.iter().filter(|instance| instance.get_mesh().as_ref() == Some(&mesh));
+    showing.min_by_key(|instance| instance.get_name().to_string() != node.get_name().to_string()).cloned()
 }
 
 fn add_expressions(builder: &mut DescriptionBuilder, vrm: &Vrm, state: &Gd<GltfState>) {
-    let (nodes, meshes, materials) = (state.get_nodes(), state.get_meshes(), state.get_materials());
-    // The importer has replaced its own nodes by now, but their meshes are the same.
-    let instance_of = |builder: &DescriptionBuilder, node: usize| -> Option<Gd<MeshInstance3D>> {
-        let node = nodes.get(node)?;
-        let mesh = meshes.get(usize::try_from(node.get_mesh()).ok()?)?.get_mesh()?.get_mesh()?.upcast();
-        let showing = builder.meshes.iter().filter(|instance| instance.get_mesh().as_ref() == Some(&mesh));
-        showing.min_by_key(|instance| instance.get_name().to_string() != node.get_name().to_string()).cloned()
-    };
+    let materials = state.get_materials();
+    let mut instances = HashMap::new();
     for given in &vrm.expressions {
         let shapes = given.morphs.iter().filter_map(|bind| {
-            Some((builder.shape(&instance_of(builder, bind.node)?, bind.shape.try_into().ok()?)?, bind.weight))
+            let instance = instances.entry(bind.node).or_insert_with(|| instance_of(builder, state, bind.node));
+            Some((builder.shape(instance.as_ref()?, bind.shape.try_into().ok()?)?, bind.weight))
         });
         let mut expression = Expression {
             name: given.name.clone(),
@@ -60,55 +90,29 @@ fn add_expressions(builder: &mut DescriptionBuilder, vrm: &Vrm, state: &Gd<GltfS
             overrides: given.overrides,
         };
         for (bind, material) in given.materials.iter().filter_map(|bind| Some((bind, materials.get(bind.material)?))) {
-            let values = properties(bind, &material).into_iter();
-            expression
-                .values
-                .extend(values.filter_map(|(property, target)| Some((builder.value(&material, &property)?, target))));
+            for (property, target, is_set) in properties(bind, &material) {
+                if let Some(value) = builder.value(&material, property) {
+                    let base = builder.description.material_values[value].base;
+                    expression.values.push((value, Vec4::select(is_set, target, base)));
+                }
+            }
         }
         builder.description.expressions.push(expression);
     }
 }
 
-fn properties(bind: &MaterialBind, material: &Gd<classes::Material>) -> Vec<(String, Vec4)> {
-    let [x, y, z, w] = bind.target.to_array();
+/// The material's properties that a bind changes, each with its target and the parts of that which count.
+fn properties(bind: &MaterialBind, material: &Gd<classes::Material>) -> Vec<(&'static str, Vec4, BVec4A)> {
+    if let Some(parameters) = Parameters::of(material) {
+        return vec![(parameters.bound_to(bind.property), bind.target, bind.is_set)];
+    }
     match bind.property {
-        property if material.clone().try_cast::<ShaderMaterial>().is_ok() => {
-            vec![(format!("shader_parameter/{}", property.mtoon_name()), bind.target)]
-        }
-        MaterialProperty::Color => vec![("albedo_color".into(), bind.target)],
-        MaterialProperty::Emission => vec![("emission".into(), bind.target)],
+        MaterialProperty::Color => vec![("albedo_color", bind.target, bind.is_set)],
+        MaterialProperty::Emission => vec![("emission", bind.target, bind.is_set)],
         MaterialProperty::Uv => {
-            vec![("uv1_scale".into(), Vec4::new(x, y, 1.0, 0.0)), ("uv1_offset".into(), Vec4::new(z, w, 0.0, 0.0))]
+            let is_set = BVec4A::new(bind.is_set.test(0), bind.is_set.test(1), false, false);
+            vec![("uv1_scale", bind.target, is_set), ("uv1_offset", bind.target.zwxy(), is_set)]
         }
         _ => Vec::new(),
     }
-}
-
-fn springs(
-    vrm: &Vrm,
-    skeleton: &Gd<Skeleton3D>,
-    root: &Gd<Node>,
-    bone_of: &dyn Fn(usize) -> Option<usize>,
-) -> (Vec<SpringJoint>, Vec<Collider>) {
-    let to_front = Affine3A::from_rotation_y(if vrm.version == VrmVersion::V0 { std::f32::consts::PI } else { 0.0 });
-    let to_skeleton = transform_within(&skeleton.clone().upcast(), root).plain().inverse() * to_front;
-    let within = |bone: usize, point| {
-        (skeleton.get_bone_global_rest(bone as i32).plain().inverse() * to_skeleton).transform_point3(point)
-    };
-    let joints = vrm.springs.joints.iter().filter_map(|joint| {
-        let bone = bone_of(joint.bone)?;
-        Some(SpringJoint {
-            bone,
-            tail: within(bone, joint.tail),
-            center: joint.center.and_then(bone_of),
-            ..joint.clone()
-        })
-    });
-    let colliders = vrm.springs.colliders.iter().map(|collider| match bone_of(collider.bone) {
-        Some(bone) => {
-            Collider { bone, offset: within(bone, collider.offset), tail: within(bone, collider.tail), ..*collider }
-        }
-        None => Collider { bone: usize::MAX, ..*collider },
-    });
-    (joints.collect(), colliders.collect())
 }

@@ -5,13 +5,16 @@ use godot::classes::animation::{InterpolationType, TrackType};
 use godot::classes::{Animation, AnimationPlayer, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
 use odori_motion::avatar::{
-    AvatarDescription, Collider, Expression, GazeModel, Meta, Override, RangeMap, Skeleton, SpringJoint,
+    AvatarDescription, Collider, ColliderKind, Constraint, ConstraintKind, Expression, GazeModel, Meta, Override,
+    RangeMap, RestAxes, Skeleton, SpringJoint,
 };
 
 use super::builder::DescriptionBuilder;
 use super::materials::to_vector;
-use crate::convert::{ToPlain, ancestors};
+use crate::convert::{ToPlain, ancestors, meta_of};
 
+/// The name of the node in which godot-vrm runs its constraints.
+pub const CONSTRAINT_APPLIER: &str = "BoneNodeConstraintApplier";
 /// godot-vrm scales each weight by this.
 const NEARLY_ONE: f32 = 0.99999;
 const LEAF_TAIL_LENGTH: f32 = 0.07;
@@ -40,7 +43,10 @@ pub fn describe(root: &Gd<Node>, skeleton: &Gd<Skeleton3D>, bones: Skeleton) -> 
     }
     let secondary = root.get_node_or_null("secondary");
     let (spring_joints, colliders) = secondary.map(|node| springs(&root, &node, skeleton)).unwrap_or_default();
-    AvatarDescription { spring_joints, colliders, meta: vrm_meta.map(meta), ..builder.description }
+    let applier = root.get_node_or_null(CONSTRAINT_APPLIER);
+    let given = applier.map(|applier| objects(&applier.upcast(), "constraints")).unwrap_or_default();
+    let constraints = given.iter().filter_map(|given| constraint(given, skeleton)).collect();
+    AvatarDescription { constraints, spring_joints, colliders, meta: vrm_meta.map(meta), ..builder.description }
 }
 
 fn expression(
@@ -148,6 +154,31 @@ fn objects(owner: &Gd<Object>, property: &str) -> Vec<Gd<Object>> {
     list.iter().flat_map(|list| list.iter_shared().filter_map(|item| item.try_to().ok()).collect::<Vec<_>>()).collect()
 }
 
+fn constraint(given: &Gd<Object>, skeleton: &Gd<Skeleton3D>) -> Option<Constraint> {
+    // godot-vrm gives the bones new axes, and keeps each one's rotation from those to the file's.
+    let differences = meta_of::<AnyArray>(skeleton, "vrm_pose_diffs")?;
+    let imported = |bone: i32| skeleton.get_bone_global_rest(bone).plain().to_scale_rotation_translation().1;
+    let in_file = |bone: i32| {
+        let difference = differences.get(usize::try_from(bone).ok()?)?.try_to::<Basis>().ok()?;
+        Some(imported(bone) * Transform3D::new(difference, Vector3::ZERO).plain().to_scale_rotation_translation().1)
+    };
+    let [bone, source] = ["target_bone_name", "source_bone_name"].map(|property| {
+        let bone = skeleton.find_bone(&given.get(property).to_string());
+        let in_file_here = in_file(bone)?;
+        let parent_in_file = in_file(skeleton.get_bone_parent(bone)).unwrap_or_default();
+        Some((bone as usize, RestAxes { in_file: in_file_here, parent_in_file, imported: imported(bone) }))
+    });
+    let axes = [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Y, Vec3::NEG_Z];
+    let axis = *axes.get(given.get("aim_or_roll_axis").try_to::<u32>().ok()? as usize)?;
+    let kind = match given.get("constraint_type").try_to::<i64>().ok()? {
+        1 => ConstraintKind::Aim(axis),
+        2 => ConstraintKind::Roll(axis),
+        3 => ConstraintKind::Rotation,
+        _ => return None,
+    };
+    Some(Constraint::from_file(kind, given.get("weight").try_to_relaxed().unwrap_or(1.0), bone?, source?))
+}
+
 fn springs(root: &Gd<Node>, secondary: &Gd<Node>, skeleton: &Gd<Skeleton3D>) -> (Vec<SpringJoint>, Vec<Collider>) {
     let bone = |name: &dyn ToString| usize::try_from(skeleton.find_bone(&name.to_string())).ok();
     let number = |value: Variant| value.try_to_relaxed::<f32>().unwrap_or(1.0);
@@ -199,11 +230,13 @@ fn springs(root: &Gd<Node>, secondary: &Gd<Node>, skeleton: &Gd<Skeleton3D>) -> 
                 radius: per_joint("hit_radius_scale", "hit_radius"),
                 center: bone(&spring.get("center_bone")),
                 colliders: own_colliders.clone(),
+                ..SpringJoint::default()
             });
         }
     }
     let colliders = colliders.iter().map(|collider| Collider {
         bone: bone(&collider.get("bone")).unwrap_or(usize::MAX),
+        kind: ColliderKind::Outside,
         offset: vector(collider.get("offset")),
         tail: vector(collider.get(if collider.get("is_capsule").booleanize() { "tail" } else { "offset" })),
         radius: number(collider.get("radius")),

@@ -6,6 +6,9 @@ use godot::classes::{self, BaseMaterial3D, ShaderMaterial};
 use godot::prelude::*;
 use odori_motion::avatar::{AlphaMode, Material, Shading, ValueKind};
 
+use crate::assets::toon::{self, Parameters};
+use crate::convert::srgb_color;
+
 /// Describes a material from its own properties, for use when Odori has not read its file. `surfaces` is left empty.
 pub fn describe_material(material: &Gd<classes::Material>) -> Material {
     let described = match_class! { material.clone(),
@@ -13,7 +16,18 @@ pub fn describe_material(material: &Gd<classes::Material>) -> Material {
         shaded @ ShaderMaterial => describe_mtoon(&shaded),
         _ => None,
     };
-    described.unwrap_or(Material { shading: Shading::Custom, ..Material::default() })
+    with_passes(described.unwrap_or(Material { shading: Shading::Custom, ..Material::default() }), material)
+}
+
+/// Adds to a description what depends on the shader that shows the material, rather than on its file.
+pub fn with_passes(described: Material, material: &Gd<classes::Material>) -> Material {
+    let parameters = Parameters::of(material);
+    Material {
+        has_outline: material.get_next_pass().is_some_and(|pass| Parameters::of(&pass).is_some()),
+        has_uv_animation: parameters.is_some_and(|own| *own == toon::OWN && own.moves_uvs(material)),
+        surfaces: Vec::new(),
+        ..described
+    }
 }
 
 fn describe_standard(material: &Gd<BaseMaterial3D>) -> Material {
@@ -25,19 +39,17 @@ fn describe_standard(material: &Gd<BaseMaterial3D>) -> Material {
             _ => AlphaMode::Blend,
         },
         is_double_sided: material.get_cull_mode() == CullMode::DISABLED,
-        surfaces: Vec::new(),
+        ..Material::default()
     }
 }
 
-/// godot-vrm's MToon has Unity's parameters, and a shader for each combination of modes.
+/// Both MToon shaders have a variant for each combination of modes.
 fn describe_mtoon(material: &Gd<ShaderMaterial>) -> Option<Material> {
-    if material.get_shader_parameter("_ShadeColor").is_nil() {
-        return None;
-    }
+    Parameters::of(&material.clone().upcast())?;
     let code = material.get_shader()?.get_code().to_string();
     let alpha = if code.contains("#define ALPHA_BLEND") {
         AlphaMode::Blend
-    } else if code.contains("#define ALPHA_CUTOUT") {
+    } else if code.contains("#define ALPHA_MASK") || code.contains("#define ALPHA_CUTOUT") {
         AlphaMode::Mask
     } else {
         AlphaMode::Opaque
@@ -46,7 +58,7 @@ fn describe_mtoon(material: &Gd<ShaderMaterial>) -> Option<Material> {
         shading: Shading::MToon,
         alpha,
         is_double_sided: code.contains("cull_disabled"),
-        surfaces: Vec::new(),
+        ..Material::default()
     })
 }
 
@@ -67,7 +79,7 @@ pub fn to_vector(value: &Variant) -> Option<(Vec4, ValueKind)> {
 pub fn to_value(vector: Vec4, kind: ValueKind) -> Variant {
     let [x, y, z, w] = vector.to_array();
     match kind {
-        ValueKind::Color => Color::from_rgba(x.max(0.0), y.max(0.0), z.max(0.0), w).linear_to_srgb().to_variant(),
+        ValueKind::Color => srgb_color(vector).to_variant(),
         ValueKind::Vector4 => Vector4::new(x, y, z, w).to_variant(),
         ValueKind::Vector3 => Vector3::new(x, y, z).to_variant(),
         ValueKind::Number => x.to_variant(),

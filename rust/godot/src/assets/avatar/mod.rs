@@ -1,8 +1,10 @@
 //! Ties an avatar's nodes to its `AvatarAsset`. `from_file` and `from_nodes` are the two importers.
 
 mod builder;
+mod first_person;
 mod from_file;
 mod from_nodes;
+mod imported_bones;
 mod materials;
 mod model_root;
 mod rebind;
@@ -17,8 +19,9 @@ use godot::prelude::*;
 use odori_motion::avatar::{AssetRegistry, AvatarAsset, AvatarDescription, Rig};
 use odori_motion::humanoid::HumanBone;
 
+pub use first_person::annotation_of;
 pub use from_file::describe;
-pub use from_nodes::godot_vrm_root;
+pub use from_nodes::{CONSTRAINT_APPLIER, godot_vrm_root};
 pub use materials::{describe_material, to_value};
 pub use model_root::{MODEL_META, model_root};
 pub use rebind::OriginalMeshes;

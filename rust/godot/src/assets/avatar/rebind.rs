@@ -60,6 +60,7 @@ impl OriginalMeshes {
         }
         let description = AvatarDescription {
             gaze: old.gaze,
+            constraints: old.constraints.clone(),
             spring_joints: old.spring_joints.clone(),
             colliders: old.colliders.clone(),
             meta: old.meta.clone(),

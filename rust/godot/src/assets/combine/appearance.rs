@@ -1,9 +1,11 @@
-//! What a material shows, for the two kinds that models come with: Godot's own and godot-vrm's MToon.
+//! What a material shows, for the two kinds that models come with: Godot's own and MToon.
 
 use godot::classes::base_material_3d::{CullMode, Flags, TextureFilter, Transparency};
-use godot::classes::{BaseMaterial3D, Material, ShaderMaterial, Texture2D};
+use godot::classes::{BaseMaterial3D, Material, Texture2D};
 use godot::prelude::*;
-use odori_motion::avatar::{self, AlphaMode, Shading};
+use odori_motion::avatar::{self, AlphaMode};
+
+use crate::assets::toon::{self, Parameters};
 
 pub struct Appearance {
     pub material: Gd<Material>,
@@ -16,8 +18,11 @@ pub struct Appearance {
     pub uses_vertex_colors: bool,
     /// False for a palette texture, since mipmaps would blur its swatches together.
     pub uses_mipmaps: bool,
-    /// Whether `albedo` and `normal` are the only textures that are sampled by UV.
-    pub has_only_shared_maps: bool,
+    /// Whether it looks the same once `albedo` and `normal` are in an atlas and its UVs have moved there.
+    pub can_share_maps: bool,
+    /// MToon's shade, or else the same as `color` and `albedo`.
+    pub shade: (Color, Option<Gd<Texture2D>>),
+    pub outline_widths: Option<Gd<Texture2D>>,
 }
 
 impl Appearance {
@@ -25,13 +30,13 @@ impl Appearance {
     pub fn of(material: &Gd<Material>, description: &avatar::Material) -> Option<Self> {
         let mut appearance = match material.clone().try_cast::<BaseMaterial3D>() {
             Ok(standard) => Self::standard(&standard)?,
-            Err(other) if description.shading == Shading::MToon => Self::toon(&other.try_cast().ok()?, description)?,
-            Err(_) => return None,
+            Err(_) => Self::toon(material, description)?,
         };
         let is_shared = |texture: Gd<Texture2D>| [&appearance.albedo, &appearance.normal].contains(&&Some(texture));
         let has_only_shared_maps =
             passes(material).flat_map(|pass| textures(&pass)).all(|(_, texture)| is_shared(texture));
-        appearance.has_only_shared_maps = has_only_shared_maps;
+        // Odori's shader can move each of its other textures' UVs back.
+        appearance.can_share_maps = has_only_shared_maps || Parameters::of(material) == Some(&toon::OWN);
         appearance.uses_mipmaps &=
             appearance.albedo.as_ref().and_then(|albedo| albedo.get_image()).is_some_and(|image| image.has_mipmaps());
         Some(appearance)
@@ -47,9 +52,12 @@ impl Appearance {
         let glow = Some(material.get_emission())
             .filter(|_| glows)
             .map_or(Color::TRANSPARENT_BLACK, |glow| glow.srgb_to_linear().with_alpha(0.0));
+        let color = (material.get_albedo().srgb_to_linear() + glow).linear_to_srgb();
         is_still.then(|| Self {
             material: material.clone().upcast(),
-            color: (material.get_albedo().srgb_to_linear() + glow).linear_to_srgb(),
+            color,
+            shade: (color, albedo.clone()),
+            outline_widths: None,
             albedo,
             normal: material.get("normal_texture").try_to().ok(),
             is_blended: ![Transparency::DISABLED, Transparency::ALPHA_SCISSOR].contains(&transparency),
@@ -57,27 +65,30 @@ impl Appearance {
             is_double_sided: material.get_cull_mode() == CullMode::DISABLED,
             uses_vertex_colors: material.get_flag(Flags::ALBEDO_FROM_VERTEX_COLOR),
             uses_mipmaps: ![TextureFilter::NEAREST, TextureFilter::LINEAR].contains(&material.get_texture_filter()),
-            has_only_shared_maps: false,
+            can_share_maps: false,
         })
     }
 
-    fn toon(material: &Gd<ShaderMaterial>, description: &avatar::Material) -> Option<Self> {
-        let value = |name: &str| material.get_shader_parameter(name);
-        let is_tiled =
-            value("_MainTex_ST").try_to::<Vector4>().is_ok_and(|tiling| tiling != Vector4::new(1.0, 1.0, 0.0, 0.0));
-        let scrolls =
-            ["_UvAnimScrollX", "_UvAnimScrollY", "_UvAnimRotation"].iter().any(|name| value(name).booleanize());
-        (!is_tiled && !scrolls).then(|| Self {
-            material: material.clone().upcast(),
-            color: value("_Color").try_to().unwrap_or(Color::WHITE),
-            albedo: value("_MainTex").try_to().ok(),
-            normal: value("_BumpMap").try_to().ok(),
+    fn toon(material: &Gd<Material>, description: &avatar::Material) -> Option<Self> {
+        let names = Parameters::of(material)?;
+        (!names.transforms_uvs(material)).then(|| Self {
+            material: material.clone(),
+            color: material.get(names.color).try_to().unwrap_or(Color::WHITE),
+            albedo: material.get(names.texture).try_to().ok(),
+            normal: material.get(names.normal_texture).try_to().ok(),
+            shade: (
+                material.get(names.shade_color).try_to().unwrap_or(Color::WHITE),
+                material.get(names.shade_texture).try_to().ok(),
+            ),
+            outline_widths: material
+                .get_next_pass()
+                .and_then(|pass| pass.get(names.outline_width_texture).try_to().ok()),
             is_blended: description.alpha == AlphaMode::Blend,
             is_cutout: description.alpha == AlphaMode::Mask,
             is_double_sided: description.is_double_sided,
             uses_vertex_colors: false,
             uses_mipmaps: true,
-            has_only_shared_maps: false,
+            can_share_maps: false,
         })
     }
 }
@@ -94,6 +105,7 @@ pub fn textures(pass: &Gd<Material>) -> Vec<(String, Gd<Texture2D>)> {
         .iter_shared()
         .map(|property| property.get_or_nil("name").to_string())
         .collect::<Vec<_>>();
-    let by_uv = names.into_iter().filter(|name| !name.ends_with("_SphereAdd"));
+    let matcap = Parameters::of(pass).map(|names| names.matcap_texture);
+    let by_uv = names.into_iter().filter(|name| Some(name.as_str()) != matcap);
     by_uv.filter_map(|name| pass.get(&name).try_to().ok().map(|texture| (name, texture))).collect()
 }

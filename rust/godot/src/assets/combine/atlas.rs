@@ -1,5 +1,7 @@
 //! Colour and normal atlases with one layout, and materials that read them.
 
+use std::cell::OnceCell;
+
 use godot::classes::base_material_3d::{CullMode, Flags, ShadingMode, Transparency};
 use godot::classes::image::{Format, Interpolation};
 use godot::classes::{Image, ImageTexture, Material, StandardMaterial3D, Texture2D};
@@ -7,6 +9,7 @@ use godot::prelude::*;
 use odori_scene::combine::{ATLAS_PADDING, AtlasLayout};
 
 use super::appearance::{Appearance, textures};
+use crate::assets::toon::{Parameters, transform_property};
 
 const FLAT_NORMAL: [u8; 4] = [128, 128, 255, 255];
 
@@ -16,6 +19,10 @@ pub struct Atlas {
     cells: Vec<usize>,
     color: Gd<Texture2D>,
     normal: Option<Gd<Texture2D>>,
+    /// For a single toon material. They are painted when one needs them.
+    shade: OnceCell<Option<Gd<Texture2D>>>,
+    outline_widths: OnceCell<Option<Gd<Texture2D>>>,
+    has_mipmaps: bool,
     has_cutout: bool,
     is_double_sided: bool,
 }
@@ -26,6 +33,7 @@ impl Atlas {
         let paints_alike = |a: &Appearance, b: &Appearance| {
             (&a.albedo, &a.normal) == (&b.albedo, &b.normal)
                 && (!is_single || (a.color, a.is_cutout) == (b.color, b.is_cutout))
+                && (!is_single || (&a.shade, &a.outline_widths) == (&b.shade, &b.outline_widths))
         };
         let mut distinct: Vec<&Appearance> = Vec::new();
         let cell_of = |appearance| {
@@ -66,7 +74,8 @@ impl Atlas {
             appearances.iter().any(|appearance| appearance.is_cutout),
             appearances.iter().any(|appearance| appearance.is_double_sided),
         );
-        Some(Self { layout, cells, color, normal, has_cutout, is_double_sided })
+        let (shade, outline_widths) = Default::default();
+        Some(Self { layout, cells, color, normal, shade, outline_widths, has_mipmaps, has_cutout, is_double_sided })
     }
 
     /// Maps a surface's UVs into its appearance's cell. A surface with no UVs is given some.
@@ -79,14 +88,28 @@ impl Atlas {
         }
     }
 
-    /// A copy of the appearance's material that samples the atlases in place of its own textures.
-    pub fn material_like(&self, appearance: &Appearance) -> Gd<Material> {
+    /// Undoes `move_uvs`.
+    fn out_of_cell(&self, appearance: usize) -> Basis {
+        let ([left, top], [wide, tall]) = self.layout.cells[self.cells[appearance]];
+        let [width, height] = self.layout.size;
+        let ratio = |a: u32, b: u32| a as f32 / b as f32;
+        Basis::from_cols(
+            Vector3::RIGHT * ratio(width, wide),
+            Vector3::UP * ratio(height, tall),
+            Vector3::new(-ratio(left, wide), -ratio(top, tall), 1.0),
+        )
+    }
+
+    /// A copy of the appearance's material that samples the atlases in place of its colour and normal textures.
+    pub fn material_like(&self, index: usize, appearance: &Appearance) -> Gd<Material> {
         let retextured = |pass: &Gd<Material>| {
             let mut copy = pass.duplicate_resource();
             for (property, texture) in textures(pass) {
-                let atlas =
-                    if appearance.normal == Some(texture) { self.normal.clone() } else { Some(self.color.clone()) };
-                copy.set(&property, &atlas.to_variant());
+                match Some(texture) {
+                    own if own == appearance.normal => copy.set(&property, &self.normal.to_variant()),
+                    own if own == appearance.albedo => copy.set(&property, &self.color.to_variant()),
+                    _ => copy.set(&transform_property(&property), &self.out_of_cell(index).to_variant()),
+                }
             }
             copy
         };
@@ -96,35 +119,62 @@ impl Atlas {
     }
 
     /// A copy of `template`, or else an unlit material, that takes its colours from the atlas.
-    pub fn single_material(&self, template: Option<&Gd<Material>>, outline: Option<Gd<Material>>) -> Gd<Material> {
-        let on_atlas = |pass: Gd<Material>| {
+    pub fn single_material(
+        &self,
+        template: Option<&Gd<Material>>,
+        outline: Option<Gd<Material>>,
+        appearances: &[Appearance],
+    ) -> Gd<Material> {
+        let on_atlas = |pass: Gd<Material>, is_outline: bool| {
             let mut copy = pass.duplicate_resource();
             for (property, _) in textures(&pass) {
                 copy.set(&property, &Variant::nil());
             }
             let (color, normal, white) = (self.color.to_variant(), self.normal.to_variant(), Color::WHITE.to_variant());
-            let values = match copy.is_class("ShaderMaterial") {
-                true => [
-                    ("shader_parameter/_MainTex", &color),
-                    ("shader_parameter/_ShadeTexture", &color),
-                    ("shader_parameter/_BumpMap", &normal),
-                    ("shader_parameter/_Color", &white),
-                ],
-                false => [
-                    ("albedo_texture", &color),
-                    ("emission_enabled", &false.to_variant()),
-                    ("normal_texture", &normal),
-                    ("albedo_color", &white),
-                ],
+            let Some(names) = Parameters::of(&pass) else {
+                copy.set("albedo_texture", &color);
+                copy.set("albedo_color", &white);
+                copy.set("normal_texture", &normal);
+                copy.set("emission_enabled", &false.to_variant());
+                return copy;
             };
-            for (property, value) in values {
-                copy.set(property, value);
+            copy.set(names.texture, &color);
+            copy.set(names.color, &white);
+            copy.set(names.normal_texture, &normal);
+            // Without its texture, emission would cover the whole mesh.
+            if pass.get(names.emission_texture).booleanize() {
+                copy.set(names.emission_color, &Color::BLACK.to_variant());
+            }
+            if is_outline {
+                copy.set(names.shade_texture, &color);
+                copy.set(names.outline_width_texture, &self.outline_widths(appearances).to_variant());
+            } else {
+                copy.set(names.shade_texture, &self.shade(appearances).to_variant());
+                copy.set(names.shade_color, &white);
             }
             copy
         };
-        let mut material = on_atlas(template.cloned().unwrap_or_else(|| self.plain(ShadingMode::UNSHADED)));
-        material.set_next_pass(outline.map(on_atlas).as_ref());
+        let mut material = on_atlas(template.cloned().unwrap_or_else(|| self.plain(ShadingMode::UNSHADED)), false);
+        material.set_next_pass(outline.map(|pass| on_atlas(pass, true)).as_ref());
         material
+    }
+
+    fn shade(&self, appearances: &[Appearance]) -> &Option<Gd<Texture2D>> {
+        let cells = self.first_in_each_cell(appearances).map(|appearance| {
+            let (Color { r, g, b, .. }, texture) = &appearance.shade;
+            (texture.as_ref(), [*r, *g, *b, 1.0], true)
+        });
+        self.shade.get_or_init(|| paint(&self.layout, cells, [255; 4], self.has_mipmaps))
+    }
+
+    fn outline_widths(&self, appearances: &[Appearance]) -> &Option<Gd<Texture2D>> {
+        let cells = self.first_in_each_cell(appearances).map(|it| (it.outline_widths.as_ref(), [1.0; 4], true));
+        let is_needed = appearances.iter().any(|appearance| appearance.outline_widths.is_some());
+        self.outline_widths.get_or_init(|| is_needed.then(|| paint(&self.layout, cells, [255; 4], false)).flatten())
+    }
+
+    fn first_in_each_cell<'a>(&self, appearances: &'a [Appearance]) -> impl Iterator<Item = &'a Appearance> {
+        (0..self.layout.cells.len()).filter_map(|cell| appearances.get(self.cells.iter().position(|&it| it == cell)?))
     }
 
     pub fn plain(&self, shading: ShadingMode) -> Gd<Material> {

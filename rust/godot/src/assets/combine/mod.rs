@@ -91,9 +91,8 @@ fn share_textures(
             let description = known.unwrap_or_else(|| describe_material(&piece.material));
             // Alpha blending depends on the draw order, so a blended material keeps its own surface.
             appearances.extend(
-                Appearance::of(&piece.material, &description).filter(|appearance| {
-                    if is_single { !appearance.is_blended } else { appearance.has_only_shared_maps }
-                }),
+                Appearance::of(&piece.material, &description)
+                    .filter(|appearance| if is_single { !appearance.is_blended } else { appearance.can_share_maps }),
             );
         }
     }
@@ -141,9 +140,9 @@ fn share_textures(
             made.push((
                 key,
                 if is_single {
-                    atlas.single_material(template, outline)
+                    atlas.single_material(template, outline, &appearances)
                 } else {
-                    atlas.material_like(&appearances[index])
+                    atlas.material_like(index, &appearances[index])
                 },
             ));
         }

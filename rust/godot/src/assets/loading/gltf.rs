@@ -2,88 +2,154 @@
 
 use std::f32::consts::PI;
 
-use godot::classes::{GltfDocument, GltfState, ImporterMeshInstance3D, MeshInstance3D};
+use godot::classes::{GltfDocument, GltfState, ImporterMeshInstance3D, MeshInstance3D, Shader};
 use godot::global::Error;
 use godot::prelude::*;
-use odori_motion::avatar::Material;
 use odori_motion::problem::Problem;
-use odori_scene::model::{self, Vrm, VrmVersion};
+use odori_scene::cancel::Cancel;
+use odori_scene::limits::Limits;
+use odori_scene::model::{self, PreparedModel, Vrm, VrmVersion};
 use odori_scene::source::{Asset, Finder};
 
-use super::{Model, godot_vrm, workers};
-use crate::assets::avatar;
+use super::resources::Kept;
+use super::toon_materials::{SHADERS, ToonMaterials};
+use super::{Model, godot_vrm, images, workers};
+use crate::assets::{avatar, toon};
 use crate::convert::subtree;
 use crate::settings;
 
 /// The value of `EditorSceneFormatImporter.IMPORT_GENERATE_TANGENT_ARRAYS`. An export does not have that class.
 const GENERATE_TANGENTS: u32 = 8;
 
+/// Loads a model on a worker.
 pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<Problem>) -> Result<Model, String> {
-    let prepared = model::prepare(&bytes, &finder.settings.limits, &|path| finder.read_beside(asset, path))?;
-    drop(bytes);
-    problems.extend(prepared.losses.iter().map(|loss| Problem::error(asset.name(), loss)));
+    let read_beside = |path: &str| finder.read_beside(asset, path);
+    let mut import = Import::new(bytes, &finder.settings.limits, &read_beside, asset.name(), problems)?;
     finder.cancel.check()?;
 
     let _renderer = workers::lock_renderer(&finder.cancel)?;
-    let (glb, mut toon) = (PackedByteArray::from(prepared.glb), None);
-    if let Some(vrm) =
-        prepared.vrm.as_ref().filter(|_| settings::get("loading/use_godot_vrm") && godot_vrm::is_installed())
-    {
-        let mut addon = finder.cancel.wait_for(&godot_vrm::ADDON)?;
-        addon.load(vrm.version, &finder.cancel)?;
-        let fell_back = |cause| {
-            problems
-                .push(Problem::warning(asset.name(), format!("godot-vrm failed, so it has plain materials: {cause}")))
-        };
-        toon = through_godot_vrm(&addon, &glb, vrm, &prepared.materials).map_err(fell_back).ok();
-    }
-    let mut root = toon.map_or_else(|| built_in(&glb, prepared.vrm.as_ref(), &prepared.materials), Ok)?;
+    let mut root = match import.try_godot_vrm(&finder.cancel)? {
+        Some(root) => root,
+        None => {
+            let paths = if wants_toon() { ToonMaterials::shader_paths(&import.model.toons) } else { Vec::new() };
+            finder.cancel.wait_for(&SHADERS)?.load(paths, &finder.cancel)?;
+            import.built_in(|path| finder.cancel.wait_for(&SHADERS).ok()?.get(path))?
+        }
+    };
     let file_name = asset.address.file_name();
     root.set_name(file_name.rsplit_once('.').map(|name| name.0).filter(|stem| !stem.is_empty()).unwrap_or("Model"));
-    root.set_meta(avatar::MODEL_META, &true.to_variant());
-    Model::pack(root.upcast(), prepared.vrm.is_none(), prepared.loaded_bytes)
+    Model::pack(root.upcast(), import.model.vrm.is_none(), import.model.loaded_bytes)
 }
 
-fn through_godot_vrm(
-    addon: &godot_vrm::Addon,
-    glb: &PackedByteArray,
-    vrm: &Vrm,
-    materials: &[Material],
-) -> Result<Gd<Node3D>, String> {
-    let mut state = godot_vrm::new_state(vrm, addon)?;
-    let root = generate(glb, &mut state)?;
-    // godot-vrm sets `vrm_meta` last, so without it the import did not finish.
-    if root.get("vrm_meta").is_nil() {
-        root.free();
-        return Err("its import did not finish".into());
+/// Builds a model's nodes on the calling thread, for the editor's importer.
+pub fn import(bytes: Vec<u8>, path: &str, problems: &mut Vec<Problem>) -> Result<Gd<Node3D>, String> {
+    let limits = settings::for_load(&GString::new()).limits;
+    let read_beside = |_: &str| Err("a VRM must hold its own data".into());
+    Import::new(bytes, &limits, &read_beside, path.into(), problems)?.built_in(|path| try_load(path).ok())
+}
+
+fn wants_toon() -> bool {
+    settings::get("loading/toon_shading")
+}
+
+struct Import<'a> {
+    model: PreparedModel,
+    name: String,
+    problems: &'a mut Vec<Problem>,
+}
+
+impl<'a> Import<'a> {
+    fn new(
+        bytes: Vec<u8>,
+        limits: &Limits,
+        read_beside: &dyn Fn(&str) -> Result<Vec<u8>, String>,
+        name: String,
+        problems: &'a mut Vec<Problem>,
+    ) -> Result<Self, String> {
+        let model = model::prepare(&bytes, limits, read_beside)?;
+        // A user may have registered extensions of their own.
+        let is_unknown = |name: &&String| !GltfDocument::get_supported_gltf_extensions().contains(*name);
+        if let Some(name) = model.required_extensions.iter().find(is_unknown) {
+            return Err(model::unsupported_extension(name));
+        }
+        problems.extend(model.losses.iter().map(|loss| Problem::error(&name, loss)));
+        problems.extend(model.vrm.iter().flat_map(|vrm| &vrm.warnings).map(|text| Problem::warning(&name, text)));
+        Ok(Self { model, name, problems })
     }
-    godot_vrm::prepare_for_packing(&root);
-    avatar::describe(vrm, materials, &state, &root.clone().upcast());
-    Ok(root)
-}
 
-fn built_in(glb: &PackedByteArray, vrm: Option<&Vrm>, materials: &[Material]) -> Result<Gd<Node3D>, String> {
-    let mut state = GltfState::new_gd();
-    let mut root = generate(glb, &mut state)?;
-    if let Some(vrm) = vrm {
-        if vrm.version == VrmVersion::V0 {
+    /// `None` if godot-vrm is not to be used, or has failed. The only error is cancellation.
+    fn try_godot_vrm(&mut self, cancel: &Cancel) -> Result<Option<Gd<Node3D>>, String> {
+        let is_wanted = settings::get("loading/use_godot_vrm") && godot_vrm::is_installed();
+        let Some(vrm) = self.model.vrm.as_ref().filter(|_| is_wanted) else { return Ok(None) };
+        let mut addon = cancel.wait_for(&godot_vrm::ADDON)?;
+        addon.load(godot_vrm::resource_paths(vrm.version), cancel)?;
+        match self.through_godot_vrm(&addon, vrm) {
+            Ok((root, state)) => Ok(Some(self.describe(root, &state))),
+            Err(cause) => {
+                self.warn(format!("godot-vrm failed, so it is loaded without it: {cause}"));
+                Ok(None)
+            }
+        }
+    }
+
+    fn through_godot_vrm(&self, addon: &Kept, vrm: &Vrm) -> Result<(Gd<Node3D>, Gd<GltfState>), String> {
+        let mut state = godot_vrm::new_state(vrm, addon)?;
+        let root = generate(self.model.glb_for_godot_vrm(vrm)?, &mut state, &ToonMaterials::default())?;
+        // godot-vrm sets `vrm_meta` last, so without it the import did not finish.
+        if root.get("vrm_meta").is_nil() {
+            root.free();
+            return Err("its import did not finish".into());
+        }
+        godot_vrm::prepare_for_packing(&root);
+        for (material, toon) in state.get_materials().iter_shared().zip(&self.model.toons) {
+            if let Some(toon) = toon {
+                toon::correct_godot_vrm(&material, toon);
+            }
+        }
+        Ok((root, state))
+    }
+
+    fn built_in(&mut self, shader: impl Fn(&str) -> Option<Gd<Shader>>) -> Result<Gd<Node3D>, String> {
+        let toons = if wants_toon() { std::mem::take(&mut self.model.toons) } else { Vec::new() };
+        let materials = ToonMaterials::new(&toons, shader).unwrap_or_else(|path| {
+            self.warn(format!("it has plain materials, since {path} does not load"));
+            ToonMaterials::default()
+        });
+        let mut state = GltfState::new_gd();
+        let mut root = generate(std::mem::take(&mut self.model.glb), &mut state, &materials)?;
+        if self.model.vrm.as_ref().is_some_and(|vrm| vrm.version == VrmVersion::V0) {
             root = rotated_180(root);
         }
-        avatar::describe(vrm, materials, &state, &root.clone().upcast());
+        Ok(self.describe(root, &state))
     }
-    Ok(root)
+
+    /// Marks the root as a model's, and gives a VRM its asset.
+    fn describe(&mut self, mut root: Gd<Node3D>, state: &Gd<GltfState>) -> Gd<Node3D> {
+        root.set_meta(avatar::MODEL_META, &true.to_variant());
+        let Some(vrm) = &self.model.vrm else { return root };
+        for warning in avatar::describe(vrm, &self.model.materials, state, &root.clone().upcast()) {
+            self.warn(warning);
+        }
+        root
+    }
+
+    fn warn(&mut self, message: String) {
+        self.problems.push(Problem::warning(&self.name, message));
+    }
 }
 
-fn generate(glb: &PackedByteArray, state: &mut Gd<GltfState>) -> Result<Gd<Node3D>, String> {
+fn generate(glb: Vec<u8>, state: &mut Gd<GltfState>, materials: &ToonMaterials) -> Result<Gd<Node3D>, String> {
     // The default would write the textures into the project when run in the editor.
     state.set_handle_binary_image(GltfState::HANDLE_BINARY_EMBED_AS_UNCOMPRESSED);
     // Makes godot-vrm skip this load, in case the user has registered it for their own loads.
     state.set_additional_data(godot_vrm::PROCESSED, &true.to_variant());
-    let mut document = GltfDocument::new_gd();
-    let error = document.append_from_buffer_ex(glb, "", &*state).flags(GENERATE_TANGENTS).done();
+    images::make_mipmaps(state);
+    let (mut document, glb) = (GltfDocument::new_gd(), PackedByteArray::from(glb));
+    let error = document.append_from_buffer_ex(&glb, "", &*state).flags(GENERATE_TANGENTS).done();
     if error != Error::OK {
         return Err(format!("Godot's glTF importer refused it ({})", error.as_str()));
     }
+    materials.apply(state);
     let root = document.generate_scene(&*state).ok_or("Godot's glTF importer made no scene of it")?;
     convert_meshes(&root);
     Ok(root.try_cast().unwrap_or_else(|root| wrapped(&root)))

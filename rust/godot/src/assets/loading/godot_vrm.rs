@@ -3,20 +3,19 @@
 //! glTF extensions are registered for the whole process, so registering godot-vrm's would change the user's own loads.
 //! One relay is registered instead, which forwards its calls to godot-vrm only for loads that ask for it.
 
-use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use godot::classes::{
-    Engine, GltfDocument, GltfDocumentExtension, GltfNode, GltfState, IGltfDocumentExtension, ResourceLoader, Script,
+    Engine, GltfDocument, GltfDocumentExtension, GltfNode, GltfState, IGltfDocumentExtension, ProjectSettings,
+    ResourceLoader, Script,
 };
 use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::threads::lock;
-use odori_scene::cancel::Cancel;
 use odori_scene::model::{Vrm, VrmVersion};
 
-use super::shared::Shared;
-use super::{resources, workers};
+use super::resources::Kept;
+use super::workers;
 use crate::convert::alive;
 
 const FOLDER: &str = "res://addons/vrm";
@@ -35,8 +34,9 @@ const EXTENSIONS: &str = "odori_extensions";
 /// godot-vrm skips a state whose additional data has this key.
 pub const PROCESSED: &str = "vrm/already_processed";
 
-/// An import holds this lock throughout, since godot-vrm's scripts were not written to run on several threads at once.
-pub static ADDON: Mutex<Addon> = Mutex::new(Addon(BTreeMap::new()));
+/// godot-vrm's scripts and shaders. An import holds this lock throughout, since the scripts were not written to run on
+/// several threads at once.
+pub static ADDON: Mutex<Kept> = Mutex::new(Kept::new());
 static REGISTERED: Mutex<Option<InstanceId>> = Mutex::new(None);
 
 pub fn register() {
@@ -67,35 +67,22 @@ pub fn is_installed() -> bool {
     ResourceLoader::singleton().exists(&format!("{FOLDER}/{}", V0_SCRIPTS[0]))
 }
 
-/// godot-vrm's scripts and shaders by their paths, kept from the first import that needs them.
-pub struct Addon(BTreeMap<String, Shared<Resource>>);
-
-impl Addon {
-    /// Loads what a version of VRM still needs. Returns an error only if the load is cancelled.
-    pub fn load(&mut self, version: VrmVersion, cancel: &Cancel) -> Result<(), String> {
-        let mut paths: Vec<_> = script_paths(version).collect();
-        // The scripts `load()` the shaders, which on a worker is safe only if they are loaded already.
-        for name in ResourceLoader::singleton().list_directory(SHADER_FOLDER).as_slice() {
-            if name.ends_with(".gdshader") {
-                paths.push(format!("{SHADER_FOLDER}/{name}"));
-            }
-        }
-        paths.retain(|path| !self.0.contains_key(path));
-        if paths.is_empty() {
-            return Ok(());
-        }
-        let loaded = resources::load_all(&paths, cancel)?;
-        for (path, resource) in paths.into_iter().zip(loaded) {
-            if let Some(resource) = resource {
-                self.0.insert(path, Shared::new(resource));
-            }
-        }
-        Ok(())
-    }
+/// Whether the editor imports `.vrm` files with godot-vrm.
+pub fn is_plugin_enabled() -> bool {
+    let enabled = ProjectSettings::singleton().get_setting("editor_plugins/enabled");
+    enabled.try_to::<PackedStringArray>().is_ok_and(|plugins| plugins.contains(&format!("{FOLDER}/plugin.cfg")))
 }
 
-pub fn forget_addon() {
-    lock(&ADDON).0.clear();
+/// What must be in `ADDON` for a version of VRM.
+pub fn resource_paths(version: VrmVersion) -> Vec<String> {
+    let mut paths: Vec<_> = script_paths(version).collect();
+    // The scripts `load()` the shaders, which on a worker is safe only if they are loaded already.
+    for name in ResourceLoader::singleton().list_directory(SHADER_FOLDER).as_slice() {
+        if name.ends_with(".gdshader") {
+            paths.push(format!("{SHADER_FOLDER}/{name}"));
+        }
+    }
+    paths
 }
 
 fn script_paths(version: VrmVersion) -> impl Iterator<Item = String> {
@@ -104,17 +91,17 @@ fn script_paths(version: VrmVersion) -> impl Iterator<Item = String> {
 }
 
 /// Makes a `GltfState` whose load goes through godot-vrm.
-pub fn new_state(vrm: &Vrm, addon: &Addon) -> Result<Gd<GltfState>, String> {
+pub fn new_state(vrm: &Vrm, addon: &Kept) -> Result<Gd<GltfState>, String> {
     let delegate = |path: String| {
-        let script = addon.0.get(&path).and_then(|script| script.get().try_cast::<Script>().ok());
+        let script = addon.get::<Script>(&path);
         let mut script = script.filter(|script| script.can_instantiate()).ok_or(format!("{path} does not load"))?;
         Ok::<_, String>(script.call("new", &[]))
     };
     let mut state = GltfState::new_gd();
     state.set_meta(DELEGATES, &script_paths(vrm.version).map(delegate).collect::<Result<VarArray, _>>()?.to_variant());
     state.set_meta(EXTENSIONS, &vrm.extensions.iter().map(GString::from).collect::<PackedStringArray>().to_variant());
-    // These are the defaults of godot-vrm's editor importer. godot-vrm logs an error for each that is unset.
-    for (key, value) in [("vrm/head_hiding_method", 0), ("vrm/first_person_layers", 2), ("vrm/third_person_layers", 4)]
+    // godot-vrm logs an error for each of these that is unset. Method 5 leaves first-person meshes to Odori.
+    for (key, value) in [("vrm/head_hiding_method", 5), ("vrm/first_person_layers", 2), ("vrm/third_person_layers", 4)]
     {
         state.set_additional_data(key, &value.to_variant());
     }

@@ -10,8 +10,9 @@ use godot::prelude::*;
 use odori_motion::threads::lock;
 use odori_scene::source::{Host, Kind, Registered, has_extension};
 
+use super::godot_vrm;
 use super::shared::Shared;
-use crate::assets::files::read_file;
+use crate::assets::files::{path_of_uid, read_file};
 
 /// The resource is held so that its instance id stays valid.
 type Registration = (Registered, Option<Shared<Resource>>);
@@ -99,8 +100,16 @@ impl Host for Project {
     }
 
     fn is_resource(&self, path: &str) -> bool {
-        // Motions bypass the resource loader, so that a change on disk is noticed.
-        !has_extension(path, Kind::Motion.extensions()) && ResourceLoader::singleton().exists(&res(path))
+        // Motions bypass the resource loader, so that a change on disk is noticed. So do the avatars that Odori itself
+        // imports, so that the settings of the moment apply and their problems are reported.
+        let is_own_import = || !godot_vrm::is_plugin_enabled() && FileAccess::file_exists(&res(path));
+        let is_read_directly =
+            has_extension(path, Kind::Motion.extensions()) || (has_extension(path, &["vrm"]) && is_own_import());
+        !is_read_directly && ResourceLoader::singleton().exists(&res(path))
+    }
+
+    fn path_of_uid(&self, uid: &str) -> Option<String> {
+        path_of_uid(uid)
     }
 
     fn registered(&self, name: &str) -> Option<Registered> {

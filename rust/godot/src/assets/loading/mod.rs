@@ -6,23 +6,27 @@ mod colliders;
 mod gltf;
 mod godot_vrm;
 mod host;
+mod images;
 mod model;
 mod polling;
 mod resources;
 mod shared;
+mod toon_materials;
 mod workers;
 
 use std::sync::{Arc, LazyLock};
 
 use godot::global::Error;
 use godot::prelude::*;
+use odori_motion::threads::lock;
 use odori_scene::cancel::Cancel;
 use odori_scene::source::{FindError, Finder};
 use odori_scene::web::Web;
 
 pub use builder::{AssetCache, Assets, Item, without_loop};
 pub use cache::ModelCache;
-pub use godot_vrm::{register, stop_workers_with_the_tree, unregister};
+pub use gltf::import;
+pub use godot_vrm::{is_plugin_enabled as is_godot_vrm_enabled, stop_workers_with_the_tree};
 pub use model::Model;
 pub use polling::{frame_number, poll_soon};
 pub use workers::Task;
@@ -47,6 +51,16 @@ pub fn error_of(error: &FindError) -> Error {
     }
 }
 
+pub fn register() {
+    images::register();
+    godot_vrm::register();
+}
+
+pub fn unregister() {
+    godot_vrm::unregister();
+    images::unregister();
+}
+
 pub fn end_frame() {
     resources::hand_over_loaded();
     polling::poll_waiting();
@@ -55,6 +69,7 @@ pub fn end_frame() {
 pub fn shut_down() {
     workers::shut_down();
     resources::finish_all();
-    godot_vrm::forget_addon();
+    lock(&godot_vrm::ADDON).clear();
+    lock(&toon_materials::SHADERS).clear();
     host::forget_resources();
 }

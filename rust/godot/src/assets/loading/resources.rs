@@ -3,6 +3,7 @@
 //! A worker that calls `load()` itself ends by waiting for the main thread's deferred calls, which never run once the
 //! engine is quitting. So the engine's own threads do the loading, and the main thread takes the results.
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::mpsc::{Sender, channel};
 use std::time::{Duration, Instant};
@@ -36,6 +37,38 @@ impl Request {
             self.busy_at = Some(Instant::now());
         }
         self.busy_at.is_none_or(|at| at.elapsed() > SETTLE_TIME)
+    }
+}
+
+/// Resources by their paths, kept from the first import that needs them.
+pub struct Kept(BTreeMap<String, Shared<Resource>>);
+
+impl Kept {
+    pub const fn new() -> Self {
+        Self(BTreeMap::new())
+    }
+
+    /// Loads those that are not kept yet, on a worker. The only error is cancellation.
+    pub fn load(&mut self, mut paths: Vec<String>, cancel: &Cancel) -> Result<(), String> {
+        paths.retain(|path| !self.0.contains_key(path));
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let loaded = load_all(&paths, cancel)?;
+        for (path, resource) in paths.into_iter().zip(loaded) {
+            if let Some(resource) = resource {
+                self.0.insert(path, Shared::new(resource));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn get<T: Inherits<Resource>>(&self, path: &str) -> Option<Gd<T>> {
+        self.0.get(path)?.get().try_cast().ok()
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 }
 

@@ -149,6 +149,11 @@ pub struct VmdPlayer {
     #[export]
     #[var(get, set)]
     gaze_target: PhantomVar<Option<Gd<Node3D>>>,
+    /// Blinks every few seconds while the motion has no blinks of its own. The blinks are a function of time, so seeks
+    /// and recordings repeat them.
+    #[export]
+    #[var(set)]
+    auto_blink: bool,
     /// Sways a VRM's hair and clothes. While a player drives an avatar, godot-vrm's own springs are off, whatever this
     /// is set to.
     #[export]
@@ -157,8 +162,8 @@ pub struct VmdPlayer {
     springs_enabled: bool,
 
     /// Controls level of detail: a dancer that is small on screen or far off it is posed less often, and then without
-    /// fingers, face and springs. A higher value reduces detail sooner; 0 never reduces it, which mirrors and second
-    /// cameras need.
+    /// fingers, face and springs. A small one also loses its outlines. A higher value reduces detail sooner; 0 never
+    /// reduces it, which mirrors and second cameras need.
     #[export_group(name = "Crowds")]
     #[export(range = (0.0, 16.0, 0.1))]
     #[init(val = 1.0)]
@@ -450,6 +455,12 @@ impl VmdPlayer {
     #[func]
     fn set_gaze_mode(&mut self, value: i32) {
         self.gaze_mode = one_of_three(value);
+        self.send_settings();
+    }
+
+    #[func]
+    fn set_auto_blink(&mut self, enabled: bool) {
+        self.auto_blink = enabled;
         self.send_settings();
     }
 

@@ -69,6 +69,7 @@ impl VmdPlayer {
             ground: self.ground_enabled.then_some(ground),
             influence: self.influence,
             has_gaze_target: self.gaze_mode != Self::GAZE_MOTION,
+            auto_blink: self.auto_blink,
             has_springs: self.springs_enabled,
             lod_bias: self.lod_bias,
             may_share_skeleton: self.share_skeleton,

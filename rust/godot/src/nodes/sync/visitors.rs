@@ -1,8 +1,8 @@
 //! The nodes of the people in a session: this peer's trackers, and everyone's avatars.
 
+use godot::classes::Camera3D;
 use godot::classes::node::InternalMode;
 use godot::prelude::*;
-use odori_motion::humanoid::HumanBone;
 use odori_motion::playback::mix::{Source, Transition};
 use odori_motion::pose::trackers::{Tracker, Trackers};
 use odori_motion::problem::Problem;
@@ -13,12 +13,13 @@ use super::DanceSync;
 use super::fetch::{Fetch, Fetched};
 use crate::assets::avatar::face_forward;
 use crate::assets::loading::Item;
+use crate::backend::first_person::WornAvatar;
 use crate::convert::{ToPlain, alive};
 use crate::nodes::player::VmdPlayer;
 use crate::server::{self, avatars, players};
 
-/// Small enough to vanish, and still a transform that can be inverted.
-const HIDDEN_SCALE: f32 = 0.001;
+/// A camera within this many metres of the head is taken to be looking out of it.
+const CAMERA_REACH: f32 = 0.5;
 
 /// Dropping it frees its nodes.
 pub struct Visitor {
@@ -32,6 +33,8 @@ struct Body {
     player: InstanceId,
     /// The avatar's own eye height, before it is scaled to the visitor's.
     eye_height: f32,
+    /// For this peer's own avatar.
+    worn: Option<WornAvatar>,
 }
 
 impl Visitor {
@@ -89,9 +92,28 @@ impl DanceSync {
             }
         }
         if this.is_instance_valid() {
+            this.bind_mut().hide_own_head();
             let holders = this.bind().holder_transforms();
             for (mut holder, transform) in holders.into_iter().filter(|(holder, _)| holder.is_instance_valid()) {
                 holder.set_transform(transform);
+            }
+        }
+    }
+
+    fn hide_own_head(&mut self) {
+        let head = self.get_head().filter(|head| head.is_inside_tree());
+        let bodies = self.active.iter_mut().flat_map(|active| active.visitors.values_mut());
+        for worn in bodies.filter_map(|visitor| visitor.body.as_mut()?.worn.as_mut()) {
+            let Some(head) = &head else {
+                worn.hide_head_from(None);
+                continue;
+            };
+            match head.clone().try_cast::<Camera3D>().ok().or_else(|| head.get_viewport()?.get_camera_3d()) {
+                Some(camera) => {
+                    let is_near = camera.get_global_position().distance_to(head.get_global_position()) < CAMERA_REACH;
+                    worn.hide_head_from(is_near.then_some(camera));
+                }
+                None => worn.hide_head_from_all(),
             }
         }
     }
@@ -137,16 +159,13 @@ impl DanceSync {
         }
         let is_own = sync.active.as_ref().is_some_and(|active| active.session.own_id() == peer);
         let visitor = sync.active.as_mut().and_then(|active| active.visitors.get_mut(&peer));
-        let Some((mut avatar, visitor)) = avatar.zip(visitor) else {
+        let Some((avatar, visitor)) = avatar.zip(visitor) else {
             drop(sync);
             return holder.free();
         };
-        // Hides this peer's own head, because the camera is inside it.
-        if let Some(head) = avatar.bone(HumanBone::Head).filter(|_| is_own) {
-            avatar.skeleton.set_bone_pose_scale(head, Vector3::splat(HIDDEN_SCALE));
-        }
         let eye_height = avatar.rig().eyes().y.max(0.01);
-        visitor.body = Some(Body { holder: holder.instance_id(), player: player.instance_id(), eye_height });
+        let worn = is_own.then(|| WornAvatar::new(&avatar));
+        visitor.body = Some(Body { holder: holder.instance_id(), player: player.instance_id(), eye_height, worn });
         drop(sync);
         this.add_child_ex(&holder).internal(InternalMode::BACK).done();
         if this.is_instance_valid() && player.is_instance_valid() {

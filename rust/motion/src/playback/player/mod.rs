@@ -121,6 +121,12 @@ impl Playback {
         }
     }
 
+    /// The dance's clock: the scene's time, or else the main track's, which here runs on through its loops.
+    pub fn clock(&self) -> f64 {
+        let now = self.mix.now();
+        if self.is_on_scene_clock() { now } else { self.mix.current(0).phase_at(now) }
+    }
+
     pub fn length(&self) -> f64 {
         self.mix.current(0).length()
     }

@@ -9,9 +9,10 @@ use crate::problem::Problem;
 
 #[derive(Default)]
 pub struct MorphBindings {
-    bindings: Vec<MorphBinding>,
+    bindings: Box<[MorphBinding]>,
     /// The moving morphs that drive nothing.
     pub unmatched: Vec<String>,
+    pub has_blinks: bool,
 }
 
 struct MorphBinding {
@@ -25,7 +26,7 @@ struct MorphBinding {
 impl MorphBindings {
     /// A face map replaces the default mapping entirely.
     pub fn new(clip: &Clip, map: Option<&FaceMap>, face: &mut Face) -> Self {
-        let mut bindings = Self::default();
+        let (mut bindings, mut unmatched, mut has_blinks) = (Vec::new(), Vec::new(), false);
         let mapped: Vec<_> =
             map.iter().flat_map(|map| &map.lines).map(|line| (fold_morph(&line.morph), line)).collect();
         for morph in clip.morphs.iter().filter(|morph| morph.moves()) {
@@ -40,22 +41,20 @@ impl MorphBindings {
                 default_targets(morph, &face.model)
             };
             if targets.is_empty() {
-                bindings.unmatched.push(morph.name.clone());
+                unmatched.push(morph.name.clone());
             }
             let lids = morphs::find(&morph.name).map_or(Lids::Open, |known| known.lids);
             for (channel, scale) in targets {
-                bindings.bindings.push(MorphBinding {
-                    weights: morph.weights.clone(),
-                    next: 0,
-                    slot: face.activate(channel, lids),
-                    scale,
-                });
+                let slot = face.activate(channel, lids);
+                // Some morphs, such as half-closed eyes, borrow a little of the blink and are not blinks.
+                let is_borrowed = morphs::find(&morph.name).is_some() && lids != Lids::Blink;
+                has_blinks |= face.active[slot].lids == Lids::Blink && !is_borrowed;
+                bindings.push(MorphBinding { weights: morph.weights.clone(), next: 0, slot, scale });
             }
         }
-        bindings.bindings.shrink_to_fit();
         face.active.shrink_to_fit();
         face.driven_shapes.shrink_to_fit();
-        bindings
+        Self { bindings: bindings.into(), unmatched, has_blinks }
     }
 
     /// Adds the morphs' weights at a frame, scaled by `share`. Call it between the face's `begin` and `finish`.

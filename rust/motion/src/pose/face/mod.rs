@@ -3,6 +3,7 @@
 //! A *channel* is something that takes a weight: one of the avatar's expressions, or its blend shapes of one name.
 
 mod bindings;
+mod blink;
 
 use std::sync::Arc;
 
@@ -23,6 +24,7 @@ pub struct Face {
     /// The shapes that the active channels write. The others are left to the user.
     driven_shapes: Vec<usize>,
     generation: u32,
+    clock: f64,
 }
 
 struct ActiveChannel {
@@ -37,7 +39,8 @@ struct ActiveChannel {
 impl Face {
     pub fn new(model: Arc<FaceModel>) -> Self {
         let (shapes, values) = (vec![0.0; model.shapes.len()].into(), model.values.clone().into());
-        let mut face = Self { model, active: Vec::new(), shapes, values, driven_shapes: Vec::new(), generation: 0 };
+        let mut face =
+            Self { model, active: Vec::new(), shapes, values, driven_shapes: Vec::new(), generation: 0, clock: 0.0 };
         for channel in face.model.looks.into_iter().flatten() {
             face.activate(channel, Lids::Open);
         }
@@ -46,7 +49,7 @@ impl Face {
 
     /// Deactivates the channels that only motions have driven. Earlier `MorphBindings` must not be used again.
     pub fn reset(&mut self) {
-        let mut fresh = Self { generation: self.generation + 1, ..Self::new(self.model.clone()) };
+        let mut fresh = Self { generation: self.generation + 1, clock: self.clock, ..Self::new(self.model.clone()) };
         for old in self.active.iter().filter(|old| old.from_script.is_some()) {
             let slot = fresh.activate(old.channel, Lids::Open);
             fresh.active[slot].from_script = old.from_script;
@@ -91,10 +94,19 @@ impl Face {
     }
 
     /// Starts a frame. `looks` is the gaze as the weights of lookLeft, lookRight, lookUp and lookDown.
-    pub fn begin(&mut self, looks: [f32; 4]) {
+    pub fn begin(&mut self, looks: [f32; 4], clock: f64) {
+        self.clock = clock;
         for active in &mut self.active {
             let look = self.model.looks.iter().position(|&look| look == Some(active.channel));
             active.from_motion = look.map_or(0.0, |look| looks[look]);
+        }
+    }
+
+    /// Adds a share of the blink that is due at this frame's time. Call it between `begin` and `finish`.
+    pub fn add_blink(&mut self, share: f32) {
+        if let Some(channel) = self.model.blink.filter(|_| share > 0.0) {
+            let slot = self.activate(channel, Lids::Blink);
+            self.active[slot].from_motion += share * blink::closure(self.clock, self.model.shapes.len() as u64);
         }
     }
 
@@ -158,6 +170,11 @@ impl Face {
     /// Each shape that is driven, with its weight.
     pub fn shapes(&self) -> impl Iterator<Item = (usize, f32)> {
         self.driven_shapes.iter().map(|&shape| (shape, self.shapes[shape]))
+    }
+
+    /// The time that UV animation shows, in seconds.
+    pub fn clock(&self) -> f64 {
+        self.clock
     }
 
     pub fn values(&self) -> &[Vec4] {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{AUTHOR, FACE_MESH, GAZE_BONE_DEGREES, GAZE_INPUT_DEGREES};
 use crate::avatar::expressions::{Expression, expressions};
 use crate::avatar::figure::head;
-use crate::avatar::materials::{BLUSH_IN_FULL, Material};
+use crate::avatar::materials::{BLUSH_IN_FULL, Material, OUTLINE_WIDTH};
 use crate::avatar::proportions::Region;
 use crate::avatar::rig::Rig;
 use crate::avatar::springs::{Collider, Spring, colliders, springs};
@@ -101,7 +101,10 @@ fn collider_group(collider: &Collider) -> Value {
 
 fn mtoon(material: Material) -> Value {
     let blends = material == Material::Blush;
-    let (texture, glow) = (material.texture(), material.glow());
+    let mut textures = json!({ "_MainTex": material.texture(), "_ShadeTexture": material.texture() });
+    if let Some(matcap) = material.matcap() {
+        textures["_SphereAdd"] = matcap.into();
+    }
     json!({
         "name": material.name(),
         "shader": "VRM/MToon",
@@ -112,17 +115,21 @@ fn mtoon(material: Material) -> Value {
             "_DstBlend": if blends { 10 } else { 0 },
             "_ZWrite": if blends { 0 } else { 1 },
             "_CullMode": if material.is_double_sided() { 0 } else { 2 },
-            "_ShadeShift": -0.2,
+            "_ShadeShift": -0.01,
             "_ShadeToony": 0.9,
-            "_OutlineWidthMode": 0,
+            "_RimLightingMix": 1,
+            "_OutlineWidthMode": u8::from(material.is_lit()),
+            "_OutlineWidth": 100.0 * OUTLINE_WIDTH,
+            "_OutlineColorMode": 1,
+            "_OutlineLightingMix": 1,
         },
         "vectorProperties": {
             "_Color": srgb(material.base_color()),
             "_ShadeColor": srgb(material.shade_color().extend(1.0)),
-            "_EmissionColor": [glow, glow, glow, 1.0],
+            "_OutlineColor": srgb(material.outline_color().extend(1.0)),
             "_MainTex": [0, 0, 1, 1],
         },
-        "textureProperties": { "_MainTex": texture, "_ShadeTexture": texture, "_EmissionMap": texture },
+        "textureProperties": textures,
         "keywordMap": if blends { json!({ "_ALPHABLEND_ON": true }) } else { json!({}) },
         "tagMap": { "RenderType": if blends { "Transparent" } else { "Opaque" } },
     })

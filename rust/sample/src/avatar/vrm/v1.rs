@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{AUTHOR, GAZE_BONE_DEGREES, GAZE_INPUT_DEGREES};
 use crate::avatar::expressions::expressions;
 use crate::avatar::figure::head;
-use crate::avatar::materials::{BLUSH_IN_FULL, Material};
+use crate::avatar::materials::{BLUSH_IN_FULL, Material, OUTLINE_WIDTH};
 use crate::avatar::proportions::Region;
 use crate::avatar::rig::Rig;
 use crate::avatar::springs::{Collider, Spring, colliders, springs};
@@ -107,12 +107,19 @@ fn spring(spring: &Spring) -> Value {
 }
 
 fn mtoon(material: Material) -> Value {
-    json!({
+    let mut mtoon = json!({
         "specVersion": "1.0",
         "shadeColorFactor": material.shade_color().to_array(),
         "shadeMultiplyTexture": { "index": material.texture() },
-        "shadingShiftFactor": 0.1,
-        "shadingToonyFactor": 0.9,
-        "outlineWidthMode": "none",
-    })
+        "shadingShiftFactor": -0.04,
+        "shadingToonyFactor": 0.95,
+        "outlineWidthMode": if material.is_lit() { "worldCoordinates" } else { "none" },
+        "outlineWidthFactor": OUTLINE_WIDTH,
+        "outlineColorFactor": material.outline_color().to_array(),
+    });
+    if let Some(texture) = material.matcap() {
+        mtoon["matcapTexture"] = json!({ "index": texture });
+        mtoon["matcapFactor"] = json!([1, 1, 1]);
+    }
+    mtoon
 }

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use crate::model::{items, object};
+
 /// Beyond this many items of one name, the rest are renamed. Godot tries each suffix in turn to make a name unique,
 /// which takes minutes for a few thousand duplicates.
 const MAX_DUPLICATE_NAMES: usize = 100;
@@ -18,7 +20,7 @@ pub fn apply(json: &mut Value) {
     }
     for primitive in each(json, "meshes").flat_map(|mesh| each(mesh, "primitives")) {
         drop_members(primitive, |value| value == -1);
-        // Old UniVRM also stores a morph target's name among the target's accessors.
+        list_target_names(primitive);
         let is_no_accessor = |value: &Value| value == -1 || value.is_object();
         if let Some(attributes) = primitive.get_mut("attributes") {
             drop_members(attributes, is_no_accessor);
@@ -29,6 +31,14 @@ pub fn apply(json: &mut Value) {
     }
     for list in ["nodes", "meshes"] {
         rename_duplicates(json, list);
+    }
+}
+
+/// Old UniVRM stores each morph target's name among the target's accessors.
+fn list_target_names(primitive: &mut Value) {
+    let names: Vec<_> = items(&primitive["targets"]).iter().map(|target| target["extra"]["name"].clone()).collect();
+    if names.iter().any(Value::is_string) && primitive["extras"].get("targetNames").is_none() {
+        object(primitive, "extras")["targetNames"] = names.into();
     }
 }
 

@@ -1,13 +1,14 @@
 //! A VRM's expressions and gaze.
 
-use glam::Vec4;
+use glam::{BVec4A, Vec4};
 use odori_motion::avatar::Override;
 use odori_motion::avatar::{GazeModel, RangeMap};
 use odori_motion::mmd::morphs::preset_alias;
 use serde_json::Value;
 
-use super::{members, number};
-use crate::model::{index, items};
+use super::members;
+use crate::model::materials::{flip_v, linear};
+use crate::model::{index, items, number, vector4};
 
 #[derive(Clone, Debug)]
 pub struct VrmExpression {
@@ -33,6 +34,8 @@ pub struct MaterialBind {
     pub property: MaterialProperty,
     /// A linear colour, or a UV scale and offset in glTF's convention.
     pub target: Vec4,
+    /// The parts of `target` that count. The others keep the material's own values.
+    pub is_set: BVec4A,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,14 +60,6 @@ impl MaterialProperty {
         (Self::Outline, "outlineColor", "_OutlineColor"),
         (Self::Uv, "", "_MainTex_ST"),
     ];
-
-    pub fn mtoon_name(self) -> &'static str {
-        Self::NAMED[self as usize].2
-    }
-}
-
-fn vector4(value: &Value, default: Vec4) -> Vec4 {
-    Vec4::from_array([0, 1, 2, 3].map(|axis| number(&value[axis], default[axis])))
 }
 
 pub fn read_v1(root: &Value) -> Vec<VrmExpression> {
@@ -81,12 +76,18 @@ pub fn read_v1(root: &Value) -> Vec<VrmExpression> {
             material: index(&bind["material"])?,
             property,
             target: vector4(&bind["targetValue"], Vec4::ONE),
+            is_set: BVec4A::TRUE,
         })
     };
     let uv = |bind: &Value| {
         let (scale, offset) = (vector4(&bind["scale"], Vec4::ONE), vector4(&bind["offset"], Vec4::ZERO));
         let target = Vec4::new(scale.x, scale.y, offset.x, offset.y);
-        Some(MaterialBind { material: index(&bind["material"])?, property: MaterialProperty::Uv, target })
+        Some(MaterialBind {
+            material: index(&bind["material"])?,
+            property: MaterialProperty::Uv,
+            target,
+            is_set: BVec4A::TRUE,
+        })
     };
     let all = members(&root["expressions"]["preset"]).chain(members(&root["expressions"]["custom"]));
     all.map(|(name, expression)| VrmExpression {
@@ -116,34 +117,40 @@ pub fn read_v0(root: &Value, json: &Value) -> Vec<VrmExpression> {
     let material = |bind: &Value| {
         let material =
             items(&json["materials"]).iter().position(|material| material["name"] == bind["materialName"])?;
-        let property = MaterialProperty::NAMED.iter().find(|named| bind["propertyName"] == named.2)?.0;
-        let given = vector4(&bind["targetValue"], Vec4::ONE);
-        // Unity's V runs upward, and its colours are sRGB.
-        let target = if property == MaterialProperty::Uv {
-            given.with_w(1.0 - given.w - given.y)
-        } else {
-            given.truncate().map(linear).extend(given.w)
+        let (property, is_set) = match bind["propertyName"].as_str()? {
+            "_MainTex_ST_S" => (MaterialProperty::Uv, BVec4A::new(true, false, true, false)),
+            "_MainTex_ST_T" => (MaterialProperty::Uv, BVec4A::new(false, true, false, true)),
+            name => (MaterialProperty::NAMED.iter().find(|named| name == named.2)?.0, BVec4A::TRUE),
         };
-        Some(MaterialBind { material, property, target })
+        let given = vector4(&bind["targetValue"], Vec4::ONE);
+        let target = match property {
+            MaterialProperty::Uv => flip_v(given),
+            MaterialProperty::Emission => given,
+            _ => linear(given),
+        };
+        Some(MaterialBind { material, property, target, is_set })
     };
-    let groups = items(&root["blendShapeMaster"]["blendShapeGroups"]).iter();
-    groups
-        .map(|group| {
-            let [preset, name] = ["presetName", "name"].map(|key| group[key].as_str().unwrap_or_default());
-            let surprised = name.eq_ignore_ascii_case("surprised").then_some("surprised");
-            VrmExpression {
-                name: preset_alias(preset).or(surprised).unwrap_or(name).into(),
-                morphs: items(&group["binds"]).iter().flat_map(morphs).collect(),
-                materials: items(&group["materialValues"]).iter().filter_map(material).collect(),
-                is_binary: group["isBinary"] == true,
-                overrides: Default::default(),
-            }
-        })
-        .collect()
-}
-
-fn linear(srgb: f32) -> f32 {
-    if srgb < 0.04045 { srgb / 12.92 } else { ((srgb + 0.055) / 1.055).powf(2.4) }
+    let groups = items(&root["blendShapeMaster"]["blendShapeGroups"]);
+    let preset_of = |group: &Value, key: &str| preset_alias(group[key].as_str()?);
+    let has_binds = |group: &&Value| !items(&group["binds"]).is_empty() || !items(&group["materialValues"]).is_empty();
+    let mut presets: Vec<_> = groups.iter().filter(has_binds).filter_map(|it| preset_of(it, "presetName")).collect();
+    let mut expressions = Vec::new();
+    for group in groups {
+        // Some exporters mark every preset `unknown`, and 0.x has none for surprise, so a group's own name may be one.
+        let by_name = preset_of(group, "name").filter(|preset| !presets.contains(preset) && has_binds(&group));
+        let preset = preset_of(group, "presetName").or(by_name);
+        if by_name.is_some() {
+            presets.extend(preset);
+        }
+        expressions.push(VrmExpression {
+            name: preset.or(group["name"].as_str()).unwrap_or_default().into(),
+            morphs: items(&group["binds"]).iter().flat_map(morphs).collect(),
+            materials: items(&group["materialValues"]).iter().filter_map(material).collect(),
+            is_binary: group["isBinary"] == true,
+            overrides: Default::default(),
+        });
+    }
+    expressions
 }
 
 pub fn gaze_v1(root: &Value) -> Option<GazeModel> {

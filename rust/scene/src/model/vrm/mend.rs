@@ -2,37 +2,36 @@
 
 use std::collections::BTreeSet;
 
+use odori_motion::humanoid::HumanBone;
 use serde_json::{Value, json};
 
 use super::{Vrm, VrmVersion};
-use crate::model::{indices, items, push};
+use crate::model::{indices, items, object, objects_mut, push};
 
 pub fn mend(json: &mut Value, vrm: &Vrm) {
     make_bones(json, vrm.posed_nodes());
     clear_first_bone(json);
-    name_shapes(json);
     add_toon_fallback(json, vrm.version);
     drop_material_binds(json, vrm.version);
     add_secondary(json);
-    // The VRM extensions are removed from these lists: Godot refuses a file that requires an extension which it does
-    // not know, and any VRM importer that the user has registered would claim the file.
-    for key in ["extensionsRequired", "extensionsUsed"] {
-        if let Some(names) = json.get_mut(key).and_then(Value::as_array_mut) {
-            names.retain(|name| !name.as_str().is_some_and(|name| name.starts_with("VRM")));
+    // Any VRM importer that the user has registered would otherwise claim the file.
+    if let Some(names) = json.get_mut("extensionsUsed").and_then(Value::as_array_mut) {
+        names.retain(|name| !name.as_str().is_some_and(|name| name.starts_with("VRM")));
+    }
+}
+
+/// godot-vrm renames the humanoid bones after their roles, and fails where another bone has such a name already.
+pub fn free_humanoid_names(json: &mut Value, vrm: &Vrm) {
+    let joints: BTreeSet<_> = items(&json["skins"]).iter().flat_map(|skin| indices(&skin["joints"])).collect();
+    for number in 0..items(&json["nodes"]).len() {
+        let node = &mut json["nodes"][number];
+        let Some(role) = HumanBone::ALL.into_iter().find(|role| node["name"] == role.name()) else { continue };
+        // Godot also makes bones of the nodes between joints.
+        let may_be_bone = joints.contains(&number) || !items(&node["children"]).is_empty();
+        if may_be_bone && vrm.humanoid[role] != Some(number) {
+            node["name"] = format!("{}_", role.name()).into();
         }
     }
-}
-
-fn objects_mut<'a>(json: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
-    json.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten().filter(|item| item.is_object())
-}
-
-/// Returns the member `key`, first replacing it with an empty object if it is not an object.
-fn object<'a>(json: &'a mut Value, key: &str) -> &'a mut Value {
-    if !json[key].is_object() {
-        json[key] = json!({});
-    }
-    &mut json[key]
 }
 
 /// Godot makes bones only of a skin's joints, and a VRM need not skin every node that it poses.
@@ -77,16 +76,6 @@ fn clear_first_bone(json: &mut Value) {
     }
     if joints.len() > count {
         push(json, "skins", json!({ "name": "Attached", "joints": joints }));
-    }
-}
-
-/// Copies the blend shapes' names to the mesh. Older exporters put them on each primitive, where Godot does not look.
-fn name_shapes(json: &mut Value) {
-    for mesh in objects_mut(json, "meshes") {
-        let names = mesh["primitives"][0]["extras"]["targetNames"].clone();
-        if names.is_array() && !mesh["extras"]["targetNames"].is_array() {
-            object(mesh, "extras")["targetNames"] = names;
-        }
     }
 }
 

@@ -1,8 +1,11 @@
 //! Reads a model's VRM extensions into one form for both VRM versions.
 
+mod constraints;
 mod expressions;
+mod first_person;
 mod mend;
 mod meta;
+mod rests;
 mod springs;
 
 use odori_motion::avatar::GazeModel;
@@ -10,11 +13,14 @@ use odori_motion::avatar::Meta;
 use odori_motion::humanoid::{HumanBone, PerBone};
 use serde_json::Value;
 
+pub use constraints::VrmConstraint;
 pub use expressions::{MaterialBind, MaterialProperty, MorphBind, VrmExpression};
-pub(super) use mend::mend;
+pub use first_person::FirstPerson;
+pub(super) use mend::{free_humanoid_names, mend};
 pub use springs::VrmSprings;
 
 use super::{index, items};
+use rests::RestTransforms;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum VrmVersion {
@@ -30,10 +36,15 @@ pub struct Vrm {
     pub humanoid: PerBone<Option<usize>>,
     pub expressions: Vec<VrmExpression>,
     pub gaze: Option<GazeModel>,
+    pub constraints: Vec<VrmConstraint>,
     pub springs: VrmSprings,
+    /// The annotated mesh nodes.
+    pub first_person: Vec<(usize, FirstPerson)>,
     pub meta: Meta,
     /// The file's original `extensionsUsed`.
     pub extensions: Vec<String>,
+    /// A message for each part that is ignored.
+    pub warnings: Vec<String>,
     node_count: usize,
 }
 
@@ -56,17 +67,18 @@ impl Vrm {
                 humanoid[role] = index(&bone["node"]).filter(|&node| node < items(&json["nodes"]).len());
             }
         }
+        let (rests, mut warnings) = (RestTransforms::new(json), Vec::new());
         let (expressions, gaze, springs, meta) = match version {
             VrmVersion::V0 => (
                 expressions::read_v0(root, json),
                 expressions::gaze_v0(root),
-                springs::read_v0(root, json),
+                springs::read_v0(root, &rests),
                 meta::read_v0(&root["meta"]),
             ),
             VrmVersion::V1 => (
                 expressions::read_v1(root),
                 expressions::gaze_v1(root),
-                springs::read_v1(json),
+                springs::read_v1(json, &rests),
                 meta::read_v1(&root["meta"]),
             ),
         };
@@ -76,9 +88,12 @@ impl Vrm {
             humanoid,
             expressions,
             gaze,
+            constraints: constraints::read(&rests, &mut warnings),
             springs,
+            first_person: first_person::read(root, json),
             meta,
             extensions,
+            warnings,
             node_count: items(&json["nodes"]).len(),
         })
     }
@@ -88,14 +103,11 @@ impl Vrm {
         let humanoid = self.humanoid.iter().filter_map(|(_, node)| *node);
         let joints = self.springs.joints.iter().flat_map(|joint| [Some(joint.bone), joint.center]).flatten();
         let colliders = self.springs.colliders.iter().map(|collider| collider.bone);
-        humanoid.chain(joints).chain(colliders).filter(|&node| node < self.node_count).collect()
+        let constrained = self.constraints.iter().flat_map(|constraint| constraint.nodes);
+        humanoid.chain(joints).chain(colliders).chain(constrained).filter(|&node| node < self.node_count).collect()
     }
 }
 
 fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
-}
-
-fn number(value: &Value, default: f32) -> f32 {
-    value.as_f64().filter(|number| number.abs() < 1e9).map_or(default, |number| number as f32)
 }

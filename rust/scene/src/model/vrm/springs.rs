@@ -1,12 +1,14 @@
-//! A VRM's springs. Here a "bone" is a glTF node, and points are in the file's own space at rest, so that they stay
-//! valid however an importer changes the bones' axes.
+//! A VRM's springs. Here a "bone" is a glTF node, and points, sizes and axes are in the file's own space at rest, so
+//! that they stay valid however an importer changes the bones' axes and scales.
 
-use glam::{Affine3A, Mat4, Quat, Vec3};
-use odori_motion::avatar::{Collider, SpringJoint};
+use std::f32::consts::{FRAC_PI_2, PI};
+
+use glam::{Quat, Vec3, Vec4};
+use odori_motion::avatar::{AngleLimit, Collider, ColliderKind, LimitShape, SpringJoint};
 use serde_json::Value;
 
-use super::number;
-use crate::model::{index, indices, items};
+use super::rests::{RestTransforms, vector};
+use crate::model::{indices, items, number, vector4};
 
 /// VRM 0.x gives a chain's last bone a tail this long, in metres.
 const LEAF_TAIL_LENGTH: f32 = 0.07;
@@ -15,59 +17,6 @@ const LEAF_TAIL_LENGTH: f32 = 0.07;
 pub struct VrmSprings {
     pub joints: Vec<SpringJoint>,
     pub colliders: Vec<Collider>,
-}
-
-/// Computes each node's rest transform in the file's space. The node tree must have been validated.
-struct RestTransforms<'a> {
-    nodes: &'a [Value],
-    parents: Vec<Option<usize>>,
-}
-
-impl<'a> RestTransforms<'a> {
-    fn new(json: &'a Value) -> Self {
-        let nodes = items(&json["nodes"]);
-        let mut parents = vec![None; nodes.len()];
-        for (parent, node) in nodes.iter().enumerate() {
-            for child in indices(&node["children"]) {
-                parents[child] = Some(parent);
-            }
-        }
-        Self { nodes, parents }
-    }
-
-    fn node(&self, value: &Value) -> Option<usize> {
-        index(value).filter(|&node| node < self.nodes.len())
-    }
-
-    fn of(&self, node: usize) -> Affine3A {
-        let local = |node: &Value| match node.get("matrix") {
-            Some(matrix) => {
-                Affine3A::from_mat4(Mat4::from_cols_array(&std::array::from_fn(|at| number(&matrix[at], 0.0))))
-            }
-            None => {
-                let rotation = Quat::from_array(
-                    [0, 1, 2, 3].map(|axis| number(&node["rotation"][axis], Quat::IDENTITY.to_array()[axis])),
-                );
-                Affine3A::from_scale_rotation_translation(
-                    vector(&node["scale"], Vec3::ONE),
-                    rotation,
-                    vector(&node["translation"], Vec3::ZERO),
-                )
-            }
-        };
-        std::iter::successors(Some(node), |&node| self.parents[node])
-            .fold(Affine3A::IDENTITY, |inner, node| local(&self.nodes[node]) * inner)
-    }
-
-    fn position(&self, node: usize) -> Vec3 {
-        self.of(node).translation.into()
-    }
-}
-
-fn vector(value: &Value, default: Vec3) -> Vec3 {
-    Vec3::from_array(
-        [0, 1, 2].map(|axis| number(value.get(["x", "y", "z"][axis]).unwrap_or(&value[axis]), default[axis])),
-    )
 }
 
 /// Lists each of a spring's colliders once, however many of its groups hold it.
@@ -85,20 +34,49 @@ fn colliders_of(spring: &Value, groups: &[Vec<usize>]) -> Vec<usize> {
     colliders
 }
 
-pub fn read_v1(json: &Value) -> VrmSprings {
-    let (root, rests) = (&json["extensions"]["VRMC_springBone"], RestTransforms::new(json));
-    let collider = |collider: &Value| {
-        let bone = rests.node(&collider["node"])?;
-        let shape = collider["shape"].get("capsule").or(collider["shape"].get("sphere"))?;
-        let offset = vector(&shape["offset"], Vec3::ZERO);
-        let tail = if collider["shape"].get("capsule").is_some() { vector(&shape["tail"], Vec3::ZERO) } else { offset };
-        let [offset, tail] = [offset, tail].map(|point| rests.of(bone).transform_point3(point));
-        Some(Collider { bone, offset, tail, radius: number(&shape["radius"], 0.0) })
+fn collider(given: &Value, rests: &RestTransforms) -> Option<Collider> {
+    let bone = rests.node(&given["node"])?;
+    // The plain shape is only a fallback for readers without the extension.
+    let extended = given["extensions"]["VRMC_springBone_extended_collider"].get("shape");
+    let shapes = extended.unwrap_or(&given["shape"]);
+    let (name, shape) = ["capsule", "sphere", "plane"].into_iter().find_map(|name| Some((name, shapes.get(name)?)))?;
+    let offset = vector(&shape["offset"], Vec3::ZERO);
+    let solid = if shape["inside"] == true { ColliderKind::Inside } else { ColliderKind::Outside };
+    let (kind, tail) = match name {
+        "plane" => (ColliderKind::Plane, offset + vector(&shape["normal"], Vec3::Z)),
+        "capsule" => (solid, vector(&shape["tail"], Vec3::ZERO)),
+        _ => (solid, offset),
     };
+    let [offset, tail] = [offset, tail].map(|point| rests.of(bone).transform_point3(point));
+    Some(Collider { bone, kind, offset, tail, radius: number(&shape["radius"], 0.0) * rests.scale(bone) })
+}
+
+fn limit(joint: &Value, bone: usize, tail: Vec3, rests: &RestTransforms) -> Option<AngleLimit> {
+    let limits = &joint["extensions"]["VRMC_springBone_limit"]["limit"];
+    let (name, given) = ["cone", "hinge", "spherical"].into_iter().find_map(|name| Some((name, limits.get(name)?)))?;
+    let angle = |name: &str, most: f32| number(&given[name], most).clamp(0.0, most);
+    let shape = match name {
+        "cone" => LimitShape::Cone(angle("angle", PI)),
+        "hinge" => LimitShape::Hinge(angle("angle", PI)),
+        // An earlier draft called them phi and theta.
+        _ => LimitShape::Spherical {
+            pitch: angle("pitch", PI).min(angle("phi", PI)),
+            yaw: angle("yaw", FRAC_PI_2).min(angle("theta", FRAC_PI_2)),
+        },
+    };
+    let along = rests.of(bone).inverse().transform_point3(tail).try_normalize()?;
+    let onto_bone =
+        if along.y < -0.99999 { Quat::from_rotation_x(PI) } else { Quat::from_rotation_arc(Vec3::Y, along) };
+    let turned = Quat::from_vec4(vector4(&given["rotation"], Vec4::W).normalize_or(Vec4::W));
+    Some(AngleLimit { axes: rests.rotation(bone) * onto_bone * turned, shape })
+}
+
+pub fn read_v1(json: &Value, rests: &RestTransforms) -> VrmSprings {
+    let root = &json["extensions"]["VRMC_springBone"];
     // An unusable collider gets an invalid bone and stays in the list, so that the others keep their indices.
     let colliders = items(&root["colliders"])
         .iter()
-        .map(|given| collider(given).unwrap_or(Collider { bone: usize::MAX, ..Collider::default() }));
+        .map(|given| collider(given, rests).unwrap_or(Collider { bone: usize::MAX, ..Collider::default() }));
     let groups: Vec<_> =
         items(&root["colliderGroups"]).iter().map(|group| indices(&group["colliders"]).collect()).collect();
 
@@ -107,23 +85,26 @@ pub fn read_v1(json: &Value) -> VrmSprings {
         let colliders = colliders_of(spring, &groups);
         joints.extend(items(&spring["joints"]).windows(2).filter_map(|pair| {
             let joint = &pair[0];
+            let (bone, tail) = (rests.node(&joint["node"])?, rests.position(rests.node(&pair[1]["node"])?));
             Some(SpringJoint {
-                bone: rests.node(&joint["node"])?,
-                tail: rests.position(rests.node(&pair[1]["node"])?),
+                bone,
+                tail,
+                metre: 1.0,
                 stiffness: number(&joint["stiffness"], 1.0),
                 drag: number(&joint["dragForce"], 0.5),
                 gravity: vector(&joint["gravityDir"], Vec3::NEG_Y) * number(&joint["gravityPower"], 0.0),
                 radius: number(&joint["hitRadius"], 0.0),
                 center: rests.node(&spring["center"]),
                 colliders: colliders.clone(),
+                limit: limit(joint, bone, tail, rests),
             })
         }));
     }
     VrmSprings { joints, colliders: colliders.collect() }
 }
 
-pub fn read_v0(root: &Value, json: &Value) -> VrmSprings {
-    let (root, rests, mut springs) = (&root["secondaryAnimation"], RestTransforms::new(json), VrmSprings::default());
+pub fn read_v0(root: &Value, rests: &RestTransforms) -> VrmSprings {
+    let (root, mut springs) = (&root["secondaryAnimation"], VrmSprings::default());
     let mut groups = Vec::new();
     for group in items(&root["colliderGroups"]) {
         let first = springs.colliders.len();
@@ -135,7 +116,8 @@ pub fn read_v0(root: &Value, json: &Value) -> VrmSprings {
             // VRM 0.x stores these vectors in Unity's axes.
             let offset =
                 rests.of(bone).transform_point3(vector(&collider["offset"], Vec3::ZERO) * Vec3::new(1.0, 1.0, -1.0));
-            springs.colliders.push(Collider { bone, offset, tail: offset, radius: number(&collider["radius"], 0.0) });
+            let radius = number(&collider["radius"], 0.0) * rests.scale(bone);
+            springs.colliders.push(Collider { bone, kind: ColliderKind::Outside, offset, tail: offset, radius });
         }
         groups.push((first..springs.colliders.len()).collect());
     }
@@ -156,7 +138,8 @@ pub fn read_v0(root: &Value, json: &Value) -> VrmSprings {
         // A group names only its roots; everything below them sways.
         let mut waiting: Vec<_> = items(&spring["bones"]).iter().filter_map(|bone| rests.node(bone)).collect();
         while let Some(bone) = waiting.pop() {
-            if std::mem::replace(&mut is_taken[bone], true) || rests.nodes[bone].get("mesh").is_some() {
+            // A skinned mesh goes with its joints, wherever its node is.
+            if std::mem::replace(&mut is_taken[bone], true) || rests.nodes[bone].get("skin").is_some() {
                 continue;
             }
             let (children, at) = (&rests.nodes[bone]["children"], rests.position(bone));

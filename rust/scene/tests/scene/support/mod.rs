@@ -90,6 +90,10 @@ impl Host for Folders {
         false
     }
 
+    fn path_of_uid(&self, uid: &str) -> Option<String> {
+        (uid == "uid://known").then(|| "res://by_uid.vmd".into())
+    }
+
     fn registered(&self, name: &str) -> Option<Registered> {
         (name == "miku").then(|| Registered::Bytes(b"registered"[..].into()))
     }

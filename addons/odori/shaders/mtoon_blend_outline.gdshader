@@ -1,0 +1,6 @@
+shader_type spatial;
+render_mode cull_front, skip_vertex_transform;
+
+#define ALPHA_BLEND
+#define OUTLINE
+#include "mtoon.gdshaderinc"

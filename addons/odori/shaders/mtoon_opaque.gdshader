@@ -1,0 +1,4 @@
+shader_type spatial;
+render_mode cull_back;
+
+#include "mtoon.gdshaderinc"

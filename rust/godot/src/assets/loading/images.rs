@@ -1,0 +1,68 @@
+//! Decodes the images of Odori's glTF loads, with the mipmaps that Godot's run-time importer leaves out.
+//!
+//! Making them here, before an image becomes a texture, saves reading it back from the GPU.
+
+use std::sync::Mutex;
+
+use godot::classes::{GltfDocument, GltfState, IGltfDocumentExtension, Image};
+use godot::global::Error;
+use godot::prelude::*;
+use odori_motion::threads::lock;
+
+use crate::convert::alive;
+
+/// Metadata that marks a `GltfState` as one of Odori's. The extension is registered for the user's loads too.
+const META: &str = "odori_mipmaps";
+
+static REGISTERED: Mutex<Option<InstanceId>> = Mutex::new(None);
+
+pub fn register() {
+    let decoder = OdoriImageDecoder::new_gd();
+    *lock(&REGISTERED) = Some(decoder.instance_id());
+    GltfDocument::register_gltf_document_extension_ex(&decoder).first_priority(true).done();
+}
+
+pub fn unregister() {
+    if let Some(decoder) = alive::<OdoriImageDecoder>(lock(&REGISTERED).take()) {
+        GltfDocument::unregister_gltf_document_extension(&decoder);
+    }
+}
+
+pub fn make_mipmaps(state: &mut Gd<GltfState>) {
+    state.set_meta(META, &true.to_variant());
+}
+
+#[derive(GodotClass)]
+#[class(base = GltfDocumentExtension, init, tool, internal)]
+struct OdoriImageDecoder;
+
+// These methods do not borrow the decoder, because loads on other threads call the same object.
+#[godot_api]
+impl IGltfDocumentExtension for OdoriImageDecoder {
+    #[func(gd_self)]
+    fn import_preflight(_: Gd<Self>, state: Option<Gd<GltfState>>, _extensions: PackedStringArray) -> Error {
+        if state.is_some_and(|state| state.has_meta(META)) { Error::OK } else { Error::ERR_SKIP }
+    }
+
+    /// An image that is left empty goes on to Godot's own decoders.
+    #[func(gd_self)]
+    fn parse_image_data(
+        _: Gd<Self>,
+        _state: Option<Gd<GltfState>>,
+        data: PackedByteArray,
+        mime_type: GString,
+        image: Option<Gd<Image>>,
+    ) -> Error {
+        let Some(mut image) = image else { return Error::OK };
+        let decoded = match mime_type.to_string().as_str() {
+            "image/png" => image.load_png_from_buffer(&data),
+            "image/jpeg" => image.load_jpg_from_buffer(&data),
+            "image/webp" => image.load_webp_from_buffer(&data),
+            _ => Error::ERR_SKIP,
+        };
+        if decoded == Error::OK {
+            image.generate_mipmaps();
+        }
+        Error::OK
+    }
+}
