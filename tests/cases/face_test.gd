@@ -17,7 +17,7 @@ func blush(player):
 		for surface in mesh.mesh.get_surface_count():
 			var material = mesh.get_active_material(surface)
 			if material.resource_name == "Blush":
-				return material.get("albedo_color" if material is BaseMaterial3D else "shader_parameter/_Color")
+				return material.get_shader_parameter("_Color" if "godot-vrm" in mode else "base_color")
 	return null
 
 
@@ -75,6 +75,35 @@ func test_a_script_sets_expressions_over_the_motion_and_per_copy():
 		player.clear_expression("aa")
 		equal(shapes(player), {"Fcl_MTH_A": 1.0})
 		check("blinkLeft" in player.get_expression_names())
+
+
+func test_plain_materials_take_colour_binds_too():
+	set_setting("odori/loading/toon_shading", false)
+	set_setting("odori/loading/use_godot_vrm", false)
+	var player = await new_player()
+	var face = meshes(player).filter(func(mesh): return mesh.name == "kao")[0]
+	var last = face.mesh.get_surface_count() - 1
+	below(face.get_active_material(last).albedo_color.a, 0.5)
+	player.set_expression("照れ", 1)
+	near(face.get_active_material(last).albedo_color.a, 1.0, 1e-4)
+
+
+func test_auto_blink_fills_in_for_a_motion_without_blinks():
+	var player = await new_player("avatar.vrm", Vmd.new().morph("あ", 0, 0).morph("あ", 30, 1).motion())
+	player.loop = true
+	player.clock_mode = VmdPlayer.CLOCK_MANUAL
+	player.play()
+	var closest = func():
+		var weights = []
+		for step in 240:
+			player.advance(1.0 / 30)
+			weights.append(shapes(player).get("Fcl_EYE_Close", 0.0))
+		return [largest(weights), weights.count(0.0) > 200]
+	equal(closest.call(), [0.0, true])
+	player.auto_blink = true
+	equal(closest.call(), [1.0, true], "even in a loop of a second")
+	player.motion = Vmd.new().morph("まばたき", 0, 0.25).morph("まばたき", 300, 0.25).motion()
+	equal(closest.call(), [0.25, false])
 
 
 func test_a_driven_shape_is_taken_back_and_others_are_left_alone():

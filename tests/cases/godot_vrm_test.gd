@@ -11,8 +11,8 @@ func _ready():
 		expect_log("Signal: 'skeleton_updated'")
 
 
-func is_toon(player):
-	return meshes(player)[0].get_active_material(0) is ShaderMaterial
+func has_its_shader(player):
+	return "Godot-MToon-Shader" in meshes(player)[0].get_active_material(0).shader.resource_path
 
 
 func script_springs_are_on(player):
@@ -36,7 +36,7 @@ func test_imported_run_time_and_built_in_avatars_dance_alike():
 		set_setting("odori/loading/use_godot_vrm", false)
 		players.append(await new_player(file))
 		set_setting("odori/loading/use_godot_vrm", true)
-		equal(players.map(is_toon), [true, true, false])
+		equal(players.map(has_its_shader), [true, true, false])
 		for seconds in [4.3, 13.1, 27.9, 35.9]:
 			for player in players:
 				player.seek(seconds)
@@ -47,6 +47,15 @@ func test_imported_run_time_and_built_in_avatars_dance_alike():
 				# Its editor importer reads every stiffness of a VRM 1.0 as 1.
 				var is_misread = player == players[0] and file == "avatar.vrm"
 				near(spring_tips(player), spring_tips(players[2]), 0.03 if is_misread else 0.002, file)
+
+
+func test_its_textures_have_mipmaps_and_its_outlines_are_drawn_first():
+	for file in FILES:
+		for player in [imported_player(file), await new_player(file)]:
+			player.seek(0)
+			var material = meshes(player).filter(func(mesh): return mesh.name == "karada")[0].get_active_material(0)
+			check(material.get_shader_parameter("_MainTex").get_image().has_mipmaps(), file)
+			below(material.next_pass.render_priority, material.render_priority, file)
 
 
 func test_its_script_springs_are_off_while_a_player_drives():
@@ -78,7 +87,7 @@ func test_several_load_at_once_and_the_users_own_loads_are_untouched():
 		await frames(1)
 	equal(scene.get_problems(), [])
 	for dancer_name in definition.Motions:
-		check(is_toon(scene.get_player(dancer_name)) and scene.get_dancer(dancer_name).get_child(0).vrm_meta.title)
+		check(has_its_shader(scene.get_player(dancer_name)) and scene.get_dancer(dancer_name).get_child(0).vrm_meta.title)
 
 
 func test_corpus_avatars_load_through_it():

@@ -181,7 +181,7 @@ func test_a_copy_does_not_blush_with_its_original():
 		var surfaces = []
 		for mesh in meshes(own):
 			for surface in mesh.get_surface_override_material_count():
-				surfaces.append(mesh.get_active_material(surface).albedo_color)
+				surfaces.append(mesh.get_active_material(surface).get_shader_parameter("base_color"))
 		return surfaces
 	var plain = colours.call(player)
 	player.set_expression("照れ", 0.5)

@@ -5,11 +5,15 @@
 
 #include "mtoon_uniforms.gdshaderinc"
 #include "color_space.gdshaderinc"
+#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
+#include "added_light.gdshaderinc"
+#endif
 
 // The colours are linear, and the normal is in view space.
 varying vec3 lit;
 varying vec3 shade;
 varying vec3 lit_rim;
+varying vec3 glow;
 varying vec3 surface_normal;
 varying float ramp_shift;
 
@@ -130,7 +134,7 @@ void fragment() {
 
 	vec3 color = to_linear(base_color.rgb) * to_linear(base.rgb);
 	vec3 rim = rim_at(uv, normal, VIEW);
-	vec3 glow = rim * (1.0 - rim_lighting_mix);
+	glow = rim * (1.0 - rim_lighting_mix);
 	if (emission_color != vec3(0.0)) {
 		vec3 emitted = FETCH(emission_texture, moved(uv, emission_uv)).rgb;
 		glow += emission_strength * to_linear(emission_color) * to_linear(emitted);
@@ -157,9 +161,13 @@ void fragment() {
 	SPECULAR = 0.0;
 }
 
+// From 0 in the shade to 1 in the light.
+float ramp_at(float shifted_cosine) {
+	return clamp(0.5 + 0.5 * shifted_cosine / max(1.0 - shading_toony, 1e-4), 0.0, 1.0);
+}
+
 void light() {
-	float half_width = max(1.0 - shading_toony, 1e-4);
-	float ramp = clamp(0.5 + 0.5 * (dot(surface_normal, LIGHT) + ramp_shift) / half_width, 0.0, 1.0);
+	float ramp = ramp_at(dot(surface_normal, LIGHT) + ramp_shift);
 	vec3 light_color = LIGHT_COLOR / PI;
 	// The sun's attenuation is its shadow, which shows the shade colour. A lamp's also holds its falloff.
 	if (LIGHT_IS_DIRECTIONAL) {
@@ -167,5 +175,21 @@ void light() {
 	} else {
 		light_color *= ATTENUATION;
 	}
-	SPECULAR_LIGHT += light_color * (mix(shade, lit, ramp) + lit_rim);
+	vec3 result = light_color * (mix(shade, lit, ramp) + lit_rim);
+
+#if CURRENT_RENDERER == RENDERER_COMPATIBILITY
+	vec3 before = glow + scene_light(0).rgb * (lit + lit_rim);
+	int sun_count = LIGHT_IS_DIRECTIONAL ? int(scene_light(0).a) : 0;
+	for (int sun = 0; sun < sun_count; sun++) {
+		vec4 direction = scene_light(1 + 2 * sun);
+		vec3 to_sun = mat3(VIEW_MATRIX) * direction.xyz;
+		vec3 sun_color = scene_light(2 + 2 * sun).rgb;
+		if (dot(to_sun, LIGHT) > 0.999 && distance(sun_color, light_color) < 0.05) {
+			result = direction.w > 0.5 ? to_add(before, result) : result;
+			break;
+		}
+		before += sun_color * (mix(shade, lit, ramp_at(dot(surface_normal, to_sun) + ramp_shift)) + lit_rim);
+	}
+#endif
+	SPECULAR_LIGHT += result;
 }

@@ -10,6 +10,7 @@ pub mod grip;
 pub mod modifiers;
 pub mod music;
 pub mod part;
+pub mod scene_lights;
 pub mod shared_skin;
 
 mod bone_writer;

@@ -4,16 +4,17 @@
 //! see the pose in the same frame.
 
 use glam::Vec2;
-use godot::classes::Viewport;
 use godot::classes::camera_3d::ProjectionType;
 use godot::classes::node::{InternalMode, ProcessMode};
+use godot::classes::{DirectionalLight3D, MeshInstance3D, Viewport};
 use godot::prelude::*;
 use odori_motion::playback::ClockMode;
 use odori_motion::runtime::View;
 
 use super::{Server, avatars, call, frame_time, monitors, with};
+use crate::backend::scene_lights::SceneLights;
 use crate::backend::shared_skin;
-use crate::convert::{ToPlain, alive, find_all, is_editor};
+use crate::convert::{ToPlain, alive, is_editor, subtree};
 
 pub const PROCESS_PRIORITY: i32 = 1000;
 
@@ -37,15 +38,23 @@ impl Server {
 
 #[derive(GodotClass)]
 #[class(base = Node, init, tool, internal)]
-struct OdoriDriver;
+struct OdoriDriver {
+    #[init(val = SceneLights::new())]
+    lights: Option<SceneLights>,
+}
 
 #[godot_api]
 impl OdoriDriver {
-    /// Skeleton sharing ends when a mesh leaves the tree, so a mesh that enters it still sharing must be a duplicate.
     #[func(gd_self)]
-    fn _on_node_added(_: Gd<Self>, node: Gd<Node>) {
-        if let Ok(mesh) = node.try_cast() {
-            shared_skin::take_own_skeleton(mesh);
+    fn _on_node_added(mut this: Gd<Self>, node: Gd<Node>) {
+        match_class! { node,
+            // Skeleton sharing ends when a mesh leaves the tree, so one that enters it still sharing is a duplicate.
+            mesh @ MeshInstance3D => shared_skin::take_own_skeleton(mesh),
+            sun @ DirectionalLight3D => {
+                if let Some(lights) = &mut this.bind_mut().lights {
+                    lights.add_sun(&sun);
+                }
+            },
         }
     }
 }
@@ -55,11 +64,9 @@ impl INode for OdoriDriver {
     #[func(gd_self)]
     fn ready(this: Gd<Self>) {
         this.get_tree().connect("node_added", &this.callable("_on_node_added"));
-        // The driver is added late, so the first scene's meshes are in the tree already.
-        if let Some(root) = this.get_parent() {
-            for mesh in find_all(&root) {
-                shared_skin::take_own_skeleton(mesh);
-            }
+        // The driver is added late, so the first scene's nodes are in the tree already.
+        for node in this.get_parent().iter().flat_map(subtree) {
+            Self::_on_node_added(this.clone(), node);
         }
     }
 
@@ -80,10 +87,16 @@ impl INode for OdoriDriver {
     }
 
     #[func(gd_self)]
-    fn process(this: Gd<Self>, delta: f64) {
+    fn process(mut this: Gd<Self>, delta: f64) {
         avatars::find_changes(delta);
         let viewport = this.get_viewport().filter(|_| !is_editor());
         tick(ClockMode::Idle, delta, || view_of(&viewport?));
+        // It is taken out meanwhile, since a change to a shader runs the handlers of its signal.
+        let lights = this.bind_mut().lights.take();
+        if let Some(mut lights) = lights {
+            lights.update();
+            this.bind_mut().lights = Some(lights);
+        }
     }
 }
 

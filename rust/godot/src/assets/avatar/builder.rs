@@ -14,7 +14,7 @@ pub struct DescriptionBuilder {
     pub description: AvatarDescription,
     /// `meshes` and `materials` have the same order as the description's lists.
     pub meshes: Vec<Gd<MeshInstance3D>>,
-    materials: Vec<Gd<classes::Material>>,
+    pub materials: Vec<Gd<classes::Material>>,
 }
 
 impl DescriptionBuilder {

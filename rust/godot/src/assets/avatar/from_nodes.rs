@@ -11,6 +11,7 @@ use odori_motion::avatar::{
 
 use super::builder::DescriptionBuilder;
 use super::materials::to_vector;
+use crate::assets::toon;
 use crate::convert::{ToPlain, ancestors, meta_of};
 
 /// The name of the node in which godot-vrm runs its constraints.
@@ -29,6 +30,9 @@ pub fn describe(root: &Gd<Node>, skeleton: &Gd<Skeleton3D>, bones: Skeleton) -> 
         return DescriptionBuilder::new(root, skeleton, bones, &[]).description;
     };
     let mut builder = DescriptionBuilder::new(&root, skeleton, bones, &[]);
+    for material in &builder.materials {
+        toon::godot_vrm::draw_outline_first(material);
+    }
     let vrm_meta = root.get("vrm_meta").try_to::<Gd<Object>>().ok();
     if let Some(animator) = root.try_get_node_as::<AnimationPlayer>("AnimationPlayer") {
         for name in animator.get_animation_list().as_slice().iter().map(GString::to_string) {

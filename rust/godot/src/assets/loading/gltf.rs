@@ -103,7 +103,7 @@ impl<'a> Import<'a> {
         godot_vrm::prepare_for_packing(&root);
         for (material, toon) in state.get_materials().iter_shared().zip(&self.model.toons) {
             if let Some(toon) = toon {
-                toon::correct_godot_vrm(&material, toon);
+                toon::godot_vrm::correct(&material, toon);
             }
         }
         Ok((root, state))

@@ -9,7 +9,7 @@ use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::threads::lock;
 
-use crate::convert::alive;
+use crate::convert::{alive, is_editor};
 
 /// Metadata that marks a `GltfState` as one of Odori's. The extension is registered for the user's loads too.
 const META: &str = "odori_mipmaps";
@@ -40,8 +40,10 @@ struct OdoriImageDecoder;
 #[godot_api]
 impl IGltfDocumentExtension for OdoriImageDecoder {
     #[func(gd_self)]
-    fn import_preflight(_: Gd<Self>, state: Option<Gd<GltfState>>, _extensions: PackedStringArray) -> Error {
-        if state.is_some_and(|state| state.has_meta(META)) { Error::OK } else { Error::ERR_SKIP }
+    fn import_preflight(_: Gd<Self>, state: Option<Gd<GltfState>>, extensions: PackedStringArray) -> Error {
+        // The editor's imports through godot-vrm lack mipmaps too.
+        let is_imported_vrm = is_editor() && (extensions.contains("VRM") || extensions.contains("VRMC_vrm"));
+        if is_imported_vrm || state.is_some_and(|state| state.has_meta(META)) { Error::OK } else { Error::ERR_SKIP }
     }
 
     /// An image that is left empty goes on to Godot's own decoders.

@@ -1,12 +1,11 @@
 //! Turns a file's MToon values into engine materials.
 
-use glam::{Vec3, Vec4};
-use godot::classes::{BaseMaterial3D, Material, Shader, ShaderMaterial, Texture2D};
+use glam::Vec3;
+use godot::classes::{Material, Shader, ShaderMaterial, Texture2D};
 use godot::prelude::*;
 use odori_motion::avatar::AlphaMode;
 use odori_scene::model::{OutlineWidth, Texture, Toon, UvTransform};
 
-use super::parameters::{GODOT_VRM, Parameters};
 use crate::convert::srgb_color;
 
 /// Puts the ten places of the materials that write depth before the ten of those that do not.
@@ -39,15 +38,15 @@ pub fn material(
     next_pass.unwrap_or_else(|| ShaderMaterial::new_gd().upcast())
 }
 
-fn main_transform(toon: &Toon) -> UvTransform {
+pub(super) fn main_transform(toon: &Toon) -> UvTransform {
     toon.main_texture().map(|texture| texture.transform).unwrap_or_default()
 }
 
-fn scale_and_offset(UvTransform { scale, offset, .. }: UvTransform) -> Vector4 {
+pub(super) fn scale_and_offset(UvTransform { scale, offset, .. }: UvTransform) -> Vector4 {
     Vector4::new(scale.x, scale.y, offset.x, offset.y)
 }
 
-fn rgb(linear: Vec3) -> Color {
+pub(super) fn rgb(linear: Vec3) -> Color {
     srgb_color(linear.extend(1.0))
 }
 
@@ -126,32 +125,5 @@ impl Pass<'_> {
             self.set(&format!("{stem}_uv"), Basis::from_cols(column(x, 0.0), column(y, 0.0), column(offset, 1.0)));
         }
         true
-    }
-}
-
-/// Mends a material that godot-vrm has made. It takes VRM 1.0's colours as sRGB, keeps Unity's upward V in VRM 0.x's
-/// tiling, and shades with grey where 0.x has no shade texture.
-pub fn correct_godot_vrm(material: &Gd<Material>, toon: &Toon) {
-    let tiling = scale_and_offset(main_transform(toon));
-    if let Ok(mut standard) = material.clone().try_cast::<BaseMaterial3D>() {
-        standard.set_uv1_scale(Vector3::new(tiling.x, tiling.y, 1.0));
-        standard.set_uv1_offset(Vector3::new(tiling.z, tiling.w, 0.0));
-    }
-    let Some(names) = Parameters::of(material).filter(|&names| *names == GODOT_VRM) else { return };
-    // Where its width is zero, an outline lies exactly on the back of a double-sided surface, and whichever is drawn
-    // last shows. With equal priorities that is a matter of chance.
-    if let Some(mut outline) = material.get_next_pass() {
-        outline.set_render_priority((material.get_render_priority() - 1).max(Material::RENDER_PRIORITY_MIN));
-    }
-    let outline = toon.outline.map_or(Vec4::W, |outline| outline.color.extend(1.0));
-    for mut pass in std::iter::once(material.clone()).chain(material.get_next_pass()) {
-        pass.set(names.uv_transform, &tiling.to_variant());
-        pass.set(names.color, &srgb_color(toon.base).to_variant());
-        pass.set(names.shade_color, &rgb(toon.shade).to_variant());
-        pass.set(names.outline_color, &srgb_color(outline).to_variant());
-        if toon.shade_texture == toon.base_texture {
-            let texture = pass.get(names.texture);
-            pass.set(names.shade_texture, &texture);
-        }
     }
 }

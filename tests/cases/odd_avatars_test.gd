@@ -1,0 +1,281 @@
+extends "res://tests/support/case.gd"
+## Runs: built-in
+## Runs: godot-vrm
+
+const Glb = preload("res://tests/support/glb.gd")
+
+var _count = 0
+
+
+func player_of(glb, motion = "dance.vmd"):
+	_count += 1
+	return await new_player(write("%d.vrm" % _count, glb.bytes()), motion)
+
+
+func problems_of(glb):
+	_count += 1
+	return await open({"Motions": {"a": dancer(write("%d.vrm" % _count, glb.bytes()), [])}})
+
+
+func face(glb):
+	return glb.json.meshes[1]
+
+
+## The indices of the face's shapes that show.
+func shown(player):
+	var mesh = meshes(player).filter(func(own): return own.get_blend_shape_count() > 0)[0]
+	return range(mesh.get_blend_shape_count()).filter(func(shape): return mesh.get_blend_shape_value(shape) > 0.5)
+
+
+func a_name_too_few(glb):
+	face(glb).erase("extras")
+	face(glb).primitives[0].extras.targetNames.pop_back()
+
+
+func names_inside_the_targets(glb):
+	var names = face(glb).extras.targetNames
+	face(glb).erase("extras")
+	glb.json.extensions.VRM.blendShapeMaster.blendShapeGroups.clear()
+	for primitive in face(glb).primitives:
+		primitive.erase("extras")
+		for index in names.size():
+			primitive.targets[index].extra = {"name": names[index]}
+
+
+func a_first_surface_without_shapes(glb):
+	var plain = face(glb).primitives[0].duplicate()
+	plain.erase("targets")
+	plain.erase("extras")
+	face(glb).primitives.push_front(plain)
+
+
+func unknown_presets(glb):
+	for owner_of_names in [face(glb)] + face(glb).primitives:
+		owner_of_names.erase("extras")
+	for group in glb.json.extensions.VRM.blendShapeMaster.blendShapeGroups:
+		group.merge({"name": group.presetName.to_upper(), "presetName": "unknown"}, true)
+
+
+func bones_with_humanoid_names(glb):
+	glb.json.nodes[glb.named("osage_L_1")].name = "Hips"
+	glb.json.nodes[glb.bone("spine")].name = "Chest"
+	glb.node(0, {"name": "Head", "mesh": glb.mesh(QuadMesh.new(), 0)})
+
+
+func quantized_normals(glb):
+	var attributes = glb.json.meshes[0].primitives[0].attributes
+	var normals = PackedInt32Array()
+	normals.resize(glb.json.accessors[attributes.NORMAL].count)
+	normals.fill(127 << 8)
+	var entry = {"bufferView": glb.view(normals.to_byte_array()), "componentType": 5120, "normalized": true}
+	attributes.NORMAL = glb.push("accessors", entry.merged({"type": "VEC3", "count": normals.size()}))
+	glb.json.bufferViews[-1].byteStride = 4
+	glb.json.extensionsRequired = ["KHR_mesh_quantization"]
+
+
+func test_odd_files_dance_and_pull_faces_like_the_plain_one():
+	var vmd = Vmd.new().bone("頭", 0, Vector3.ZERO, Quaternion(Vector3.UP, 0.5)).morph("あ", 0, 1).morph("まばたき", 0, 1)
+	var plain = await new_player("avatar_vrm0.vrm", vmd.motion())
+	plain.seek(0)
+	equal(shown(plain).size(), 2)
+	for edit in [
+		a_name_too_few,
+		names_inside_the_targets,
+		a_first_surface_without_shapes,
+		unknown_presets,
+		bones_with_humanoid_names,
+		quantized_normals,
+	]:
+		var glb = Glb.new(fixture("avatar_vrm0.vrm"))
+		edit.call(glb)
+		var player = await player_of(glb, vmd.motion())
+		player.seek(0)
+		near(joints(player), joints(plain), 1e-4, edit.get_method())
+		equal(shown(player), shown(plain), edit.get_method())
+		equal(player.get_parent().get("vrm_meta") != null, "godot-vrm" in mode, edit.get_method())
+
+
+func test_compressed_meshes_are_named():
+	for extension in ["EXT_meshopt_compression", "KHR_draco_mesh_compression"]:
+		expect_log(extension)
+		var glb = Glb.new(fixture("avatar.vrm"))
+		glb.json.extensionsRequired = [extension]
+		has_problem(await problems_of(glb), ["error", ".vrm", extension, "export it again without"])
+
+
+func test_the_corpus_odd_avatars_keep_their_rigid_parts_on_their_bones():
+	if not corpus():
+		return
+	expect_log("have no target on the avatar")
+	for file in DirAccess.get_files_at(corpus() + "/odd"):
+		if file.get_extension() != "vrm":
+			continue
+		var player = await new_player(corpus() + "/odd/" + file)
+		var rigid = meshes(player).filter(func(mesh): return mesh.skin == null)
+		var reach = func(mesh):
+			var center = mesh.global_transform * mesh.get_aabb().get_center()
+			return smallest(joints(player).map(center.distance_to))
+		player.seek(20)
+		await frames(2)
+		above(turn(player, "LeftUpperArm").get_angle(), 0.3, file)
+		for mesh in rigid:
+			below(reach.call(mesh), 0.45, "%s of %s" % [mesh.name, file])
+		equal([errors(player), player.get_parent().get("vrm_meta") != null], [[], "godot-vrm" in mode], file)
+
+
+## Puts the skeleton under a scaled node, with every joint where it was.
+func scale_armature(glb, factor):
+	var shrink = func(values): return values.map(func(value): return value / factor)
+	for entry in glb.json.nodes.filter(func(own): return "translation" in own):
+		entry.translation = shrink.call(entry.translation)
+	for collider in glb.json.extensions.VRMC_springBone.colliders:
+		var shape = collider.shape.values()[0]
+		for key in shape:
+			shape[key] = shape[key] / factor if key == "radius" else shrink.call(shape[key])
+	glb.json.scenes[0].nodes.erase(0.0)
+	glb.node(null, {"name": "Armature", "scale": [factor, factor, factor], "children": [0]})
+
+
+func hair_after_a_turn(glb):
+	var player = await player_of(glb)
+	player.clock_mode = VmdPlayer.CLOCK_MANUAL
+	player.seek(20)
+	player.play()
+	for step in 40:
+		player.advance(1.0 / 60)
+	return player
+
+
+func test_hair_sways_alike_under_any_scale_and_with_meshes_on_its_nodes():
+	var plain = await hair_after_a_turn(Glb.new(fixture("avatar.vrm")))
+	above(largest(sway(plain).map(func(rotation): return rotation.get_angle())), 0.1)
+	for factor in [0.01, 20.0]:
+		var glb = Glb.new(fixture("avatar.vrm"))
+		scale_armature(glb, factor)
+		near(spring_tips(await hair_after_a_turn(glb)), spring_tips(plain), 0.003, "scaled by %s" % factor)
+
+	var old = Glb.new(fixture("avatar_vrm0.vrm"))
+	plain = await hair_after_a_turn(old)
+	old.json.nodes[old.named("osage_L_1")].mesh = old.mesh(QuadMesh.new(), 0)
+	near(spring_tips(await hair_after_a_turn(old)), spring_tips(plain), 0.003, "a bead on the hair")
+
+
+func test_a_files_angle_limits_and_extended_colliders_hold_the_hair():
+	var glb = Glb.new(fixture("avatar_rotated.vrm"))
+	var springs = glb.json.extensions.VRMC_springBone
+	for spring in springs.springs:
+		for spring_joint in spring.joints:
+			spring_joint.extensions = {"VRMC_springBone_limit": {"limit": {"cone": {"angle": 0.05}}}}
+	var angles = sway(await hair_after_a_turn(glb)).map(func(own): return own.angle_to(Quaternion.IDENTITY))
+	near(largest(angles), 0.05, 0.005)
+
+	glb = Glb.new(fixture("avatar.vrm"))
+	springs = glb.json.extensions.VRMC_springBone
+	var shelf = {"plane": {"offset": [0, 0.05, 0], "normal": [0, 1, 0]}}
+	var extension = {"VRMC_springBone_extended_collider": {"shape": shelf}}
+	springs.colliders = [{"node": glb.bone("head"), "shape": {"sphere": {"radius": 0}}, "extensions": extension}]
+	springs.colliderGroups = [{"colliders": [0]}]
+	for spring in springs.springs:
+		spring.colliderGroups = [0]
+	var player = await hair_after_a_turn(glb)
+	var to_head = world_pose(player, "Head").origin
+	var up = turn(player, "Head") * Vector3.UP
+	above(smallest(spring_tips(player).map(func(tip): return up.dot(tip - to_head))), 0.03, "the hair lies on the plane")
+
+
+## Adds a node beside the left arm or forearm, with the same rest.
+func add_constrained(glb, node_name, beside, kind, constraint):
+	var twin = glb.json.nodes[glb.bone(beside)]
+	var extensions = {"VRMC_node_constraint": {"specVersion": "1.0", "constraint": {kind: constraint}}}
+	var entry = {"name": node_name, "translation": twin.translation, "rotation": twin.rotation, "extensions": extensions}
+	glb.json.extensionsUsed.append("VRMC_node_constraint")
+	return glb.node(glb.parent_of(glb.bone(beside)), entry)
+
+
+func with_sleeves():
+	var glb = Glb.new(fixture("avatar.vrm"))
+	var forearm = glb.bone("leftLowerArm")
+	add_constrained(glb, "copy", "leftUpperArm", "rotation", {"source": glb.bone("leftUpperArm")})
+	add_constrained(glb, "aim", "leftUpperArm", "aim", {"source": forearm, "aimAxis": "PositiveX"})
+	add_constrained(glb, "roll", "leftLowerArm", "roll", {"source": forearm, "rollAxis": "X"})
+	return glb
+
+
+## Reads the pose as it is drawn, after the modifiers.
+func check_sleeves(player, what):
+	var skeleton = player.get_skeleton()
+	var turns = {}
+	var read = func():
+		for bone in ["copy", "aim", "roll"]:
+			var index = skeleton.find_bone(bone)
+			var change = skeleton.get_bone_global_pose(index) * skeleton.get_bone_global_rest(index).affine_inverse()
+			turns[bone] = change.basis.get_rotation_quaternion()
+		turns.arm = turn(player, "LeftUpperArm")
+		turns.bend = turns.arm.inverse() * turn(player, "LeftLowerArm")
+		turns.along = (joint(player, "LeftLowerArm") - joint(player, "LeftUpperArm")).normalized()
+	skeleton.skeleton_updated.connect(read)
+	player.play()
+	player.seek(20)
+	await frames(3)
+	skeleton.skeleton_updated.disconnect(read)
+	above(turns.arm.angle_to(Quaternion.IDENTITY), 0.3)
+	near(turns.copy, turns.arm, 0.01, "rotation " + what)
+	near(turns.aim * Vector3.RIGHT, turns.along, 0.01, "aim " + what)
+	near(turns.roll, turns.arm * Quaternion(turns.bend.x, 0, 0, turns.bend.w).normalized(), 0.01, "roll " + what)
+
+
+func test_constraints_follow_the_dance_and_the_users_modifiers():
+	var player = await player_of(with_sleeves())
+	await check_sleeves(player, "in the dance")
+	var skeleton = player.get_skeleton()
+	var modifier = SkeletonModifier3D.new()
+	var arm = player.find_humanoid_bone("LeftUpperArm")
+	modifier.modification_processed.connect(func(): skeleton.set_bone_pose_rotation(arm, Quaternion(Vector3.UP, 1)))
+	skeleton.add_child(modifier)
+	await check_sleeves(player, "after a modifier")
+
+
+func test_the_constraints_of_godot_vrms_own_import_are_taken_over():
+	var player = await player_of(with_sleeves())
+	var applier = player.get_parent().get_node_or_null("BoneNodeConstraintApplier")
+	equal(applier != null, "godot-vrm" in mode)
+	if applier:
+		# Without this, the avatar is described from its nodes alone.
+		var copy = player.get_parent().duplicate()
+		copy.get_node("GeneralSkeleton").remove_meta("odori_traits")
+		add_child(copy)
+		expect_log("no target on the avatar: 照れ")
+		await check_sleeves(copy.get_child(-1), "from nodes")
+		applier = copy.get_node("BoneNodeConstraintApplier")
+		equal([applier.is_processing(), applier.internal_modifier_node.active], [false, false])
+		copy.get_child(-1).stop()
+		equal([applier.is_processing(), applier.internal_modifier_node.active], [true, true])
+
+
+func test_a_constraint_that_cannot_run_is_a_warning():
+	expect_log("are ignored: first, second")
+	expect_log("its constraint is ignored")
+	var glb = Glb.new(fixture("avatar.vrm"))
+	var first = add_constrained(glb, "first", "leftUpperArm", "rotation", {"source": glb.json.nodes.size() + 1})
+	add_constrained(glb, "second", "leftUpperArm", "rotation", {"source": first})
+	var bad = add_constrained(glb, "bad", "leftUpperArm", "aim", {"source": 9999, "aimAxis": "PositiveX"})
+	var scene = await problems_of(glb)
+	has_problem(scene, ["warning", "loop", "first, second"])
+	has_problem(scene, ["warning", "nodes[%d]" % bad, "its source is not a node"])
+
+
+func test_a_saved_avatar_keeps_its_face_springs_and_constraints():
+	var player = await player_of(with_sleeves())
+	player.owner = player.get_parent()
+	var packed = PackedScene.new()
+	packed.pack(player.get_parent())
+	ResourceSaver.save(packed, scratch + "/saved.tscn")
+	add_child(ResourceLoader.load(scratch + "/saved.tscn", "", ResourceLoader.CACHE_MODE_IGNORE).instantiate())
+	var saved = get_child(-1).get_child(-1)
+	equal(saved.get_expression_names(), player.get_expression_names())
+	for own in [player, saved]:
+		own.seek(13.1)
+	equal(shapes(saved), shapes(player))
+	near(spring_tips(saved), spring_tips(player), 1e-4)
+	above(largest(sway(saved).map(func(rotation): return rotation.get_angle())), 0.01)
+	await check_sleeves(saved, "once saved")
