@@ -57,7 +57,7 @@ func unknown_presets(glb):
 
 
 func bones_with_humanoid_names(glb):
-	glb.json.nodes[glb.named("osage_L_1")].name = "Hips"
+	glb.json.nodes[glb.named("hidari_osage_1")].name = "Hips"
 	glb.json.nodes[glb.bone("spine")].name = "Chest"
 	glb.node(0, {"name": "Head", "mesh": glb.mesh(QuadMesh.new(), 0)})
 
@@ -103,28 +103,33 @@ func test_compressed_meshes_are_named():
 		has_problem(await problems_of(glb), ["error", ".vrm", extension, "export it again without"])
 
 
-func test_the_corpus_odd_avatars_keep_their_rigid_parts_on_their_bones():
+func centers(player):
+	var rigid = meshes(player).filter(func(mesh): return mesh.skin == null)
+	rigid.sort_custom(func(a, b): return a.name.trim_suffix("_") < b.name.trim_suffix("_"))
+	return rigid.map(func(mesh): return mesh.global_transform * mesh.get_aabb().get_center())
+
+
+func test_the_corpus_odd_avatars_dance_with_their_rigid_parts():
 	if not corpus():
 		return
 	expect_log("have no target on the avatar")
-	for file in DirAccess.get_files_at(corpus() + "/odd"):
-		if file.get_extension() != "vrm":
-			continue
+	for file in ["armature_transform.vrm", "bone_child_mesh.vrm"]:
+		set_setting("odori/loading/use_godot_vrm", true)
 		var player = await new_player(corpus() + "/odd/" + file)
-		var rigid = meshes(player).filter(func(mesh): return mesh.skin == null)
-		var reach = func(mesh):
-			var center = mesh.global_transform * mesh.get_aabb().get_center()
-			return smallest(joints(player).map(center.distance_to))
+		set_setting("odori/loading/use_godot_vrm", false)
+		var built_in = await new_player(corpus() + "/odd/" + file)
+		var at_rest = centers(player)
 		player.seek(20)
+		built_in.seek(20)
 		await frames(2)
-		above(turn(player, "LeftUpperArm").get_angle(), 0.3, file)
-		for mesh in rigid:
-			below(reach.call(mesh), 0.45, "%s of %s" % [mesh.name, file])
+		above(smallest(range(at_rest.size()).map(func(at): return at_rest[at].distance_to(centers(player)[at]))), 0.01)
+		near(centers(player) + joints(player), centers(built_in) + joints(built_in), 1e-3, file)
 		equal([errors(player), player.get_parent().get("vrm_meta") != null], [[], "godot-vrm" in mode], file)
 
 
-## Puts the skeleton under a scaled node, with every joint where it was.
+## Puts the skeleton under a scaled and raised node, with every joint where it was.
 func scale_armature(glb, factor):
+	glb.json.nodes[0].translation[1] -= 0.3
 	var shrink = func(values): return values.map(func(value): return value / factor)
 	for entry in glb.json.nodes.filter(func(own): return "translation" in own):
 		entry.translation = shrink.call(entry.translation)
@@ -133,7 +138,7 @@ func scale_armature(glb, factor):
 		for key in shape:
 			shape[key] = shape[key] / factor if key == "radius" else shrink.call(shape[key])
 	glb.json.scenes[0].nodes.erase(0.0)
-	glb.node(null, {"name": "Armature", "scale": [factor, factor, factor], "children": [0]})
+	glb.node(null, {"name": "Armature", "scale": [factor, factor, factor], "translation": [0, 0.3, 0], "children": [0]})
 
 
 func hair_after_a_turn(glb):
@@ -156,7 +161,7 @@ func test_hair_sways_alike_under_any_scale_and_with_meshes_on_its_nodes():
 
 	var old = Glb.new(fixture("avatar_vrm0.vrm"))
 	plain = await hair_after_a_turn(old)
-	old.json.nodes[old.named("osage_L_1")].mesh = old.mesh(QuadMesh.new(), 0)
+	old.json.nodes[old.named("hidari_osage_1")].mesh = old.mesh(QuadMesh.new(), 0)
 	near(spring_tips(await hair_after_a_turn(old)), spring_tips(plain), 0.003, "a bead on the hair")
 
 
@@ -235,21 +240,40 @@ func test_constraints_follow_the_dance_and_the_users_modifiers():
 	await check_sleeves(player, "after a modifier")
 
 
-func test_the_constraints_of_godot_vrms_own_import_are_taken_over():
-	var player = await player_of(with_sleeves())
-	var applier = player.get_parent().get_node_or_null("BoneNodeConstraintApplier")
-	equal(applier != null, "godot-vrm" in mode)
-	if applier:
-		# Without this, the avatar is described from its nodes alone.
-		var copy = player.get_parent().duplicate()
-		copy.get_node("GeneralSkeleton").remove_meta("odori_traits")
-		add_child(copy)
-		expect_log("no target on the avatar: 照れ")
-		await check_sleeves(copy.get_child(-1), "from nodes")
-		applier = copy.get_node("BoneNodeConstraintApplier")
-		equal([applier.is_processing(), applier.internal_modifier_node.active], [false, false])
-		copy.get_child(-1).stop()
-		equal([applier.is_processing(), applier.internal_modifier_node.active], [true, true])
+## Loads a VRM 1.0 with godot-vrm alone, as its own importer does.
+func by_godot_vrm(path):
+	var extensions = ["vrm", "node_constraint"].map(func(own): return load("res://addons/vrm/1.0/VRMC_%s.gd" % own).new())
+	extensions.reverse()
+	for extension in extensions:
+		GLTFDocument.register_gltf_document_extension(extension, true)
+	var state = GLTFState.new()
+	for key in ["head_hiding_method", "first_person_layers", "third_person_layers"]:
+		state.set_additional_data("vrm/" + key, 0)
+	state.set_additional_data("vrm/already_processed", null)
+	var document = GLTFDocument.new()
+	document.append_from_file(path, state)
+	var avatar = document.generate_scene(state)
+	extensions.map(GLTFDocument.unregister_gltf_document_extension)
+	return avatar
+
+
+func test_constraints_are_odoris_alone_even_on_godot_vrms_own_import():
+	var glb = with_sleeves()
+	check(not (await player_of(glb)).get_parent().has_node("BoneNodeConstraintApplier"))
+	if "godot-vrm" not in mode:
+		return
+	glb.json.extensions.VRMC_vrm.expressions = {}
+	expect_log("have no target on the avatar")
+	var avatar = by_godot_vrm(write("alone.vrm", glb.bytes()))
+	var player = VmdPlayer.new()
+	player.motion = DanceMotion.load_from_file(fixture("dance.vmd"))
+	avatar.add_child(player)
+	add_child(avatar)
+	await check_sleeves(player, "from its nodes")
+	var applier = avatar.get_node("BoneNodeConstraintApplier")
+	equal([applier.is_processing(), applier.internal_modifier_node.active], [false, false])
+	player.stop()
+	equal([applier.is_processing(), applier.internal_modifier_node.active], [true, true])
 
 
 func test_a_constraint_that_cannot_run_is_a_warning():

@@ -78,7 +78,9 @@ func node(parent, properties):
 
 
 func named(node_name):
-	return json.nodes.find_custom(func(entry): return entry.get("name") == node_name)
+	var index = json.nodes.find_custom(func(entry): return entry.get("name") == node_name)
+	assert(index >= 0, "there is no node named " + node_name)
+	return index
 
 
 func bone(role):

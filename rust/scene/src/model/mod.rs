@@ -41,7 +41,7 @@ impl PreparedModel {
     /// A copy of `glb` with the further changes that godot-vrm needs.
     pub fn glb_for_godot_vrm(&self, vrm: &Vrm) -> Result<Vec<u8>, String> {
         let mut gltf = Gltf::read(&self.glb)?;
-        vrm::free_humanoid_names(&mut gltf.json, vrm);
+        vrm::adapt_for_godot_vrm(&mut gltf.json, vrm);
         Ok(gltf.to_glb())
     }
 }

@@ -1,31 +1,12 @@
-use std::sync::LazyLock;
-
-use odori_motion::avatar::{AlphaMode, Shading};
 use odori_motion::humanoid::HumanBone;
 use odori_sample::avatar::{AvatarSpec, VrmVersion};
 use odori_scene::limits::Limits;
-use odori_scene::model::{PreparedModel, prepare};
+use odori_scene::model::prepare;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use crate::support::model::{changed, split};
 use crate::support::{assert_fails, seeded};
-
-static SAMPLE: LazyLock<Vec<u8>> = LazyLock::new(|| AvatarSpec::default().to_vrm());
-
-fn split(glb: &[u8]) -> (Value, &[u8]) {
-    let end = 20 + u32::from_le_bytes(glb[12..16].try_into().unwrap()) as usize;
-    (serde_json::from_slice(&glb[20..end]).unwrap(), &glb[end + 8..])
-}
-
-/// The sample as a `.gltf` with its buffer beside it, after a change.
-fn changed(limits: &Limits, change: impl FnOnce(&mut Value)) -> Result<PreparedModel, String> {
-    let (mut json, binary) = split(&SAMPLE);
-    json["buffers"][0]["uri"] = "my%20data.bin".into();
-    change(&mut json);
-    prepare(json.to_string().as_bytes(), limits, &|path| {
-        if path == "my data.bin" { Ok(binary.into()) } else { Err("absent".into()) }
-    })
-}
 
 #[test]
 fn both_versions_give_the_same_humanoid_bones() {
@@ -112,6 +93,27 @@ fn old_univrms_ways_of_saying_none_are_left_out() {
 }
 
 #[test]
+fn every_surface_of_a_mesh_gets_the_same_named_shapes() {
+    let model = changed(&Limits::default(), |json| {
+        let named = json!({ "attributes": {}, "targets": [{}], "extras": { "targetNames": ["smile"] } });
+        json["meshes"][0] = json!({ "primitives": [named, { "attributes": {}, "targets": [{}, {}] }] });
+    });
+    let mesh = &split(&model.unwrap().glb).0["meshes"][0];
+    assert_eq!(mesh["extras"]["targetNames"], json!(["smile", "morph_1"]));
+    assert_eq!(mesh["primitives"][0]["extras"], mesh["extras"]);
+    assert_eq!(mesh["primitives"][0]["targets"], json!([{}, {}]));
+}
+
+#[test]
+fn only_extensions_that_the_engine_must_know_stay_required() {
+    let requiring = |names: Value| {
+        changed(&Limits::default(), |json| json["extensionsRequired"] = names).map(|model| model.required_extensions)
+    };
+    assert_eq!(requiring(json!(["KHR_mesh_quantization", "VRMC_vrm", "EXT_other"])).unwrap(), ["EXT_other"]);
+    assert_fails(requiring(json!(["EXT_meshopt_compression"])), "without meshopt compression");
+}
+
+#[test]
 fn parts_that_the_importer_takes_for_granted_are_checked() {
     let with = |mut model: Value| {
         model["asset"] = json!({ "version": "2.0" });
@@ -183,30 +185,5 @@ proptest! {
             *json.pointer_mut(place.get::<String>(&all)).unwrap() = value;
         });
         prop_assert!(result.map_or_else(|cause| !cause.is_empty(), |model| split(&model.glb).0["buffers"][0]["uri"].is_null()));
-    }
-}
-
-#[test]
-fn materials_are_described_by_what_the_file_says() {
-    use AlphaMode::{Blend, Mask, Opaque};
-    let unity = |blend: f64, cull: f64| json!({ "shader": "VRM/MToon", "floatProperties": { "_BlendMode": blend, "_CullMode": cull } });
-    let unlit = json!({ "extensions": { "KHR_materials_unlit": {} }, "alphaMode": "BLEND" });
-    let toon = json!({ "extensions": { "KHR_materials_unlit": {}, "VRMC_materials_mtoon": {} }, "doubleSided": true });
-    for (gltf, unity, expected) in [
-        (json!({ "name": "MToon", "alphaMode": "MASK" }), Value::Null, (Shading::Pbr, Mask, false)),
-        (unlit.clone(), json!({ "shader": "VRM_USE_GLTFSHADER" }), (Shading::Unlit, Blend, false)),
-        (toon, Value::Null, (Shading::MToon, Opaque, true)),
-        (unlit.clone(), unity(0.0, 2.0), (Shading::MToon, Opaque, false)),
-        (unlit.clone(), unity(1.0, 0.0), (Shading::MToon, Mask, true)),
-        (json!({}), unity(3.0, 2.0), (Shading::MToon, Blend, false)),
-    ] {
-        let model = changed(&Limits::default(), |json| {
-            json["materials"][0] = gltf;
-            if !unity.is_null() {
-                json["extensions"]["VRM"]["materialProperties"] = json!([unity]);
-            }
-        });
-        let material = &model.unwrap().materials[0];
-        assert_eq!((material.shading, material.alpha, material.is_double_sided), expected);
     }
 }

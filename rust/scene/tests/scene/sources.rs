@@ -40,6 +40,14 @@ fn names_are_found_in_any_case_and_unicode_form() {
 }
 
 #[test]
+fn a_uid_stands_for_a_file_of_the_project() {
+    let world = World::new();
+    world.write("project/by_uid.vmd", "found");
+    assert_eq!(world.model_at("uid://known").unwrap(), "found");
+    assert_fails(world.model_at("uid://other"), "no file of the project has this uid");
+}
+
+#[test]
 fn zip_names_are_decoded_before_they_are_split() {
     let world = World::new();
     for name in [encoding_rs::SHIFT_JIS.encode(r"表\ソ.vrm").0.into_owned(), r"表\ソ.vrm".into()] {

@@ -100,6 +100,7 @@ impl<'a> Import<'a> {
             root.free();
             return Err("its import did not finish".into());
         }
+        godot_vrm::restore_position(&root, vrm);
         godot_vrm::prepare_for_packing(&root);
         for (material, toon) in state.get_materials().iter_shared().zip(&self.model.toons) {
             if let Some(toon) = toon {

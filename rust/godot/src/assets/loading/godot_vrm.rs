@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use godot::classes::{
     Engine, GltfDocument, GltfDocumentExtension, GltfNode, GltfState, IGltfDocumentExtension, ProjectSettings,
-    ResourceLoader, Script,
+    ResourceLoader, Script, Skeleton3D,
 };
 use godot::global::Error;
 use godot::prelude::*;
@@ -16,14 +16,14 @@ use odori_scene::model::{Vrm, VrmVersion};
 
 use super::resources::Kept;
 use super::workers;
-use crate::convert::alive;
+use crate::convert::{ToEngine, alive};
 
 const FOLDER: &str = "res://addons/vrm";
 const SHADER_FOLDER: &str = "res://addons/Godot-MToon-Shader";
 const V0_SCRIPTS: &[&str] = &["vrm_extension.gd"];
+/// Its constraints are left out. They are wrong, and those of one copy of an avatar pose the skeleton of another.
 const V1_SCRIPTS: &[&str] = &[
     "1.0/VRMC_vrm.gd",
-    "1.0/VRMC_node_constraint.gd",
     "1.0/VRMC_springBone.gd",
     "1.0/VRMC_materials_hdr_emissiveMultiplier.gd",
     "1.0/VRMC_materials_mtoon.gd",
@@ -106,6 +106,20 @@ pub fn new_state(vrm: &Vrm, addon: &Kept) -> Result<Gd<GltfState>, String> {
         state.set_additional_data(key, &value.to_variant());
     }
     Ok(state)
+}
+
+/// Moves the skeleton back to where the file has it. godot-vrm drops the translation of the nodes above it.
+pub fn restore_position(root: &Gd<Node3D>, vrm: &Vrm) {
+    let Some(mut skeleton) = root.try_get_node_as::<Skeleton3D>("%GeneralSkeleton") else { return };
+    let hips = skeleton.find_bone("Hips");
+    if hips < 0 {
+        return;
+    }
+    let facing = if vrm.version == VrmVersion::V0 { Vector3::new(-1.0, 1.0, -1.0) } else { Vector3::ONE };
+    let offset = facing * vrm.hips_position.engine() - skeleton.get_bone_global_rest(hips).origin;
+    if offset.is_finite() && offset.length() > 1e-4 {
+        skeleton.set_position(offset);
+    }
 }
 
 /// Adds a blank item to godot-vrm's empty collider lists, which it refills anyway when the avatar is ready. In an

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use odori_motion::humanoid::HumanBone;
 use serde_json::{Value, json};
 
 use super::{Vrm, VrmVersion};
@@ -17,20 +16,6 @@ pub fn mend(json: &mut Value, vrm: &Vrm) {
     // Any VRM importer that the user has registered would otherwise claim the file.
     if let Some(names) = json.get_mut("extensionsUsed").and_then(Value::as_array_mut) {
         names.retain(|name| !name.as_str().is_some_and(|name| name.starts_with("VRM")));
-    }
-}
-
-/// godot-vrm renames the humanoid bones after their roles, and fails where another bone has such a name already.
-pub fn free_humanoid_names(json: &mut Value, vrm: &Vrm) {
-    let joints: BTreeSet<_> = items(&json["skins"]).iter().flat_map(|skin| indices(&skin["joints"])).collect();
-    for number in 0..items(&json["nodes"]).len() {
-        let node = &mut json["nodes"][number];
-        let Some(role) = HumanBone::ALL.into_iter().find(|role| node["name"] == role.name()) else { continue };
-        // Godot also makes bones of the nodes between joints.
-        let may_be_bone = joints.contains(&number) || !items(&node["children"]).is_empty();
-        if may_be_bone && vrm.humanoid[role] != Some(number) {
-            node["name"] = format!("{}_", role.name()).into();
-        }
     }
 }
 

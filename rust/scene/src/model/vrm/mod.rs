@@ -3,11 +3,13 @@
 mod constraints;
 mod expressions;
 mod first_person;
+mod for_godot_vrm;
 mod mend;
 mod meta;
 mod rests;
 mod springs;
 
+use glam::Vec3;
 use odori_motion::avatar::GazeModel;
 use odori_motion::avatar::Meta;
 use odori_motion::humanoid::{HumanBone, PerBone};
@@ -16,7 +18,8 @@ use serde_json::Value;
 pub use constraints::VrmConstraint;
 pub use expressions::{MaterialBind, MaterialProperty, MorphBind, VrmExpression};
 pub use first_person::FirstPerson;
-pub(super) use mend::{free_humanoid_names, mend};
+pub(super) use for_godot_vrm::adapt_for_godot_vrm;
+pub(super) use mend::mend;
 pub use springs::VrmSprings;
 
 use super::{index, items};
@@ -34,6 +37,8 @@ pub struct Vrm {
     pub version: VrmVersion,
     /// Each bone's glTF node index.
     pub humanoid: PerBone<Option<usize>>,
+    /// Where the hips rest, in the file's space.
+    pub hips_position: Vec3,
     pub expressions: Vec<VrmExpression>,
     pub gaze: Option<GazeModel>,
     pub constraints: Vec<VrmConstraint>,
@@ -85,6 +90,7 @@ impl Vrm {
         let extensions = items(&json["extensionsUsed"]).iter().filter_map(Value::as_str).map(str::to_owned).collect();
         Some(Self {
             version,
+            hips_position: humanoid[HumanBone::Hips].map_or(Vec3::ZERO, |hips| rests.position(hips)),
             humanoid,
             expressions,
             gaze,

@@ -1,3 +1,4 @@
+pub mod model;
 pub mod server;
 
 use std::io::{Cursor, Write};
