@@ -165,3 +165,38 @@ func test_monitors_time_each_stage_that_runs():
 	scene.get_player("0").ground_enabled = true
 	await frames(3)
 	check(read.call()[3])
+
+
+func outlined_surfaces(player):
+	var found = []
+	for mesh in meshes(player):
+		found += range(mesh.mesh.get_surface_count()).map(mesh.get_active_material).filter(func(own): return own.next_pass)
+	return found.size()
+
+
+func test_outlines_go_when_a_dancer_is_small_and_come_back():
+	var camera = Camera3D.new()
+	add_child(camera)
+	var scene = await crowd(12, {"ShareSkeleton": true})
+	var players = Array(scene.get_dancer_names()).map(scene.get_player)
+	var own_material = StandardMaterial3D.new()
+	meshes(players[1]).filter(func(mesh): return mesh.name == "kao")[0].set_surface_override_material(0, own_material)
+	players[2].lod_bias = 0
+	var counts = players.map(outlined_surfaces)
+	above(counts[0], 2)
+
+	camera.position = Vector3(0, 1, 12)
+	await frames(3)
+	equal(players.map(outlined_surfaces), [0, 0, counts[2], 0, 0, 0, 0, 0, 0, 0, 0, 0])
+	var skins = [players[0], players[3]].map(func(player): return meshes(player)[0].get_active_material(0))
+	equal(skins[0], skins[1], "far dancers share their materials")
+	add_child(players[0].get_parent().duplicate())
+	var copy = get_child(-1).find_children("*", "VmdPlayer", true, false)[0]
+	copy.lod_bias = 0
+	copy.seek(1)
+	equal(outlined_surfaces(copy), counts[0], "a copy does not inherit its original's detail")
+
+	camera.position = Vector3(0, 1, 2)
+	await frames(3)
+	equal(players.map(outlined_surfaces), counts)
+	check(meshes(players[1]).any(func(mesh): return mesh.get_surface_override_material(0) == own_material))

@@ -60,8 +60,6 @@ func test_a_scene_file_is_previewed_and_none_of_it_is_saved():
 
 
 func test_a_previewed_avatar_is_saved_and_left_at_rest():
-	# An avatar that Odori loaded is saved without its expressions.
-	expect_log("照れ")
 	var donor = await new_player()
 	var root = DanceScene.new()
 	var avatar = donor.get_parent()
@@ -86,6 +84,62 @@ func test_a_previewed_avatar_is_saved_and_left_at_rest():
 		equal(shapes(player), {})
 	control("BakeAnimation").get_child(0).file_selected.emit("res://baked.res")
 	equal(load("res://baked.res").length, 36.0)
+
+
+func test_a_vrm_is_in_the_dock_and_can_be_dragged_into_a_scene():
+	for file in ["res://sample/avatar.vrm", "res://sample/avatar_vrm0.vrm"]:
+		equal(EditorInterface.get_resource_filesystem().get_file_type(file), "PackedScene")
+		var root = Node3D.new()
+		root.add_child(load(file).instantiate(PackedScene.GEN_EDIT_STATE_INSTANCE))
+		root.add_child(VmdPlayer.new())
+		root.get_child(1).motion = load(DANCE)
+		for child in root.get_children():
+			child.owner = root
+		var player = (await edit(root, "res://%s.tscn" % file.get_file().get_basename())).get_child(1)
+		var loaded = await new_player(file)
+		for own in [player, loaded]:
+			own.seek(13.1)
+		near(joints(player) + spring_tips(player), joints(loaded) + spring_tips(loaded), 1e-4, file)
+		equal([shapes(player), player.get_expression_names()], [shapes(loaded), loaded.get_expression_names()], file)
+		var material = meshes(player).filter(func(mesh): return mesh.name == "karada")[0].get_active_material(0)
+		check(material.next_pass and material.get_shader_parameter("base_texture").get_image().has_mipmaps(), file)
+	await picture("imported")
+
+
+func test_uid_paths_load():
+	var uid = func(path): return ResourceUID.path_to_uid(path)
+	var entry = dancer(uid.call("res://sample/avatar.vrm"), uid.call(DANCE))
+	check(entry.Model.ModelFilePath.begins_with("uid://") and entry.Animation.AnimationFilePath.begins_with("uid://"))
+	var scene = await open({"Motions": {"a": entry}})
+	equal([scene.get_problems(), scene.get_player("a").motion.get_length()], [[], 36.0])
+	equal(DanceMotion.load_from_file(uid.call(DANCE)).get_length(), 36.0)
+	expect_log("no file of the project has this uid")
+	has_problem(await open({"Motions": {"a": dancer("uid://abc")}}), ["uid://abc", "no file"])
+
+
+func test_every_property_has_its_text_in_the_class_reference():
+	for type in ["DanceScene", "VmdPlayer"]:
+		EditorInterface.get_script_editor().goto_help("class_name:" + type)
+		var page = func():
+			var labels = EditorInterface.get_script_editor().find_children("*", "RichTextLabel", true, false)
+			var texts = labels.filter(func(label): return label.is_visible_in_tree())
+			return "".join(texts.map(func(label): return label.get_parsed_text()))
+		await until(func(): return type in page.call().left(40) and "speed_scale" in page.call())
+		check("Starts again at the end" in page.call(), type)
+		check("no description for this property" not in page.call(), type)
+
+
+func test_the_preview_bar_shows_for_a_node_that_was_selected_before_the_plugin_was_enabled():
+	var scene = await edit(DanceScene.new(), "res://enabling.tscn")
+	EditorInterface.set_plugin_enabled("odori", false)
+	await select(scene)
+	EditorInterface.set_plugin_enabled("odori", true)
+	await frames(2)
+	check(control("OdoriPreview").is_visible_in_tree() and control("OdoriPreview").playable == scene)
+	var other = Node3D.new()
+	scene.add_child(other)
+	await select(other)
+	check(not control("OdoriPreview").visible, "and goes with the selection")
 
 
 func test_disabling_the_plugin_and_closing_mid_load_are_clean():

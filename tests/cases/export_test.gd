@@ -25,6 +25,24 @@ func test_everything_that_a_saved_node_names_plays():
 		above(distance(joints(scene.get_player(dancer_name)), start), 0.1)
 
 
+func test_avatars_are_toon_shaded_whether_loaded_or_imported():
+	var imported = load("res://avatar.tscn").instantiate()
+	var player = imported.get_node("Player")
+	player.motion = DanceMotion.load_from_file("res://sample/dance.vmd")
+	expect_log("have no target")
+	expect_log("Signal: 'skeleton_updated'")
+	add_child(imported)
+	var loaded = await new_player("res://sample/avatar.vrm", player.motion)
+	for own in [player, loaded]:
+		own.seek(13.1)
+		var body = meshes(own).filter(func(mesh): return mesh.name == "karada")[0].get_active_material(0)
+		check(body is ShaderMaterial and body.next_pass is ShaderMaterial)
+		equal("odori" in body.shader.resource_path, "godot-vrm" not in mode, body.shader.resource_path)
+		above(body.shader.get_shader_uniform_list().size(), 20, "the shader finds its includes")
+		check("blink" in own.get_expression_names())
+	near(joints(player), joints(loaded), 1e-3)
+
+
 func test_a_file_that_a_script_names_is_packed_and_an_unnamed_one_is_not():
 	equal([FileAccess.file_exists(SCRIPTED), FileAccess.file_exists("res://dances/" + "unused.txt")], [true, false])
 	check(FileAccess.file_exists(load("res://other.tscn").get_state().get_node_property_value(0, 0).MAP))

@@ -102,6 +102,14 @@ func test_auto_blink_fills_in_for_a_motion_without_blinks():
 	equal(closest.call(), [0.0, true])
 	player.auto_blink = true
 	equal(closest.call(), [1.0, true], "even in a loop of a second")
+	var from_the_start = func():
+		player.seek(0)
+		var weights = []
+		for step in 120:
+			player.advance(1.0 / 30)
+			weights.append(snappedf(player.get_expression("blink"), 0.001))
+		return weights
+	equal(from_the_start.call(), from_the_start.call(), "a seek repeats them")
 	player.motion = Vmd.new().morph("まばたき", 0, 0.25).morph("まばたき", 300, 0.25).motion()
 	equal(closest.call(), [0.25, false])
 

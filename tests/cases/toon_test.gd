@@ -65,6 +65,21 @@ func test_lights_and_ambient_add_up_with_shadows_on_and_off():
 	await sees(MIDDLE, 1.3 * LIT + 0.1 * BLUE, "a lamp at 2 m gives half its energy")
 
 
+func test_shadows_do_not_brighten_a_tone_mapped_picture():
+	var glb = blank()
+	add_toon(glb, BASE, TOON)
+	await put(glb)
+	set_ambient(0.4)
+	camera.environment.tonemap_mode = Environment.TONE_MAPPER_FILMIC
+	for settings in [{}, {"tonemap_white": 4}, {"tonemap_exposure": 0.5}, {"adjustment_enabled": true}]:
+		for property in settings:
+			camera.environment.set(property, settings[property])
+		sun.shadow_enabled = false
+		var without = (await pixel(MIDDLE)).srgb_to_linear()
+		sun.shadow_enabled = true
+		await sees(MIDDLE, Vector3(without.r, without.g, without.b), str(settings))
+
+
 func test_a_shadow_shows_the_shade_colour_under_a_sky():
 	var glb = blank()
 	add_toon(glb, BASE, TOON)

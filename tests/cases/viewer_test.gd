@@ -69,6 +69,23 @@ func test_keys_and_controls_drive_the_dance():
 	equal(await viewer.dance.load_finished, ERR_SKIP)
 
 
+func test_dancers_blink_and_no_light_burns_their_skin():
+	await start([fixture("scene.json")])
+	for dancer_name in viewer.dance.get_dancer_names():
+		check(viewer.dance.get_player(dancer_name).auto_blink)
+	var ambient = viewer.get_node("Studio/Environment").environment.ambient_light_energy
+	for color in [null, Color(0.6, 0.6, 0.6), Color.WHITE]:
+		var shot = Vmd.new().camera(0, Vector3.UP, -9)
+		if color:
+			shot.light(0, color, Vector3(-0.5, -1, 0.5))
+		await drop([write("%s.vmd" % str(color).md5_text(), shot.bytes())])
+		equal(viewer.dance.get_light() == null, color == null)
+		var total = ambient
+		for light in viewer.find_children("*", "DirectionalLight3D", true, false):
+			total += light.light_energy * light.light_color.srgb_to_linear().r * int(light.is_visible_in_tree())
+		near(total, 1.0, 0.02, str(color))
+
+
 func test_dropped_files_swap_their_part_and_layers_stack():
 	expect_log("ミク.pmx")
 	await start([fixture("scene.json")])

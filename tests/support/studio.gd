@@ -69,11 +69,15 @@ func aim_sun(cosine):
 	sun.rotation.y = acos(cosine)
 
 
-## Checks a pixel against a linear colour, to within `levels` of 255 in each channel.
-func sees(point, linear, what = "", levels = 4):
+func pixel(point):
 	await frames(2)
 	RenderingServer.force_draw()
-	var found = viewport.get_texture().get_image().get_pixelv(Vector2(point.x + 1, 1 - point.y) * SIZE / 2)
+	return viewport.get_texture().get_image().get_pixelv(Vector2(point.x + 1, 1 - point.y) * SIZE / 2)
+
+
+## Checks a pixel against a linear colour, to within `levels` of 255 in each channel.
+func sees(point, linear, what = "", levels = 4):
+	var found = await pixel(point)
 	var expected = Color(linear.x, linear.y, linear.z).clamp().linear_to_srgb()
 	var off = largest([found.r - expected.r, found.g - expected.g, found.b - expected.b].map(absf))
 	below(255 * off, levels, "%s: %s should be %s, and the levels between" % [what, found.to_html(), expected.to_html()])

@@ -16,11 +16,10 @@ func _enter_tree() -> void:
 	add_control_to_container(CONTAINER_SPATIAL_EDITOR_BOTTOM, _bar)
 	_inspector = Inspector.new()
 	add_inspector_plugin(_inspector)
-	# The editor tells a plugin only of later selections.
+	# The editor tells a plugin only of later selections, so the present one is made again.
 	var edited := EditorInterface.get_inspector().get_edited_object()
 	if _handles(edited):
-		_edit(edited)
-		_make_visible(true)
+		EditorInterface.edit_node.call_deferred(edited)
 
 
 func _exit_tree() -> void:

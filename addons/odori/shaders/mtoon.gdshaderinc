@@ -181,9 +181,9 @@ void light() {
 	vec3 before = glow + scene_light(0).rgb * (lit + lit_rim);
 	int sun_count = LIGHT_IS_DIRECTIONAL ? int(scene_light(0).a) : 0;
 	for (int sun = 0; sun < sun_count; sun++) {
-		vec4 direction = scene_light(1 + 2 * sun);
+		vec4 direction = scene_light(2 + 2 * sun);
 		vec3 to_sun = mat3(VIEW_MATRIX) * direction.xyz;
-		vec3 sun_color = scene_light(2 + 2 * sun).rgb;
+		vec3 sun_color = scene_light(3 + 2 * sun).rgb;
 		if (dot(to_sun, LIGHT) > 0.999 && distance(sun_color, light_color) < 0.05) {
 			result = direction.w > 0.5 ? to_add(before, result) : result;
 			break;

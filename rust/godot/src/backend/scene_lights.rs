@@ -1,7 +1,7 @@
 //! Tells the toon shaders of the scene's ambient light and suns, which they need on the Compatibility renderer alone.
 //! `added_light.gdshaderinc` says why, and gives the layout.
 
-use godot::classes::environment::{AmbientSource, BgMode};
+use godot::classes::environment::{AmbientSource, BgMode, ToneMapper};
 use godot::classes::image::Format;
 use godot::classes::light_3d::Param;
 use godot::classes::{DirectionalLight3D, Environment, Image, ImageTexture, RenderingServer, ResourceLoader, Shader};
@@ -16,7 +16,7 @@ const UNIFORM: &str = "scene_lights";
 /// The sky is read back from the GPU, so that is done only on these frames after it has changed.
 const SKY_FRAMES: [u32; 3] = [1, 3, 30];
 
-type Texels = [[f32; 4]; 1 + 2 * MAX_SUNS];
+type Texels = [[f32; 4]; 2 + 2 * MAX_SUNS];
 
 pub struct SceneLights {
     suns: Vec<InstanceId>,
@@ -94,14 +94,15 @@ impl SceneLights {
         for sun in suns.take(MAX_SUNS) {
             let Vector3 { x, y, z } = sun.get_global_basis().col_c().normalized_or_zero();
             let Color { r, g, b, .. } = sun.get_color().srgb_to_linear() * sun.get_param(Param::ENERGY);
-            texels[1 + 2 * count] = [x, y, z, f32::from(sun.has_shadow())];
-            texels[2 + 2 * count] = [r, g, b, 0.0];
+            texels[2 + 2 * count] = [x, y, z, f32::from(sun.has_shadow())];
+            texels[3 + 2 * count] = [r, g, b, 0.0];
             count += 1;
         }
         let of_camera = first.get_viewport()?.get_camera_3d().and_then(|camera| camera.get_environment());
         let environment = of_camera.or_else(|| world.get_environment()).or_else(|| world.get_fallback_environment());
-        let Color { r, g, b, .. } = environment.map_or(Color::BLACK, |environment| self.ambient(&environment));
+        let Color { r, g, b, .. } = environment.as_ref().map_or(Color::BLACK, |environment| self.ambient(environment));
         texels[0] = [r, g, b, count as f32];
+        texels[1] = environment.as_ref().map_or([1.0, 0.0, 0.0, 0.0], tone_mapping);
         Some(texels)
     }
 
@@ -121,6 +122,15 @@ impl SceneLights {
             _ => Color::BLACK,
         }
     }
+}
+
+fn tone_mapping(environment: &Gd<Environment>) -> [f32; 4] {
+    // With any of these effects, the tone mapper runs once, on the finished picture.
+    let is_in_each_pass =
+        !(environment.is_glow_enabled() || environment.is_adjustment_enabled() || environment.is_ssao_enabled());
+    let is_filmic = is_in_each_pass && environment.get_tonemapper() == ToneMapper::FILMIC;
+    let white = if is_filmic { environment.get_tonemap_white().max(1.0) } else { 0.0 };
+    [environment.get_tonemap_exposure().max(1e-3), white, 0.0, 0.0]
 }
 
 impl SkyLight {

@@ -44,19 +44,19 @@ impl View {
         Self { viewport, from_world: camera.inverse(), sin_cos: half_angle.sin_cos(), pixels }
     }
 
-    /// How tall such a dancer would be on screen, if the camera turned to it, divided by `bias`.
-    pub fn pixels_tall(&self, hips: Vec3A, height: f32, bias: f32) -> f32 {
-        height * self.pixels / (self.from_world.transform_point3a(hips).length() * bias)
+    /// How tall such a dancer is on screen, divided by `bias`. `None` if it is off screen.
+    pub fn pixels_tall(&self, hips: Vec3A, height: f32, bias: f32) -> Option<f32> {
+        let (at, (sin, cos)) = (self.from_world.transform_point3a(hips), self.sin_cos);
+        let outside_cone = at.x.hypot(at.y) * cos + at.z * sin;
+        if outside_cone > SHADOW_REACH * height {
+            return None;
+        }
+        Some(height * self.pixels / (at.length() * bias))
     }
 
     /// The level of detail for a dancer of this height, with its hips at this world position.
     pub fn detail(&self, hips: Vec3A, height: f32, bias: f32) -> Detail {
-        let (at, (sin, cos)) = (self.from_world.transform_point3a(hips), self.sin_cos);
-        let outside_cone = at.x.hypot(at.y) * cos + at.z * sin;
-        if outside_cone > SHADOW_REACH * height {
-            return Detail::UNSEEN;
-        }
-        let pixels = self.pixels_tall(hips, height, bias);
+        let Some(pixels) = self.pixels_tall(hips, height, bias) else { return Detail::UNSEEN };
         Detail::BY_SIZE.into_iter().find(|&(limit, _)| pixels < limit).map_or(Detail::FULL, |(_, detail)| detail)
     }
 }

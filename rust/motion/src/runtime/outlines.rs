@@ -24,7 +24,7 @@ impl Runtime {
         }
     }
 
-    /// `None` for a dancer without outlines, and infinite for one whose detail may not be lowered.
+    /// `None` for a dancer that is off screen or has no outlines, and infinite for one whose detail may not be lowered.
     fn pixels_tall(&self, id: DancerId, view: Option<&View>, backend: &mut impl Backend) -> Option<f32> {
         let dancer = &self.dancers[id];
         let binding = dancer.binding.as_ref().filter(|binding| binding.asset.has_outlines())?;
@@ -38,6 +38,6 @@ impl Runtime {
         // A follower stands as its leader does.
         let posed = dancer.sharing.leader.and_then(|leader| self.dancers[leader].binding.as_ref()).unwrap_or(binding);
         let (hips, height) = posed.hips_and_height(backend.skeleton_transform(id) * binding.asset.rig().to_skeleton);
-        Some(view.pixels_tall(hips, height, bias))
+        view.pixels_tall(hips, height, bias)
     }
 }

@@ -56,6 +56,11 @@ impl Mesh {
         self.edited(|vertex| vertex.uv.x = u)
     }
 
+    /// Gives the whole mesh one colour. On thin triangles a gradient would read mipmaps that mix the columns.
+    pub fn filled(self, column: impl Into<usize>) -> Self {
+        self.painted(column).edited(|vertex| vertex.uv.y = 0.5)
+    }
+
     /// Makes V run from the height `top` down to `bottom`.
     pub fn graded(self, top: f32, bottom: f32) -> Self {
         self.edited(|vertex| vertex.uv.y = ((vertex.position.y - top) / (bottom - top)).clamp(0.0, 1.0))

@@ -55,7 +55,8 @@ pub struct DanceSync {
     #[export]
     avatar: GString,
     /// The node that tracks this visitor's head: between the eyes and facing -Z, like an [XRCamera3D]. Without it, the
-    /// visitor is not shown.
+    /// visitor is not shown. The avatar's head is hidden from this node if it is a camera, or else from the viewport's
+    /// camera while that is near it.
     #[export]
     #[var(get, set)]
     head: PhantomVar<Option<Gd<Node3D>>>,

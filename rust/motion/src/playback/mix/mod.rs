@@ -35,6 +35,8 @@ pub struct Mix {
     /// Whether the timeline has jumped, and has not advanced since.
     has_jumped: bool,
     played_forward: bool,
+    /// The seconds of whole laps that were dropped from the main track's phase since it was last set.
+    dropped_laps: f64,
 }
 
 impl Mix {
@@ -50,6 +52,7 @@ impl Mix {
             reported_id: 0,
             has_jumped: false,
             played_forward: true,
+            dropped_laps: 0.0,
         }
     }
 
@@ -86,6 +89,11 @@ impl Mix {
 
     pub fn time_of(&self, track: usize) -> f64 {
         self.current(track).time_at(self.now)
+    }
+
+    /// The main track's time, running on through its loops.
+    pub fn running_time(&self) -> f64 {
+        self.dropped_laps + self.current(0).phase_at(self.now)
     }
 
     /// A track's speed, not counting the mix's direction.
@@ -138,6 +146,9 @@ impl Mix {
         let entry = Entry { looping: current.looping, ..Entry::new(self.next_id(), source, since, current.rate) };
         self.tracks[track].entries.clear();
         self.tracks[track].entries.push(entry);
+        if track == 0 {
+            self.dropped_laps = 0.0;
+        }
     }
 
     pub fn set_speed(&mut self, track: usize, speed: f64) {
@@ -193,6 +204,7 @@ impl Mix {
             let is_early = !entry.has_laps() && (phase - entry.beginning()) * entry.rate < 0.0;
             track.settle(now, if is_early || !phase.is_finite() { entry.beginning() } else { phase });
         }
+        self.dropped_laps = 0.0;
         self.jump(now);
     }
 
@@ -241,11 +253,12 @@ impl Mix {
     /// Keeps times and phases small, so that short steps are not lost to rounding. The timeline must only go forward.
     pub fn keep_precision(&mut self) {
         const LATEST: f64 = 1e5;
-        let now = self.now;
+        let (now, main_phase) = (self.now, self.current(0).phase_at(self.now));
         for track in &mut self.tracks {
             let current = track.index_at(now);
             track.entries[current].drop_laps(now);
         }
+        self.dropped_laps += main_phase - self.current(0).phase_at(now);
         if now > LATEST {
             for entry in self.tracks.iter_mut().flat_map(|track| &mut track.entries) {
                 (entry.start, entry.anchor) = (entry.start - now, entry.anchor - now);

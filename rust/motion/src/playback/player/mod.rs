@@ -123,8 +123,7 @@ impl Playback {
 
     /// The dance's clock: the scene's time, or else the main track's, which here runs on through its loops.
     pub fn clock(&self) -> f64 {
-        let now = self.mix.now();
-        if self.is_on_scene_clock() { now } else { self.mix.current(0).phase_at(now) }
+        if self.is_on_scene_clock() { self.mix.now() } else { self.mix.running_time() }
     }
 
     pub fn length(&self) -> f64 {

@@ -65,7 +65,7 @@ impl Face {
             let place = |spot: Vec2| spot * side.mirror().truncate();
             let iris = oval(place(EYE - vec2(0.002, 0.0)) + self.gaze, vec2(0.031, 0.038) * self.iris_scale, IRIS, 3);
             parts.extend([
-                on_head(Material::Skin, head::half(lids).painted(Swatch::Skin).scaled(side.mirror())),
+                on_head(Material::Skin, head::half(lids).filled(Swatch::Skin).scaled(side.mirror())),
                 on_head(Material::Features, features.scaled(side.mirror())),
                 on_head(Material::Blush, oval(place(vec2(0.1, -0.089)), vec2(0.042, 0.018), INK, 3)),
                 Part::plain(Material::Iris, iris.bound_to(bones.index(&side.node("me")))),
@@ -80,7 +80,7 @@ impl Brows {
         let arch = |t: f32| (t * PI).sin().max(0.0);
         let line =
             |t: f32| vec2(0.045.lerp(0.108, t), 0.022 - 0.003 * t + 0.006 * arch(t) + self.inner.lerp(self.outer, t));
-        stroke(8, line, |t| 0.001 + 0.0035 * arch(t.powf(0.7))).painted(Swatch::Brow)
+        stroke(8, line, |t| 0.001 + 0.0035 * arch(t.powf(0.7))).filled(Swatch::Brow)
     }
 }
 
@@ -97,7 +97,7 @@ impl Mouth {
                 vec2(across * (self.half_width + margin) * (1.0 + 10.0 * (corners - y).max(0.0)), y)
             })
         };
-        Mesh::from_iter([shape(0.0014, INK).painted(Swatch::Lip), shape(0.0, INK + 0.0007).painted(Swatch::Mouth)])
+        Mesh::from_iter([shape(0.0014, INK).filled(Swatch::Lip), shape(0.0, INK + 0.0007).painted(Swatch::Mouth)])
     }
 }
 
@@ -116,7 +116,7 @@ fn lashes(lids: &Lids) -> Mesh {
         |t| 0.002 * (t * PI).sin() * lids.openness(),
     );
     let dark = Mesh::from_iter([upper].into_iter().chain(flicks));
-    Mesh::from_iter([dark.painted(Swatch::Lash), lower.painted(Swatch::Lip)])
+    Mesh::from_iter([dark.filled(Swatch::Lash), lower.filled(Swatch::Lip)])
 }
 
 /// A line of ink that lies mostly to the left of its path, as seen travelling along it.
