@@ -8,6 +8,7 @@ const Dialogs := preload("res://demo/dialogs.gd")
 const Library := preload("res://demo/library.gd")
 const Links := preload("res://demo/links.gd")
 const OrbitCamera := preload("res://demo/orbit_camera.gd")
+const Studio := preload("res://demo/studio.gd")
 const Together := preload("res://demo/together.gd")
 const SAMPLE := "res://demo/sample/scene.json"
 
@@ -34,10 +35,10 @@ var _is_loading := false
 @onready var together: Together = $Together
 @onready var _head: Node3D = $Head
 @onready var _orbit: OrbitCamera = $OrbitCamera
-@onready var _key_light: DirectionalLight3D = $Studio/KeyLight
 
 
 func _ready() -> void:
+	($Studio as Studio).dance = dance
 	dance.model_cache = ModelCache.new()
 	dance.parent_path = Library.default_folder()
 	dance.load_started.connect(func() -> void: _is_loading = true)
@@ -170,6 +171,7 @@ func _read_command_line() -> PackedStringArray:
 
 
 func _on_visitor_appeared(peer: int, player: VmdPlayer) -> void:
+	player.auto_blink = true
 	# A desktop's camera may well be inside its own visitor's chest.
 	(player.get_parent() as Node3D).visible = headset != null or peer != multiplayer.get_unique_id()
 
@@ -193,15 +195,8 @@ func _on_loaded(error: int) -> void:
 		_arrangement.apply_to(dance)
 	frame_dancers()
 	uses_dance_camera = uses_dance_camera
-	# The dance's own light takes the place of the studio's.
-	var light := dance.get_light()
-	_key_light.visible = light == null
-	if light:
-		light.light_energy = 0.45
-		for property: StringName in [
-			&"shadow_enabled", &"shadow_blur", &"light_specular", &"directional_shadow_max_distance"
-		]:
-			light.set(property, _key_light.get(property))
+	for dancer in dance.get_dancer_names():
+		dance.get_player(dancer).auto_blink = true
 
 
 func _reopen_with(password: String) -> void:
