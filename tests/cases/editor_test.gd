@@ -127,6 +127,7 @@ func test_every_property_has_its_text_in_the_class_reference():
 		await until(func(): return type in page.call().left(40) and "speed_scale" in page.call())
 		check("Starts again at the end" in page.call(), type)
 		check("no description for this property" not in page.call(), type)
+	EditorInterface.set_main_screen_editor("3D")
 
 
 func test_the_preview_bar_shows_for_a_node_that_was_selected_before_the_plugin_was_enabled():

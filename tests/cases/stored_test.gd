@@ -1,7 +1,7 @@
 extends "res://tests/support/case.gd"
 ## Files that a release wrote must open whole in every later one.
 
-const FILES = ["0.1.tscn", "0.1-game.tscn"]
+const FILES = ["0.1.tscn", "0.1-game.tscn", "0.2.tscn"]
 
 
 ## This comes first, so that it is the first scene of the game.
@@ -60,3 +60,26 @@ func test_a_saved_avatar_dances_and_keeps_its_prop():
 		await frames(2)
 		near(joints(player), joints(fresh), 1e-4, file)
 		near(level.find_child("Prop").global_position, fresh.get_grip("RightHand").global_position, 1e-4, file)
+
+
+func test_a_saved_toon_avatar_has_its_material_face_springs_and_constraint():
+	var avatar = load("res://tests/stored/0.2-toon.scn").instantiate()
+	add_child(avatar)
+	var player = avatar.get_node("Player")
+	var material = meshes(player)[0].get_active_material(0)
+	for own in [material, material.next_pass]:
+		var uniforms = own.shader.get_shader_uniform_list().map(func(uniform): return uniform.name)
+		check(["base_color", "base_texture", "shade_color", "outline_color"].all(uniforms.has), str(uniforms))
+	equal(material.next_pass.get_shader_parameter("outline_width"), 0.25)
+
+	expect_log("no target on the avatar")
+	player.motion = DanceMotion.load_from_file(fixture("dance.vmd"))
+	player.seek(20)
+	var skeleton = player.get_skeleton()
+	var sleeve = skeleton.find_bone("sleeve")
+	var change = skeleton.get_bone_global_pose(sleeve) * skeleton.get_bone_global_rest(sleeve).affine_inverse()
+	near(change.basis.get_rotation_quaternion(), turn(player, "LeftUpperArm"), 0.01)
+	above(largest(sway(player).map(func(rotation): return rotation.get_angle())), 0.01)
+	player.set_expression("blink", 1)
+	await frames(1)
+	check(meshes(player)[0].get_active_material(0).get_shader_parameter("shade_color").is_equal_approx(Color.GREEN))
