@@ -2,6 +2,7 @@
 extends "res://tests/support/case.gd"
 ## Runs: editor, rendered, real-time
 
+const Glb = preload("res://tests/support/glb.gd")
 const DANCE = "res://sample/dance.vmd"
 
 
@@ -65,6 +66,9 @@ func test_a_previewed_avatar_is_saved_and_left_at_rest():
 	var avatar = donor.get_parent()
 	avatar.reparent(root, false)
 	avatar.scene_file_path = ""
+	var attachment = BoneAttachment3D.new()
+	attachment.bone_name = donor.get_skeleton().get_bone_name(donor.find_humanoid_bone("LeftHand"))
+	donor.get_skeleton().add_child(attachment)
 	for node in root.find_children("*", "", true, false):
 		node.owner = root
 	donor.motion = load(DANCE)
@@ -75,6 +79,7 @@ func test_a_previewed_avatar_is_saved_and_left_at_rest():
 	for previewed in [scene, player]:
 		await select(previewed)
 		control("OdoriPreview").get_node("Scrub").value = 35.9
+		await frames(2)
 		above(distance(joints(player), rest), 0.1)
 		check(await saved_text("res://own.tscn") == before, "the preview was saved")
 		above(distance(joints(player), rest), 0.1, "the preview goes on")
@@ -104,6 +109,34 @@ func test_a_vrm_is_in_the_dock_and_can_be_dragged_into_a_scene():
 		var material = meshes(player).filter(func(mesh): return mesh.name == "karada")[0].get_active_material(0)
 		check(material.next_pass and material.get_shader_parameter("base_texture").get_image().has_mipmaps(), file)
 	await picture("imported")
+
+
+## `options` is the text of the `.import` file.
+func import(file, glb, options):
+	FileAccess.open(file, FileAccess.WRITE).store_buffer(glb.bytes())
+	FileAccess.open(file + ".import", FileAccess.WRITE).store_string(options)
+	EditorInterface.get_resource_filesystem().update_file(file)
+	EditorInterface.get_resource_filesystem().reimport_files([file])
+	await frames(2)
+
+
+func test_root_scale_and_name_hints_leave_an_imported_avatar_whole():
+	var glb = Glb.new("res://sample/avatar.vrm")
+	glb.json.nodes[glb.named("karada")].name = "karada_wheel"
+	await import("res://big.vrm", glb, '[remap]\nimporter="scene"\n[params]\nnodes/root_scale=2.0')
+	var players = []
+	for file in ["res://big.vrm", "res://sample/avatar.vrm"]:
+		players.append(VmdPlayer.new())
+		players[-1].motion = load(DANCE)
+		add_child(load(file).instantiate())
+		get_child(-1).add_child(players[-1])
+	get_child(-1).scale *= 2
+	for player in players:
+		player.seek(13.1)
+	near(joints(players[0]) + spring_tips(players[0]), joints(players[1]) + spring_tips(players[1]), 1e-3)
+	var bounds = func(player): return meshes(player).map(func(mesh): return (mesh.global_transform * mesh.get_aabb()).end)
+	near(bounds.call(players[0]), bounds.call(players[1]), 1e-3)
+	equal(get_child(-2).find_children("*", "VehicleWheel3D"), [])
 
 
 func test_uid_paths_load():

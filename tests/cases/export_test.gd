@@ -48,6 +48,11 @@ func test_a_file_that_a_script_names_is_packed_and_an_unnamed_one_is_not():
 	check(FileAccess.file_exists(load("res://other.tscn").get_state().get_node_property_value(0, 0).MAP))
 
 
+func test_an_avatar_that_is_not_imported_is_packed_once():
+	var pack = FileAccess.get_file_as_bytes(OS.get_executable_path().get_basename() + ".pck")
+	equal(pack.hex_encode().count(FileAccess.get_file_as_bytes("res://dances/kept.vrm").hex_encode()), 1)
+
+
 func test_what_is_missing_is_a_warning_at_export():
 	var others = warnings.filter(func(warning): return "INTERNET" not in warning)
 	check(others.size() == 1 and "broken.json" in others[0] and "gone.vrm" in others[0], str(warnings))

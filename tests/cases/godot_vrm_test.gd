@@ -104,3 +104,15 @@ func test_quitting_while_it_loads_is_clean():
 	await scene.load_progressed
 	equal(scene.get_dancer_names().size(), 0)
 	quits = true
+
+
+func test_a_file_that_the_import_dock_keeps_is_loaded_by_odori():
+	var file = "res://sample/avatar.vrm"
+	# An export cannot be written to, so there the imported avatar stands in.
+	if "exported" not in mode:
+		DirAccess.copy_absolute(file, "res://kept.vrm")
+		file = "res://kept.vrm"
+		FileAccess.open(file + ".import", FileAccess.WRITE).store_string('[remap]\nimporter="keep"')
+	var scene = await open({"Motions": {"a": dancer(file, [])}})
+	equal(errors(scene), [])
+	check("blink" in scene.get_player("a").get_expression_names())

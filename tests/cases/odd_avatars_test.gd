@@ -103,6 +103,51 @@ func test_compressed_meshes_are_named():
 		has_problem(await problems_of(glb), ["error", ".vrm", extension, "export it again without"])
 
 
+func is_toon(player):
+	return meshes(player).filter(func(mesh): return mesh.name == "karada")[0].get_active_material(0) is ShaderMaterial
+
+
+func test_an_unusable_collider_or_bind_costs_nothing_else():
+	expect_log("there is no materials[")
+	var plain = await new_player()
+	plain.seek(13.1)
+	var glb = Glb.new(fixture("avatar.vrm"))
+	glb.json.extensions.VRMC_springBone.colliders += [{"node": -1, "shape": {"sphere": {}}}, {"node": 1, "shape": {}}]
+	var bind = {"material": 1e30, "type": "color", "targetValue": [1, 0, 0, 1]}
+	glb.json.extensions.VRMC_vrm.expressions.preset.aa.materialColorBinds = [bind]
+	var player = await player_of(glb)
+	player.seek(13.1)
+	near(spring_tips(player), spring_tips(plain), 1e-4)
+
+
+func test_a_material_that_godot_vrm_cannot_convert_gets_odoris_shader():
+	for text in ["SCRIPT ERROR", "could not convert materials[0]"] if "godot-vrm" in mode else []:
+		expect_log(text)
+	var new = Glb.new(fixture("avatar.vrm"))
+	new.json.materials[0].extensions.VRMC_materials_mtoon.shadeColorFactor = "red"
+	var old = Glb.new(fixture("avatar_vrm0.vrm"))
+	old.json.extensions.VRM.materialProperties[0].erase("floatProperties")
+	for glb in [new, old]:
+		var scene = await problems_of(glb)
+		check(is_toon(scene.get_player("a")))
+		if "godot-vrm" in mode:
+			has_problem(scene, ["warning", ".vrm", "godot-vrm failed", "materials[0]"])
+
+
+func test_a_texture_that_cannot_be_shown_is_named():
+	for text in ["left blank", "read beyond end of data"]:
+		expect_log(text)
+	var cut = Glb.new(fixture("avatar.vrm"))
+	var image = int(cut.json.textures[cut.texture([Color.RED])].source)
+	cut.json.bufferViews[-1].byteLength = 40
+	var bare = Glb.new(fixture("avatar.vrm"))
+	var texture = bare.push("textures", {})
+	for case in [[cut, "images[%d]" % image], [bare, "textures[%d]" % texture]]:
+		var scene = await problems_of(case[0])
+		has_problem(scene, ["error", ".vrm", case[1], "left blank"])
+		check(is_toon(scene.get_player("a")))
+
+
 func centers(player):
 	var rigid = meshes(player).filter(func(mesh): return mesh.skin == null)
 	rigid.sort_custom(func(a, b): return a.name.trim_suffix("_") < b.name.trim_suffix("_"))
@@ -303,3 +348,17 @@ func test_a_saved_avatar_keeps_its_face_springs_and_constraints():
 	near(spring_tips(saved), spring_tips(player), 1e-4)
 	above(largest(sway(saved).map(func(rotation): return rotation.get_angle())), 0.01)
 	await check_sleeves(saved, "once saved")
+
+
+func test_a_renamed_face_still_moves():
+	var plain = await new_player()
+	var avatar = plain.get_parent().duplicate()
+	for mesh in avatar.find_children("*", "MeshInstance3D", true, false):
+		mesh.name += "_renamed"
+	add_child(avatar)
+	var renamed = avatar.get_child(-1)
+	for own in [plain, renamed]:
+		own.set_expression("aa", 1.0)
+		own.seek(13.1)
+	check(not shown(plain).is_empty())
+	equal(shown(renamed), shown(plain))

@@ -35,7 +35,12 @@ unsafe impl ExtensionLibrary for Odori {
                 motion_loader::register();
                 server::start();
             }
-            InitStage::Editor if Os::singleton().has_feature("editor") => editor::help::rename_loop(),
+            InitStage::Editor if Os::singleton().has_feature("editor") => {
+                editor::help::rename_loop();
+                if convert::is_editor() {
+                    editor::importer::register();
+                }
+            }
             InitStage::MainLoop => loading::stop_workers_with_the_tree(),
             _ => {}
         }
@@ -50,6 +55,9 @@ unsafe impl ExtensionLibrary for Odori {
         if matches!(stage, InitStage::MainLoop | InitStage::Scene) {
             loading::shut_down();
             server::stop_playing();
+        }
+        if stage == InitStage::Editor {
+            editor::importer::unregister();
         }
         if stage == InitStage::Scene {
             server::shut_down();

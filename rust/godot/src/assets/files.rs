@@ -1,7 +1,7 @@
 //! Reads files through the engine.
 
 use godot::classes::file_access::ModeFlags;
-use godot::classes::{FileAccess, ResourceUid};
+use godot::classes::{ConfigFile, FileAccess, ResourceLoader, ResourceUid};
 use godot::prelude::*;
 
 /// Reads a file at any path that the engine understands, including one packed into an export.
@@ -14,6 +14,14 @@ pub fn read_file(path: &GString) -> Result<PackedByteArray, String> {
         None if FileAccess::file_exists(path) => Err("it cannot be opened".into()),
         None => Err("there is no such file".into()),
     }
+}
+
+/// Whether `load()` can open a path. Godot also says that it can for a file that the Import dock keeps or skips.
+pub fn is_loadable(path: &str) -> bool {
+    let mut import = ConfigFile::new_gd();
+    _ = import.load(&format!("{path}.import"));
+    let importer = import.get_value_ex("remap", "importer").default(&"".to_variant()).done();
+    ResourceLoader::singleton().exists(path) && !["keep", "skip"].contains(&importer.to_string().as_str())
 }
 
 /// The `res://` path that a `uid://` stands for.

@@ -1,11 +1,14 @@
 //! An avatar that a dancer drives, with a record of the changes made to its nodes.
 
+use godot::classes::BoneAttachment3D;
+
 use super::bone_writer::BoneWriter;
 use super::face_writer::FaceWriter;
 use super::modifiers::Modifiers;
 use super::shared_skin::SharedSkin;
 use super::terrain::Queries;
 use crate::assets::avatar::Avatar;
+use crate::convert::{find_all, is_editor};
 
 /// Dropping it leaves the pose as it is, and undoes everything else.
 pub struct BoundAvatar {
@@ -28,6 +31,12 @@ impl BoundAvatar {
         if self.avatar.is_current() {
             self.bones.restore(&mut self.avatar.skeleton);
             self.face.restore(self.avatar.asset.description());
+            // An attachment follows its bone only at the end of the frame, and the editor may save the scene before.
+            if is_editor() && self.avatar.skeleton.is_inside_tree() {
+                for mut attachment in find_all::<BoneAttachment3D>(&self.avatar.root) {
+                    attachment.on_skeleton_update();
+                }
+            }
         }
     }
 

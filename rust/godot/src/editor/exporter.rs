@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use godot::classes::editor_export_platform::ExportMessageType;
-use godot::classes::{DirAccess, EditorExportPlatform, EditorExportPlugin, IEditorExportPlugin, ResourceLoader};
+use godot::classes::{DirAccess, EditorExportPlatform, EditorExportPlugin, IEditorExportPlugin};
 use godot::prelude::*;
 use odori_motion::problem::Problem;
 use odori_scene::source::has_extension;
 use odori_scene::web::NO_PERMISSION;
 
 use super::search::Search;
-use crate::assets::files::read_file;
+use crate::assets::files::{is_loadable, read_file};
 use crate::assets::toon::SHADER_FOLDER;
 use crate::settings::NO_INTERNET;
 
@@ -54,7 +54,7 @@ impl IEditorExportPlugin for OdoriExporter {
         let path = path.to_string();
         let own = path.trim_start_matches("res://").to_owned();
         // A dance reads a `.vrm` itself, and a saved scene uses what was imported from it, so both may be needed.
-        if has_extension(&path, &["vrm"]) && ResourceLoader::singleton().exists(&path) {
+        if has_extension(&path, &["vrm"]) && is_loadable(&path) {
             self.imported.insert(own);
         } else if !self.packed.insert(own) {
             self.base_mut().skip();

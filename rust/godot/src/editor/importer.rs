@@ -1,16 +1,48 @@
 //! Imports `.vrm` files as scenes.
 
-use godot::classes::IEditorSceneFormatImporter;
+use std::sync::Mutex;
+
+use godot::classes::{EditorInterface, EditorPlugin, IEditorSceneFormatImporter};
 use godot::prelude::*;
 use odori_motion::problem::Problem;
+use odori_motion::threads::lock;
 
+use super::pipeline;
 use crate::assets::files::read_file;
 use crate::assets::loading;
+use crate::convert::alive;
 use crate::problems;
+
+static REGISTERED: Mutex<Option<InstanceId>> = Mutex::new(None);
+
+/// In a project that is opened for the first time, an extension's editor plugin starts only after the scan has chosen
+/// which files to import. So the importer is registered with the library, through a plugin that exists just for that.
+pub fn register() {
+    let (importer, mut plugin) = (OdoriVrmImporter::new_gd(), EditorPlugin::new_alloc());
+    *lock(&REGISTERED) = Some(importer.instance_id());
+    plugin.add_scene_format_importer_plugin(&importer);
+    plugin.free();
+}
+
+pub fn unregister() {
+    if let Some(importer) = alive::<OdoriVrmImporter>(lock(&REGISTERED).take()) {
+        let mut plugin = EditorPlugin::new_alloc();
+        plugin.remove_scene_format_importer_plugin(&importer);
+        plugin.free();
+    }
+}
+
+/// An editor that was open before the addon came has passed over its `.vrm` files, and only a full scan returns to them.
+pub fn find_overlooked_files() {
+    let Some(mut files) = EditorInterface::singleton().get_resource_filesystem() else { return };
+    if !files.is_scanning() && files.get_filesystem().is_some_and(|root| root.get_subdir_count() > 0) {
+        files.call_deferred("scan", &[]);
+    }
+}
 
 #[derive(GodotClass)]
 #[class(base = EditorSceneFormatImporter, init, tool, internal)]
-pub struct OdoriVrmImporter;
+struct OdoriVrmImporter;
 
 #[godot_api]
 impl IEditorSceneFormatImporter for OdoriVrmImporter {
@@ -19,11 +51,14 @@ impl IEditorSceneFormatImporter for OdoriVrmImporter {
         if loading::is_godot_vrm_enabled() { PackedStringArray::new() } else { [GString::from("vrm")].into() }
     }
 
-    fn import_scene(&mut self, path: GString, _flags: u32, _options: VarDictionary) -> Option<Gd<Object>> {
+    fn import_scene(&mut self, path: GString, _flags: u32, options: VarDictionary) -> Option<Gd<Object>> {
         let (name, mut found) = (path.to_string(), Vec::new());
-        let root = read_file(&path).and_then(|bytes| loading::import(bytes.to_vec(), &name, &mut found));
+        let root = read_file(&path)
+            .and_then(|bytes| loading::import(bytes.to_vec(), &name, pipeline::hide_name_hints, &mut found));
         let root = root.map_err(|cause| found.push(Problem::error(&name, cause))).ok();
         problems::log(&found);
-        root.map(Gd::upcast)
+        let mut root = root?;
+        pipeline::keep_scale_on_root(&mut root, &options);
+        Some(root.upcast())
     }
 }

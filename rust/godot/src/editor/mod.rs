@@ -2,34 +2,33 @@
 
 mod exporter;
 pub mod help;
-mod importer;
+pub mod importer;
+mod pipeline;
 mod search;
 
 use godot::classes::{EditorPlugin, IEditorPlugin};
 use godot::prelude::*;
 
 use exporter::OdoriExporter;
-use importer::OdoriVrmImporter;
 
-/// The editor starts this by itself, so imports and exports work whether or not the addon's own plugin is enabled.
+/// The editor starts this by itself, so exports work whether or not the addon's own plugin is enabled.
 #[derive(GodotClass)]
 #[class(base = EditorPlugin, init, tool, internal)]
 struct OdoriEditorHooks {
-    hooks: Option<(Gd<OdoriVrmImporter>, Gd<OdoriExporter>)>,
+    exporter: Option<Gd<OdoriExporter>>,
     base: Base<EditorPlugin>,
 }
 
 #[godot_api]
 impl IEditorPlugin for OdoriEditorHooks {
     fn enter_tree(&mut self) {
-        let (importer, exporter) = self.hooks.insert((OdoriVrmImporter::new_gd(), OdoriExporter::new_gd())).clone();
-        self.base_mut().add_scene_format_importer_plugin(&importer);
+        let exporter = self.exporter.insert(OdoriExporter::new_gd()).clone();
         self.base_mut().add_export_plugin(&exporter);
+        importer::find_overlooked_files();
     }
 
     fn exit_tree(&mut self) {
-        if let Some((importer, exporter)) = self.hooks.take() {
-            self.base_mut().remove_scene_format_importer_plugin(&importer);
+        if let Some(exporter) = self.exporter.take() {
             self.base_mut().remove_export_plugin(&exporter);
         }
     }

@@ -7,7 +7,7 @@ use odori_scene::cancel::Cancel;
 use odori_scene::export::{ExportDependencies, holds_scene, is_on_web};
 use odori_scene::source::{Finder, Kind, LayerSource, Trust, has_extension};
 
-use crate::assets::files::{path_of_uid, read_file};
+use crate::assets::files::{is_loadable, path_of_uid, read_file};
 use crate::assets::loading;
 use crate::convert::to_json;
 
@@ -69,7 +69,7 @@ impl Search {
             if let Some(kind) = own_kind.filter(|_| !has_extension(path, &["glb", "gltf"])) {
                 self.needs.add_file(&finder("res://"), path, kind, Trust::Application, owner);
             } else if has_dance_extension(file) && FileAccess::file_exists(file) {
-                if has_extension(file, &["json"]) || !ResourceLoader::singleton().exists(file) {
+                if has_extension(file, &["json"]) || !is_loadable(file) {
                     self.needs.files.insert(file.trim_start_matches("res://").into());
                 }
                 self.add_if_scene(path);

@@ -58,6 +58,7 @@ pub fn images(
     if items(&gltf.json["images"]).len() > MAX_IMAGES {
         return Err(format!("it has more than {MAX_IMAGES} images, far more than any real model"));
     }
+    give_textures_images(&mut gltf.json, losses);
     let mut total = 0;
     for number in 0..items(&gltf.json["images"]).len() {
         let image = gltf.json["images"][number].take();
@@ -85,6 +86,26 @@ pub fn images(
         return Err(format!("with its textures unpacked {}", too_large(limits.inflated_bytes, "inflated_size_mb")));
     }
     Ok(total)
+}
+
+/// Godot refuses a whole file for one texture without an image, which glTF allows. An extension may name the image.
+fn give_textures_images(json: &mut Value, losses: &mut Vec<String>) {
+    let count = items(&json["images"]).len();
+    let has_image = |holder: &Value| index(&holder["source"]).is_some_and(|source| source < count);
+    let mut bare = Vec::new();
+    for (number, texture) in items(&json["textures"]).iter().enumerate().filter(|(_, texture)| texture.is_object()) {
+        let mut extensions = texture["extensions"].as_object().into_iter().flat_map(|all| all.values());
+        if !has_image(texture) && !extensions.any(has_image) {
+            bare.push(number);
+        }
+    }
+    if let Some(first) = bare.first() {
+        losses.push(format!("textures[{first}] is left blank: it names no image of the file"));
+        let blank = push(json, "images", json!({ "uri": BLANK }));
+        for number in bare {
+            json["textures"][number]["source"] = blank.into();
+        }
+    }
 }
 
 fn measure(gltf: &Gltf, view: usize, limits: &Limits) -> Result<(usize, &'static str, usize), String> {

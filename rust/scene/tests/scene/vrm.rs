@@ -47,3 +47,20 @@ fn an_old_first_person_annotation_reaches_the_node_of_its_mesh() {
     });
     assert_eq!(vrm.first_person, [(node.unwrap(), FirstPerson::ThirdPersonOnly)]);
 }
+
+#[test]
+fn an_index_past_the_end_of_its_list_is_named() {
+    let warnings = |change: fn(&mut Value)| changed(&Limits::default(), change).unwrap().vrm.unwrap().warnings;
+    assert_eq!(warnings(|json| json["extensions"]["VRMC_springBone"]["springs"][0]["center"] = (-1).into()), [""; 0]);
+    assert_eq!(
+        warnings(|json| json["extensions"]["VRMC_springBone"]["springs"][0]["joints"][1]["node"] = 999.into()),
+        ["extensions.VRMC_springBone.springs[0].joints[1].node: there is no nodes[999], so it is ignored"]
+    );
+    let two_textures = warnings(|json| {
+        for material in [0, 1] {
+            json["materials"][material]["extensions"]["VRMC_materials_mtoon"]["matcapTexture"] = json!({ "index": 99 });
+        }
+    });
+    let place = "materials[0].extensions.VRMC_materials_mtoon.matcapTexture.index";
+    assert_eq!(two_textures, [format!("{place}: there is no textures[99], so it is ignored (2 such places in all)")]);
+}

@@ -18,7 +18,8 @@ use crate::assets::toon::Parameters;
 /// Builds the model's `AvatarAsset`, and stores a reference to it on the skeleton. `root` must face +Z.
 /// Returns a warning for each part that is ignored.
 pub fn describe(vrm: &Vrm, materials: &[Material], state: &Gd<GltfState>, root: &Gd<Node>) -> Vec<String> {
-    let nodes = state.get_nodes();
+    // Godot's arrays panic on an index beyond `i64`, which an unusable collider has.
+    let nodes: Vec<_> = state.get_nodes().iter_shared().collect();
     let Some(hips) = vrm.humanoid[HumanBone::Hips].and_then(|node| nodes.get(node)) else { return Vec::new() };
     let skeleton = usize::try_from(hips.get_skeleton())
         .ok()
@@ -68,14 +69,14 @@ pub fn describe(vrm: &Vrm, materials: &[Material], state: &Gd<GltfState>, root: 
 
 /// The node that shows a glTF node's mesh. The importer has replaced its own nodes by now, but kept their meshes.
 fn instance_of(builder: &DescriptionBuilder, state: &Gd<GltfState>, node: usize) -> Option<Gd<MeshInstance3D>> {
-    let node = state.get_nodes().get(node)?;
+    let node = state.get_nodes().iter_shared().nth(node)?;
     let mesh = state.get_meshes().get(usize::try_from(node.get_mesh()).ok()?)?.get_mesh()?.get_mesh()?.upcast();
     let showing = builder.meshes.iter().filter(|instance| instance.get_mesh().as_ref() == Some(&mesh));
     showing.min_by_key(|instance| instance.get_name().to_string() != node.get_name().to_string()).cloned()
 }
 
 fn add_expressions(builder: &mut DescriptionBuilder, vrm: &Vrm, state: &Gd<GltfState>) {
-    let materials = state.get_materials();
+    let materials: Vec<_> = state.get_materials().iter_shared().collect();
     let mut instances = HashMap::new();
     for given in &vrm.expressions {
         let shapes = given.morphs.iter().filter_map(|bind| {
@@ -90,8 +91,8 @@ fn add_expressions(builder: &mut DescriptionBuilder, vrm: &Vrm, state: &Gd<GltfS
             overrides: given.overrides,
         };
         for (bind, material) in given.materials.iter().filter_map(|bind| Some((bind, materials.get(bind.material)?))) {
-            for (property, target, is_set) in properties(bind, &material) {
-                if let Some(value) = builder.value(&material, property) {
+            for (property, target, is_set) in properties(bind, material) {
+                if let Some(value) = builder.value(material, property) {
                     let base = builder.description.material_values[value].base;
                     expression.values.push((value, Vec4::select(is_set, target, base)));
                 }

@@ -9,6 +9,7 @@ mod materials;
 mod model_root;
 mod rebind;
 mod reference;
+mod renamed;
 mod skeleton;
 mod spheres;
 
@@ -74,9 +75,10 @@ impl Avatar {
         bone_map: Option<&Gd<BoneMap>>,
         registry: &AssetRegistry,
     ) -> Result<Self, String> {
-        let (bones, stored) = (skeleton::read(&skeleton, root, bone_map), stored_description(&skeleton));
+        let (bones, mut stored) = (skeleton::read(&skeleton, root, bone_map), stored_description(&skeleton));
+        let is_renamed = stored.as_mut().is_some_and(|stored| renamed::follow_meshes(stored, &skeleton, root));
         let asset = match (reference::stored_asset(&skeleton), &stored) {
-            (Some(asset), _) if asset.description().skeleton == bones => asset,
+            (Some(asset), _) if asset.description().skeleton == bones && !is_renamed => asset,
             // This copy has been scaled, edited or given a bone map.
             (_, Some(stored)) => {
                 registry.get_or_measure(AvatarDescription { skeleton: bones, ..(**stored).clone() })?

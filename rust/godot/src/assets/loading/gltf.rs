@@ -28,29 +28,41 @@ pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<P
     finder.cancel.check()?;
 
     let _renderer = workers::lock_renderer(&finder.cancel)?;
-    let mut root = match import.try_godot_vrm(&finder.cancel)? {
-        Some(root) => root,
+    let (root, state) = match import.try_godot_vrm(&finder.cancel)? {
+        Some(imported) => imported,
         None => {
             let paths = if wants_toon() { ToonMaterials::shader_paths(&import.model.toons) } else { Vec::new() };
             finder.cancel.wait_for(&SHADERS)?.load(paths, &finder.cancel)?;
             import.built_in(|path| finder.cancel.wait_for(&SHADERS).ok()?.get(path))?
         }
     };
+    let mut root = import.describe(root, &state);
     let file_name = asset.address.file_name();
     root.set_name(file_name.rsplit_once('.').map(|name| name.0).filter(|stem| !stem.is_empty()).unwrap_or("Model"));
     Model::pack(root.upcast(), import.model.vrm.is_none(), import.model.loaded_bytes)
 }
 
-/// Builds a model's nodes on the calling thread, for the editor's importer.
-pub fn import(bytes: Vec<u8>, path: &str, problems: &mut Vec<Problem>) -> Result<Gd<Node3D>, String> {
+/// Builds a model's nodes on the calling thread, for the editor's importer. `rename` runs before their paths are stored.
+pub fn import(
+    bytes: Vec<u8>,
+    path: &str,
+    rename: fn(&Gd<Node3D>),
+    problems: &mut Vec<Problem>,
+) -> Result<Gd<Node3D>, String> {
     let limits = settings::for_load(&GString::new()).limits;
     let read_beside = |_: &str| Err("a VRM must hold its own data".into());
-    Import::new(bytes, &limits, &read_beside, path.into(), problems)?.built_in(|path| try_load(path).ok())
+    let mut import = Import::new(bytes, &limits, &read_beside, path.into(), problems)?;
+    let (root, state) = import.built_in(|path| try_load(path).ok())?;
+    rename(&root);
+    Ok(import.describe(root, &state))
 }
 
 fn wants_toon() -> bool {
     settings::get("loading/toon_shading")
 }
+
+/// A model's nodes, and the state that says which part of the file each was made of.
+type Imported = (Gd<Node3D>, Gd<GltfState>);
 
 struct Import<'a> {
     model: PreparedModel,
@@ -78,13 +90,13 @@ impl<'a> Import<'a> {
     }
 
     /// `None` if godot-vrm is not to be used, or has failed. The only error is cancellation.
-    fn try_godot_vrm(&mut self, cancel: &Cancel) -> Result<Option<Gd<Node3D>>, String> {
+    fn try_godot_vrm(&mut self, cancel: &Cancel) -> Result<Option<Imported>, String> {
         let is_wanted = settings::get("loading/use_godot_vrm") && godot_vrm::is_installed();
         let Some(vrm) = self.model.vrm.as_ref().filter(|_| is_wanted) else { return Ok(None) };
         let mut addon = cancel.wait_for(&godot_vrm::ADDON)?;
         addon.load(godot_vrm::resource_paths(vrm.version), cancel)?;
         match self.through_godot_vrm(&addon, vrm) {
-            Ok((root, state)) => Ok(Some(self.describe(root, &state))),
+            Ok(imported) => Ok(Some(imported)),
             Err(cause) => {
                 self.warn(format!("godot-vrm failed, so it is loaded without it: {cause}"));
                 Ok(None)
@@ -92,13 +104,12 @@ impl<'a> Import<'a> {
         }
     }
 
-    fn through_godot_vrm(&self, addon: &Kept, vrm: &Vrm) -> Result<(Gd<Node3D>, Gd<GltfState>), String> {
+    fn through_godot_vrm(&self, addon: &Kept, vrm: &Vrm) -> Result<Imported, String> {
         let mut state = godot_vrm::new_state(vrm, addon)?;
         let root = generate(self.model.glb_for_godot_vrm(vrm)?, &mut state, &ToonMaterials::default())?;
-        // godot-vrm sets `vrm_meta` last, so without it the import did not finish.
-        if root.get("vrm_meta").is_nil() {
+        if let Err(cause) = godot_vrm::check_result(&root, &state, &self.model.toons) {
             root.free();
-            return Err("its import did not finish".into());
+            return Err(cause);
         }
         godot_vrm::restore_position(&root, vrm);
         godot_vrm::prepare_for_packing(&root);
@@ -110,7 +121,8 @@ impl<'a> Import<'a> {
         Ok((root, state))
     }
 
-    fn built_in(&mut self, shader: impl Fn(&str) -> Option<Gd<Shader>>) -> Result<Gd<Node3D>, String> {
+    /// This uses up the model's data, so it is the last attempt.
+    fn built_in(&mut self, shader: impl Fn(&str) -> Option<Gd<Shader>>) -> Result<Imported, String> {
         let toons = if wants_toon() { std::mem::take(&mut self.model.toons) } else { Vec::new() };
         let materials = ToonMaterials::new(&toons, shader).unwrap_or_else(|path| {
             self.warn(format!("it has plain materials, since {path} does not load"));
@@ -121,12 +133,16 @@ impl<'a> Import<'a> {
         if self.model.vrm.as_ref().is_some_and(|vrm| vrm.version == VrmVersion::V0) {
             root = rotated_180(root);
         }
-        Ok(self.describe(root, &state))
+        Ok((root, state))
     }
 
     /// Marks the root as a model's, and gives a VRM its asset.
     fn describe(&mut self, mut root: Gd<Node3D>, state: &Gd<GltfState>) -> Gd<Node3D> {
         root.set_meta(avatar::MODEL_META, &true.to_variant());
+        for number in images::undecoded(state) {
+            let loss = format!("images[{number}] is left blank: Godot cannot decode it, so it may be damaged");
+            self.problems.push(Problem::error(&self.name, loss));
+        }
         let Some(vrm) = &self.model.vrm else { return root };
         for warning in avatar::describe(vrm, &self.model.materials, state, &root.clone().upcast()) {
             self.warn(warning);

@@ -6,13 +6,13 @@
 use std::sync::Mutex;
 
 use godot::classes::{
-    Engine, GltfDocument, GltfDocumentExtension, GltfNode, GltfState, IGltfDocumentExtension, ProjectSettings,
-    ResourceLoader, Script, Skeleton3D,
+    Engine, GltfDocument, GltfDocumentExtension, GltfNode, GltfState, IGltfDocumentExtension, Material,
+    ProjectSettings, ResourceLoader, Script, Skeleton3D,
 };
 use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::threads::lock;
-use odori_scene::model::{Vrm, VrmVersion};
+use odori_scene::model::{Toon, Vrm, VrmVersion};
 
 use super::resources::Kept;
 use super::workers;
@@ -100,12 +100,28 @@ pub fn new_state(vrm: &Vrm, addon: &Kept) -> Result<Gd<GltfState>, String> {
     let mut state = GltfState::new_gd();
     state.set_meta(DELEGATES, &script_paths(vrm.version).map(delegate).collect::<Result<VarArray, _>>()?.to_variant());
     state.set_meta(EXTENSIONS, &vrm.extensions.iter().map(GString::from).collect::<PackedStringArray>().to_variant());
-    // godot-vrm logs an error for each of these that is unset. Method 5 leaves first-person meshes to Odori.
+    // godot-vrm logs an error for each of these that is unset. Method 5 leaves first-person meshes to Odori, and the
+    // layers are its own defaults.
     for (key, value) in [("vrm/head_hiding_method", 5), ("vrm/first_person_layers", 2), ("vrm/third_person_layers", 4)]
     {
         state.set_additional_data(key, &value.to_variant());
     }
     Ok(state)
+}
+
+/// godot-vrm reports no failure. A script of its own that stops halfway leaves a part of the avatar undone.
+pub fn check_result(root: &Gd<Node3D>, state: &Gd<GltfState>, toons: &[Option<Toon>]) -> Result<(), String> {
+    // It sets `vrm_meta` last.
+    if root.get("vrm_meta").is_nil() {
+        return Err("its import did not finish".into());
+    }
+    for (number, (material, toon)) in state.get_materials().upcast_any_array().iter_shared().zip(toons).enumerate() {
+        let is_shaded = toon.as_ref().is_some_and(|toon| !toon.is_unlit);
+        if !material.try_to::<Gd<Material>>().is_ok_and(|material| !is_shaded || material.is_class("ShaderMaterial")) {
+            return Err(format!("it could not convert materials[{number}]"));
+        }
+    }
+    Ok(())
 }
 
 /// Moves the skeleton back to where the file has it. godot-vrm drops the translation of the nodes above it.

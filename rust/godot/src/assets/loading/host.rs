@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use godot::classes::file_access::ModeFlags;
-use godot::classes::{DirAccess, FileAccess, Json, ProjectSettings, ResourceLoader};
+use godot::classes::{DirAccess, FileAccess, Json, ProjectSettings};
 use godot::prelude::*;
 use odori_motion::threads::lock;
 use odori_scene::source::{Host, Kind, Registered, has_extension};
 
 use super::godot_vrm;
 use super::shared::Shared;
-use crate::assets::files::{path_of_uid, read_file};
+use crate::assets::files::{is_loadable, path_of_uid, read_file};
 
 /// The resource is held so that its instance id stays valid.
 type Registration = (Registered, Option<Shared<Resource>>);
@@ -105,7 +105,7 @@ impl Host for Project {
         let is_own_import = || !godot_vrm::is_plugin_enabled() && FileAccess::file_exists(&res(path));
         let is_read_directly =
             has_extension(path, Kind::Motion.extensions()) || (has_extension(path, &["vrm"]) && is_own_import());
-        !is_read_directly && ResourceLoader::singleton().exists(&res(path))
+        !is_read_directly && is_loadable(&res(path).to_string())
     }
 
     fn path_of_uid(&self, uid: &str) -> Option<String> {

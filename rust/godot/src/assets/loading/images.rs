@@ -4,7 +4,7 @@
 
 use std::sync::Mutex;
 
-use godot::classes::{GltfDocument, GltfState, IGltfDocumentExtension, Image};
+use godot::classes::{GltfDocument, GltfState, IGltfDocumentExtension, Image, Texture2D};
 use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::threads::lock;
@@ -30,6 +30,12 @@ pub fn unregister() {
 
 pub fn make_mipmaps(state: &mut Gd<GltfState>) {
     state.set_meta(META, &true.to_variant());
+}
+
+/// The indices of the images that no decoder could read.
+pub fn undecoded(state: &Gd<GltfState>) -> Vec<usize> {
+    let images = state.get_images().upcast_any_array();
+    (0..images.len()).filter(|&number| images.at(number).try_to::<Gd<Texture2D>>().is_err()).collect()
 }
 
 #[derive(GodotClass)]

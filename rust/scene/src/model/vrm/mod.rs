@@ -6,6 +6,7 @@ mod first_person;
 mod for_godot_vrm;
 mod mend;
 mod meta;
+mod references;
 mod rests;
 mod springs;
 
@@ -72,7 +73,7 @@ impl Vrm {
                 humanoid[role] = index(&bone["node"]).filter(|&node| node < items(&json["nodes"]).len());
             }
         }
-        let (rests, mut warnings) = (RestTransforms::new(json), Vec::new());
+        let (rests, mut warnings) = (RestTransforms::new(json), Vec::from_iter(references::check(json)));
         let (expressions, gaze, springs, meta) = match version {
             VrmVersion::V0 => (
                 expressions::read_v0(root, json),
