@@ -110,24 +110,24 @@ func is_toon(player):
 func test_an_unusable_collider_or_bind_costs_nothing_else():
 	expect_log("there is no materials[")
 	var plain = await new_player()
-	plain.seek(13.1)
 	var glb = Glb.new(fixture("avatar.vrm"))
 	glb.json.extensions.VRMC_springBone.colliders += [{"node": -1, "shape": {"sphere": {}}}, {"node": 1, "shape": {}}]
 	var bind = {"material": 1e30, "type": "color", "targetValue": [1, 0, 0, 1]}
 	glb.json.extensions.VRMC_vrm.expressions.preset.aa.materialColorBinds = [bind]
 	var player = await player_of(glb)
-	player.seek(13.1)
+	for own in [plain, player]:
+		own.seek(13.1)
 	near(spring_tips(player), spring_tips(plain), 1e-4)
 
 
 func test_a_material_that_godot_vrm_cannot_convert_gets_odoris_shader():
 	for text in ["SCRIPT ERROR", "could not convert materials[0]"] if "godot-vrm" in mode else []:
 		expect_log(text)
-	var new = Glb.new(fixture("avatar.vrm"))
-	new.json.materials[0].extensions.VRMC_materials_mtoon.shadeColorFactor = "red"
-	var old = Glb.new(fixture("avatar_vrm0.vrm"))
-	old.json.extensions.VRM.materialProperties[0].erase("floatProperties")
-	for glb in [new, old]:
+	var bare = Glb.new(fixture("avatar_vrm0.vrm"))
+	bare.json.extensions.VRM.materialProperties[0].erase("floatProperties")
+	var short = Glb.new(fixture("avatar_vrm0.vrm"))
+	short.json.extensions.VRM.materialProperties.pop_back()
+	for glb in [bare, short]:
 		var scene = await problems_of(glb)
 		check(is_toon(scene.get_player("a")))
 		if "godot-vrm" in mode:
@@ -135,8 +135,9 @@ func test_a_material_that_godot_vrm_cannot_convert_gets_odoris_shader():
 
 
 func test_a_texture_that_cannot_be_shown_is_named():
-	for text in ["left blank", "read beyond end of data"]:
+	for text in ["left blank", "read beyond end of data", "ERR_FILE_CORRUPT", "Ref<Image>()", "image.is_null()"]:
 		expect_log(text)
+	expect_log("Couldn't load image index")
 	var cut = Glb.new(fixture("avatar.vrm"))
 	var image = int(cut.json.textures[cut.texture([Color.RED])].source)
 	cut.json.bufferViews[-1].byteLength = 40

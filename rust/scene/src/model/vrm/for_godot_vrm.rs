@@ -6,12 +6,12 @@ use odori_motion::humanoid::HumanBone;
 use serde_json::{Value, json};
 
 use super::Vrm;
-use crate::model::{indices, items, number, object, objects_mut};
+use crate::model::{index, indices, items, number, object, objects_mut};
 
 pub fn adapt_for_godot_vrm(json: &mut Value, vrm: &Vrm) {
     free_humanoid_names(json, vrm);
-    spell_out_colliders(json);
     if let Some(hips) = vrm.humanoid[HumanBone::Hips] {
+        spell_out_colliders(json, hips);
         lift_off_the_origin(&mut json["nodes"][hips]);
     }
 }
@@ -30,10 +30,14 @@ fn free_humanoid_names(json: &mut Value, vrm: &Vrm) {
     }
 }
 
-/// godot-vrm fails on a collider that leaves a value to its default.
-fn spell_out_colliders(json: &mut Value) {
+/// godot-vrm fails on a collider that leaves a value to its default, or has no node. One without a shape does nothing.
+fn spell_out_colliders(json: &mut Value, hips: usize) {
+    let node_count = items(&json["nodes"]).len();
     let Some(springs) = json.pointer_mut("/extensions/VRMC_springBone") else { return };
     for collider in objects_mut(springs, "colliders") {
+        if index(&collider["node"]).is_none_or(|node| node >= node_count) {
+            *collider = json!({ "node": hips });
+        }
         let shapes = object(collider, "shape").as_object_mut().into_iter().flatten();
         for shape in shapes.filter_map(|(_, shape)| shape.as_object_mut()) {
             for (key, default) in [("offset", json!([0, 0, 0])), ("tail", json!([0, 0, 0])), ("radius", json!(0))] {
