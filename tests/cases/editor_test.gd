@@ -66,9 +66,6 @@ func test_a_previewed_avatar_is_saved_and_left_at_rest():
 	var avatar = donor.get_parent()
 	avatar.reparent(root, false)
 	avatar.scene_file_path = ""
-	var attachment = BoneAttachment3D.new()
-	attachment.bone_name = donor.get_skeleton().get_bone_name(donor.find_humanoid_bone("LeftHand"))
-	donor.get_skeleton().add_child(attachment)
 	for node in root.find_children("*", "", true, false):
 		node.owner = root
 	donor.motion = load(DANCE)
@@ -89,6 +86,25 @@ func test_a_previewed_avatar_is_saved_and_left_at_rest():
 		equal(shapes(player), {})
 	control("BakeAnimation").get_child(0).file_selected.emit("res://baked.res")
 	equal(load("res://baked.res").length, 36.0)
+
+
+func test_what_hangs_on_a_posed_bone_is_saved_at_rest():
+	var root = Node3D.new()
+	root.add_child(load("res://sample/avatar.vrm").instantiate(PackedScene.GEN_EDIT_STATE_INSTANCE))
+	root.add_child(VmdPlayer.new())
+	root.get_child(1).motion = load(DANCE)
+	var attachment = BoneAttachment3D.new()
+	attachment.bone_name = "hidari_tekubi"
+	root.get_node("avatar/Skeleton3D").add_child(attachment)
+	for node in root.get_children() + [attachment]:
+		node.owner = root
+	root.set_editable_instance(root.get_child(0), true)
+	var scene = await edit(root, "res://attached.tscn")
+	var before = await saved_text("res://attached.tscn")
+	check("BoneAttachment3D" in before)
+	scene.get_child(1).seek(20)
+	await frames(2)
+	check(await saved_text("res://attached.tscn") == before, "the pose was saved")
 
 
 func test_a_vrm_is_in_the_dock_and_can_be_dragged_into_a_scene():
