@@ -9,11 +9,11 @@ use crate::model::{index, items};
 pub fn check(json: &Value) -> Option<String> {
     let mut search = Search { json, first: None, count: 0 };
     for name in ["VRM", "VRMC_vrm", "VRMC_springBone"] {
-        search.visit(&json["extensions"][name], &mut format!("extensions.{name}"), "", "");
+        search.visit(&json["extensions"][name], &mut format!("extensions.{name}"), "", None);
     }
     for (number, material) in items(&json["materials"]).iter().enumerate() {
         let name = "VRMC_materials_mtoon";
-        search.visit(&material["extensions"][name], &mut format!("materials[{number}].extensions.{name}"), "", "");
+        search.visit(&material["extensions"][name], &mut format!("materials[{number}].extensions.{name}"), "", None);
     }
     let first = search.first?;
     Some(if search.count == 1 { first } else { format!("{first} ({} such places in all)", search.count) })
@@ -38,10 +38,12 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// `key` is the name of the member that holds `value`, and `parent` that of the member above.
-    fn visit(&mut self, value: &Value, place: &mut String, parent: &str, key: &str) {
+    /// `key` is the name of the member that holds `value`, and `list` is what a number there is an index into.
+    /// The list is passed rather than the parent's key, since Rust 1.95 miscompiles a recursion that shifts `key` into
+    /// another parameter.
+    fn visit(&mut self, value: &Value, place: &mut String, key: &str, list: Option<&str>) {
         // Unity writes −1 for nothing, which is not an index.
-        if let (Some(list), Some(number)) = (list_of(parent, key), index(value))
+        if let (Some(list), Some(number)) = (list, index(value))
             && number >= items(&self.json[list]).len()
         {
             self.first.get_or_insert_with(|| format!("{place}: there is no {list}[{number}], so it is ignored"));
@@ -50,12 +52,12 @@ impl Search<'_> {
         let length = place.len();
         for (number, item) in items(value).iter().enumerate() {
             *place += &format!("[{number}]");
-            self.visit(item, place, parent, key);
+            self.visit(item, place, key, list);
             place.truncate(length);
         }
         for (name, member) in members(value) {
             *place += &format!(".{name}");
-            self.visit(member, place, key, name);
+            self.visit(member, place, name, list_of(key, name));
             place.truncate(length);
         }
     }
