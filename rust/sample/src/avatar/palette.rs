@@ -107,7 +107,7 @@ impl Palette {
     pub fn iris(&self) -> Vec<u8> {
         let color = rgb(self.eyes);
         let (deep, pale) = (color * 0.25 + rgb(0x140A24), color.lerp(rgb(0xF0FFF4), 0.65));
-        png(128, |uv| {
+        png(128, 128, |uv| {
             let point = uv * 2.0 - 1.0;
             let oval = |center: Vec2, radii: Vec2| ramp(1.08, 0.92, ((point - center) / radii).length());
             deep.lerp(color, ramp(-0.7, 0.35, point.y))
@@ -123,7 +123,7 @@ impl Palette {
 
 /// A soft spot with three strokes. The material gives it its colour.
 pub fn blush_texture() -> Vec<u8> {
-    png(64, |uv| {
+    png(64, 64, |uv| {
         let point = uv * 2.0 - 1.0;
         let slant = point.x + point.y * 0.25;
         let from_stroke = (slant - (slant / 0.32).round().clamp(-1.0, 1.0) * 0.32).abs();
@@ -134,7 +134,7 @@ pub fn blush_texture() -> Vec<u8> {
 
 /// A matcap with a thin arc near its top.
 pub fn sheen_texture() -> Vec<u8> {
-    png(128, |uv| {
+    png(128, 128, |uv| {
         let point = uv * 2.0 - 1.0;
         let from_arc = (point.y + 0.52 - 0.18 * point.x * point.x).abs();
         Vec3::splat(0.42 * ramp(0.07, 0.04, from_arc) * ramp(0.75, 0.45, point.x.abs())).extend(1.0)

@@ -36,7 +36,6 @@ impl Gltf {
     pub fn texture(&mut self, name: &str, png: &[u8]) -> usize {
         let view = self.view(png.iter().copied(), None);
         let image = self.push("images", json!({ "name": name, "mimeType": "image/png", "bufferView": view }));
-        // Mipmaps would run neighbouring swatches together.
         self.json["samplers"] =
             json!([{ "magFilter": LINEAR, "minFilter": LINEAR, "wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE }]);
         self.push("textures", json!({ "source": image, "sampler": 0 }))

@@ -24,9 +24,10 @@ pub fn bands(starts: &[(f32, Vec3)]) -> Gradient {
     starts.iter().zip(ends).flat_map(|(&(start, color), end)| [(start, color), (end, color)]).collect()
 }
 
-/// A PNG with one column for each gradient.
+/// A PNG with one column for each gradient. A small part runs through a whole column in a few pixels and so reads a
+/// coarse mipmap. The columns are wide enough to stay apart there.
 pub fn swatch_texture(gradients: &[Gradient]) -> Vec<u8> {
-    png(256, |uv| {
+    png(2048, 256, |uv| {
         let gradient = &gradients[((uv.x * SWATCH_COLUMNS as f32) as usize).min(gradients.len() - 1)];
         let next = gradient.partition_point(|&(position, _)| position < uv.y).clamp(1, gradient.len() - 1);
         let ((start, from), (end, to)) = (gradient[next - 1], gradient[next]);
@@ -34,17 +35,17 @@ pub fn swatch_texture(gradients: &[Gradient]) -> Vec<u8> {
     })
 }
 
-/// A square PNG, from a function of UV to sRGB and alpha.
-pub fn png(size: u32, color: impl Fn(Vec2) -> Vec4) -> Vec<u8> {
-    let pixels: Vec<u8> = (0..size * size)
-        .map(|at| (Vec2::new((at % size) as f32, (at / size) as f32) + 0.5) / size as f32)
+/// A PNG, from a function of UV to sRGB and alpha.
+pub fn png(width: u32, height: u32, color: impl Fn(Vec2) -> Vec4) -> Vec<u8> {
+    let pixels: Vec<u8> = (0..width * height)
+        .map(|at| (Vec2::new((at % width) as f32, (at / width) as f32) + 0.5) / Vec2::new(width as f32, height as f32))
         .flat_map(|uv| color(uv).to_array().map(|channel| (channel * 255.0).round() as u8))
         .collect();
     let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, size, size);
+    let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(png::ColorType::Rgba);
     let mut writer = encoder.write_header().expect("the size is not zero");
-    writer.write_image_data(&pixels).expect("there are size² pixels");
+    writer.write_image_data(&pixels).expect("every pixel is there");
     writer.finish().expect("writing to memory cannot fail");
     bytes
 }
@@ -64,5 +65,21 @@ impl Mesh {
     /// Makes V run from the height `top` down to `bottom`.
     pub fn graded(self, top: f32, bottom: f32) -> Self {
         self.edited(|vertex| vertex.uv.y = ((vertex.position.y - top) / (bottom - top)).clamp(0.0, 1.0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_part_four_pixels_tall_reads_only_its_own_column() {
+        let bytes = swatch_texture(&[Vec3::X, Vec3::Y, Vec3::Z].map(|color| fade(color, color)));
+        let mut reader = png::Decoder::new(std::io::Cursor::new(bytes)).read_info().unwrap();
+        let (width, height) = reader.info().size();
+        let (middle, reach) = (width as usize * 3 / 2 / SWATCH_COLUMNS, height as usize / 4 / 2);
+        let row = reader.next_row().unwrap().unwrap();
+        let mut texels = row.data().chunks(4).take(middle + reach).skip(middle.saturating_sub(reach));
+        assert!(texels.all(|texel| texel == [0, 255, 0, 255]));
     }
 }
