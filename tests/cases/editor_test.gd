@@ -88,16 +88,23 @@ func test_a_previewed_avatar_is_saved_and_left_at_rest():
 	equal(load("res://baked.res").length, 36.0)
 
 
-func test_what_hangs_on_a_posed_bone_is_saved_at_rest():
+## A scene with the imported avatar as its first child and a player as its second.
+func dragged_in(file):
 	var root = Node3D.new()
-	root.add_child(load("res://sample/avatar.vrm").instantiate(PackedScene.GEN_EDIT_STATE_INSTANCE))
+	root.add_child(load(file).instantiate(PackedScene.GEN_EDIT_STATE_INSTANCE))
 	root.add_child(VmdPlayer.new())
 	root.get_child(1).motion = load(DANCE)
+	for child in root.get_children():
+		child.owner = root
+	return root
+
+
+func test_what_hangs_on_a_posed_bone_is_saved_at_rest():
+	var root = dragged_in("res://sample/avatar.vrm")
 	var attachment = BoneAttachment3D.new()
 	attachment.bone_name = "hidari_tekubi"
 	root.get_node("avatar/Skeleton3D").add_child(attachment)
-	for node in root.get_children() + [attachment]:
-		node.owner = root
+	attachment.owner = root
 	root.set_editable_instance(root.get_child(0), true)
 	var scene = await edit(root, "res://attached.tscn")
 	var before = await saved_text("res://attached.tscn")
@@ -110,12 +117,7 @@ func test_what_hangs_on_a_posed_bone_is_saved_at_rest():
 func test_a_vrm_is_in_the_dock_and_can_be_dragged_into_a_scene():
 	for file in ["res://sample/avatar.vrm", "res://sample/avatar_vrm0.vrm"]:
 		equal(EditorInterface.get_resource_filesystem().get_file_type(file), "PackedScene")
-		var root = Node3D.new()
-		root.add_child(load(file).instantiate(PackedScene.GEN_EDIT_STATE_INSTANCE))
-		root.add_child(VmdPlayer.new())
-		root.get_child(1).motion = load(DANCE)
-		for child in root.get_children():
-			child.owner = root
+		var root = dragged_in(file)
 		var player = (await edit(root, "res://%s.tscn" % file.get_file().get_basename())).get_child(1)
 		var loaded = await new_player(file)
 		for own in [player, loaded]:
