@@ -1,15 +1,17 @@
-//! Solving and loading against the mmd-anim crate, on one thread and the same real dance.
+//! Solving and loading against the mmd-anim crate, and what contacts add. All of it is on one thread, with real dances.
 
 #[path = "../tests/motion/support/mod.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod support;
 
 use std::hint::black_box;
+use std::sync::Arc;
 use std::time::Instant;
 
 use odori_motion::formats::body_adjust::BodyAdjust;
-use odori_motion::pose::PoseOptions;
+use odori_motion::pose::{Evaluator, Fitting, PoseOptions, Preparation, Retargeter};
 use odori_testing::avatar::Avatar;
+use odori_testing::skin::Physique;
 use odori_testing::{clip, clip_of};
 use support::oracle::Oracle;
 
@@ -32,8 +34,43 @@ fn race(mut ours: impl FnMut(), mut theirs: impl FnMut()) -> [f64; 2] {
 }
 
 fn main() {
+    against_mmd_anim();
+    for dance in ["dance_galaxias", "dance_magic_of_xyz"] {
+        for (body, share) in [("child", 0.0), ("giant", 1.0)] {
+            let vmd = std::fs::read(support::corpus(&format!("vmd/{dance}.vmd"))).unwrap();
+            contacts(&format!("{dance} on a {body}"), &vmd, &Physique::between_child_and_giant(share).build().avatar);
+        }
+    }
+}
+
+fn contacts(name: &str, vmd: &[u8], avatar: &Avatar) {
+    let (asset, clip) = (avatar.asset(), clip_of(vmd));
+    let prepare = || {
+        let retargeter = Arc::new(Retargeter::new(&asset, Fitting::default()));
+        Preparation::claim(&clip, &retargeter).unwrap().run(|| false);
+    };
+    let [preparing, parsing] = race(prepare, || drop(black_box(clip_of(vmd))));
+
+    let [mut fitted, mut plain] = [PoseOptions::default(), support::keyed()]
+        .map(|options| avatar.evaluator(&clip, &BodyAdjust::default(), &options));
+    let play = |evaluator: &mut Evaluator| {
+        for frame in 0..FRAMES {
+            black_box(evaluator.pose_at(f64::from(frame) / 60.0));
+        }
+    };
+    play(&mut fitted);
+    let [fitted, plain] = race(|| play(&mut fitted), || play(&mut plain));
+    println!(
+        "Contacts, {name}: add {:.2} of a plain solve, and are prepared in {:.0}x the parse ({:.0} ms)",
+        fitted / plain - 1.0,
+        preparing / parsing,
+        1e3 * preparing
+    );
+}
+
+fn against_mmd_anim() {
     let vmd = std::fs::read(support::corpus("vmd/dance_magic_of_xyz.vmd")).unwrap();
-    let (avatar, adjust, options) = (Avatar::sample(), BodyAdjust::default(), PoseOptions::default());
+    let (avatar, adjust, options) = (Avatar::sample(), BodyAdjust::default(), support::keyed());
     let oracle = Oracle::new(&avatar.posed(&clip([]), &adjust, &options, 0.0).at);
 
     let [ours, theirs] = race(|| drop(black_box(clip_of(&vmd))), || drop(black_box(oracle.load(&vmd))));

@@ -8,10 +8,13 @@ pub enum Kind {
     Audio,
     FaceMap,
     BodyAdjust,
+    /// The MMD model that a motion was made on.
+    SourceModel,
 }
 
 impl Kind {
-    pub const ALL: [Self; 6] = [Self::Scene, Self::Model, Self::Motion, Self::Audio, Self::FaceMap, Self::BodyAdjust];
+    pub const ALL: [Self; 7] =
+        [Self::Scene, Self::Model, Self::Motion, Self::Audio, Self::FaceMap, Self::BodyAdjust, Self::SourceModel];
 
     pub fn extensions(self) -> &'static [&'static str] {
         match self {
@@ -20,6 +23,7 @@ impl Kind {
             Self::Motion => &["vmd", "vrma", "bvh", "vpd"],
             Self::Audio => &["mp3", "ogg", "wav"],
             Self::FaceMap | Self::BodyAdjust => &["txt"],
+            Self::SourceModel => &["pmx", "pmd"],
         }
     }
 
@@ -29,7 +33,7 @@ impl Kind {
             Self::Model => &["tscn", "scn", "fbx", "blend"],
             Self::Motion => &["tres", "res", "anim"],
             Self::Audio => &["tres", "res"],
-            Self::Scene | Self::FaceMap | Self::BodyAdjust => &[],
+            Self::Scene | Self::FaceMap | Self::BodyAdjust | Self::SourceModel => &[],
         }
     }
 
@@ -54,6 +58,7 @@ impl Kind {
             Self::Audio => "music (.mp3, .ogg or .wav)",
             Self::FaceMap => "facemap.txt",
             Self::BodyAdjust => "body_adjust.txt",
+            Self::SourceModel => "source model (.pmx or .pmd)",
         }
     }
 }

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use odori_motion::avatar::SourceModel;
 use odori_motion::problem::Problem;
 use odori_motion::threads::lock;
 
@@ -271,6 +272,8 @@ pub(crate) fn wanted_assets(definition: &Definition) -> Vec<(Kind, ScenePath)> {
         }
         want(Kind::FaceMap, dancer.animation.face_map.as_ref());
         want(Kind::BodyAdjust, dancer.animation.body_adjust.as_ref());
+        let source_model = dancer.animation.source_model.as_ref();
+        want(Kind::SourceModel, source_model.filter(|path| SourceModel::preset(&path.text).is_none()));
     }
     wanted.into_iter().collect()
 }

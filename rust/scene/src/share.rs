@@ -131,7 +131,15 @@ fn bytes_of(finder: &Finder, asset: &Asset, kind: Kind) -> Result<Vec<u8>, Strin
 }
 
 fn rewrite(block: &mut Value, names: &HashMap<(Kind, String), String>) {
-    for (key, value) in block.as_object_mut().into_iter().flatten().filter(|(key, _)| *key != "Options") {
+    for (key, value) in block.as_object_mut().into_iter().flatten() {
+        // The other options are free data, whatever their names.
+        let (key, value) = match (key.as_str(), value) {
+            ("Options", options) => match options.get_mut("SourceModel") {
+                Some(path) if path.is_string() => ("SourceModel", path),
+                _ => continue,
+            },
+            entry => entry,
+        };
         if value.is_object() {
             rewrite(value, names);
             continue;

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3, Vec3A};
 use odori_motion::avatar::{AvatarAsset, AvatarDescription, Bone, Rig, Skeleton};
 use odori_motion::clip::Clip;
 use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::humanoid::{HumanBone, PerBone};
-use odori_motion::pose::{Evaluator, Pose, PoseOptions, Retargeter};
+use odori_motion::pose::{Evaluator, Fitting, Pose, PoseOptions, Retargeter};
 use odori_sample::avatar::AvatarSpec;
 
 #[derive(Clone)]
@@ -15,6 +15,8 @@ pub struct Avatar {
     pub bones: Vec<Bone>,
     pub humanoid: PerBone<Option<usize>>,
     pub to_avatar: Affine3A,
+    /// Each vertex with its bone, in that bone's space.
+    pub skin: Vec<(usize, Vec3A)>,
 }
 
 /// Each humanoid bone's position and its rotation from rest, in the dancer's space.
@@ -45,7 +47,21 @@ impl Avatar {
             bones: joints.iter().map(bone).collect(),
             humanoid: PerBone::from_fn(|bone| joints.iter().position(|joint| role(&joint.humanoid) == Some(bone))),
             to_avatar: Affine3A::IDENTITY,
+            skin: Vec::new(),
         }
+    }
+
+    /// An avatar with every humanoid bone, at these positions.
+    pub fn of_joints(at: &PerBone<Vec3>) -> Self {
+        let bone = |bone: HumanBone| Bone {
+            name: bone.name().into(),
+            parent: bone.parent().map(|parent| parent as usize),
+            translation: at[bone] - bone.parent().map_or(Vec3::ZERO, |parent| at[parent]),
+            rotation: Quat::IDENTITY,
+            scale: Vec3::ONE,
+        };
+        let humanoid = PerBone::from_fn(|bone| Some(bone as usize));
+        Self { bones: HumanBone::ALL.map(bone).into(), humanoid, to_avatar: Affine3A::IDENTITY, skin: Vec::new() }
     }
 
     pub fn sample() -> Self {
@@ -59,7 +75,9 @@ impl Avatar {
     pub fn description(&self) -> AvatarDescription {
         let skeleton =
             Skeleton { bones: self.bones.clone(), humanoid: self.humanoid.clone(), to_avatar: self.to_avatar };
-        AvatarDescription { skeleton, ..AvatarDescription::default() }
+        let mut description = AvatarDescription { skeleton, ..AvatarDescription::default() };
+        description.measure_skin(&self.skin);
+        description
     }
 
     pub fn asset(&self) -> Arc<AvatarAsset> {
@@ -69,7 +87,13 @@ impl Avatar {
     /// An evaluator for this avatar with no layers.
     pub fn empty_evaluator(&self, adjust: &BodyAdjust, options: &PoseOptions) -> Evaluator {
         let asset = self.asset();
-        Evaluator::new(&asset, Arc::new(Retargeter::new(&asset, Arc::new(adjust.clone()), *options)))
+        Evaluator::new(
+            &asset,
+            Arc::new(Retargeter::new(
+                &asset,
+                Fitting { adjust: Some(Arc::new(adjust.clone())), source: None, options: *options },
+            )),
+        )
     }
 
     pub fn evaluator(&self, clip: &Arc<Clip>, adjust: &BodyAdjust, options: &PoseOptions) -> Evaluator {

@@ -7,11 +7,14 @@ use odori_motion::playback::Music;
 use odori_motion::pose::face::Face;
 use odori_motion::pose::ground::{Hit, Terrain};
 use odori_motion::pose::trackers::Trackers;
-use odori_motion::pose::{EvaluationInput, Pose};
+use odori_motion::pose::{EvaluationInput, Pose, Preparation};
 use odori_motion::runtime::{Backend, DancerId, Driving, GroundSettings, SceneId};
 
 #[derive(Default)]
 pub struct FakeEngine {
+    /// How many preparations it has been given. Without workers it drops them.
+    pub preparations: usize,
+    pub has_no_workers: bool,
     pub avatars: HashMap<DancerId, FakeAvatar>,
     pub floor: Floor,
 }
@@ -142,6 +145,13 @@ impl Backend for FakeEngine {
 
     fn set_leader(&mut self, dancer: DancerId, leader: Option<DancerId>) {
         self.avatar(dancer).leader = leader;
+    }
+
+    fn prepare(&mut self, preparation: Preparation) {
+        self.preparations += 1;
+        if !self.has_no_workers {
+            preparation.run(|| false);
+        }
     }
 
     fn music(&mut self, _scene: SceneId) -> Option<&mut dyn Music> {

@@ -2,6 +2,7 @@
 
 pub mod avatar;
 pub mod engine;
+pub mod skin;
 pub mod world;
 
 mod keys;

@@ -1,11 +1,12 @@
 //! Which bones move a mesh's vertices.
 
+use glam::Vec3A;
 use godot::classes::mesh::ArrayType;
 use godot::classes::{BoneAttachment3D, MeshInstance3D, Skeleton3D, Skin};
 use godot::meta::PackedElement;
 use godot::prelude::*;
 
-use crate::convert::{ancestors, transform_within};
+use crate::convert::{ToPlain, ancestors, transform_within};
 
 /// One skin for all the meshes. A bone has an entry for each bind pose that it is used with.
 #[derive(Default)]
@@ -37,20 +38,21 @@ pub fn array<T: PackedElement>(arrays: &VarArray, kind: ArrayType) -> Vec<T> {
         .unwrap_or_default()
 }
 
-/// Calls back with each vertex of a mesh that a skeleton moves, in the space of the bone that moves it most.
+/// Adds each vertex of a mesh that a skeleton moves, with the bone that moves it most and in that bone's space.
+/// `surfaces` are the arrays of the mesh's surfaces.
 pub fn skin_points(
     instance: &Gd<MeshInstance3D>,
+    surfaces: impl Iterator<Item = VarArray>,
     root: &Gd<Node>,
     skeleton: &Gd<Skeleton3D>,
-    mut found: impl FnMut(usize, Vector3),
+    found: &mut Vec<(usize, Vec3A)>,
 ) {
     let mut binds = Binds::default();
-    let Some((mesh, (transform, own_binds))) =
-        instance.get_mesh().zip(binding(instance, root, Some(skeleton), &mut binds))
-    else {
+    let Some((transform, own_binds)) = binding(instance, root, Some(skeleton), &mut binds) else { return };
+    if own_binds.is_empty() {
         return;
-    };
-    for arrays in (0..mesh.get_surface_count()).map(|surface| mesh.surface_get_arrays(surface)) {
+    }
+    for arrays in surfaces {
         let (vertices, indices): (Vec<Vector3>, Vec<i32>) =
             (array(&arrays, ArrayType::VERTEX), array(&arrays, ArrayType::INDEX));
         let (bones, weights): (Vec<i32>, Vec<f32>) =
@@ -69,7 +71,7 @@ pub fn skin_points(
                 (index * per_vertex..(index + 1) * per_vertex).max_by(|&a, &b| weights[a].total_cmp(&weights[b]));
             if let Some(&bind) = own_binds.get(heaviest.map_or(0, |at| bones[at] as usize)) {
                 let (bone, pose) = binds.0[bind as usize];
-                found(bone as usize, pose * (transform * vertex));
+                found.push((bone as usize, (pose * (transform * vertex)).plain().into()));
             }
         }
     }

@@ -6,7 +6,7 @@ use glam::{Affine3A, Quat, Vec3};
 use godot::classes::camera_3d::ProjectionType;
 use godot::classes::{Camera3D, DirectionalLight3D};
 use godot::prelude::*;
-use odori_motion::clip::{Clip, camera_at, light_at};
+use odori_motion::clip::{CameraPose, Clip, camera_at, light_at};
 
 use crate::convert::{ToEngine, alive};
 
@@ -38,11 +38,14 @@ impl CameraRig {
         if self.camera.is_some() || self.light.is_some() { self.delay + self.clip.length() } else { 0.0 }
     }
 
-    /// Sets the camera and the light for a scene time. This may run scripts.
-    pub fn show(&self, time: f64, scale: f32) {
-        if let Some((mut camera, shot)) =
-            alive::<Camera3D>(self.camera).zip(camera_at(&self.clip, time - self.delay, scale))
-        {
+    /// The camera's pose at a scene time. `scale` is 1 for a dancer of MMD's own size.
+    pub fn shot(&self, time: f64, scale: f32) -> Option<CameraPose> {
+        camera_at(&self.clip, time - self.delay, scale)
+    }
+
+    /// Sets the camera to a shot, and the light for a scene time. This may run scripts.
+    pub fn show(&self, time: f64, shot: Option<CameraPose>) {
+        if let Some((mut camera, shot)) = alive::<Camera3D>(self.camera).zip(shot) {
             camera.set_fov(shot.fov_degrees);
             if let Some(size) = shot.size {
                 camera.set_size(size);

@@ -29,12 +29,13 @@ use odori_motion::playback::Music;
 use odori_motion::pose::face::Face;
 use odori_motion::pose::ground::{Hit, Terrain};
 use odori_motion::pose::trackers::Trackers;
-use odori_motion::pose::{EvaluationInput, Pose};
+use odori_motion::pose::{EvaluationInput, Pose, Preparation};
 use odori_motion::runtime::{Backend, DancerId, Driving, GroundSettings, SceneId};
 use slotmap::SecondaryMap;
 
 pub use bound_avatar::BoundAvatar;
 
+use crate::assets::loading;
 use crate::convert::{ToPlain, alive};
 use grip::Grip;
 use modifiers::RunLatePasses;
@@ -185,6 +186,10 @@ impl Backend for EngineBackend {
         // Dropping the old `SharedSkin` gives the meshes their own skeleton back.
         bound.shared_skin = None;
         bound.shared_skin = leader.and_then(|leader| SharedSkin::new(&bound.avatar, &leader));
+    }
+
+    fn prepare(&mut self, preparation: Preparation) {
+        loading::start_detached(|cancel| preparation.run(|| cancel.is_cancelled()));
     }
 
     fn music(&mut self, scene: SceneId) -> Option<&mut dyn Music> {

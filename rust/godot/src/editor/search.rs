@@ -2,6 +2,7 @@
 
 use godot::classes::{DirAccess, FileAccess, ResourceLoader, SceneState};
 use godot::prelude::*;
+use odori_motion::avatar::SourceModel;
 use odori_motion::text;
 use odori_scene::cancel::Cancel;
 use odori_scene::export::{ExportDependencies, holds_scene, is_on_web};
@@ -118,8 +119,12 @@ impl Search {
             }
         }
         if class == "VmdPlayer" || class.is_empty() {
-            for (name, kind) in [("face_map", Kind::FaceMap), ("body_adjust", Kind::BodyAdjust)] {
-                if let Some(path) = property(name).and_then(|path| path.try_to::<String>().ok()) {
+            for (name, kind) in
+                [("face_map", Kind::FaceMap), ("body_adjust", Kind::BodyAdjust), ("source_model", Kind::SourceModel)]
+            {
+                let path = property(name).and_then(|path| path.try_to::<String>().ok());
+                if let Some(path) = path.filter(|path| kind != Kind::SourceModel || SourceModel::preset(path).is_none())
+                {
                     self.needs.add_file(&finder("res://"), &path, kind, Trust::Application, owner);
                 }
             }

@@ -1,13 +1,14 @@
 //! Finds each player's avatar, and binds it.
 
 use godot::classes::Skeleton3D;
+use godot::init::is_main_thread;
 use godot::prelude::*;
 use odori_motion::problem::Problem;
 use odori_motion::runtime::{Dancer, DancerId};
 
 use super::attachments::scan;
 use super::watcher::SkeletonWatcher;
-use super::{Server, call, text_files, with};
+use super::{Server, call, motion_files, with};
 use crate::assets::avatar::Avatar;
 use crate::backend::modifiers::SkeletonPose;
 use crate::backend::{BoundAvatar, part, shared_skin};
@@ -66,7 +67,7 @@ fn search(id: DancerId) -> Option<Avatar> {
         let name = player.model_name.clone().unwrap_or_else(|| root.get_name().to_string());
         Some((root, player.bone_map.clone(), name, server.assets.clone()))
     })?;
-    let avatar = match Avatar::find(&root, bone_map.as_ref(), &assets) {
+    let mut avatar = match Avatar::find(&root, bone_map.as_ref(), &assets) {
         Ok(avatar) => avatar,
         Err(cause) => {
             let fault = Problem::error(name, cause);
@@ -80,7 +81,14 @@ fn search(id: DancerId) -> Option<Avatar> {
             return None;
         }
     };
-    text_files::read_unread(id);
+    if !avatar.is_measured() {
+        if is_main_thread() {
+            avatar.measure(&with(|server| server.hulls.clone()), &assets);
+        } else {
+            with(|server| server.unmeasured.insert(id));
+        }
+    }
+    motion_files::read_unread(id);
     shared_skin::stop_sharing(&avatar);
     let (bound, watcher) = (BoundAvatar::new(avatar.clone()), SkeletonWatcher::new(id, &avatar.skeleton));
     with(|server| server.bind(id, bound, watcher));
@@ -149,6 +157,10 @@ enum Search {
 
 /// Runs before a tick, to find the avatars that are needed and rescan the skeletons whose children have changed.
 pub(super) fn find_changes(delta: f64) {
+    for id in with(|server| std::mem::take(&mut server.unmeasured)) {
+        with(|server| server.unbind(id));
+        search(id);
+    }
     for (id, kind) in with(|server| server.take_due_searches(delta)) {
         let Some(root) = with(|server| server.root_of(id).filter(|_| server.backend.avatar(id).is_none())) else {
             continue;

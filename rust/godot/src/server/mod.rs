@@ -12,8 +12,8 @@ mod access;
 mod driver;
 mod effects;
 mod monitors;
+mod motion_files;
 mod signals;
-mod text_files;
 mod watcher;
 
 use std::collections::{BTreeSet, HashMap};
@@ -31,7 +31,7 @@ pub use access::{call, hold, shut_down, start, unwrap_held, with};
 pub use driver::PROCESS_PRIORITY;
 pub use signals::{motion_of, resource_of};
 
-use crate::assets::avatar::SphereCache;
+use crate::assets::avatar::{HullCache, SphereCache};
 use crate::backend::{EngineBackend, music};
 use crate::convert::alive;
 use effects::Effects;
@@ -45,12 +45,15 @@ pub struct Server {
     pub scenes: SecondaryMap<SceneId, SceneState>,
     pub spheres: Arc<SphereCache>,
     assets: Arc<AssetRegistry>,
+    hulls: Arc<HullCache>,
     /// The handles of the nodes, by their instance ids.
     dancer_ids: HashMap<InstanceId, DancerId>,
     scene_ids: HashMap<InstanceId, SceneId>,
     /// The players in the tree that have no avatar, and those whose skeletons have gained or lost children.
     unbound: BTreeSet<DancerId>,
     unscanned: BTreeSet<DancerId>,
+    /// The players whose avatars were found off the main thread, where their skin cannot be read.
+    unmeasured: BTreeSet<DancerId>,
     driver: Option<InstanceId>,
     /// How many ground queries the last physics tick made, including those of seeks since the tick before.
     ground_queries: u32,
@@ -67,10 +70,12 @@ impl Server {
             scenes: SecondaryMap::new(),
             spheres: Arc::default(),
             assets: Arc::default(),
+            hulls: Arc::default(),
             dancer_ids: HashMap::new(),
             scene_ids: HashMap::new(),
             unbound: BTreeSet::new(),
             unscanned: BTreeSet::new(),
+            unmeasured: BTreeSet::new(),
             driver: None,
             ground_queries: 0,
             spare_effects: Vec::new(),

@@ -7,7 +7,7 @@ use odori_motion::playback::Playback;
 use odori_motion::problem::Problem;
 use odori_motion::runtime::{Dancer, DancerId, DancerSettings, MotionFiles};
 
-use super::text_files::{self, TextFile};
+use super::motion_files::{self, MotionFile};
 use super::watcher::SkeletonWatcher;
 use super::{Server, avatars, call, with};
 use crate::assets::avatar::model_root;
@@ -23,8 +23,9 @@ pub struct PlayerState {
     /// The name of the avatar's file, set only on a player that a scene or a session has made. Such a player does not
     /// join a scene on entering the tree.
     pub model_name: Option<String>,
-    pub body_adjust: TextFile,
-    pub face_map: TextFile,
+    pub body_adjust: MotionFile,
+    pub face_map: MotionFile,
+    pub source_model: MotionFile,
     /// Why the last search found no avatar, and the seconds since.
     pub(super) fault: Option<Problem>,
     pub(super) since_search: f64,
@@ -49,6 +50,7 @@ impl Server {
         self.runtime.remove_dancer(id, &mut self.backend);
         self.unbound.remove(&id);
         self.unscanned.remove(&id);
+        self.unmeasured.remove(&id);
         self.dancer_ids.remove(&self.backend.dancers.remove(id)?.player.instance_id_unchecked());
         self.players.remove(id)
     }
@@ -58,7 +60,7 @@ impl Server {
         let id = self.dancer_of(player).unwrap_or_default();
         if let Some((dancer, state)) = self.runtime.dancer_mut(id).zip(self.players.get_mut(id)) {
             (dancer.files, state.model_name) = (files, Some(model_name));
-            (state.body_adjust, state.face_map) = Default::default();
+            (state.body_adjust, state.face_map, state.source_model) = Default::default();
         }
         id
     }
@@ -173,7 +175,7 @@ pub fn configure(id: DancerId, change: impl FnOnce(&mut PlayerState)) {
         server.backend.avatar(id).is_some()
     });
     if has_avatar {
-        text_files::read_unread(id);
+        motion_files::read_unread(id);
         call(|_| {});
     }
 }
@@ -184,7 +186,8 @@ pub fn problems(id: DancerId) -> Vec<Problem> {
     let of_binding = edit(id, |dancer| dancer.problems().to_vec());
     with(|server| {
         let Some(player) = server.players.get(id) else { return Vec::new() };
-        let own = player.fault.iter().chain(&player.body_adjust.problems).chain(&player.face_map.problems);
+        let files = [&player.body_adjust, &player.face_map, &player.source_model];
+        let own = player.fault.iter().chain(files.into_iter().flat_map(|file| &file.problems));
         own.cloned().chain(of_binding).collect()
     })
 }

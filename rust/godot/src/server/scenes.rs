@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use glam::Affine3A;
 use godot::classes::AnimationPlayer;
 use godot::prelude::*;
 use odori_motion::playback::{Music, SceneClock};
+use odori_motion::pose::framing::Subjects;
 use odori_motion::runtime::{DancerId, SceneId};
 use odori_scene::cancel::Cancel;
 use odori_scene::source::{Finder, LayerSource, Trust};
@@ -14,7 +16,7 @@ use super::{Server, call, with};
 use crate::assets::loading::{self, AssetCache, ModelCache};
 use crate::backend::camera::CameraRig;
 use crate::backend::music::MusicPlayer;
-use crate::convert::{alive, is_editor};
+use crate::convert::{ToPlain, alive, is_editor};
 
 pub struct SceneState {
     pub node: InstanceId,
@@ -23,6 +25,8 @@ pub struct SceneState {
     pub visuals: Arc<Visuals>,
     /// The scale of the camera's path. If it is not positive, the path is fitted to the first dancer.
     pub camera_scale: f32,
+    /// Whether each shot is framed for the first dancer, in place of that scale.
+    pub is_camera_fitted: bool,
 }
 
 /// Where a scene's files come from. A session loads motions and avatars in the same way.
@@ -73,7 +77,7 @@ impl Server {
         }
         let (status, visuals) = Default::default();
         let files = SceneFiles { parent_path: "res://".into(), ..SceneFiles::default() };
-        self.scenes.insert(id, SceneState { node, status, files, visuals, camera_scale: 1.0 });
+        self.scenes.insert(id, SceneState { node, status, files, visuals, camera_scale: 1.0, is_camera_fitted: false });
         self.scene_ids.insert(node, id);
         id
     }
@@ -150,6 +154,20 @@ impl Server {
         scene.own_length = Some(ends.into_iter().flatten().fold(0.0, f64::max));
     }
 
+    /// What a fitted camera frames, and the transform from that dancer's space to the scene's.
+    fn camera_subjects(&mut self, id: SceneId) -> Option<(Subjects, Affine3A)> {
+        let scene =
+            alive::<Node3D>(self.scenes.get(id).filter(|state| state.is_camera_fitted).map(|state| state.node))?;
+        let avatar_of = |dancer| Some(&self.backend.avatar(dancer)?.avatar).filter(|avatar| avatar.is_current());
+        let dancers = self.runtime.dancers_of(id).filter_map(|(dancer, _)| Some((dancer, avatar_of(dancer)?)));
+        let (dancer, avatar) = dancers.min_by_key(|&(dancer, _)| self.players[dancer].model_name.is_none())?;
+        if !scene.is_inside_tree() || !avatar.skeleton.is_inside_tree() {
+            return None;
+        }
+        let to_world = avatar.skeleton.get_global_transform().plain() * avatar.rig().to_skeleton;
+        Some((self.runtime.subjects(dancer)?, scene.get_global_transform().plain().inverse() * to_world))
+    }
+
     /// Ends the editor's preview for each player that the user has placed under the scene.
     pub fn end_previews(&mut self, id: SceneId) {
         for dancer in self.dancers_of(id) {
@@ -188,7 +206,8 @@ pub fn with_state<T: Default>(id: SceneId, work: impl FnOnce(&mut SceneState) ->
     with(|server| server.scenes.get_mut(id).map(work).unwrap_or_default())
 }
 
-pub(super) fn show_time(id: SceneId) {
+/// Shows the scene's time on its camera, its light and its native animations. This may run scripts.
+pub fn show_time(id: SceneId) {
     let shown = with(|server| {
         let state = server.scenes.get(id)?;
         Some((state.visuals.clone(), state.camera_scale, server.runtime.scene(id)?.clock.time()))
@@ -196,7 +215,11 @@ pub(super) fn show_time(id: SceneId) {
     let Some((visuals, scale, time)) = shown else { return };
     if let Some(camera) = &visuals.camera {
         let is_given = scale > 0.0 && scale.is_finite();
-        camera.show(time, if is_given { scale } else { visuals.dancer_size.unwrap_or(1.0) });
+        let shot = match with(|server| server.camera_subjects(id)) {
+            Some((subjects, placement)) => camera.shot(time, 1.0).map(|shot| subjects.fit(shot, placement)),
+            None => camera.shot(time, if is_given { scale } else { visuals.dancer_size.unwrap_or(1.0) }),
+        };
+        camera.show(time, shot);
     }
     for &(animator, delay) in &visuals.animators {
         if let Some(mut animator) = alive::<AnimationPlayer>(animator) {

@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex, Weak};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::{AvatarDescription, ConstraintModel, FaceModel, GazeModel, Rig, SpringModel};
+use super::shape::Build;
+use super::{AvatarDescription, BodyShape, ConstraintModel, FaceModel, GazeModel, Rig, SpringModel};
 use crate::threads::lock;
 
 /// Raise it when `AvatarDescription` changes, so that bytes from an older build are refused.
-const FORMAT_VERSION: u8 = 2;
+const FORMAT_VERSION: u8 = 3;
 
 /// A hash of content, so it is the same in every run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +36,7 @@ pub struct AvatarAsset {
     body_id: AssetId,
     description: Arc<AvatarDescription>,
     rig: Arc<Rig>,
+    shape: Arc<BodyShape>,
     face: Arc<FaceModel>,
     gaze: Option<GazeModel>,
     constraints: Arc<ConstraintModel>,
@@ -59,6 +61,7 @@ impl AvatarAsset {
         Ok(Self {
             id: AssetId::of(&*description),
             body_id: AssetId::of(&body),
+            shape: Arc::new(BodyShape::new(skeleton, &rig, &description.hulls, Build::Anime)),
             rig: Arc::new(rig),
             face: Arc::new(face),
             gaze,
@@ -83,6 +86,10 @@ impl AvatarAsset {
 
     pub fn rig(&self) -> &Arc<Rig> {
         &self.rig
+    }
+
+    pub fn shape(&self) -> &Arc<BodyShape> {
+        &self.shape
     }
 
     pub fn face(&self) -> &Arc<FaceModel> {

@@ -1,10 +1,12 @@
 //! What an importer says about a model.
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3A};
 use serde::{Deserialize, Serialize};
 
+use super::skin::fit_hulls;
 use super::{
-    Bone, Collider, Constraint, Expression, GazeModel, Material, MaterialValue, Meta, SpringJoint, SpringModel,
+    Bone, BoneHull, Collider, Constraint, Expression, GazeModel, Material, MaterialValue, Meta, Rig, SpringJoint,
+    SpringModel,
 };
 use crate::humanoid::PerBone;
 
@@ -26,6 +28,8 @@ pub struct AvatarDescription {
     pub spring_joints: Vec<SpringJoint>,
     pub colliders: Vec<Collider>,
     pub meta: Option<Meta>,
+    /// The parts of the body, from its skin. It is empty until that has been measured.
+    pub hulls: Vec<BoneHull>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -69,6 +73,14 @@ impl AvatarDescription {
     pub fn springs(&self) -> SpringModel {
         let is_humanoid = |bone| self.skeleton.humanoid.iter().any(|(_, &index)| index == Some(bone));
         SpringModel::new(&self.skeleton.bones, &self.spring_joints, &self.colliders, is_humanoid)
+    }
+
+    /// Fits `hulls` to the skin. `vertices` has each vertex with the bone that moves it most, in that bone's space.
+    pub fn measure_skin(&mut self, vertices: &[(usize, Vec3A)]) {
+        let (skeleton, springs) = (&self.skeleton, self.springs());
+        if let Ok(rig) = Rig::new(&skeleton.bones, &skeleton.humanoid, skeleton.to_avatar) {
+            self.hulls = fit_hulls(skeleton, &rig, |bone| springs.moves(bone), vertices);
+        }
     }
 
     /// Whether every index is in range and the bones form no cycle. Springs and constraints are not checked, since a bad

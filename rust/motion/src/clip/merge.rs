@@ -27,6 +27,9 @@ impl Clip {
         replace_named(&mut bones, &taken, Named::identity);
         self.set_bones(bones);
         self.rest = if takes_body { later.rest } else { self.rest };
+        if takes_body && (moves_body(later) || !is_alike) {
+            self.performer.clone_from(&later.performer);
+        }
         if later.bone(Trunk::BothEyes.into()).is_some() {
             self.eyes_are_gaze = later.eyes_are_gaze;
         }

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use glam::Vec3;
+
 use super::{BoneTrack, Clip, Named};
+use crate::humanoid::PerBone;
 use crate::mmd::mirrored_name;
 use crate::mmd::morphs::mirrored_morph;
 
@@ -12,6 +15,9 @@ impl Clip {
         let mut mirrored = self.clone();
         mirrored.set_bones(self.bones.iter().map(|bone| on_other_side(bone, Arc::new(flipped(&bone.track)))).collect());
         mirrored.switches = self.switches.iter().map(|switch| on_other_side(switch, switch.track.clone())).collect();
+        mirrored.performer = self.performer.as_ref().map(|joints| {
+            Arc::new(PerBone::from_fn(|bone| Some(joints[bone.mirrored()]? * Vec3::new(-1.0, 1.0, 1.0))))
+        });
         for morph in &mut mirrored.morphs {
             morph.name = mirrored_morph(&morph.name);
         }

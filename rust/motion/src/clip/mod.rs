@@ -10,6 +10,8 @@ mod stage_keys;
 
 use std::sync::Arc;
 
+use glam::Vec3;
+
 pub use bone_track::{BoneKey, BoneTrack};
 pub use curve::Curve;
 pub use sampler::Sampler;
@@ -17,7 +19,7 @@ pub use stage::{CameraPose, camera_at, light_at};
 pub use stage_keys::{CameraKey, LightKey, ShadowKey};
 
 use crate::FRAMES_PER_SECOND;
-use crate::humanoid::Side;
+use crate::humanoid::{PerBone, Side};
 use crate::mmd::{Limb, MmdBone};
 
 #[derive(Clone, Debug)]
@@ -29,6 +31,8 @@ pub struct Clip {
     /// The on/off keys of IK bones.
     pub switches: Vec<Named<Track<bool>>>,
     pub rest: RestPose,
+    /// The skeleton that a capture came with.
+    pub performer: Option<Arc<Performer>>,
     /// Whether the keys of 両目 (both eyes) give the direction of gaze, rather than the eyes' own rotation.
     pub eyes_are_gaze: bool,
     pub morphs: Vec<MorphTrack>,
@@ -37,6 +41,9 @@ pub struct Clip {
     pub shadow: Track<ShadowKey>,
     pub visibility: Track<bool>,
 }
+
+/// Joints in a clip's rest pose, standing on the origin. The unit is the length of a leg.
+pub type Performer = PerBone<Option<Vec3>>;
 
 /// The pose that a clip's rotations start from. Only MMD's has IK targets.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -130,6 +137,7 @@ impl Default for Clip {
             by_role: [None; MmdBone::COUNT],
             switches: Vec::new(),
             rest: RestPose::Mmd,
+            performer: None,
             eyes_are_gaze: false,
             morphs: Vec::new(),
             camera: Track::default(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Quat, Vec3};
 
-use crate::clip::{BoneKey, BoneTrack, Clip, Named, RestPose};
+use crate::clip::{BoneKey, BoneTrack, Clip, Named, Performer, RestPose};
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side};
 use crate::mmd::{Limb, MmdBone, Trunk};
@@ -25,7 +25,7 @@ pub struct Frame {
 }
 
 /// Builds a clip from the frames. A key whose numbers are not finite is left out.
-pub fn to_clip(frames: impl Iterator<Item = Frame>, rest: RestPose) -> Clip {
+pub fn to_clip(frames: impl Iterator<Item = Frame>, rest: RestPose, performer: Performer) -> Clip {
     let mut tracks = vec![Vec::new(); MmdBone::COUNT];
     let keyed_by = PerBone::from_fn(keyed_by);
     for Frame { seconds, rotations, travel, gaze } in frames {
@@ -46,7 +46,7 @@ pub fn to_clip(frames: impl Iterator<Item = Frame>, rest: RestPose) -> Clip {
         }
     }
     let mut clip = Clip::default();
-    (clip.rest, clip.eyes_are_gaze) = (rest, true);
+    (clip.rest, clip.performer, clip.eyes_are_gaze) = (rest, Some(Arc::new(performer)), true);
     for (role, keys) in MmdBone::all().zip(tracks) {
         if let Some(track) = BoneTrack::new(keys) {
             clip.add_bone(Named::of_role(role, Arc::new(track)));
@@ -64,7 +64,8 @@ fn push(keys: &mut Vec<BoneKey>, key: BoneKey) {
     }
 }
 
-fn keyed_by(bone: HumanBone) -> Option<MmdBone> {
+/// The bone of the MMD rig whose keys turn a humanoid bone.
+pub(crate) fn keyed_by(bone: HumanBone) -> Option<MmdBone> {
     let trunk = [
         (Hips, Trunk::Center),
         (Spine, Trunk::UpperBody),

@@ -84,6 +84,14 @@ impl HumanBone {
         Self::ALL[self as usize + side as usize * Self::PER_SIDE]
     }
 
+    /// The same bone on the other side.
+    pub fn mirrored(self) -> Self {
+        match self.as_left() {
+            (left, Side::Left) if left >= Self::LeftEye => left.on(Side::Right),
+            (left, _) => left,
+        }
+    }
+
     fn as_left(self) -> (Self, Side) {
         match self < Self::RightEye {
             true => (self, Side::Left),

@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3A};
 
 use crate::avatar::Rig;
-use crate::humanoid::HumanBone::{self, Hips, Spine};
+use crate::humanoid::HumanBone::{self, Hips, Spine, UpperChest};
 use crate::humanoid::PerBone;
 
 /// The virtual rig at one time. Its rotations start from the stance of one retarget profile.
@@ -15,6 +15,13 @@ pub struct RigPose {
     pub waist: Vec3A,
     /// The weights of lookLeft, lookRight, lookUp and lookDown.
     pub looks: [f32; 4],
+}
+
+impl RigPose {
+    /// The rotation of the bone that the arms hang from.
+    pub fn chest(&self) -> Quat {
+        self.rotations[UpperChest]
+    }
 }
 
 /// A pose whose rotations start from the avatar's rest. Every source can produce one, so blending works on this form.

@@ -8,10 +8,11 @@ use super::blend::Blend;
 use super::body::RigPose;
 use super::body_ik::BodyIk;
 use super::face::{Face, MorphBindings};
+use super::figure::Figure;
+use super::fitted_clip::FittedClip;
 use super::ground::Lift;
 use super::layer::{Layer, LayerSource};
 use super::passes::PassTimes;
-use super::sample::ClipInstance;
 use super::springs::{Discontinuity, Springs};
 use super::{Pose, Retargeter};
 use crate::avatar::{AvatarAsset, ConstraintModel};
@@ -70,6 +71,8 @@ pub struct Evaluator {
     pub(super) constraints: Arc<ConstraintModel>,
     /// Created the first time that a blend is needed.
     pub(super) blend: Option<Box<Blend>>,
+    /// Created the first time that a blend's contacts are needed.
+    pub(super) figure: Option<Box<Figure>>,
     pub(super) posed: RigPose,
     /// Selects the retarget profile that `posed` is relative to.
     pub(super) rest: RestPose,
@@ -92,6 +95,7 @@ impl Evaluator {
             retargeter,
             constraints: asset.constraints().clone(),
             blend: None,
+            figure: None,
             posed: RigPose::default(),
             rest: RestPose::Mmd,
             pose: Pose::new(asset.description().skeleton.bones.len()),
@@ -102,9 +106,9 @@ impl Evaluator {
 
     /// Adds a layer that plays a clip. A face map replaces the default mapping of morphs entirely.
     pub fn add_clip(&mut self, id: u32, clip: &Arc<Clip>, face_map: Option<&FaceMap>) {
-        let instance = ClipInstance::new(clip, &self.retargeter, |bone| self.retargeter.shows(bone));
+        let fitted = FittedClip::new(clip, &self.retargeter, |bone| self.retargeter.shows(bone));
         let morphs = MorphBindings::new(clip, face_map, &mut self.face);
-        self.layers.push(Layer::new(id, LayerSource::Clip { clip: clip.clone(), instance, morphs }));
+        self.layers.push(Layer::new(id, LayerSource::Clip { fitted, morphs }));
     }
 
     /// Adds a layer that follows trackers. With `in_place` the avatar keeps its own position and facing, wherever the
@@ -133,11 +137,11 @@ impl Evaluator {
     pub fn set_retargeter(&mut self, retargeter: Arc<Retargeter>) {
         for layer in &mut self.layers {
             layer.ground = None;
-            if let LayerSource::Clip { clip, instance, .. } = &mut layer.source {
-                *instance = ClipInstance::new(clip, &retargeter, |bone| retargeter.shows(bone));
+            if let LayerSource::Clip { fitted, .. } = &mut layer.source {
+                *fitted = FittedClip::new(&fitted.clip, &retargeter, |bone| retargeter.shows(bone));
             }
         }
-        self.retargeter = retargeter;
+        (self.retargeter, self.figure) = (retargeter, None);
     }
 
     /// Sets every layer to this time, and evaluates the pose.

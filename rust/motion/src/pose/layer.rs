@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::blend::BlendInput;
 use super::body_ik::BodyIk;
 use super::face::MorphBindings;
+use super::fitted_clip::FittedClip;
 use super::ground::Ground;
-use super::sample::ClipInstance;
 use super::trackers::Trackers;
 use crate::clip::Clip;
 use crate::humanoid::{HumanBone, PerBone};
@@ -29,7 +29,7 @@ pub struct Layer {
 }
 
 pub(super) enum LayerSource {
-    Clip { clip: Arc<Clip>, instance: ClipInstance, morphs: MorphBindings },
+    Clip { fitted: FittedClip, morphs: MorphBindings },
     Trackers(Box<BodyIk>),
 }
 
@@ -41,9 +41,13 @@ impl Layer {
     /// `None` for a layer that follows trackers.
     pub fn clip(&self) -> Option<&Arc<Clip>> {
         match &self.source {
-            LayerSource::Clip { clip, .. } => Some(clip),
+            LayerSource::Clip { fitted, .. } => Some(&fitted.clip),
             LayerSource::Trackers(_) => None,
         }
+    }
+
+    pub(super) fn has_contacts(&self) -> bool {
+        matches!(&self.source, LayerSource::Clip { fitted, .. } if fitted.has_plan())
     }
 
     /// The moving morphs of its clip that drive nothing.

@@ -63,7 +63,17 @@ impl Leg {
     }
 
     fn bend_for(&self, target: Vec3A) -> f32 {
-        self.straight + ((target.length_squared() - self.mean) / self.swing).clamp(-1.0, 1.0).acos()
+        self.straight + self.straightness(target).acos()
+    }
+
+    /// The cosine of the knee's bend when the leg has this span.
+    pub fn straightness(&self, span: Vec3A) -> f32 {
+        ((span.length_squared() - self.mean) / self.swing).clamp(-1.0, 1.0)
+    }
+
+    /// The distance from hip to ankle at a `straightness`.
+    pub fn length(&self, straightness: f32) -> f32 {
+        (self.mean + self.swing * straightness).max(0.0).sqrt()
     }
 
     /// Takes the keyed thigh (in the dancer's space) and knee (relative to the thigh), and returns them with the

@@ -33,7 +33,7 @@ impl FootIkMode {
 }
 
 /// Each scale is per axis: 1 is MMD's own size, and 0 fits the avatar's legs.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PoseOptions {
     pub foot_ik: FootIkMode,
     /// Scales the body's rise and fall.
@@ -44,4 +44,19 @@ pub struct PoseOptions {
     pub move_scale: Vec3,
     /// Leaves the travel across the floor out of the pose, so that the caller can apply it as root motion.
     pub in_place: bool,
+    /// Fits the pose to the avatar's body, so that what touches in the source touches here.
+    pub keep_contacts: bool,
+}
+
+impl Default for PoseOptions {
+    fn default() -> Self {
+        Self {
+            foot_ik: FootIkMode::default(),
+            body_scale: Vec3::ZERO,
+            foot_scale: Vec3::ZERO,
+            move_scale: Vec3::ZERO,
+            in_place: false,
+            keep_contacts: true,
+        }
+    }
 }

@@ -4,15 +4,17 @@ use std::time::{Duration, Instant};
 
 use super::blend::Blend;
 use super::body::Body;
-use super::layer::{FACE, LayerSource};
+use super::figure::Figure;
+use super::layer::{FACE, Layer, LayerSource};
 use super::springs::Discontinuity;
-use super::{Evaluator, constraints, ground};
+use super::{Evaluator, constraints, contacts, ground};
 use crate::clip::{RestPose, frame_at};
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Pass {
     Sample,
     Blend,
+    Contacts,
     Ground,
     Gaze,
     Retarget,
@@ -21,8 +23,17 @@ enum Pass {
     Springs,
 }
 
-const PASSES: [Pass; 8] =
-    [Pass::Sample, Pass::Blend, Pass::Ground, Pass::Gaze, Pass::Retarget, Pass::Face, Pass::Constraints, Pass::Springs];
+const PASSES: [Pass; 9] = [
+    Pass::Sample,
+    Pass::Blend,
+    Pass::Contacts,
+    Pass::Ground,
+    Pass::Gaze,
+    Pass::Retarget,
+    Pass::Face,
+    Pass::Constraints,
+    Pass::Springs,
+];
 /// The passes up to this one give the same body to any dancers with the same clip, time and retargeter.
 const LAST_SHARED: Pass = Pass::Retarget;
 
@@ -53,6 +64,7 @@ impl Evaluator {
             match pass {
                 Pass::Sample => self.sample(is_blended),
                 Pass::Blend => self.blend(is_blended),
+                Pass::Contacts => self.contacts(is_blended),
                 Pass::Ground => self.ground(),
                 Pass::Gaze => self.gaze(),
                 Pass::Retarget => self.retarget(),
@@ -74,13 +86,13 @@ impl Evaluator {
     fn sample(&mut self, is_blended: bool) {
         for layer in &mut self.layers {
             match &mut layer.source {
-                LayerSource::Clip { clip, instance, .. } => {
-                    let profile = self.retargeter.profile(instance.rest);
-                    instance.sample(frame_at(layer.time), profile, &mut self.posed);
-                    self.retargeter.gaze.follow_keys(clip.eyes_are_gaze, &mut self.posed);
-                    self.rest = instance.rest;
+                LayerSource::Clip { fitted, .. } => {
+                    fitted.sample(frame_at(layer.time), &mut self.posed);
+                    self.retargeter.gaze.follow_keys(fitted.clip.eyes_are_gaze, &mut self.posed);
+                    self.rest = fitted.clip.rest;
                     if is_blended {
-                        layer.blend_input.get_or_insert_default().body = Body::from_rig(&self.posed, &profile.stance);
+                        let stance = &self.retargeter.profile(self.rest).stance;
+                        layer.blend_input.get_or_insert_default().body = Body::from_rig(&self.posed, stance);
                     }
                 }
                 LayerSource::Trackers(body_ik) => {
@@ -97,6 +109,16 @@ impl Evaluator {
         let blend = self.blend.get_or_insert_with(|| Box::new(Blend::new(self.retargeter.rig().clone())));
         self.rest = RestPose::Mmd;
         self.posed = blend.blend(&mut self.layers, self.delta).to_rig(&self.retargeter.profile(self.rest).stance);
+    }
+
+    /// Each clip was sampled with its own contacts, so only a blend has anything left to do.
+    fn contacts(&mut self, is_blended: bool) {
+        if !is_blended || !self.layers.iter().any(Layer::has_contacts) {
+            return;
+        }
+        let (retargeter, profile) = (&self.retargeter, self.retargeter.profile(self.rest));
+        let measure = || Box::new(Figure::new(retargeter.rig(), retargeter.shape(), &profile.stance));
+        contacts::keep_blend_out(&self.layers, profile, self.figure.get_or_insert_with(measure), &mut self.posed);
     }
 
     fn ground(&mut self) {

@@ -37,6 +37,9 @@ pub struct RetargetProfile {
 }
 
 pub struct SideProfile {
+    /// From shoulder to elbow and from elbow to wrist, in the stance.
+    pub upper_arm: Vec3A,
+    pub forearm: Vec3A,
     pub upper_arm_axis: Vec3A,
     pub forearm_axis: Vec3A,
     /// The offset from the Spine joint.
@@ -54,16 +57,43 @@ struct RotationLimit {
 }
 
 impl RetargetProfile {
-    pub fn new(rig: &Rig, adjust: &BodyAdjust, options: &PoseOptions, rest: RestPose) -> Self {
+    /// Keyed travel is relative to a leg of `leg_units`, and the avatar at rest stands on a floor at the height `floor`.
+    pub fn new(
+        rig: &Rig,
+        adjust: &BodyAdjust,
+        options: &PoseOptions,
+        rest: RestPose,
+        leg_units: f32,
+        floor: f32,
+    ) -> Self {
         let stance = match rest {
             RestPose::Mmd => stance(rig, adjust),
             RestPose::TPose => stance(rig, &BodyAdjust::t_pose()),
             RestPose::Straight => rig.straight_stance(),
         };
-        let at = |bone| rig.position(bone);
+        Self::with_stance(rig, stance, adjust, options, rest, leg_units, floor)
+    }
+
+    /// The profile of the body that a clip was made on, whose rest is the clip's own.
+    pub fn of_source(rig: &Rig, options: &PoseOptions, rest: RestPose) -> Self {
+        let scale = if rest == RestPose::Mmd { Vec3::ONE } else { Vec3::ZERO };
+        let options = PoseOptions { body_scale: scale, foot_scale: scale, move_scale: scale, ..*options };
+        Self::with_stance(rig, PerBone::default(), &BodyAdjust::default(), &options, rest, STOCK_LEG_UNITS, 0.0)
+    }
+
+    fn with_stance(
+        rig: &Rig,
+        stance: PerBone<Quat>,
+        adjust: &BodyAdjust,
+        options: &PoseOptions,
+        rest: RestPose,
+        leg_units: f32,
+        floor: f32,
+    ) -> Self {
+        let at = |bone| rig.position(bone) - Vec3A::Y * floor;
         let stanced = |from: HumanBone, to| stance[from] * (at(to) - at(from));
         let stretched = at(LeftUpperLeg).distance(at(LeftLowerLeg)) + at(LeftLowerLeg).distance(at(LeftFoot));
-        let automatic = if rest == RestPose::Straight { stretched } else { rig.leg_length() } / STOCK_LEG_UNITS;
+        let automatic = if rest == RestPose::Straight { stretched } else { rig.leg_length() } / leg_units;
         let scale = |option: Vec3| {
             let is_set = |value: f32| value != 0.0 && value.abs() <= 1e6;
             Vec3A::from(option.map(|value| if is_set(value) { value * METRES_PER_UNIT } else { automatic }))
@@ -84,8 +114,10 @@ impl RetargetProfile {
             let [arm, elbow, hand, hip, knee, ankle] =
                 [LeftUpperArm, LeftLowerArm, LeftHand, LeftUpperLeg, LeftLowerLeg, LeftFoot].map(|bone| bone.on(side));
             let likely_toe = at(ankle).with_y(0.0) + Vec3A::Z * (0.15 * at(hip).y);
-            let toe = rig.joints[LeftToes.on(side)].map(|toes| toes.position);
+            let toe = rig.joints[LeftToes.on(side)].map(|_| at(LeftToes.on(side)));
             SideProfile {
+                upper_arm: stanced(arm, elbow),
+                forearm: stanced(elbow, hand),
                 upper_arm_axis: stanced(arm, elbow).normalize_or(Vec3A::X * side.sign()),
                 forearm_axis: stanced(elbow, hand).normalize_or(Vec3A::X * side.sign()),
                 to_hip_joint: stance[Hips] * (at(hip) - at(Spine)),

@@ -7,7 +7,7 @@ use crate::playback::Music;
 use crate::pose::face::Face;
 use crate::pose::ground::{Hit, Terrain};
 use crate::pose::trackers::Trackers;
-use crate::pose::{EvaluationInput, Pose};
+use crate::pose::{EvaluationInput, Pose, Preparation};
 
 /// The runtime is borrowed during every call, so no method may run a user's code. Anything that could, such as moving a
 /// node, is an `Effect` instead.
@@ -50,6 +50,9 @@ pub trait Backend {
 
     /// Skins the dancer's meshes with another dancer's skeleton, or with `None` with their own again.
     fn set_leader(&mut self, dancer: DancerId, leader: Option<DancerId>);
+
+    /// Starts this work on another thread. No pose waits for it, or depends on it.
+    fn prepare(&mut self, preparation: Preparation);
 
     fn music(&mut self, scene: SceneId) -> Option<&mut dyn Music>;
 }

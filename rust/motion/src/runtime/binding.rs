@@ -6,6 +6,7 @@ use glam::{Affine3A, Vec3A};
 use rustc_hash::FxHashMap;
 
 use super::footfalls::Footfalls;
+use super::subjects::EyeTracks;
 use super::{DancerSettings, Driving, GroundSettings, MotionFiles};
 use crate::avatar::AvatarAsset;
 use crate::clip::Clip;
@@ -17,7 +18,7 @@ use crate::pose::face::unknown_targets;
 use crate::pose::ground::{Ground, Lift, Terrain};
 use crate::pose::springs::{Discontinuity, Springs};
 use crate::pose::trackers::Trackers;
-use crate::pose::{EvaluationInput, Evaluator, Layer, Retargeter, RootMotion};
+use crate::pose::{EvaluationInput, Evaluator, Layer, Preparation, Retargeter, RootMotion};
 use crate::problem::Problem;
 
 const HEIGHT_IN_LEGS: f32 = 2.2;
@@ -40,6 +41,7 @@ pub struct Binding {
     /// The seconds and the discontinuity that have built up since the late springs last ran.
     pub late_springs: (f32, Discontinuity),
     pub footfalls: Footfalls,
+    pub eye_tracks: EyeTracks,
     /// Warnings about what the motions move that the avatar lacks. The first `reported` have been logged.
     problems: Vec<Problem>,
     reported: usize,
@@ -48,6 +50,8 @@ pub struct Binding {
     root_motions: FxHashMap<i64, RootMotion>,
     /// The entries that the layers were last made from.
     active: Vec<ActiveEntry>,
+    /// Whether a clip has been bound since `take_preparations` was last called.
+    has_new_clips: bool,
 }
 
 impl Binding {
@@ -66,11 +70,13 @@ impl Binding {
             driving: Driving::No,
             late_springs: Default::default(),
             footfalls: Footfalls::default(),
+            eye_tracks: EyeTracks::default(),
             problems: Vec::new(),
             reported: 0,
             stance: None,
             root_motions: FxHashMap::default(),
             active: Vec::new(),
+            has_new_clips: false,
         }
     }
 
@@ -80,6 +86,7 @@ impl Binding {
         if has_new_body {
             self.evaluator.set_retargeter(retargeter);
             self.root_motions.clear();
+            (self.eye_tracks, self.has_new_clips) = (EyeTracks::default(), true);
         }
 
         let has_new_face_map =
@@ -167,6 +174,7 @@ impl Binding {
     /// Adds a layer for an entry, and returns the layer's index.
     fn add_layer(&mut self, entry: &Entry, playback: &Playback) -> usize {
         let index = self.evaluator.layers.len();
+        self.has_new_clips = true;
         if let Source::Visitor { in_place, .. } = entry.source {
             self.evaluator.add_tracked_person(entry.instance, in_place);
         } else if let Some(motion) = playback.motion_of(entry.source) {
@@ -201,6 +209,12 @@ impl Binding {
     pub fn take_new_problems(&mut self) -> &[Problem] {
         let first = std::mem::replace(&mut self.reported, self.problems.len());
         &self.problems[first..]
+    }
+
+    /// The planning of contacts that the layers need, and that nobody has begun.
+    pub fn take_preparations(&mut self) -> impl Iterator<Item = Preparation> {
+        let layers = if std::mem::take(&mut self.has_new_clips) { self.evaluator.layers.as_slice() } else { &[] };
+        layers.iter().filter_map(|layer| Preparation::claim(layer.clip()?, self.evaluator.retargeter()))
     }
 
     /// Blends the lift that each layer's own steps need. `pace` is the seconds that the lift may ease for.

@@ -167,7 +167,7 @@ impl Runtime {
                 if let Some(scene) = dancer.scene {
                     dancer.apply_scene_delay(&self.scenes[scene].clock);
                 }
-                dancer.apply_edits(&mut self.retargeters, &self.default_adjust);
+                dancer.apply_edits(&self.retargeters);
             }
         }
         self.groups.derive(&mut self.dancers, &self.scenes, list, is_frame, backend);

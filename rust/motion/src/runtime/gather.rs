@@ -1,7 +1,6 @@
 //! Before a dancer is evaluated: what callers have changed, whether a pose is due, and that pose's inputs.
 
 use std::mem::take;
-use std::sync::Arc;
 
 use glam::{Affine3A, Vec3A};
 
@@ -9,7 +8,6 @@ use super::binding::Binding;
 use super::detail::Detail;
 use super::footfalls::Footfalls;
 use super::{Backend, Dancer, DancerId, Driving, Effect, RootMotionMode, Stage, Timing, View};
-use crate::formats::body_adjust::BodyAdjust;
 use crate::pose::ground::Lift;
 use crate::pose::springs::{Discontinuity, Springs};
 use crate::pose::{EvaluationInput, PassTimes, Retargeters};
@@ -28,12 +26,11 @@ pub struct Gatherer<'a, B> {
 
 impl Dancer {
     /// Brings its binding up to date with its avatar, its settings and its motion.
-    pub(super) fn apply_edits(&mut self, retargeters: &mut Retargeters, default_adjust: &Arc<BodyAdjust>) {
+    pub(super) fn apply_edits(&mut self, retargeters: &Retargeters) {
         self.playback.set_records_travel(self.has_root_motion());
         let has_new_motion = self.playback.take_new_motion();
         let Some(asset) = self.asset().cloned() else { return };
-        let adjust = self.files.body_adjust.as_ref().unwrap_or(default_adjust);
-        let retargeter = retargeters.get(&asset, adjust, self.settings.pose_options());
+        let retargeter = retargeters.get(&asset, self.files.fitting(self.settings.pose_options()));
         if self.new_asset.take().is_some() {
             let mut binding = Box::new(Binding::new(asset, self.files.clone(), retargeter.clone()));
             for (name, &weight) in &self.expressions {
@@ -91,6 +88,9 @@ impl<B: Backend> Gatherer<'_, B> {
         self.update_driving(id, dancer, &mut binding, wants_pose);
         for problem in binding.take_new_problems() {
             self.effects.push(Effect::Problem(Box::new(problem.clone())));
+        }
+        for preparation in binding.take_preparations() {
+            self.backend.prepare(preparation);
         }
         dancer.binding = Some(binding);
         is_due

@@ -15,9 +15,8 @@ mod outlines;
 mod scene;
 mod settings;
 mod sharing;
+mod subjects;
 mod timing;
-
-use std::sync::Arc;
 
 use glam::Vec3;
 use slotmap::{SlotMap, new_key_type};
@@ -29,7 +28,6 @@ pub use scene::Scene;
 pub use settings::{DancerSettings, GroundSettings, MotionFiles, RootMotionMode};
 pub use timing::{Stage, Timing};
 
-use crate::formats::body_adjust::BodyAdjust;
 use crate::playback::Event;
 use crate::pose::Retargeters;
 use crate::problem::Problem;
@@ -76,8 +74,7 @@ pub struct Runtime {
     outline_turn: usize,
     groups: SkeletonGroups,
     batch: Batch,
-    retargeters: Retargeters,
-    default_adjust: Arc<BodyAdjust>,
+    pub retargeters: Retargeters,
     pub timing: Timing,
     pub effects: Vec<Effect>,
 }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::avatar::SourceModel;
 use crate::formats::body_adjust::BodyAdjust;
 use crate::formats::face_map::FaceMap;
-use crate::pose::PoseOptions;
 use crate::pose::ground::Reach;
+use crate::pose::{Fitting, PoseOptions};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct DancerSettings {
@@ -70,11 +71,19 @@ pub struct GroundSettings {
     pub has_overlay: bool,
 }
 
-/// The text files that go with a dancer's motions.
+/// The files that go with a dancer's motions.
 #[derive(Clone, Debug, Default)]
 pub struct MotionFiles {
     /// Without one, motions start from MMD's own stance.
     pub body_adjust: Option<Arc<BodyAdjust>>,
     /// Without one, morphs have their default mapping.
     pub face_map: Option<Arc<FaceMap>>,
+    /// Without one, motions are taken to be made on the stock model.
+    pub source_model: Option<Arc<SourceModel>>,
+}
+
+impl MotionFiles {
+    pub fn fitting(&self, options: PoseOptions) -> Fitting {
+        Fitting { adjust: self.body_adjust.clone(), source: self.source_model.clone(), options }
+    }
 }

@@ -36,8 +36,14 @@ impl Errors {
 
 fn compare(vmd: &[u8], avatar: &Avatar, with_ik: bool, step: f32) -> Errors {
     let foot_ik = if with_ik { FootIkMode::On } else { FootIkMode::Off };
-    let options =
-        PoseOptions { foot_ik, body_scale: Vec3::ONE, foot_scale: Vec3::ONE, move_scale: Vec3::ONE, in_place: false };
+    let options = PoseOptions {
+        foot_ik,
+        body_scale: Vec3::ONE,
+        foot_scale: Vec3::ONE,
+        move_scale: Vec3::ONE,
+        in_place: false,
+        keep_contacts: false,
+    };
     let stance =
         avatar.posed(&clip([]), &BodyAdjust::default(), &PoseOptions { foot_ik: FootIkMode::Off, ..options }, 0.0);
     let (mut mmd, motion) = (Oracle::new(&stance.at).perform(vmd), clip_of(vmd));

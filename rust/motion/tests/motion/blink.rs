@@ -1,8 +1,7 @@
 use std::sync::Arc;
 
 use odori_motion::avatar::{AvatarAsset, AvatarDescription, BlendShape};
-use odori_motion::formats::body_adjust::BodyAdjust;
-use odori_motion::pose::{Evaluator, PoseOptions, Retargeters};
+use odori_motion::pose::{Evaluator, Fitting, Retargeters};
 use odori_sample::vmd::{MorphKey, Vmd};
 use odori_testing::avatar::Avatar;
 use odori_testing::clip_of;
@@ -15,7 +14,7 @@ fn holding(morph: &str, weight: f32) -> Evaluator {
         ..Avatar::sample().description()
     };
     let asset = Arc::new(AvatarAsset::new(description.into()).unwrap());
-    let retargeter = Retargeters::default().get(&asset, &Arc::new(BodyAdjust::default()), PoseOptions::default());
+    let retargeter = Retargeters::default().get(&asset, Fitting::default());
     let mut evaluator = Evaluator::new(&asset, retargeter);
     let morphs = vec![MorphKey { name: morph.into(), frame: 0, weight }];
     evaluator.add_clip(0, &clip_of(&Vmd { morphs, ..Vmd::default() }.to_bytes()), None);

@@ -6,12 +6,14 @@ use odori_motion::formats::bvh;
 use odori_motion::humanoid::HumanBone::{self, *};
 use odori_motion::humanoid::Side;
 use odori_motion::humanoid::straight_limbs;
+use odori_motion::pose::PoseOptions;
 use odori_sample::avatar::AvatarSpec;
 use odori_testing::avatar::{Avatar, Posture};
 use odori_testing::degrees_between;
+use odori_testing::skin::Physique;
 use proptest::prelude::*;
 
-use crate::support::{corpus, seeded};
+use crate::support::{corpus, keyed, seeded};
 
 fn read(text: &str) -> Arc<Clip> {
     let (clip, problems) = bvh::read(text, "test.bvh", &Vec::new()).unwrap();
@@ -32,7 +34,7 @@ fn avatars() -> [Avatar; 4] {
 }
 
 fn posed(avatar: &Avatar, clip: &Arc<Clip>, seconds: f64) -> Posture {
-    avatar.posed(clip, &Default::default(), &Default::default(), seconds)
+    avatar.posed(clip, &Default::default(), &keyed(), seconds)
 }
 
 /// Forward kinematics by matrices, straight from the text.
@@ -238,6 +240,49 @@ proptest! {
             let posture = posed(&Avatar::sample(), &Arc::new(clip), 0.3);
             prop_assert!(posture.at.iter().all(|(_, at)| at.is_finite()));
         }
+    }
+}
+
+#[test]
+fn a_capture_keeps_the_contacts_of_its_own_skeleton() {
+    // The performer's arms are 55 cm long and start 20 cm from the middle, so this swing leaves 4 cm between the wrists.
+    let text = write(&PLAIN);
+    let swing = 90.0 + (0.18f32 / 0.55).asin().to_degrees();
+    let mut row = vec![0.0; 3 + 3 * 17];
+    // Each joint's channels are Z, X and Y.
+    (row[1], row[3 + 3 * 3 + 2], row[3 + 3 * 6 + 2]) = (87.6, -swing, swing);
+    let row = row.iter().map(f32::to_string).collect::<Vec<_>>().join(" ");
+    let clip = read(&format!("{}MOTION\nFrames: 1\nFrame Time: 0.5\n{row}\n", text.split_once("MOTION").unwrap().0));
+    let body = Physique::between_child_and_giant(0.0).build();
+    for clip in [Arc::new(clip.mirrored()), clip] {
+        let [fitted, plain] = [PoseOptions::default(), keyed()].map(|options| {
+            let at = body.avatar.posed(&clip, &Default::default(), &options, 0.0).at;
+            (at[LeftMiddleProximal].x - at[RightMiddleProximal].x) / at[LeftHand].distance(at[LeftMiddleProximal])
+        });
+        // The hands are taken to be 0.45 of the forearms, and point as the arms do. The unit is the length of a hand.
+        let wanted = 0.04 / (0.45 * 0.25) - 2.0 * 0.18 / 0.55;
+        assert!((fitted - wanted).abs() < 0.1 && (plain - wanted).abs() > 0.3, "{fitted} and {plain}, for {wanted}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn real_captures_keep_their_soles_out_of_the_floor() {
+    let mut physique = Physique::between_child_and_giant(0.0);
+    physique.platform = 0.08;
+    let body = physique.build();
+    for file in ["cmu_01_01", "mocopi_arm_raise_turn"] {
+        let clip = read(&std::fs::read_to_string(corpus(&format!("bvh/{file}.bvh"))).unwrap());
+        let mut evaluator = body.avatar.evaluator(&clip, &Default::default(), &PoseOptions::default());
+        let mut heights: Vec<_> = (0..(30.0 * clip.length()) as u32)
+            .map(|frame| body.avatar.posture(evaluator.pose_at(f64::from(frame) / 30.0)))
+            .map(|posture| {
+                Side::BOTH.map(|side| body.sole(&posture, side)).concat().into_iter().fold(f32::MAX, f32::min)
+            })
+            .collect();
+        heights.sort_by(f32::total_cmp);
+        let (lowest, median) = (heights[0], heights[heights.len() / 2]);
+        assert!(lowest > -0.005 && median < 0.01, "{file}: {lowest}, {median}");
     }
 }
 

@@ -13,14 +13,14 @@ use odori_testing::avatar::{Avatar, Posture};
 use odori_testing::{clip, clip_of, degrees_between, rotation_key, translation_key};
 use proptest::prelude::*;
 
-use crate::support::{corpus, seeded};
+use crate::support::{corpus, keyed, seeded};
 
 fn posed(clip: &Arc<Clip>, options: PoseOptions, seconds: f64) -> Posture {
     Avatar::sample().posed(clip, &BodyAdjust::default(), &options, seconds)
 }
 
 fn mode(foot_ik: FootIkMode) -> PoseOptions {
-    PoseOptions { foot_ik, ..PoseOptions::default() }
+    PoseOptions { foot_ik, ..keyed() }
 }
 
 #[test]
@@ -141,7 +141,7 @@ fn slide(avatar: &Avatar, motion: &Arc<Clip>) -> (f32, usize) {
     let (mut evaluator, mut keys) =
         (avatar.evaluator(motion, &BodyAdjust::default(), &PoseOptions::default()), Sampler::of_rig(motion, |_| true));
     let (rest, leg) = (avatar.rest().at, avatar.rig().leg_length());
-    let (mut planted, mut worst, mut count) = ([None; 2], 0f32, 0);
+    let (mut planted, mut worst, mut count) = ([None::<(_, Vec3)>; 2], 0f32, 0);
     for frame in 0..(motion.length() * 30.0) as u32 {
         keys.seek(frame as f32);
         assert_eq!(keys.rotation(Trunk::Root), Quat::IDENTITY);
@@ -153,7 +153,8 @@ fn slide(avatar: &Avatar, motion: &Arc<Clip>) -> (f32, usize) {
             planted.take_if(|(since, _)| *since != offset);
             if target.distance(at[LeftUpperLeg.on(side)]) < 0.99 * leg {
                 count += usize::from(planted.is_some());
-                worst = worst.max(ankle.distance(planted.get_or_insert((offset, ankle)).1));
+                // An ankle may rise or fall as its foot turns, to keep the sole on the floor.
+                worst = worst.max((ankle - planted.get_or_insert((offset, ankle)).1).with_y(0.0).length());
             }
         }
     }

@@ -7,10 +7,10 @@ use odori_testing::avatar::{Avatar, Posture};
 use odori_testing::{clip_of, degrees_between};
 use proptest::prelude::*;
 
-use crate::support::seeded;
+use crate::support::{keyed, seeded};
 
 fn dancing(avatar: &Avatar, seconds: f64) -> Posture {
-    avatar.posed(&clip_of(&odori_sample::dance::body().to_bytes()), &Default::default(), &Default::default(), seconds)
+    avatar.posed(&clip_of(&odori_sample::dance::body().to_bytes()), &Default::default(), &keyed(), seconds)
 }
 
 fn assert_same_joints(a: &Posture, b: &Posture) {

@@ -78,6 +78,8 @@ pub struct Animation {
     pub paths: Vec<ScenePath>,
     pub face_map: Option<ScenePath>,
     pub body_adjust: Option<ScenePath>,
+    /// A path, or the name of a preset.
+    pub source_model: Option<ScenePath>,
     pub delay: f64,
     pub markers: Vec<Marker>,
     pub pose: PoseOptions,
@@ -178,6 +180,7 @@ impl<'a> View<'a> {
             },
             face_map: self.path("FaceMappingFilePath"),
             body_adjust: self.path("BodyAdjustFilePath"),
+            source_model: options.path("SourceModel"),
             delay: self.delay(),
             markers: self.list("Markers").map(View::marker).collect(),
             shares_skeleton: options.plain("ShareSkeleton") == Some(&Value::Bool(true)),
@@ -192,6 +195,7 @@ impl<'a> View<'a> {
                 foot_scale: options.vector("FootScaleFromHuman"),
                 move_scale: options.vector("MoveScaleFromHuman"),
                 in_place: false,
+                keep_contacts: options.plain("KeepContacts") != Some(&Value::Bool(false)),
             },
         }
     }

@@ -135,6 +135,8 @@ const ANIMATION_OPTIONS: &[Field] = &[
     field("FootScaleFromHuman", Kind::Vector, "Scales the feet's steps. 0 fits the avatar."),
     field("MoveScaleFromHuman", Kind::Vector, "Scales travel across the floor. 0 fits the avatar."),
     field("FootIkMode", Kind::Choice(FOOT_IK_MODES), "Whether legs and feet follow their IK targets, and the ground."),
+    field("KeepContacts", Kind::Bool, "Fits the motion to the avatar's body. On unless this is false."),
+    field("SourceModel", Kind::Path, "What the motion was made on: miku_v2, miku, or a pmx or pmd file."),
     field("GroundHitDistance", Kind::Number, "How far below the dancer the ground is sought, in metres."),
     field("GroundHitOriginOffset", Kind::Number, "How far above the dancer the ground is sought, in metres."),
     field("ShareSkeleton", Kind::Bool, "Lets dancers that move alike use one skeleton. For background crowds."),
@@ -166,6 +168,7 @@ pub fn kind_of_path(key: &str) -> Option<kind::Kind> {
         ("AnimationFilePath", kind::Kind::Motion),
         ("FaceMappingFilePath", kind::Kind::FaceMap),
         ("BodyAdjustFilePath", kind::Kind::BodyAdjust),
+        ("SourceModel", kind::Kind::SourceModel),
     ];
     kinds.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, kind)| kind)
 }

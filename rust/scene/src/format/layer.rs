@@ -1,5 +1,6 @@
 //! Checks one scene file against the table of fields. A bad value is ignored, and the rest of the file is used.
 
+use odori_motion::avatar::SourceModel;
 use odori_motion::problem::{Problem, Severity};
 use odori_motion::text::{self, TextPosition};
 use serde_json::Value;
@@ -44,6 +45,7 @@ impl Layer {
             for (key, item) in block {
                 match (item, fields::kind_of_path(key)) {
                     (Item::Block(inner), _) => blocks.push(inner),
+                    (Item::Path(path), Some(kind::Kind::SourceModel)) if SourceModel::preset(&path.text).is_some() => {}
                     (Item::Path(path), Some(kind)) => found.push((kind, path)),
                     (Item::Paths(paths), Some(kind)) => found.extend(paths.iter().map(|path| (kind, path))),
                     _ => {}

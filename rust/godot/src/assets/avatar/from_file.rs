@@ -12,7 +12,7 @@ use odori_scene::model::{MaterialBind, MaterialProperty, Vrm};
 use super::builder::DescriptionBuilder;
 use super::imported_bones::ImportedBones;
 use super::skeleton::{self, HUMANOID_META};
-use super::{first_person, reference};
+use super::{first_person, hulls, reference};
 use crate::assets::toon::Parameters;
 
 /// Builds the model's `AvatarAsset`, and stores a reference to it on the skeleton. `root` must face +Z.
@@ -45,7 +45,7 @@ pub fn describe(vrm: &Vrm, materials: &[Material], state: &Gd<GltfState>, root: 
         }
     }
     let bones = ImportedBones::new(vrm, &skeleton, root, &bone_of);
-    let description = AvatarDescription {
+    let mut description = AvatarDescription {
         gaze: vrm.gaze,
         constraints: vrm.constraints.iter().filter_map(|given| bones.constraint(given)).collect(),
         spring_joints: vrm.springs.joints.iter().filter_map(|joint| bones.joint(joint)).collect(),
@@ -53,6 +53,7 @@ pub fn describe(vrm: &Vrm, materials: &[Material], state: &Gd<GltfState>, root: 
         meta: Some(vrm.meta.clone()),
         ..builder.description
     };
+    hulls::measure_imported(&mut description, &builder.meshes, state, root, &skeleton);
     let mut warnings = Vec::new();
     if description.constraints.len() < vrm.constraints.len() {
         warnings.push("the constraints of nodes outside its skeleton are ignored".into());

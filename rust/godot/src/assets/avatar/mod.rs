@@ -4,6 +4,7 @@ mod builder;
 mod first_person;
 mod from_file;
 mod from_nodes;
+mod hulls;
 mod imported_bones;
 mod materials;
 mod model_root;
@@ -15,7 +16,7 @@ mod spheres;
 
 use std::sync::Arc;
 
-use godot::classes::{BoneMap, Skeleton3D};
+use godot::classes::{BoneMap, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
 use odori_motion::avatar::{AssetRegistry, AvatarAsset, AvatarDescription, Rig};
 use odori_motion::humanoid::HumanBone;
@@ -23,10 +24,11 @@ use odori_motion::humanoid::HumanBone;
 pub use first_person::annotation_of;
 pub use from_file::describe;
 pub use from_nodes::{CONSTRAINT_APPLIER, godot_vrm_root};
+pub use hulls::HullCache;
 pub use materials::{describe_material, to_value};
 pub use model_root::{MODEL_META, model_root};
 pub use rebind::OriginalMeshes;
-pub use reference::stored_description;
+pub use reference::{stored_asset, stored_description};
 pub use skeleton::humanoid_of;
 pub use spheres::SphereCache;
 
@@ -77,7 +79,7 @@ impl Avatar {
     ) -> Result<Self, String> {
         let (bones, mut stored) = (skeleton::read(&skeleton, root, bone_map), stored_description(&skeleton));
         let is_renamed = stored.as_mut().is_some_and(|stored| renamed::follow_meshes(stored, &skeleton, root));
-        let asset = match (reference::stored_asset(&skeleton), &stored) {
+        let asset = match (stored_asset(&skeleton), &stored) {
             (Some(asset), _) if asset.description().skeleton == bones && !is_renamed => asset,
             // This copy has been scaled, edited or given a bone map.
             (_, Some(stored)) => {
@@ -105,6 +107,18 @@ impl Avatar {
     /// The skeleton's index of a humanoid bone.
     pub fn bone(&self, role: HumanBone) -> Option<i32> {
         self.asset.description().skeleton.humanoid[role].map(|index| index as i32)
+    }
+
+    /// Its meshes, without those of props and parts.
+    fn own_meshes(&self) -> Vec<Gd<MeshInstance3D>> {
+        let mut instances = find_all::<MeshInstance3D>(&self.root);
+        instances.retain(|instance| !is_attached(instance, &self.root));
+        instances
+    }
+
+    /// These are the same for each copy of a model.
+    fn mesh_ids(&self) -> Vec<InstanceId> {
+        self.own_meshes().iter().filter_map(|instance| Some(instance.get_mesh()?.instance_id())).collect()
     }
 
     /// False once the skeleton is freed or its bones are changed.

@@ -2,15 +2,12 @@
 
 use std::sync::{Arc, Mutex, Weak};
 
-use godot::classes::MeshInstance3D;
 use godot::prelude::*;
 use odori_motion::avatar::AssetId;
 use odori_motion::avatar::spheres::{BoneSphere, fit_spheres};
 use odori_motion::threads::lock;
 
-use super::{Avatar, is_attached};
-use crate::assets::skin::skin_points;
-use crate::convert::{ToPlain, find_all};
+use super::Avatar;
 
 /// Reading meshes back takes milliseconds, so copies of a model share one fit.
 #[derive(Default)]
@@ -25,9 +22,7 @@ struct Fit {
 impl SphereCache {
     /// Call this only on the main thread, since reading meshes back waits for the renderer.
     pub fn get_or_fit(&self, avatar: &Avatar) -> Arc<[BoneSphere]> {
-        let mut instances = find_all::<MeshInstance3D>(&avatar.root);
-        instances.retain(|instance| !is_attached(instance, &avatar.root));
-        let meshes: Vec<_> = instances.iter().filter_map(|instance| Some(instance.get_mesh()?.instance_id())).collect();
+        let meshes = avatar.mesh_ids();
         let (body, mut fits) = (avatar.asset.body_id(), lock(&self.0));
         fits.retain(|fit| fit.spheres.strong_count() > 0);
         let known = fits.iter().find(|fit| fit.body == body && fit.meshes == meshes);
@@ -35,13 +30,7 @@ impl SphereCache {
             return spheres;
         }
 
-        let mut vertices = Vec::new();
-        for instance in &instances {
-            skin_points(instance, &avatar.root, &avatar.skeleton, |bone, point| {
-                vertices.push((bone, point.plain().into()))
-            });
-        }
-        let spheres: Arc<[_]> = fit_spheres(&avatar.asset, &vertices).into();
+        let spheres: Arc<[_]> = fit_spheres(&avatar.asset, &avatar.skin_vertices()).into();
         fits.push(Fit { body, meshes, spheres: Arc::downgrade(&spheres) });
         spheres
     }

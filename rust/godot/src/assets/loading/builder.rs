@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use godot::classes::{Animation, AudioStream, AudioStreamMp3, AudioStreamOggVorbis, AudioStreamWav};
 use godot::prelude::*;
+use odori_motion::avatar::SourceModel;
 use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::formats::face_map::FaceMap;
 use odori_motion::problem::Problem;
@@ -25,6 +26,7 @@ pub enum Item {
     Audio(Shared<AudioStream>, u64),
     BodyAdjust(Arc<BodyAdjust>),
     FaceMap(Arc<FaceMap>),
+    SourceModel(Arc<SourceModel>),
 }
 
 impl Cached for Item {
@@ -34,7 +36,7 @@ impl Cached for Item {
         match self {
             Self::Model(model) => MIN_BYTES + model.bytes(),
             Self::Motion(_, bytes) | Self::Audio(_, bytes) => MIN_BYTES + bytes,
-            Self::Animation(_) | Self::BodyAdjust(_) | Self::FaceMap(_) => MIN_BYTES,
+            Self::Animation(_) | Self::BodyAdjust(_) | Self::FaceMap(_) | Self::SourceModel(_) => MIN_BYTES,
         }
     }
 
@@ -45,6 +47,7 @@ impl Cached for Item {
             Self::Animation(animation) => animation.has_other_holders(),
             Self::Audio(audio, _) => audio.has_other_holders(),
             Self::FaceMap(map) => Arc::strong_count(map) > 1,
+            Self::SourceModel(model) => Arc::strong_count(model) > 1,
             Self::BodyAdjust(adjust) => Arc::strong_count(adjust) > 1,
         }
     }
@@ -117,6 +120,10 @@ fn from_file(finder: &Finder, asset: &Asset, kind: Kind, problems: &mut Vec<Prob
             let (map, found) = FaceMap::read(&bytes, &asset.name());
             problems.extend(found);
             Ok(Item::FaceMap(Arc::new(map)))
+        }
+        Kind::SourceModel => {
+            let model = SourceModel::read(&bytes, &asset.name()).map_err(|problem| problem.message)?;
+            Ok(Item::SourceModel(Arc::new(model)))
         }
         Kind::Scene => Err(format!("a {} is not an asset", kind.noun())),
     }

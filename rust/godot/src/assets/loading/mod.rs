@@ -29,7 +29,8 @@ pub use gltf::import;
 pub use godot_vrm::{is_plugin_enabled as is_godot_vrm_enabled, stop_workers_with_the_tree};
 pub use model::Model;
 pub use polling::{frame_number, poll_soon};
-pub use workers::Task;
+pub use shared::Shared;
+pub use workers::{Task, start_detached};
 
 use crate::settings;
 

@@ -4,6 +4,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use godot::global::Error;
 use godot::prelude::*;
+use odori_motion::avatar::AvatarAsset;
+use odori_motion::pose::Retargeter;
 use odori_motion::threads::lock;
 use odori_scene::cancel::Cancel;
 use odori_scene::format::{CombineMode, CombineOptions};
@@ -17,6 +19,10 @@ pub struct Model {
     scene: Shared<PackedScene>,
     /// Whether the file is glTF without VRM data, which AnimLite shows rotated by 180 degrees.
     pub is_plain_gltf: bool,
+    /// The avatar, if the model is a VRM that Odori has loaded.
+    pub asset: Option<Arc<AvatarAsset>>,
+    /// The one that a scene last planned contacts with.
+    retargeter: Mutex<Option<Arc<Retargeter>>>,
     bytes: u64,
     instances: Mutex<Vec<InstanceId>>,
     /// Built when a scene first uses the model as ground.
@@ -38,6 +44,8 @@ impl Model {
         Self {
             scene: Shared::new(scene),
             is_plain_gltf,
+            asset: None,
+            retargeter: Mutex::default(),
             bytes,
             instances: Mutex::default(),
             colliders: OnceLock::new(),
@@ -81,6 +89,11 @@ impl Model {
 
     pub fn combined(&self, options: &CombineOptions) -> Option<Arc<Self>> {
         lock(&self.combined).iter().find(|known| known.options == *options).map(|known| known.model.clone())
+    }
+
+    /// Keeps a retargeter and its planned contacts, so that loading the scene again need not repeat that work.
+    pub fn keep_for_reload(&self, retargeter: &Arc<Retargeter>) {
+        *lock(&self.retargeter) = Some(retargeter.clone());
     }
 
     /// An estimate of the model's memory, including its combined copies.

@@ -35,6 +35,18 @@ impl<T: Send + 'static> Task<T> {
     }
 }
 
+/// Starts work that nobody waits for. It is cancelled only when the application quits.
+pub fn start_detached(work: impl FnOnce(Cancel) + Send + 'static) {
+    static RUNNING: Mutex<Vec<pool::Task<()>>> = Mutex::new(Vec::new());
+    let task = lock(&POOL).get_or_insert_with(|| LoadPool::new(yield_to_frames)).spawn(|cancel, done| {
+        work(cancel);
+        _ = done.send(());
+    });
+    let mut running = lock(&RUNNING);
+    running.retain_mut(|task| task.take().is_none());
+    running.push(task);
+}
+
 /// Lowers this thread's priority, so that loading does not take a core from the frame.
 fn yield_to_frames() {
     #[cfg(any(target_os = "linux", target_os = "android"))]

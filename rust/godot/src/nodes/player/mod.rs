@@ -80,8 +80,19 @@ pub struct VmdPlayer {
     #[var(set)]
     free_when_finished: bool,
 
-    /// Whether legs and feet follow their IK targets: one of the `FOOT_IK_*` constants.
+    /// Fits the motion to the avatar's proportions: claps meet, hands stay out of the head and trunk, and soles, knees
+    /// and seat rest on the floor. If off, the avatar takes the keyed rotations as they are.
     #[export_group(name = "Body")]
+    #[export]
+    #[var(set)]
+    #[init(val = true)]
+    keep_contacts: bool,
+    /// The body that a VMD or VPD was made on, whose contacts are kept: `miku_v2`, `miku`, or the path of a PMX or PMD
+    /// file. If empty, it is `miku_v2`.
+    #[export]
+    #[var(set, hint = ENUM_SUGGESTION, hint_string = "miku_v2,miku")]
+    source_model: GString,
+    /// Whether legs and feet follow their IK targets: one of the `FOOT_IK_*` constants.
     #[export(enum = (Off = 0, LegOnly = 1, FootOnly = 2, On = 3, Auto = 8))]
     #[var(set)]
     #[init(val = FootIkMode::Auto as i32)]
@@ -367,6 +378,18 @@ impl VmdPlayer {
     fn set_face_map(&mut self, path: GString) {
         self.face_map = path.clone();
         self.configure(|state| state.face_map.unread = Some(path.to_string()));
+    }
+
+    #[func]
+    fn set_source_model(&mut self, name: GString) {
+        self.source_model = name.clone();
+        self.configure(|state| state.source_model.unread = Some(name.to_string()));
+    }
+
+    #[func]
+    fn set_keep_contacts(&mut self, enabled: bool) {
+        self.keep_contacts = enabled;
+        self.send_settings();
     }
 
     #[func]

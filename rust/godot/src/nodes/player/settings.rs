@@ -59,6 +59,7 @@ impl VmdPlayer {
                 foot_scale: finite(self.foot_scale),
                 move_scale: finite(self.move_scale),
                 in_place: false,
+                keep_contacts: self.keep_contacts,
             },
             root_motion: match self.root_motion_mode {
                 Self::ROOT_MOTION_OFF => RootMotionMode::Off,

@@ -1,6 +1,5 @@
 //! The nodes of a loaded scene, made one entry at a time.
 
-use std::collections::HashMap;
 use std::f32::consts::PI;
 use std::sync::Arc;
 
@@ -8,18 +7,19 @@ use glam::Affine3A;
 use godot::classes::animation_mixer::AnimationCallbackModeProcess;
 use godot::classes::{Animation, AnimationLibrary, AnimationPlayer};
 use godot::prelude::*;
+use odori_motion::avatar::SourceModel;
 use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::humanoid::HumanBone;
 use odori_motion::playback::Marker;
 use odori_motion::problem::Problem;
 use odori_motion::runtime::{DancerId, MotionFiles};
-use odori_scene::cancel::Cancel;
 use odori_scene::format::{self, ScenePath};
 use odori_scene::load::LoadedScene;
 use odori_scene::source::{Kind, without_secrets};
 
+use super::prepare::Prepared;
 use crate::assets::avatar::face_forward;
-use crate::assets::loading::{Item, Model};
+use crate::assets::loading::{Item, Model, Shared};
 use crate::assets::motion::DanceMotion;
 use crate::convert::{ToEngine, ToPlain, to_variant};
 use crate::nodes::player::VmdPlayer;
@@ -36,15 +36,11 @@ pub struct Entry {
     pub animator: Option<InstanceId>,
 }
 
-/// A cache of merged motions, keyed by the instance ids of their parts, so that dancers share them.
-#[derive(Default)]
-pub struct Merges(HashMap<Vec<InstanceId>, Gd<DanceMotion>>);
-
 /// Makes the nodes of an entry. Its methods may run the models' scripts.
 pub struct EntryBuilder<'a> {
     pub loaded: &'a Loaded,
     pub ground_mask: u32,
-    pub merges: Merges,
+    pub prepared: &'a Prepared,
     pub problems: Vec<Problem>,
 }
 
@@ -75,7 +71,7 @@ impl<'a> EntryBuilder<'a> {
         let Placed { mut holder, mut instance, .. } = self.place(name, &dancer.model)?;
         face_forward(&mut instance);
         let animation = &dancer.animation;
-        let motion = self.motion(&animation.paths);
+        let motion = self.prepared.motion(&animation.paths).map(Shared::get);
         let animator = match animation.paths.first().and_then(|path| item(self.loaded, Kind::Motion, path)) {
             Some(Item::Animation(animation)) if motion.is_none() => Some(add_animator(&mut instance, &animation.get())),
             _ => None,
@@ -83,7 +79,7 @@ impl<'a> EntryBuilder<'a> {
 
         let player = self.new_player(animation, motion);
         holder.add_child(&player);
-        let files = self.motion_files(animation);
+        let files = motion_files(self.loaded, animation);
         let id = server::with(|server| server.manage_player(player.instance_id(), model_name, files));
         for marker in &animation.markers {
             let (name, data) = (marker.name.replace('\0', "").into(), Some(server::hold(to_variant(&marker.data))));
@@ -117,6 +113,8 @@ impl<'a> EntryBuilder<'a> {
             ("body_scale", animation.pose.body_scale.engine().to_variant()),
             ("foot_scale", animation.pose.foot_scale.engine().to_variant()),
             ("move_scale", animation.pose.move_scale.engine().to_variant()),
+            ("keep_contacts", animation.pose.keep_contacts.to_variant()),
+            ("source_model", path(&animation.source_model).to_variant()),
             ("body_adjust", path(&animation.body_adjust).to_variant()),
             ("face_map", path(&animation.face_map).to_variant()),
         ];
@@ -125,35 +123,6 @@ impl<'a> EntryBuilder<'a> {
             player.set(name, &value);
         }
         player
-    }
-
-    fn motion_files(&self, animation: &format::Animation) -> MotionFiles {
-        let body_adjust = animation.body_adjust.as_ref().map(|path| match item(self.loaded, Kind::BodyAdjust, path) {
-            Some(Item::BodyAdjust(adjust)) => adjust.clone(),
-            _ => Arc::new(BodyAdjust::t_pose()),
-        });
-        let face_map = match animation.face_map.as_ref().and_then(|path| item(self.loaded, Kind::FaceMap, path)) {
-            Some(Item::FaceMap(map)) => Some(map.clone()),
-            _ => None,
-        };
-        MotionFiles { body_adjust, face_map }
-    }
-
-    fn motion(&mut self, paths: &[ScenePath]) -> Option<Gd<DanceMotion>> {
-        let motion_at = |path| match item(self.loaded, Kind::Motion, path)? {
-            Item::Motion(motion, _) => Some(motion.get()),
-            _ => None,
-        };
-        let mut motions: Vec<_> = paths.iter().filter_map(motion_at).collect();
-        if motions.len() < 2 {
-            return motions.pop();
-        }
-        let merged = self.merges.0.entry(motions.iter().map(Gd::instance_id).collect()).or_insert_with(|| {
-            let (merged, warnings) = DanceMotion::merged(&motions);
-            self.problems.extend(warnings);
-            merged
-        });
-        Some(merged.clone())
     }
 
     fn attach(&mut self, name: &str, attachment: &format::Attachment, dancer: DancerId) {
@@ -200,25 +169,20 @@ impl<'a> EntryBuilder<'a> {
     }
 }
 
-/// Combines a scene's meshes and builds its ground colliders, on a worker, once its files are loaded.
-pub fn prepare(loaded: &mut Loaded, cancel: &Cancel) {
-    let definition = &loaded.definition;
-    let backgrounds = definition.backgrounds.iter().map(|(_, entry)| (entry, definition.wants_ground()));
-    let mut problems = Vec::new();
-    for (entry, is_ground) in backgrounds.chain(definition.dancers.iter().map(|(_, dancer)| (&dancer.model, false))) {
-        let Some((path, Item::Model(model))) =
-            entry.path.as_ref().and_then(|path| Some((path, item(loaded, Kind::Model, path)?)))
-        else {
-            continue;
-        };
-        let notes = model.make_combined(&entry.combine, cancel).into_iter();
-        problems.extend(notes.map(|note| Problem::warning(without_secrets(&path.text), note)));
-        if is_ground {
-            model.combined(&entry.combine).as_deref().unwrap_or(model).make_colliders(cancel);
-        }
-    }
-    problems.dedup();
-    loaded.problems.extend(problems);
+pub fn motion_files(loaded: &Loaded, animation: &format::Animation) -> MotionFiles {
+    let body_adjust = animation.body_adjust.as_ref().map(|path| match item(loaded, Kind::BodyAdjust, path) {
+        Some(Item::BodyAdjust(adjust)) => adjust.clone(),
+        _ => Arc::new(BodyAdjust::t_pose()),
+    });
+    let face_map = match animation.face_map.as_ref().and_then(|path| item(loaded, Kind::FaceMap, path)) {
+        Some(Item::FaceMap(map)) => Some(map.clone()),
+        _ => None,
+    };
+    let source_model = animation.source_model.as_ref().and_then(|path| match item(loaded, Kind::SourceModel, path) {
+        Some(Item::SourceModel(model)) => Some(model.clone()),
+        _ => SourceModel::preset(&path.text).cloned(),
+    });
+    MotionFiles { body_adjust, face_map, source_model }
 }
 
 pub fn item<'a>(loaded: &'a Loaded, kind: Kind, path: &ScenePath) -> Option<&'a Item> {

@@ -17,7 +17,8 @@ use odori_scene::source::LayerSource;
 use odori_scene::together::LoadedLayers;
 
 use super::DanceScene;
-use super::entries::{self, EntryBuilder, Loaded, Merges};
+use super::entries::{self, EntryBuilder, Loaded};
+use super::prepare::Prepared;
 use super::progress::LoadProgress;
 use crate::assets::loading::{self, AssetCache, Assets, Task};
 use crate::convert::{alive, is_editor, to_json};
@@ -42,12 +43,12 @@ pub struct Loading {
 }
 
 struct Load {
-    task: Task<Loaded>,
+    task: Task<(Loaded, Prepared)>,
     progress: LoadProgress,
     assets: Arc<AssetCache>,
     /// How many entries have their nodes.
     built: usize,
-    merges: Merges,
+    prepared: Arc<Prepared>,
 }
 
 impl DanceScene {
@@ -130,20 +131,20 @@ impl DanceScene {
             server.runtime.scene_mut(self.id)?.clock.start_loading(keeps_calls);
             let state = &mut server.scenes[self.id];
             state.status.layers = Some(layers.clone());
-            Some((state.files.finder(), state.files.assets()))
+            Some((state.files.finder(), state.files.assets(), server.runtime.retargeters.clone()))
         });
-        let Some((finder, assets)) = sources else { return };
+        let Some((finder, assets, retargeters)) = sources else { return };
         let progress = LoadProgress::default();
         let (cache, files, downloads) = (assets.clone(), progress.files.clone(), progress.downloads.clone());
         let task = Task::start_sending(move |cancel, result| {
             let mut finder = finder(cancel.clone());
             finder.download_progress = downloads;
             Loader { builder: Assets, cache }.scene(finder, &layers.layers, files, move |mut loaded| {
-                entries::prepare(&mut loaded, &cancel);
-                _ = result.send(loaded);
+                let prepared = Prepared::new(&mut loaded, &retargeters, &cancel);
+                _ = result.send((loaded, prepared));
             });
         });
-        self.loading.current = Some(Load { task, progress, assets, built: 0, merges: Merges::default() });
+        self.loading.current = Some(Load { task, progress, assets, built: 0, prepared: Arc::default() });
         (self.loading.has_begun, self.loading.is_start_pending, self.loading.awaits_player) = (true, true, false);
         self.poll_soon();
     }
@@ -219,11 +220,11 @@ impl DanceScene {
     /// Takes the workers' result, once it is ready and every cancelled load before it has been reported.
     fn take_files(&mut self) -> Option<Loaded> {
         let load = self.loading.current.as_mut().filter(|_| self.loading.cancelled_on.is_empty())?;
-        Some(
-            load.task
-                .take()?
-                .unwrap_or_else(|_| Loaded::failed(Problem::error("DanceScene", "its worker thread failed"))),
-        )
+        let Ok((loaded, prepared)) = load.task.take()? else {
+            return Some(Loaded::failed(Problem::error("DanceScene", "its worker thread failed")));
+        };
+        load.prepared = Arc::new(prepared);
+        Some(loaded)
     }
 
     fn take_progress(&mut self) -> Option<(f32, String)> {
@@ -236,14 +237,19 @@ impl DanceScene {
 
     /// Makes the next entry's nodes. Once no entry is left, it returns the load's result.
     fn build_next(mut this: Gd<Self>, generation: u64) -> Option<Error> {
-        let (id, ground_mask, loaded, index, merges) = {
+        let (id, ground_mask, loaded, index, prepared) = {
             let scene = &mut *this.bind_mut();
             let load = scene.loading.current.as_mut()?;
             load.built += 1;
-            let merges = std::mem::take(&mut load.merges);
-            (scene.id, scene.ground_collision_mask, scene.content.loaded.clone()?, load.built - 1, merges)
+            (
+                scene.id,
+                scene.ground_collision_mask,
+                scene.content.loaded.clone()?,
+                load.built - 1,
+                load.prepared.clone(),
+            )
         };
-        let mut builder = EntryBuilder { loaded: &loaded, ground_mask, merges, problems: Vec::new() };
+        let mut builder = EntryBuilder { loaded: &loaded, ground_mask, prepared: &prepared, problems: Vec::new() };
         let (backgrounds, dancers) = (&loaded.definition.backgrounds, &loaded.definition.dancers);
         let entry = if let Some((name, model)) = backgrounds.get(index) {
             builder.background(name, model)
@@ -273,7 +279,6 @@ impl DanceScene {
     /// Records a built entry and its problems. Returns the node under which to add the entry's node.
     fn add_entry(&mut self, entry: Option<entries::Entry>, builder: EntryBuilder) -> Option<Gd<Node>> {
         self.content.report(builder.problems);
-        self.loading.current.as_mut()?.merges = builder.merges;
         let entry = entry?;
         let list = if entry.player.is_some() { &mut self.content.dancers } else { &mut self.content.backgrounds };
         list.push(entry);

@@ -7,6 +7,7 @@ mod lifecycle;
 mod load;
 mod methods;
 mod options;
+mod prepare;
 mod progress;
 mod save;
 
@@ -99,6 +100,11 @@ pub struct DanceScene {
     #[init(val = 1.0)]
     #[var(set)]
     camera_scale: f32,
+    /// Frames each shot for the first dancer's body, in place of [member camera_scale]. A close-up holds its face as it
+    /// held that of the [member VmdPlayer.source_model], and a full shot keeps its head and feet.
+    #[export]
+    #[var(set)]
+    camera_fit: bool,
 
     /// The folder that relative layer paths start from, and the last one that is searched for a scene's files. Besides
     /// the layers' own folders and `res://`, it is the only local folder that a scene file may reach.
@@ -233,6 +239,14 @@ impl DanceScene {
     fn set_camera_scale(&mut self, value: f32) {
         self.camera_scale = value;
         scenes::with_state(self.id, |state| state.camera_scale = value);
+    }
+
+    #[func]
+    fn set_camera_fit(&mut self, enabled: bool) {
+        self.camera_fit = enabled;
+        let (id, _reentrant) = (self.id, self.base_mut());
+        scenes::with_state(id, |state| state.is_camera_fitted = enabled);
+        scenes::show_time(id);
     }
 
     #[func]

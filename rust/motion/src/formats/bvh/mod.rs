@@ -41,5 +41,8 @@ pub fn read(text: &str, path: &str, map: &JointMap) -> Result<(Clip, Vec<Problem
 
     let performer = Performer::new(&file, joints).ok_or_else(|| error("its hierarchy has legs of no length".into()))?;
     let frames = file.rows.iter().map(|(number, row)| performer.frame(*number as f64 * file.frame_seconds, row));
-    Ok((capture::to_clip(frames, RestPose::Straight), file.faults.iter().cloned().map(error).collect()))
+    Ok((
+        capture::to_clip(frames, RestPose::Straight, performer.joints()),
+        file.faults.iter().cloned().map(error).collect(),
+    ))
 }

@@ -5,6 +5,7 @@ use std::f32::consts::FRAC_PI_2;
 use glam::{Mat3A, Quat, Vec3A};
 
 use super::parse::{File, GlobalPose};
+use crate::clip;
 use crate::formats::capture::Frame;
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::straight_limbs;
@@ -82,6 +83,22 @@ impl<'a> Performer<'a> {
             travel: ((self.world * self.hips(&pose) - self.home) / self.leg).into(),
             gaze: None,
         }
+    }
+
+    /// Where its joints are in the T-pose, in leg lengths.
+    pub fn joints(&self) -> clip::Performer {
+        let row = &self.file.rows[0].1;
+        let (pose, rotations) = (self.file.global_pose(Some(row)), self.frame(0.0, row).rotations);
+        let mut joints = PerBone::<Option<Vec3A>>::default();
+        for bone in HumanBone::ALL.into_iter().filter(|&bone| self.joints[bone].is_some()) {
+            let mut parents = std::iter::successors(bone.parent(), |bone| bone.parent());
+            let parent = parents.find_map(|parent| Some((parent, joints[parent]?, rotations[parent]?)));
+            joints[bone] = Some(parent.map_or(Vec3A::ZERO, |(parent, position, rotation)| {
+                position + rotation.conjugate() * (self.world * self.span(&pose, parent, bone))
+            }));
+        }
+        let hips = [LeftUpperLeg, RightUpperLeg].into_iter().filter_map(|bone| joints[bone]).sum::<Vec3A>() / 2.0;
+        PerBone::from_fn(|bone| Some(((joints[bone]? - hips + Vec3A::Y * self.home.y) / self.leg).into()))
     }
 
     fn at(&self, pose: &GlobalPose, bone: HumanBone) -> Vec3A {

@@ -8,13 +8,7 @@ use crate::math::tilt_onto;
 use crate::pose::body::RigPose;
 use crate::pose::ground::Lift;
 use crate::pose::profile::RetargetProfile;
-
-/// The vector from the hip joint to the ankle, the thigh's rotation, and the knee's rotation relative to the thigh.
-fn leg_of(profile: &RetargetProfile, posed: &RigPose, side: Side) -> (Vec3A, Quat, Quat) {
-    let thigh = posed.rotations[LeftUpperLeg.on(side)];
-    let knee = thigh.conjugate() * posed.rotations[LeftLowerLeg.on(side)];
-    (thigh * profile.sides[side as usize].leg.span(knee), thigh, knee)
-}
+use crate::pose::sample::{leg_of, move_ankle};
 
 /// The point between the hip joints, and each ankle with its foot's rotation.
 pub fn stance(profile: &RetargetProfile, posed: &RigPose) -> (Vec3A, [(Vec3A, Quat); 2]) {
@@ -33,19 +27,12 @@ pub fn sole_heights(profile: &RetargetProfile, posed: &RigPose) -> [f32; 2] {
     })
 }
 
-/// Raises the body and the feet, and tilts the soles. It starts from the legs as they are, keyed or solved, and changes
-/// them as little as it can.
+/// Raises the body and the feet, and tilts the soles.
 pub fn apply(lift: &Lift, profile: &RetargetProfile, posed: &mut RigPose) {
     posed.waist.y += lift.body;
     for side in Side::BOTH {
         let (rise, slope) = (lift.feet[side as usize] - lift.body, lift.slopes[side as usize]);
-        if rise.abs() > 1e-5 {
-            let (span, thigh, knee) = leg_of(profile, posed, side);
-            let bent = profile.sides[side as usize].leg.bent(knee);
-            let (thigh, bend) = bent.adjust(thigh, span + Vec3A::Y * rise);
-            posed.rotations[LeftUpperLeg.on(side)] = thigh;
-            posed.rotations[LeftLowerLeg.on(side)] = thigh * bend * knee;
-        }
+        move_ankle(profile, posed, side, Vec3A::Y * rise);
         if slope != Vec2::ZERO {
             let tilt = tilt_onto(slope);
             for bone in [LeftFoot.on(side), LeftToes.on(side)] {

@@ -88,10 +88,10 @@ pub struct Ground {
 
 impl Ground {
     /// `lift` is used until the first probe.
-    pub fn new(clip: &Clip, retargeter: &Arc<Retargeter>, reach: Reach, lift: Lift) -> Self {
+    pub fn new(clip: &Arc<Clip>, retargeter: &Arc<Retargeter>, reach: Reach, lift: Lift) -> Self {
         let (rig, length) = (retargeter.rig(), clip.length());
         Self {
-            prober: Prober::new(Lookahead::new(clip, retargeter), rig, reach),
+            prober: Prober::new(Lookahead::new(clip, retargeter), retargeter, reach),
             cache: ProbeCache::new((length * FRAMES_PER_SECOND).ceil() as i64, rig.leg_length()),
             moving: None,
             anchor: None,

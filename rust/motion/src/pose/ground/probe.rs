@@ -4,10 +4,10 @@ use glam::{Affine3A, Vec2, Vec3A};
 
 use super::lookahead::Lookahead;
 use super::{Hit, Terrain};
-use crate::avatar::Rig;
-use crate::humanoid::HumanBone::{LeftFoot, LeftToes};
+use crate::avatar::estimated_sole;
 use crate::humanoid::Side;
 use crate::math::tilt_onto;
+use crate::pose::Retargeter;
 
 /// Steeper than 55°, a surface is a wall.
 const MIN_UPWARD: f32 = 0.57;
@@ -100,14 +100,16 @@ pub struct Prober {
 }
 
 impl Prober {
-    pub fn new(lookahead: Lookahead, rig: &Rig, reach: Reach) -> Self {
-        let leg = rig.leg_length();
+    pub fn new(lookahead: Lookahead, retargeter: &Retargeter, reach: Reach) -> Self {
         let soles = Side::BOTH.map(|side| {
-            let ankle = rig.position(LeftFoot.on(side));
-            let ball = rig.joints[LeftToes.on(side)].map_or(0.0, |toes| toes.position.z - ankle.z).max(0.12 * leg);
-            [-0.4, 1.4].map(|share| Vec3A::new(0.0, -ankle.y, share * ball))
+            let sole = &retargeter.shape().soles[side as usize];
+            if retargeter.options().keep_contacts {
+                [sole.heel, sole.toe]
+            } else {
+                estimated_sole(retargeter.rig(), side)
+            }
         });
-        Self { lookahead, soles, leg, reach }
+        Self { lookahead, soles, leg: retargeter.rig().leg_length(), reach }
     }
 
     /// Finds the ground under both feet at a time. `near` is a probe of a time close by, whose result is reused for a

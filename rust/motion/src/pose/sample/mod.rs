@@ -6,6 +6,7 @@ mod legs;
 use glam::Quat;
 
 pub use forward::has_effect;
+pub use legs::{LegFit, LegGoal, leg_of, move_ankle};
 
 use super::Retargeter;
 use super::body::RigPose;
@@ -20,6 +21,15 @@ pub struct ClipInstance {
     pub rest: RestPose,
     sampler: Sampler,
     switches: [IkSwitches; 2],
+    frame: f32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Legs {
+    /// The rotation of 腰.
+    waist: Quat,
+    /// `None` for a leg whose IK is off.
+    pub goals: [Option<LegGoal>; 2],
 }
 
 impl ClipInstance {
@@ -31,22 +41,30 @@ impl ClipInstance {
             rest: clip.rest,
             sampler: Sampler::of_rig(clip, wanted),
             switches: Side::BOTH.map(|side| IkSwitches::new(clip, retargeter.options().foot_ik, side)),
+            frame: 0.0,
         }
     }
 
-    pub fn sample(&mut self, frame: f32, profile: &RetargetProfile, posed: &mut RigPose) {
-        let waist = self.sample_legs(frame, profile, posed);
-        forward::pose_upper(&self.sampler, profile, waist, posed);
-    }
-
-    /// Poses the hips and the legs only. Returns the rotation of 腰.
-    pub fn sample_legs(&mut self, frame: f32, profile: &RetargetProfile, posed: &mut RigPose) -> Quat {
+    /// Reads the keys that the next poses are made from.
+    pub fn seek(&mut self, frame: f32) {
         self.sampler.seek(frame);
+        self.frame = frame;
+    }
+
+    pub fn pose(&self, profile: &RetargetProfile, fit: &LegFit, posed: &mut RigPose) -> Legs {
+        let legs = self.pose_legs(profile, fit, posed);
+        forward::pose_upper(&self.sampler, profile, legs.waist, posed);
+        legs
+    }
+
+    /// Poses the hips and the legs only.
+    pub fn pose_legs(&self, profile: &RetargetProfile, fit: &LegFit, posed: &mut RigPose) -> Legs {
         let (waist, targets) = forward::pose_lower(&self.sampler, profile, posed);
-        for side in Side::BOTH {
-            let ik = self.switches[side as usize].at(frame);
-            legs::pose_leg(&self.sampler, profile, ik, targets[side as usize], side, posed);
-        }
-        waist
+        posed.waist.y += fit.body;
+        let goals = Side::BOTH.map(|side| {
+            let (ik, index) = (self.switches[side as usize].at(self.frame), side as usize);
+            legs::pose_leg(&self.sampler, profile, ik, targets[index], fit, side, posed)
+        });
+        Legs { waist, goals }
     }
 }

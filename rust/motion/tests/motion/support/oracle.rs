@@ -51,10 +51,15 @@ pub fn counterparts() -> Vec<(HumanBone, String)> {
     pairs
 }
 
+/// The model as a file. `at` is as for `Oracle::new`.
+pub fn pmx_of(at: &PerBone<Vec3>) -> Vec<u8> {
+    pmx(&bones(at))
+}
+
 impl Oracle {
     /// `at` has the joints in MMD's stance, in metres and Godot's axes.
     pub fn new(at: &PerBone<Vec3>) -> Self {
-        Self { model: format::import_pmx_runtime(&pmx(&bones(at))).unwrap() }
+        Self { model: format::import_pmx_runtime(&pmx_of(at)).unwrap() }
     }
 
     pub fn load(&self, vmd: &[u8]) -> AnimationClip {

@@ -4,7 +4,7 @@ mod channel;
 
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 use odori_motion::FRAMES_PER_SECOND;
-use odori_motion::clip::{Clip, MorphTrack, RestPose, Track};
+use odori_motion::clip::{Clip, MorphTrack, Performer, RestPose, Track};
 use odori_motion::formats::capture::{self, Frame, MAX_FRAMES, MAX_JOINTS};
 use odori_motion::humanoid::HumanBone::{self, *};
 use odori_motion::humanoid::PerBone;
@@ -74,7 +74,8 @@ pub fn read(bytes: &[u8]) -> Result<(Clip, Vec<String>), String> {
             return Err(format!("animations[0] has keys at more than {MAX_FRAMES} different times"));
         }
     }
-    let mut clip = capture::to_clip(frames(&nodes, &bones, gaze.as_ref(), times), RestPose::TPose);
+    let (frames, performer) = frames(&nodes, &bones, gaze.as_ref(), times);
+    let mut clip = capture::to_clip(frames, RestPose::TPose, performer);
     clip.morphs = morphs;
     Ok((clip, faults))
 }
@@ -137,12 +138,13 @@ fn unit(rotation: Vec4) -> Quat {
     Quat::from_vec4(rotation.normalize_or(Vec4::W))
 }
 
+/// The pose at each time, and the skeleton at rest.
 fn frames(
     nodes: &[Node],
     bones: &PerBone<Option<usize>>,
     gaze: Option<&Channel>,
     times: Vec<f32>,
-) -> impl Iterator<Item = Frame> {
+) -> (impl Iterator<Item = Frame>, Performer) {
     // Each node's rotation and transform in the file's space, at the given time, or at rest for `None`.
     let globals_at = move |seconds: Option<f32>| {
         let mut globals = Vec::<(Quat, Affine3A)>::with_capacity(nodes.len());
@@ -165,7 +167,8 @@ fn frames(
     let rest = globals_at(None);
     let home = hips(&rest).unwrap_or_default();
     let leg = at(&rest, LeftUpperLeg).zip(at(&rest, LeftFoot)).map_or(0.9 * home.y, |(hip, ankle)| hip.distance(ankle));
-    times.into_iter().map(move |seconds| {
+    let performer = PerBone::from_fn(|bone| Some(((at(&rest, bone)? - home.with_y(0.0)) / leg).into()));
+    let frames = times.into_iter().map(move |seconds| {
         let now = globals_at(Some(seconds));
         Frame {
             seconds: seconds.into(),
@@ -173,5 +176,6 @@ fn frames(
             travel: hips(&now).filter(|_| leg > 1e-6).map_or(Vec3::ZERO, |hips| ((hips - home) / leg).into()),
             gaze: gaze.map(|gaze| unit(gaze.at(seconds))),
         }
-    })
+    });
+    (frames, performer)
 }

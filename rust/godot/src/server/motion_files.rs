@@ -1,8 +1,9 @@
-//! Reads a player's body-adjust file and face map, when they are first needed.
+//! Reads a player's body-adjust file, face map and source model, when they are first needed.
 
 use std::sync::Arc;
 
 use godot::prelude::*;
+use odori_motion::avatar::SourceModel;
 use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::formats::face_map::FaceMap;
 use odori_motion::problem::Problem;
@@ -13,7 +14,7 @@ use crate::assets::files::read_file;
 use crate::problems;
 
 #[derive(Default)]
-pub struct TextFile {
+pub struct MotionFile {
     /// A path that has been set, and not yet read.
     pub unread: Option<String>,
     pub problems: Vec<Problem>,
@@ -21,9 +22,11 @@ pub struct TextFile {
 
 /// Reads the files whose paths have been set since the last read. The caller must commit the runtime afterwards.
 pub fn read_unread(dancer: DancerId) {
-    let (adjust_path, map_path) = with(|server| match server.players.get_mut(dancer) {
-        Some(player) => (player.body_adjust.unread.take(), player.face_map.unread.take()),
-        None => (None, None),
+    let [adjust_path, map_path, source_path] = with(|server| match server.players.get_mut(dancer) {
+        Some(player) => {
+            [&mut player.body_adjust, &mut player.face_map, &mut player.source_model].map(|file| file.unread.take())
+        }
+        None => Default::default(),
     });
     if let Some(path) = adjust_path {
         let (adjust, problems) = read(&path, BodyAdjust::read);
@@ -43,6 +46,26 @@ pub fn read_unread(dancer: DancerId) {
             Some(())
         });
     }
+    if let Some(path) = source_path {
+        let (model, problems) = source_model(&path);
+        with(|server| {
+            server.runtime.dancer_mut(dancer)?.files.source_model = model;
+            server.players[dancer].source_model.problems = problems;
+            Some(())
+        });
+    }
+}
+
+/// Finds a preset, or else reads a file.
+fn source_model(name: &str) -> (Option<Arc<SourceModel>>, Vec<Problem>) {
+    if let Some(preset) = SourceModel::preset(name) {
+        return (Some(preset.clone()), Vec::new());
+    }
+    let (model, problems) = read(name, |bytes, path| match SourceModel::read(bytes, path) {
+        Ok(model) => (Some(Arc::new(model)), Vec::new()),
+        Err(problem) => (None, vec![problem]),
+    });
+    (model.flatten(), problems)
 }
 
 /// Reads and parses a file. An empty path gives `None`, and a file that cannot be read gives `None` and a problem.

@@ -1,0 +1,150 @@
+//! Keeps a hand and its forearm out of the head and the trunk. Everything here is in the chest's axes.
+
+use glam::{Mat3A, Quat, Vec3A};
+
+use super::arm::Arm;
+use crate::avatar::{BodyShape, Hull};
+use crate::humanoid::HumanBone::{self, *};
+use crate::humanoid::Side;
+use crate::pose::figure::Figure;
+
+const SOLIDS: [HumanBone; 5] = [Head, UpperChest, Chest, Spine, Hips];
+
+/// Where each of `SOLIDS` is, relative to the Spine joint.
+pub struct Solids([(Mat3A, Vec3A); 5]);
+
+impl Solids {
+    pub fn new(figure: &Figure, chest: Quat) -> Self {
+        Self(SOLIDS.map(|bone| {
+            let to_bone = Mat3A::from_quat(figure.rotations[bone].conjugate() * chest);
+            (to_bone, chest.conjugate() * (figure.at[bone] - figure.at[Spine]))
+        }))
+    }
+
+    fn iter<'a>(&'a self, shape: &'a BodyShape) -> impl Iterator<Item = Solid<'a>> {
+        SOLIDS.iter().zip(&self.0).filter_map(|(&bone, (to_bone, origin))| {
+            Some(Solid { hull: shape.hull(bone)?, to_bone, origin: *origin, is_head: bone == Head })
+        })
+    }
+}
+
+struct Solid<'a> {
+    hull: &'a Hull,
+    to_bone: &'a Mat3A,
+    origin: Vec3A,
+    is_head: bool,
+}
+
+impl Solid<'_> {
+    fn local(&self, point: Vec3A) -> Vec3A {
+        *self.to_bone * (point - self.origin)
+    }
+
+    /// A lower bound of the distance to a point.
+    fn distance(&self, point: Vec3A) -> f32 {
+        self.hull.distance(self.local(point))
+    }
+
+    fn exit(&self, point: Vec3A, direction: Vec3A, margin: f32) -> f32 {
+        self.hull.exit(self.local(point), *self.to_bone * direction, margin).unwrap_or(0.0)
+    }
+}
+
+/// One arm on one frame. Its methods take and return the wrist's offset from where it is keyed.
+pub struct Limb {
+    arm: Arm,
+    shoulder: Vec3A,
+    range: (f32, f32),
+    /// The wrist, the knuckle and the fingertip as they are keyed, each with its radius.
+    probes: [(Vec3A, f32); 3],
+    forearm_radius: f32,
+    /// The directions out of the head and out of the trunk.
+    ways_out: [Vec3A; 2],
+    /// An offset, and a distance around it within which the hand is known to be clear. The second is the forearm's.
+    clear: [(Vec3A, f32); 2],
+}
+
+impl Limb {
+    /// `ways_out` are in the dancer's axes.
+    pub fn new(figure: &Figure, chest: Quat, side: Side, ways_out: [Vec3A; 2]) -> Self {
+        let to_chest = chest.conjugate();
+        let local = |point: Vec3A| to_chest * (point - figure.at[Spine]);
+        let [shoulder, elbow] = [LeftUpperArm, LeftLowerArm].map(|bone| local(figure.at[bone.on(side)]));
+        let ([wrist, knuckle, fingertip], hand) = (figure.hand(side).map(local), &figure.shape.hands[side as usize]);
+        let arm = Arm::new(elbow - shoulder, wrist - elbow, to_chest * figure.rotations[LeftUpperArm.on(side)]);
+        Self {
+            range: arm.range(),
+            arm,
+            shoulder,
+            probes: [(wrist, hand.palm_radius), (knuckle, hand.palm_radius), (fingertip, 0.0)],
+            forearm_radius: hand.forearm_radius,
+            ways_out: ways_out.map(|way| to_chest * way),
+            clear: Default::default(),
+        }
+    }
+
+    pub fn knuckle(&self) -> Vec3A {
+        self.probes[1].0
+    }
+
+    pub fn within_reach(&self, offset: Vec3A) -> Vec3A {
+        let wrist = self.arm.wrist + offset;
+        let distance = wrist.length().max(1e-6);
+        offset + wrist * (distance.clamp(self.range.0, self.range.1) / distance - 1.0)
+    }
+
+    pub fn push_hand_out(&mut self, mut offset: Vec3A, solids: &Solids, shape: &BodyShape) -> Vec3A {
+        if offset.distance_squared(self.clear[0].0) < self.clear[0].1.powi(2) {
+            return offset;
+        }
+        let (knuckle, mut clearance) = (self.knuckle(), f32::MAX);
+        let hand_radius =
+            self.probes.iter().map(|(point, radius)| point.distance(knuckle) + radius).fold(0.0, f32::max);
+        for solid in solids.iter(shape) {
+            let gap = solid.distance(knuckle + offset) - hand_radius;
+            if gap > 0.0 {
+                clearance = clearance.min(gap);
+                continue;
+            }
+            for (point, radius) in self.probes {
+                let gap = solid.distance(point + offset) - radius;
+                clearance = clearance.min(gap);
+                if gap < 0.0 {
+                    let way = self.way_out(&solid, offset);
+                    offset = self.within_reach(offset + way * solid.exit(point + offset, way, radius));
+                }
+            }
+        }
+        self.clear[0] = (offset, clearance.max(0.0));
+        offset
+    }
+
+    /// The more `freedom` an arm has to stay as keyed, the deeper it may brush through hair and clothes.
+    pub fn push_forearm_out(&mut self, mut offset: Vec3A, freedom: f32, solids: &Solids, shape: &BodyShape) -> Vec3A {
+        if offset.distance_squared(self.clear[1].0) < self.clear[1].1.powi(2) {
+            return offset;
+        }
+        let wrist = self.arm.wrist + offset;
+        let (middle, mut clearance) = (self.shoulder + self.arm.elbow_for(wrist).midpoint(wrist), f32::MAX);
+        let mut push = Vec3A::ZERO;
+        for solid in solids.iter(shape) {
+            let gap = solid.distance(middle) - self.forearm_radius * (0.5 - freedom);
+            clearance = clearance.min(gap);
+            if gap < 0.0 && -gap > push.length() {
+                push = self.way_out(&solid, offset) * -gap;
+            }
+        }
+        // The middle of the forearm moves about half as far as the wrist.
+        offset = self.within_reach(offset + 1.5 * push);
+        self.clear[1] = (offset, 0.7 * clearance.max(0.0));
+        offset
+    }
+
+    /// An arm at full stretch can only swing, so its way out is bent to the side.
+    fn way_out(&self, solid: &Solid, offset: Vec3A) -> Vec3A {
+        let way = self.ways_out[usize::from(!solid.is_head)];
+        let (outward, distance) = (self.arm.wrist + offset).normalize_and_length();
+        let stretch = super::ramp(0.9, 1.0, distance / self.range.1);
+        (way - outward * (stretch * way.dot(outward).max(0.0))).normalize_or(way)
+    }
+}

@@ -1,0 +1,32 @@
+//! Keeps a motion's contacts on a body of other proportions.
+//!
+//! Each frame of a clip is posed on the avatar and on its source, and the two are compared. The result is a plan of how
+//! far to move the wrists, the hips and the feet on each frame, smoothed over the frames around it. Playing only looks
+//! that up, and bends the limbs to suit.
+
+mod arm;
+mod arms;
+mod keep_out;
+mod legs;
+mod likeness;
+mod mixed;
+mod plan;
+mod smoothing;
+mod touch;
+
+pub(super) use arm::move_wrist;
+pub(super) use likeness::is_alike;
+pub(super) use mixed::keep_blend_out;
+pub use plan::Preparation;
+pub(super) use plan::{Correction, Plan, Plans};
+
+/// 0 at `from` and 1 at `to`, easing between them. Either may be the greater.
+pub(super) fn ramp(from: f32, to: f32, value: f32) -> f32 {
+    let share = ((value - from) / (to - from)).clamp(0.0, 1.0);
+    share * share * (3.0 - 2.0 * share)
+}
+
+/// Shrinks a value towards zero by `band`, and restores it by the time that it is three times that.
+fn without_noise(value: f32, band: f32) -> f32 {
+    value * ramp(band, 3.0 * band, value.abs())
+}
