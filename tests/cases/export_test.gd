@@ -13,6 +13,7 @@ func test_everything_that_a_saved_node_names_plays():
 	expect_log("have no target")
 	var scene = load("res://show.tscn").instantiate()
 	check(FileAccess.file_exists(scene.get_node("Spare").face_map))
+	check(FileAccess.file_exists(scene.get_node("Spare").source_model))
 	scene.get_node("Spare").free()
 	add_child(scene)
 	equal(await scene.load_finished, OK)

@@ -34,7 +34,9 @@ func test_a_walk_that_a_game_moves_up_ramps_and_stairs():
 	if not corpus():
 		return
 	var players = await real_pair("walk_cycle")
-	for degrees in [12, 25, 0]:
+	# On stairs, where it starts decides how near to an edge each foot lands.
+	for case in [[12, -1.5], [25, -1.5], [0, -1.5], [0, -1.56], [0, -1.62], [0, -1.68], [0, -1.74]]:
+		var degrees = case[0]
 		var ground = ramp(degrees) if degrees else stairs()
 		var walk = func():
 			for player in players:
@@ -42,12 +44,11 @@ func test_a_walk_that_a_game_moves_up_ramps_and_stairs():
 				player.get_parent().position.z += (
 					walk_speed(player) * get_process_delta_time() * float(player.is_playing())
 				)
-		players.map(func(player): player.get_parent().position.z = -1.5)
+		players.map(func(player): player.get_parent().position.z = case[1])
 		get_tree().process_frame.connect(walk, CONNECT_DEFERRED)
 		var gap = gap_to_plane.bind(ground.basis.y) if degrees else gap_to_stairs
 		var found = await survey(players, 0, 4, gap, 2e-3)
-		# On stairs a planted sole creeps over a step's edge faster than its height may change.
-		check_survey(found, "walk, %s" % ("%d°" % degrees if degrees else "stairs"), true, 0.01 if degrees else 0.04)
+		check_survey(found, "walk, %s" % ("%d°" % degrees if degrees else "stairs"))
 		get_tree().process_frame.disconnect(walk)
 		ground.free()
 

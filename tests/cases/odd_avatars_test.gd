@@ -189,6 +189,8 @@ func scale_armature(glb, factor):
 
 func hair_after_a_turn(glb):
 	var player = await player_of(glb)
+	# Only the bones are scaled, and the skin would decide the contacts.
+	player.keep_contacts = false
 	player.clock_mode = VmdPlayer.CLOCK_MANUAL
 	player.seek(20)
 	player.play()

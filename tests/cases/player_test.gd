@@ -117,6 +117,8 @@ func test_any_skeleton_by_names_or_bone_map():
 	)
 	mapped.bone_map = map
 	for player in [reference, named, mapped]:
+		# The copies have no skin to measure.
+		player.keep_contacts = false
 		player.seek(18.4)
 	near(joints(named), joints(reference), 2e-4)
 	near(joints(mapped), joints(reference), 2e-4)

@@ -1,7 +1,7 @@
 extends "res://tests/support/case.gd"
 ## Files that a release wrote must open whole in every later one.
 
-const FILES = ["0.1.tscn", "0.1-game.tscn", "0.2.tscn"]
+const FILES = ["0.1.tscn", "0.1-game.tscn", "0.2.tscn", "0.2-contacts.tscn"]
 
 
 ## This comes first, so that it is the first scene of the game.
@@ -60,6 +60,20 @@ func test_a_saved_avatar_dances_and_keeps_its_prop():
 		await frames(2)
 		near(joints(player), joints(fresh), 1e-4, file)
 		near(level.find_child("Prop").global_position, fresh.get_grip("RightHand").global_position, 1e-4, file)
+
+
+func test_a_saved_avatar_keeps_the_body_that_was_measured():
+	var avatar = load("res://tests/stored/0.2-body.scn").instantiate()
+	add_child(avatar)
+	var fresh = await new_player("avatar.vrm", avatar.get_node("Player").motion)
+	var bare = avatar.duplicate()
+	bare.get_node("Skeleton3D").remove_meta("odori_traits")
+	add_child(bare)
+	var players = [fresh, avatar.get_node("Player"), bare.get_node("Player")]
+	for player in players:
+		player.seek(0)
+	near(joints(players[1]), joints(fresh), 1e-4)
+	above(distance(joints(players[2]), joints(fresh)), 0.01, "its meshes were left out, so only the saved body can tell")
 
 
 func test_a_saved_toon_avatar_has_its_material_face_springs_and_constraint():

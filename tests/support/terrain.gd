@@ -87,12 +87,17 @@ func percentile(values, share):
 ## Each sole's points at heel, ankle and toe.
 func sole(player, side, length = 1.0):
 	var skeleton = player.get_skeleton()
-	var rest = func(bone): return skeleton.get_bone_global_rest(player.find_humanoid_bone(side + bone)).origin
-	var ball = rest.call("Foot").distance_to(rest.call("Toes") * Vector3(1, 0, 1) + Vector3.UP * rest.call("Foot").y)
+	var ankle = skeleton.get_bone_global_rest(player.find_humanoid_bone(side + "Foot")).origin
+	if not player.has_meta("tread"):
+		var tread = []
+		for mesh in meshes(player):
+			for surface in mesh.mesh.get_surface_count():
+				var vertices = Array(mesh.mesh.surface_get_arrays(surface)[Mesh.ARRAY_VERTEX])
+				tread += vertices.filter(func(at): return at.y < 0.015).map(func(at): return at.z - ankle.z)
+		player.set_meta("tread", [tread.min(), 0.0, tread.max()])
 	var turned = turn(player, side + "Foot")
-	return [-0.4, 0.0, 1.4].map(
-		func(share):
-			return joint(player, side + "Foot") + turned * Vector3(0, -rest.call("Foot").y, share * ball * length)
+	return player.get_meta("tread").map(
+		func(z): return joint(player, side + "Foot") + turned * Vector3(0, -ankle.y, z * length)
 	)
 
 
@@ -111,7 +116,7 @@ func survey(players, start, seconds, gap, stillness = 2e-4):
 					sole(players[1], side).map(func(at): return at.y - players[1].get_parent().position.y)
 				)
 				if own_gap < 0.01:
-					# A foot's ends are estimates, so within a few millimetres of an edge either step is right.
+					# A shoe's ends are rounded, so within a few millimetres of an edge either step is right.
 					var gaps = [0.93, 1.07].map(func(length): return gap.call(sole(players[0], side, length)))
 					if null not in gaps:
 						found.gaps.append(smallest(gaps.map(func(measured): return absf(measured - own_gap))))
@@ -127,13 +132,10 @@ func survey(players, start, seconds, gap, stillness = 2e-4):
 	}
 
 
-func check_survey(found, what, is_steady = true, widest_gap = 0.01):
+func check_survey(found, what, is_steady = true):
 	var figures = [what, found.gap * 1000, found.planted, found.extra * 100, found.queries]
 	note("%s: gap p99 %.1f mm over %d, extra movement %.2f cm, %.2f queries a tick" % figures)
-	check(
-		found.gap < widest_gap and found.planted > 20 and found.queries <= 4 and (found.extra < 0.03 or not is_steady),
-		what
-	)
+	check(found.gap < 0.01 and found.planted > 20 and found.queries <= 4 and (found.extra < 0.03 or not is_steady), what)
 
 
 func gap_to_plane(points, normal):

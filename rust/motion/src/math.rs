@@ -36,3 +36,9 @@ pub fn quarter_sin_cos(x: Vec4) -> (Vec4, Vec4) {
 pub fn tilt_onto(slope: Vec2) -> Quat {
     arc(Vec3A::Y, Vec3A::new(-slope.x, 1.0, -slope.y))
 }
+
+/// 0 at `from` and 1 at `to`, easing between them. Either may be the greater.
+pub fn ramp(from: f32, to: f32, value: f32) -> f32 {
+    let share = ((value - from) / (to - from)).clamp(0.0, 1.0);
+    share * share * (3.0 - 2.0 * share)
+}

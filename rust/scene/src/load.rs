@@ -222,7 +222,9 @@ fn key_of(address: &Address, kind: Kind) -> String {
 
 fn find(finder: &Finder, path: &str, kind: Kind, trust: Trust) -> Result<Asset, (FindError, Problem)> {
     finder.find(path, kind, trust).map_err(|error| {
-        let problem = Problem::error(without_secrets(path), error.cause());
+        let is_name_unknown = kind == Kind::SourceModel && matches!(error, FindError::Absent(_));
+        let cause = if is_name_unknown { SourceModel::not_found(error.cause()) } else { error.cause().into() };
+        let problem = Problem::error(without_secrets(path), cause);
         (error, problem)
     })
 }

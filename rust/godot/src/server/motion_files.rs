@@ -61,11 +61,18 @@ fn source_model(name: &str) -> (Option<Arc<SourceModel>>, Vec<Problem>) {
     if let Some(preset) = SourceModel::preset(name) {
         return (Some(preset.clone()), Vec::new());
     }
-    let (model, problems) = read(name, |bytes, path| match SourceModel::read(bytes, path) {
+    if name.is_empty() {
+        return (None, Vec::new());
+    }
+    let bytes = read_file(&GString::from(name)).map_err(|cause| Problem::error(name, SourceModel::not_found(&cause)));
+    match bytes.and_then(|bytes| SourceModel::read(bytes.as_slice(), name)) {
         Ok(model) => (Some(Arc::new(model)), Vec::new()),
-        Err(problem) => (None, vec![problem]),
-    });
-    (model.flatten(), problems)
+        Err(problem) => {
+            let problems = vec![problem];
+            problems::log(&problems);
+            (None, problems)
+        }
+    }
 }
 
 /// Reads and parses a file. An empty path gives `None`, and a file that cannot be read gives `None` and a problem.

@@ -76,6 +76,11 @@ impl SourceModel {
         PRESETS.iter().find(|preset| preset.0.eq_ignore_ascii_case(name.trim())).map(|preset| &preset.1)
     }
 
+    /// Adds the presets to the message about a file that was not found, since its name may be one of them misspelt.
+    pub fn not_found(cause: &str) -> String {
+        format!("{cause}. A source model is a PMX or PMD file, {} or {}", PRESETS[0].0, PRESETS[1].0)
+    }
+
     /// Measures a PMX or PMD model.
     pub fn read(bytes: &[u8], path: &str) -> Result<Self, Problem> {
         let model = mmd_model::read(bytes).map_err(|cause| Problem::error(path, cause))?;

@@ -8,12 +8,12 @@ use std::sync::Arc;
 use glam::{Affine3A, Quat, Vec3A};
 
 use super::Retargeter;
-use super::contacts::{Plan, ramp};
+use super::contacts::Plan;
 use super::pair::Pair;
 use crate::avatar::{BodyShape, Rig};
 use crate::clip::{CameraPose, Clip, RestPose, frame_at};
 use crate::humanoid::HumanBone::Head;
-use crate::math::arc;
+use crate::math::{arc, ramp};
 
 /// The head's share of the picture's height in a full shot and in a close-up.
 const HEAD_SHARES: (f32, f32) = (0.2, 0.45);

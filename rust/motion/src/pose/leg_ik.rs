@@ -9,6 +9,8 @@ use glam::{Quat, Vec3A};
 
 use crate::math::{angle, arc};
 
+/// The cosine of a 10° bend. A knee pops as it straightens any further.
+pub const SAFE_STRAIGHTNESS: f32 = 0.985;
 const MIN_BEND: f32 = 0.5f32.to_radians();
 const MAX_BEND_PER_ROUND: f32 = 2.0;
 

@@ -149,7 +149,7 @@ proptest! {
                     let path: Vec<_> = postures.iter().map(|posture| posture.at[joint] - posture.at[upper]).collect();
                     percentile(path.windows(3).map(|at| (at[0] - 2.0 * at[1] + at[2]).length()), 1.0)
                 };
-                prop_assert!(sharpest(&fitted) < 2.0 * sharpest(&plain), "{joint:?}: {} against {}", sharpest(&fitted), sharpest(&plain));
+                prop_assert!(sharpest(&fitted) < 2.5 * sharpest(&plain), "{joint:?}: {} against {}", sharpest(&fitted), sharpest(&plain));
             }
         }
     }

@@ -74,3 +74,38 @@ fn a_teleport_lands_on_the_new_ground_at_once_and_no_ground_changes_nothing() {
     world.frame(FRAME);
     assert_near(lifts(&world, dancers), [0.4; 3]);
 }
+
+/// How far the left ankle moves in the world while it is down, when a game carries a walk along at this speed.
+fn creep(speed: f32, keep_contacts: bool) -> f32 {
+    // The foot is down for the first 20 frames of 40, and goes back by 5 units meanwhile, which is 0.505 m/s.
+    let steps = [(0, [0.0, 0.0, 2.5]), (20, [0.0, 0.0, -2.5]), (30, [0.0, 2.0, 0.0]), (40, [0.0, 0.0, 2.5])];
+    let keys = steps.map(|(frame, offset)| translation_key("左足ＩＫ", frame, offset));
+    let mut world = World::default();
+    let id = world
+        .add_playing(&motion_of(1, clip(keys.into_iter().chain([translation_key("センター", 0, [0.0, -0.5, 0.0])]))));
+    world.edit(id, |dancer| {
+        dancer.settings.ground =
+            Some(GroundSettings { reach: Reach::default(), collision_mask: 1, has_overlay: false });
+        dancer.settings.pose.keep_contacts = keep_contacts;
+        dancer.playback.set_loop(true);
+    });
+    let mut places = Vec::new();
+    for frame in 0..200 {
+        world.engine.avatar(id).transform.translation.z += speed * FRAME as f32;
+        world.frame(FRAME);
+        if (163..198).contains(&frame) {
+            places
+                .push(world.posture(id).at[LeftFoot] + glam::Vec3::from(world.engine.avatar(id).transform.translation));
+        }
+    }
+    places.iter().map(|place| place.distance(places[0])).fold(0.0, f32::max)
+}
+
+#[test]
+fn a_planted_foot_is_held_in_the_world_unless_the_dancer_is_not_walking() {
+    for speed in [0.4, 0.62] {
+        let (held, free) = (creep(speed, true), creep(speed, false));
+        assert!(held < 0.002 && free > 0.05, "at {speed} m/s: {held} against {free}");
+    }
+    assert!((creep(-0.5, true) - creep(-0.5, false)).abs() < 1e-3, "a moonwalk slides");
+}

@@ -28,11 +28,13 @@ pub fn bake(
 ) -> Gd<Animation> {
     let step_count = (length * keys_per_second).ceil().clamp(1.0, MAX_KEYS).max(1.0);
     let time_of = |step: usize| length * step as f64 / step_count;
+    // An AnimationPlayer multiplies position keys by this, which godot-vrm sets to the height of the hips.
+    let motion_scale = avatar.skeleton.get_motion_scale();
     evaluator.pose_at(0.0);
-    let mut tracks: Vec<_> = values(&evaluator).map(|(channel, _)| (channel, Vec::new())).collect();
+    let mut tracks: Vec<_> = values(&evaluator, motion_scale).map(|(channel, _)| (channel, Vec::new())).collect();
     for step in 0..=step_count as usize {
         evaluator.pose_at(time_of(step));
-        for ((_, keys), (_, value)) in tracks.iter_mut().zip(values(&evaluator)) {
+        for ((_, keys), (_, value)) in tracks.iter_mut().zip(values(&evaluator, motion_scale)) {
             keys.push(value);
         }
     }
@@ -55,9 +57,10 @@ pub fn bake(
 }
 
 /// The value of each channel in the evaluator's current pose. The channels and their order are the same at any time.
-fn values(evaluator: &Evaluator) -> impl Iterator<Item = (Channel, Variant)> {
+fn values(evaluator: &Evaluator, motion_scale: f32) -> impl Iterator<Item = (Channel, Variant)> {
     let (pose, bones) = (evaluator.pose(), 0..evaluator.pose().bone_count());
-    let position = |bone| Some((Channel::Position(bone), pose.translation(bone)?.engine().to_variant()));
+    let position =
+        move |bone| Some((Channel::Position(bone), (pose.translation(bone)? / motion_scale).engine().to_variant()));
     let rotation = |bone| Some((Channel::Rotation(bone), pose.rotation(bone)?.engine().to_variant()));
     let shapes = evaluator.face.shapes().map(|(shape, weight)| (Channel::Shape(shape), weight.to_variant()));
     bones.clone().filter_map(position).chain(bones.filter_map(rotation)).chain(shapes)

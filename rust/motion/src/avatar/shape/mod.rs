@@ -15,6 +15,8 @@ use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side};
 
 pub const TRUNK: [HumanBone; 4] = [Hips, Spine, Chest, UpperChest];
+/// In leg lengths. A part that reaches further from its joint has a skin that does not go with its bones.
+const MAX_EXTENT: f32 = 5.0;
 /// How far under and over the avatar's origin its soles must be, in leg lengths, to be moved onto the floor. Any nearer
 /// and they stand where their maker put them; any further and they are not soles.
 const SUNKEN: Range<f32> = -0.16..-0.02;
@@ -62,7 +64,9 @@ impl BodyShape {
                 (measured.iter().find(|hull| hull.bone == joint.index)?, to_dancer(skeleton, rig, joint.index));
             let points = hull.points.iter().map(|&point| to_dancer.transform_point3a(point.into()) - joint.position);
             let points: Vec<_> = points.filter(|point| point.length() < 1e6).collect();
-            Hull::around(&points).map(Box::new)
+            let is_likely =
+                |hull: &Hull| hull.radius > 0.0 && hull.radius + hull.center().length() < MAX_EXTENT * rig.leg_length();
+            Hull::around(&points).filter(is_likely).map(Box::new)
         });
         join_trunk(rig, &mut hulls);
         let has_trunk = TRUNK.iter().any(|&bone| hulls[bone].is_some());

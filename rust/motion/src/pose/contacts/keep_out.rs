@@ -6,6 +6,7 @@ use super::arm::Arm;
 use crate::avatar::{BodyShape, Hull};
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::Side;
+use crate::math::ramp;
 use crate::pose::figure::Figure;
 
 const SOLIDS: [HumanBone; 5] = [Head, UpperChest, Chest, Spine, Hips];
@@ -144,7 +145,7 @@ impl Limb {
     fn way_out(&self, solid: &Solid, offset: Vec3A) -> Vec3A {
         let way = self.ways_out[usize::from(!solid.is_head)];
         let (outward, distance) = (self.arm.wrist + offset).normalize_and_length();
-        let stretch = super::ramp(0.9, 1.0, distance / self.range.1);
+        let stretch = ramp(0.9, 1.0, distance / self.range.1);
         (way - outward * (stretch * way.dot(outward).max(0.0))).normalize_or(way)
     }
 }

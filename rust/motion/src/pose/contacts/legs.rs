@@ -5,12 +5,13 @@
 use glam::{Quat, Vec3A};
 
 use super::smoothing::smooth_paths;
-use super::{ramp, without_noise};
+use super::without_noise;
 use crate::humanoid::HumanBone::*;
 use crate::humanoid::Side;
-use crate::math::arc;
+use crate::math::{arc, ramp};
 use crate::pose::FootIkMode;
 use crate::pose::figure::Figure;
+use crate::pose::leg_ik::SAFE_STRAIGHTNESS;
 use crate::pose::pair::Pair;
 use crate::pose::profile::RetargetProfile;
 use crate::pose::sample::{LegFit, LegGoal};
@@ -25,9 +26,9 @@ const SOLE_NOISE: f32 = 0.003;
 const TURN_NOISE: f32 = 0.01;
 /// How far a body that rests on the floor may be above it, to land softly.
 const HOVER: f32 = 0.01;
+/// The hips do not come down for a leg that is short by only this.
+const UNSEEN_METRES: f32 = 0.002;
 const MAX_DROP: f32 = 0.3;
-/// The cosine of 10°. A knee pops as it straightens any further.
-const SAFE_STRAIGHTNESS: f32 = 0.985;
 const FLOOR_ROUNDS: usize = 8;
 const SMOOTHING_ROUNDS: usize = 20;
 
@@ -72,6 +73,10 @@ pub fn measure(pair: &mut Pair) -> Need {
         headroom = headroom.min(if slack < 0.0 { foot.is_down * slack } else { slack });
     }
 
+    // These modes ask for the legs just as they are keyed.
+    if matches!(pair.retargeter().options().foot_ik, FootIkMode::Off | FootIkMode::FootOnly) {
+        keyed = [None; 2];
+    }
     fit.body = carried_by(keyed).min(headroom);
     let mut bounds = if keyed.iter().any(Option::is_some) { (fit.body, fit.body) } else { (f32::MIN, headroom) };
     if fit != LegFit::default() {
@@ -83,9 +88,6 @@ pub fn measure(pair: &mut Pair) -> Need {
         fit.turns[side as usize] = axis * without_noise(angle, TURN_NOISE);
     }
 
-    if matches!(pair.retargeter().options().foot_ik, FootIkMode::Off | FootIkMode::FootOnly) {
-        keyed = [None; 2];
-    }
     // A body that sits or lies is carried by that, and no longer by its feet.
     let standing = ramp(0.0, 0.1 * pair.avatar.leg, clearance);
     Need { fit, bounds, keyed: keyed.map(|foot| foot.map(|(rise, planted)| (rise, planted * standing))) }
@@ -151,9 +153,9 @@ fn aim(figure: &Figure, profile: &RetargetProfile, goal: Option<LegGoal>, side: 
 fn slack(pair: &Pair, side: Side, target: Vec3A, source_target: Vec3A) -> f32 {
     let (source, avatar) = (&pair.source, &pair.avatar);
     let [hip, ankle] = [LeftUpperLeg, LeftFoot].map(|bone| bone.on(side));
-    // A source that falls short of its own target is on tiptoe, and the avatar may be too.
+    // A source that falls short of its own target is on tiptoe, and the avatar may be too, by a little more.
     let shortfall = source.at[ankle] - source_target;
-    let allowed = shortfall * (avatar.leg / source.leg) * ramp(0.005, 0.02, shortfall.length() / source.leg);
+    let allowed = shortfall * (avatar.leg / source.leg) * 1.5 * ramp(0.004, 0.0055, shortfall.length() / source.leg);
     let straightness = pair.source_profile.sides[side as usize].leg.straightness(source.at[ankle] - source.at[hip]);
     let span = avatar.at[hip] - (target + allowed);
     let slack_at = |straightness: f32| {
@@ -163,7 +165,7 @@ fn slack(pair: &Pair, side: Side, target: Vec3A, source_target: Vec3A) -> f32 {
     // A leg may be as straight as the source's. Once the hips must come down anyway, it keeps a safe bend.
     let (least, safe) = (slack_at(straightness.max(SAFE_STRAIGHTNESS)), slack_at(SAFE_STRAIGHTNESS));
     let slack = least + (safe - least) * ramp(0.0, -0.01 * avatar.leg, least);
-    without_noise(slack, 1e-4 * avatar.leg).max(-MAX_DROP * avatar.leg)
+    without_noise(slack, UNSEEN_METRES).max(-MAX_DROP * avatar.leg)
 }
 
 /// The body's rise when it stands on legs without IK. It follows the foot that needs the least, since the other leg can

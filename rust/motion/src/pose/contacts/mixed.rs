@@ -3,9 +3,10 @@
 use glam::Vec3A;
 
 use super::keep_out::{Limb, Solids};
-use super::{move_wrist, ramp, touch};
+use super::{move_wrist, touch};
 use crate::humanoid::HumanBone::*;
 use crate::humanoid::Side;
+use crate::math::ramp;
 use crate::pose::Layer;
 use crate::pose::body::RigPose;
 use crate::pose::figure::{Figure, Part};

@@ -20,11 +20,7 @@ pub(super) use mixed::keep_blend_out;
 pub use plan::Preparation;
 pub(super) use plan::{Correction, Plan, Plans};
 
-/// 0 at `from` and 1 at `to`, easing between them. Either may be the greater.
-pub(super) fn ramp(from: f32, to: f32, value: f32) -> f32 {
-    let share = ((value - from) / (to - from)).clamp(0.0, 1.0);
-    share * share * (3.0 - 2.0 * share)
-}
+use crate::math::ramp;
 
 /// Shrinks a value towards zero by `band`, and restores it by the time that it is three times that.
 fn without_noise(value: f32, band: f32) -> f32 {

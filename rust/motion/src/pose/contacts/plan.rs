@@ -9,9 +9,10 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 use glam::Vec3A;
 
 use super::arms::{self, ArmsFrame};
-use super::{legs, ramp};
+use super::legs;
 use crate::clip::Clip;
 use crate::humanoid::HumanBone::{Head, Hips, LeftFoot, LeftHand, RightFoot, RightHand};
+use crate::math::ramp;
 use crate::pose::Retargeter;
 use crate::pose::pair::Pair;
 use crate::pose::sample::LegFit;

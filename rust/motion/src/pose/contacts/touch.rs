@@ -5,9 +5,9 @@
 use glam::Vec3A;
 
 use super::legs::{above_ground, touching};
-use super::ramp;
 use crate::humanoid::HumanBone::*;
 use crate::humanoid::Side;
+use crate::math::ramp;
 use crate::pose::figure::{Figure, Part};
 
 /// A hand touches the body up to the first distance, and is clear of it from the second.

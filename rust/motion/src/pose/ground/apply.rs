@@ -1,12 +1,13 @@
 //! The ground pass: adds the terrain to a finished pose.
 
-use glam::{Quat, Vec2, Vec3A};
+use glam::{Quat, Vec2, Vec3A, Vec3Swizzles};
 
 use crate::humanoid::HumanBone::*;
 use crate::humanoid::Side;
 use crate::math::tilt_onto;
 use crate::pose::body::RigPose;
 use crate::pose::ground::Lift;
+use crate::pose::leg_ik::SAFE_STRAIGHTNESS;
 use crate::pose::profile::RetargetProfile;
 use crate::pose::sample::{leg_of, move_ankle};
 
@@ -29,10 +30,11 @@ pub fn sole_heights(profile: &RetargetProfile, posed: &RigPose) -> [f32; 2] {
 
 /// Raises the body and the feet, and tilts the soles.
 pub fn apply(lift: &Lift, profile: &RetargetProfile, posed: &mut RigPose) {
-    posed.waist.y += lift.body;
+    let body = Side::BOTH.into_iter().map(|side| highest_body(lift, profile, posed, side)).fold(lift.body, f32::min);
+    posed.waist.y += body;
     for side in Side::BOTH {
-        let (rise, slope) = (lift.feet[side as usize] - lift.body, lift.slopes[side as usize]);
-        move_ankle(profile, posed, side, Vec3A::Y * rise);
+        let (shift, slope) = (lift.shifts[side as usize], lift.slopes[side as usize]);
+        move_ankle(profile, posed, side, Vec3A::new(shift.x, lift.feet[side as usize] - body, shift.y));
         if slope != Vec2::ZERO {
             let tilt = tilt_onto(slope);
             for bone in [LeftFoot.on(side), LeftToes.on(side)] {
@@ -40,4 +42,16 @@ pub fn apply(lift: &Lift, profile: &RetargetProfile, posed: &mut RigPose) {
             }
         }
     }
+}
+
+/// The highest that the body may be lifted for a foot that is held back to stay in reach.
+fn highest_body(lift: &Lift, profile: &RetargetProfile, posed: &RigPose, side: Side) -> f32 {
+    let shift = lift.shifts[side as usize];
+    if shift == Vec2::ZERO {
+        return f32::MAX;
+    }
+    let (span, leg) = (leg_of(profile, posed, side).0, &profile.sides[side as usize].leg);
+    let length = span.length().max(leg.length(SAFE_STRAIGHTNESS));
+    let depth = (length * length - (span.xz() + shift).length_squared()).max(0.0).sqrt();
+    lift.feet[side as usize] + (depth - span.y.abs()).max(-shift.length())
 }

@@ -3,11 +3,12 @@
 //! The clip is known in advance, so the ground is probed under each of its frames, a little before and after the
 //! present, and the lift is a function of those probes alone. That needs no easing, and so is the same at any frame
 //! rate and after any seek. While the dancer and the ground move relative to each other the probes go stale, so the
-//! feet follow what is under them at each tick.
+//! feet follow what is under them at each tick, and a planted one is held in place.
 //!
 //! Everything here is in the dancer's space.
 
 mod apply;
+mod hold;
 mod lookahead;
 mod moving;
 mod probe;
@@ -40,6 +41,8 @@ pub struct Lift {
     pub feet: [f32; 2],
     /// The rise per metre along X and Z that each sole takes on.
     pub slopes: [Vec2; 2],
+    /// How far along X and Z each foot is held back.
+    pub shifts: [Vec2; 2],
 }
 
 impl Lift {
@@ -49,6 +52,7 @@ impl Lift {
         for (foot, share) in feet.into_iter().enumerate() {
             self.feet[foot] += other.feet[foot] * share;
             self.slopes[foot] += other.slopes[foot] * share;
+            self.shifts[foot] += other.shifts[foot] * share;
         }
     }
 
@@ -58,6 +62,7 @@ impl Lift {
             body: between(self.body, other.body),
             feet: [0, 1].map(|foot| between(self.feet[foot], other.feet[foot])),
             slopes: [0, 1].map(|foot| self.slopes[foot] + (other.slopes[foot] - self.slopes[foot]) * share),
+            shifts: [0, 1].map(|foot| self.shifts[foot].lerp(other.shifts[foot], share)),
         }
     }
 
@@ -67,6 +72,7 @@ impl Lift {
         for foot in 0..2 {
             step(&mut self.feet[foot], target.feet[foot]);
             self.slopes[foot] = self.slopes[foot].move_towards(target.slopes[foot], 8.0 * most);
+            self.shifts[foot] = self.shifts[foot].move_towards(target.shifts[foot], 0.3 * most);
         }
     }
 }
@@ -79,6 +85,7 @@ pub struct Ground {
     anchor: Option<(i64, Affine3A)>,
     shown: Lift,
     length: f64,
+    holds_feet: bool,
     /// The next lift is taken at once, without easing.
     snaps: bool,
     /// The next probe starts afresh. Colliders that were added in this frame may not have been found yet.
@@ -97,6 +104,7 @@ impl Ground {
             anchor: None,
             shown: lift,
             length,
+            holds_feet: retargeter.options().keep_contacts,
             snaps: true,
             is_stale: true,
             ticks: 0,
@@ -113,6 +121,7 @@ impl Ground {
         if std::mem::take(&mut self.is_stale) {
             self.cache.clear();
             (self.moving, self.anchor, self.snaps) = (None, None, true);
+            self.prober.shifts = Default::default();
             terrain.refresh();
         }
         let frame = frame_at(time);
@@ -127,7 +136,7 @@ impl Ground {
                 || (self.ticks.is_multiple_of(2) && !self.prober.still_holds(footing, self.ticks / 2 % 2, terrain))
         });
         if let Some(footing) = moved {
-            (self.moving, self.anchor) = (Some(MovingGround::new(footing, time)), None);
+            (self.moving, self.anchor) = (Some(MovingGround::new(footing, time, self.holds_feet)), None);
         }
 
         if let Some(moving) = &mut self.moving {
@@ -136,7 +145,7 @@ impl Ground {
                 return;
             }
             self.cache.clear();
-            self.moving = None;
+            (self.moving, self.prober.shifts) = (None, Default::default());
         }
         // A horizon of more than 16 frames means that the clip is being scrubbed and not played.
         let margin = (horizon * FRAMES_PER_SECOND).ceil().clamp(1.0, 16.0) as i64;
@@ -164,7 +173,7 @@ impl Ground {
             }
         }
         let transform_of = |body| terrain.transform_of(body);
-        let target = match &self.moving {
+        let target = match &mut self.moving {
             Some(moving) => Some(moving.lift(time, &mut self.prober, &self.cache, transform_of)),
             None => self.cache.lift(frame_at(time)),
         };

@@ -1,7 +1,8 @@
 //! Tracks the ground under the feet tick by tick, while the dancer and the ground move relative to each other.
 
-use glam::{Affine3A, Vec3A};
+use glam::{Affine3A, Quat, Vec3A, Vec3Swizzles};
 
+use super::hold::{Hold, Step, is_planted};
 use super::probe::{Footing, Prober};
 use super::probe_cache::ProbeCache;
 use super::{Lift, Terrain};
@@ -21,11 +22,14 @@ pub struct MovingGround {
     travel: (Vec3A, f32),
     time: f64,
     calm_ticks: u32,
+    /// `None` if feet are not held. With them is the time that they were last updated for.
+    holds: Option<([Hold; 2], f64)>,
 }
 
 impl MovingGround {
-    pub fn new(footing: Footing, time: f64) -> Self {
-        Self { footing, bodies: [None; 2], needs: [None; 2], travel: (Vec3A::ZERO, 0.0), time, calm_ticks: 0 }
+    pub fn new(footing: Footing, time: f64, holds_feet: bool) -> Self {
+        let holds = holds_feet.then(|| (Default::default(), time));
+        Self { footing, bodies: [None; 2], needs: [None; 2], travel: (Vec3A::ZERO, 0.0), time, calm_ticks: 0, holds }
     }
 
     pub fn is_calm(&self) -> bool {
@@ -52,25 +56,50 @@ impl MovingGround {
         self.needs[side] = None;
         if seconds.abs() > 1e-3 && length > 0.0 {
             let (later, drift) = ((time + foresight).rem_euclid(length), travelled * (foresight as f32 / seconds));
-            self.needs[side] = prober.need_at(later, &self.footing.feet[side], side, drift, terrain);
+            let foot = prober.feet_at(later)[side];
+            let is_held = self.holds.is_some_and(|(holds, _)| holds[side].grip > 0.5);
+            if !(is_held && is_planted(prober.soles_of(foot, side), prober.leg)) {
+                self.needs[side] = prober.need_at(foot, &self.footing.feet[side], side, drift, terrain);
+            }
         }
     }
 
     /// The lift at a time between ticks, when each contact moves with the physics body that it is on.
     pub fn lift(
-        &self,
+        &mut self,
         time: f64,
         prober: &mut Prober,
         cache: &ProbeCache,
         transform_of: impl Fn(i64) -> Option<Affine3A>,
     ) -> Lift {
-        let mut footing = self.carried(transform_of);
-        prober.refit(&mut footing, time);
+        let (mut footing, feet) = (self.carried(&transform_of), prober.feet_at(time));
+        self.hold(time, feet, prober, transform_of);
+        prober.refit(&mut footing, feet);
         let mut lift = cache.lift_of(&footing);
+        lift.shifts = prober.shifts.map(Vec3Swizzles::xz);
         for (foot, need) in lift.feet.iter_mut().zip(self.needs) {
             *foot = need.map_or(*foot, |need| foot.max(need));
         }
         lift
+    }
+
+    fn hold(
+        &mut self,
+        time: f64,
+        feet: [(Vec3A, Quat); 2],
+        prober: &mut Prober,
+        transform_of: impl Fn(i64) -> Option<Affine3A>,
+    ) {
+        let Some((holds, last_time)) = &mut self.holds else { return };
+        // A clip that has looped goes on from about where it was.
+        let seconds = Some((time - std::mem::replace(last_time, time)) as f32).filter(|seconds| seconds.abs() < 0.25);
+        let ground_velocity = if self.travel.1.abs() > 1e-3 { self.travel.0 / self.travel.1 } else { Vec3A::ZERO };
+        for (side, hold) in holds.iter_mut().enumerate() {
+            let ground = self.footing.feet[side].contact.and_then(|hit| Some((hit.body, transform_of(hit.body)?)));
+            let soles = prober.soles_of(feet[side], side);
+            hold.update(&Step { soles, ground, ground_velocity, seconds: seconds.unwrap_or(0.0) }, prober.leg);
+            prober.shifts[side] = hold.shift;
+        }
     }
 
     fn carried(&self, transform_of: impl Fn(i64) -> Option<Affine3A>) -> Footing {

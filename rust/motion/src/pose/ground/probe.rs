@@ -1,6 +1,6 @@
 //! Finds what is under a dancer's feet at one time.
 
-use glam::{Affine3A, Vec2, Vec3A};
+use glam::{Affine3A, Quat, Vec2, Vec3A};
 
 use super::lookahead::Lookahead;
 use super::{Hit, Terrain};
@@ -95,7 +95,9 @@ pub struct Prober {
     lookahead: Lookahead,
     /// From each ankle to the heel and the toe.
     soles: [[Vec3A; 2]; 2],
-    leg: f32,
+    /// How far each foot is held from where the clip has it.
+    pub shifts: [Vec3A; 2],
+    pub leg: f32,
     reach: Reach,
 }
 
@@ -109,7 +111,21 @@ impl Prober {
                 estimated_sole(retargeter.rig(), side)
             }
         });
-        Self { lookahead, soles, leg: retargeter.rig().leg_length(), reach }
+        Self { lookahead, soles, shifts: Default::default(), leg: retargeter.rig().leg_length(), reach }
+    }
+
+    /// Each of the clip's ankles at a time, with its foot's rotation.
+    pub fn feet_at(&mut self, time: f64) -> [(Vec3A, Quat); 2] {
+        self.lookahead.stance_at(time).1
+    }
+
+    /// The heel and the toe of a foot.
+    pub fn soles_of(&self, (ankle, rotation): (Vec3A, Quat), side: usize) -> [Vec3A; 2] {
+        self.soles[side].map(|sole| ankle + rotation * sole)
+    }
+
+    fn shifted(&self, feet: [(Vec3A, Quat); 2]) -> [(Vec3A, Quat); 2] {
+        [0, 1].map(|side| (feet[side].0 + self.shifts[side], feet[side].1))
     }
 
     /// Finds the ground under both feet at a time. `near` is a probe of a time close by, whose result is reused for a
@@ -122,6 +138,7 @@ impl Prober {
         terrain: &mut impl Terrain,
     ) -> Footing {
         let (hips, feet) = self.lookahead.stance_at(time);
+        let feet = self.shifted(feet);
         let level = near.map_or_else(
             || self.level_at(feet[0].0.midpoint(feet[1].0), terrain),
             |near| 0.5 * (near.feet[0].height + near.feet[1].height),
@@ -165,17 +182,17 @@ impl Prober {
         footing
     }
 
-    /// The lift that a foot will need at a later time, by which the ground will have moved by `drift`.
+    /// The lift that a foot will need where it is going, by when the ground will have moved by `drift`.
     /// `None` for a foot that will be where it is now.
     pub fn need_at(
-        &mut self,
-        time: f64,
+        &self,
+        (ankle, rotation): (Vec3A, Quat),
         now: &Foothold,
         side: usize,
         drift: Vec3A,
         terrain: &mut impl Terrain,
     ) -> Option<f32> {
-        let (ankle, rotation) = self.lookahead.stance_at(time).1[side];
+        let ankle = ankle + self.shifts[side];
         let way = (ankle - drift - now.ankle).with_y(0.0);
         let soles = self.soles[side].map(|sole| ankle - drift + rotation * sole);
         let leading = soles[usize::from((soles[1] - soles[0]).dot(way) > 0.0)];
@@ -212,9 +229,9 @@ impl Prober {
         Foothold { heel_cast, ..Foothold::on(hits, ankle, soles) }
     }
 
-    /// Fits the feet, as they are at a time, to the surfaces that a recent probe found.
-    pub fn refit(&mut self, footing: &mut Footing, time: f64) {
-        let feet = self.lookahead.stance_at(time).1.into_iter().zip(self.soles);
+    /// Fits the clip's feet to the surfaces that a recent probe found.
+    pub fn refit(&self, footing: &mut Footing, feet: [(Vec3A, Quat); 2]) {
+        let feet = self.shifted(feet).into_iter().zip(self.soles);
         for (foot, ((ankle, rotation), soles)) in
             footing.feet.iter_mut().zip(feet).filter(|(foot, _)| foot.contact.is_some())
         {

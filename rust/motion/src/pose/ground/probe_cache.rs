@@ -78,7 +78,7 @@ impl ProbeCache {
         let feet =
             [0, 1].map(|side| self.wanted(footing, side).max(footing.feet[side].height - footing.feet[side].clearance));
         let slopes = footing.feet.map(|foot| foot.slope * (1.0 - foot.clearance / (0.15 * self.leg)).max(0.0));
-        Lift { body: body(feet, footing.seat), feet, slopes }
+        Lift { body: body(feet, footing.seat), feet, slopes, ..Lift::default() }
     }
 
     /// The ground height that a foot follows. A kicking foot takes the standing foot's, whatever it passes over.
@@ -117,7 +117,7 @@ impl ProbeCache {
         let now = window[WINDOW as usize];
         let seated = mean(&|footing| footing.seat.1);
         let seat = (mean(&|footing| footing.seat.0 * footing.seat.1) / seated.max(1e-6), seated);
-        Lift { body: body(feet, seat), feet, slopes: self.lift_of(now).slopes }
+        Lift { body: body(feet, seat), feet, slopes: self.lift_of(now).slopes, ..Lift::default() }
     }
 }
 
