@@ -89,7 +89,7 @@ impl Subjects {
     fn fit_view(&self, view: &View) -> (Vec3A, f32, Quat) {
         let (source, avatar, body_ratio) = (&self.source, &self.avatar, self.body_ratio());
         let (on_screen, picture_height) = view.project(source.eyes);
-        // A shot of the feet or of the hands has no face to keep.
+        // A shot of the feet or of the hands has no head to size it by.
         let has_face = ramp(1.0, 0.55, on_screen.y.abs()) * ramp(1.6, 1.0, on_screen.x.abs());
 
         let closeness = ramp(HEAD_SHARES.0, HEAD_SHARES.1, source.head_height / picture_height);
@@ -104,7 +104,7 @@ impl Subjects {
         let moving = avatar.eyes - source.eyes * scale - resting;
         let slack = (2.0 * MAX_STRAY * picture_height * scale).powi(2);
         let followed = moving * (moving.length_squared() / (moving.length_squared() + slack));
-        let position = view.position * scale + (resting + followed) * has_face;
+        let position = view.position * scale + resting * has_face + followed;
 
         // Backing away from a large head must not take a low camera under the floor.
         let raised = position.with_y(position.y.max((view.position.y * body_ratio).min(0.1 * avatar.resting_eyes.y)));

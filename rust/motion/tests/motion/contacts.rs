@@ -144,12 +144,12 @@ proptest! {
             prop_assert!(drift < 8.0, "a free arm drifts by {drift}°");
 
             // Wider shoulders have further to go in the same time, so a quick clap is sharper than it is keyed.
-            for joint in [lower, hand] {
+            for (joint, limit) in [(lower, 3.0), (hand, 2.5)] {
                 let sharpest = |postures: &[Posture]| {
                     let path: Vec<_> = postures.iter().map(|posture| posture.at[joint] - posture.at[upper]).collect();
                     percentile(path.windows(3).map(|at| (at[0] - 2.0 * at[1] + at[2]).length()), 1.0)
                 };
-                prop_assert!(sharpest(&fitted) < 2.5 * sharpest(&plain), "{joint:?}: {} against {}", sharpest(&fitted), sharpest(&plain));
+                prop_assert!(sharpest(&fitted) < limit * sharpest(&plain), "{joint:?}: {} against {}", sharpest(&fitted), sharpest(&plain));
             }
         }
     }

@@ -33,7 +33,7 @@ fn fitted(body: &SkinnedAvatar, shot: CameraPose, placement: Affine3A) -> Camera
 }
 
 /// The 90th percentile of how far the eyes are from the stock model's height on screen, in picture heights: with a
-/// fitted camera, and with one that is scaled by the legs. Only frames that show the stock model's eyes count.
+/// fitted camera, and with one that is scaled by the legs.
 fn eye_errors(body: &SkinnedAvatar, dance: &[u8], camera: &[u8]) -> [f32; 2] {
     let ((mut world, id), mut stock, camera) = (dancer(body, dance), stock::perform(dance), clip_of(camera));
     let mut errors = [Vec::new(), Vec::new()];
@@ -45,7 +45,7 @@ fn eye_errors(body: &SkinnedAvatar, dance: &[u8], camera: &[u8]) -> [f32; 2] {
         let wanted = height_on_screen(&shot, stock.bone("左目").0.midpoint(stock.bone("右目").0));
         let scaled = camera_at(&camera, time, body.leg / (9.42 * 0.08)).unwrap();
         let shots = [world.runtime.subjects(id).unwrap().fit(shot, Affine3A::IDENTITY), scaled];
-        for (errors, shot) in errors.iter_mut().zip(shots).filter(|_| wanted.abs() < 0.5) {
+        for (errors, shot) in errors.iter_mut().zip(shots) {
             errors.push((height_on_screen(&shot, at[LeftEye].midpoint(at[RightEye])) - wanted).abs());
         }
     }

@@ -44,10 +44,12 @@ impl ArmsFrame {
             let shared = shared + chest * Vec3A::Z * shared.dot(up).max(0.0);
             own.map(|way| way.lerp(shared, together.weight).normalize_or(way))
         });
-        let limbs = Side::BOTH.map(|side| Limb::new(avatar, chest, side, ways_out.map(|ways| ways[side as usize])));
-        together.vector = limbs[1].knuckle() - limbs[0].knuckle() - together.vector;
         let on_body = Side::BOTH.map(|side| in_chest(touch::hand_to_body(source, avatar, side)));
         let freedoms = Side::BOTH.map(|side| touch::freedom(source, side) * (1.0 - on_body[side as usize].weight));
+        let limbs = Side::BOTH.map(|side| {
+            Limb::new(avatar, chest, side, ways_out.map(|ways| ways[side as usize]), freedoms[side as usize])
+        });
+        together.vector = limbs[1].knuckle() - limbs[0].knuckle() - together.vector;
         Self {
             solids: Solids::new(avatar, chest),
             limbs,
@@ -70,7 +72,7 @@ impl ArmsFrame {
         for (side, (limb, offset)) in self.limbs.iter_mut().zip(offsets).enumerate() {
             *offset *= 1.0 - self.freedoms[side];
             *offset = limb.within_reach(*offset + pull(self.on_body[side], *offset, self.leg));
-            *offset = limb.push_forearm_out(*offset, self.freedoms[side], &self.solids, shape);
+            *offset = limb.push_forearm_out(*offset, &self.solids, shape);
         }
     }
 
@@ -103,8 +105,8 @@ fn delay_freedom(frames: &mut [ArmsFrame]) {
     let backward = forward.clone().rev().map(|(later, earlier)| (earlier, later));
     for (index, neighbour) in forward.chain(backward) {
         for side in 0..2 {
-            // From nothing, this reaches 1 in five frames.
-            let most = 3.0 * frames[neighbour].freedoms[side] + 0.02;
+            // From nothing, this reaches 1 in three frames.
+            let most = 4.0 * frames[neighbour].freedoms[side] + 0.1;
             frames[index].freedoms[side] = frames[index].freedoms[side].min(most);
         }
     }

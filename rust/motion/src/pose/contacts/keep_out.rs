@@ -9,6 +9,10 @@ use crate::humanoid::Side;
 use crate::math::ramp;
 use crate::pose::figure::Figure;
 
+/// The points of a forearm that are kept out, as shares of the way from elbow to wrist.
+const FOREARM_PROBES: [f32; 2] = [0.3, 0.65];
+/// In leg lengths: how deep each may brush through hair and clothes, so that a free arm stays as it is keyed.
+const MAX_BRUSHES: [f32; 2] = [0.12, 0.03];
 const SOLIDS: [HumanBone; 5] = [Head, UpperChest, Chest, Spine, Hips];
 
 /// Where each of `SOLIDS` is, relative to the Spine joint.
@@ -58,7 +62,8 @@ pub struct Limb {
     range: (f32, f32),
     /// The wrist, the knuckle and the fingertip as they are keyed, each with its radius.
     probes: [(Vec3A, f32); 3],
-    forearm_radius: f32,
+    /// How far out each of `FOREARM_PROBES` is kept. It may be negative.
+    forearm_margins: [f32; 2],
     /// The directions out of the head and out of the trunk.
     ways_out: [Vec3A; 2],
     /// An offset, and a distance around it within which the hand is known to be clear. The second is the forearm's.
@@ -66,8 +71,8 @@ pub struct Limb {
 }
 
 impl Limb {
-    /// `ways_out` are in the dancer's axes.
-    pub fn new(figure: &Figure, chest: Quat, side: Side, ways_out: [Vec3A; 2]) -> Self {
+    /// `ways_out` are in the dancer's axes. `freedom` is how firmly the arm keeps to its keys, from 0 to 1.
+    pub fn new(figure: &Figure, chest: Quat, side: Side, ways_out: [Vec3A; 2], freedom: f32) -> Self {
         let to_chest = chest.conjugate();
         let local = |point: Vec3A| to_chest * (point - figure.at[Spine]);
         let [shoulder, elbow] = [LeftUpperArm, LeftLowerArm].map(|bone| local(figure.at[bone.on(side)]));
@@ -78,7 +83,7 @@ impl Limb {
             arm,
             shoulder,
             probes: [(wrist, hand.palm_radius), (knuckle, hand.palm_radius), (fingertip, 0.0)],
-            forearm_radius: hand.forearm_radius,
+            forearm_margins: MAX_BRUSHES.map(|brush| 0.5 * hand.forearm_radius - brush * figure.leg * freedom),
             ways_out: ways_out.map(|way| to_chest * way),
             clear: Default::default(),
         }
@@ -120,23 +125,26 @@ impl Limb {
         offset
     }
 
-    /// The more `freedom` an arm has to stay as keyed, the deeper it may brush through hair and clothes.
-    pub fn push_forearm_out(&mut self, mut offset: Vec3A, freedom: f32, solids: &Solids, shape: &BodyShape) -> Vec3A {
+    pub fn push_forearm_out(&mut self, mut offset: Vec3A, solids: &Solids, shape: &BodyShape) -> Vec3A {
         if offset.distance_squared(self.clear[1].0) < self.clear[1].1.powi(2) {
             return offset;
         }
         let wrist = self.arm.wrist + offset;
-        let (middle, mut clearance) = (self.shoulder + self.arm.elbow_for(wrist).midpoint(wrist), f32::MAX);
-        let mut push = Vec3A::ZERO;
+        let (elbow, mut clearance, mut push) = (self.arm.elbow_for(wrist), f32::MAX, Vec3A::ZERO);
         for solid in solids.iter(shape) {
-            let gap = solid.distance(middle) - self.forearm_radius * (0.5 - freedom);
-            clearance = clearance.min(gap);
-            if gap < 0.0 && -gap > push.length() {
-                push = self.way_out(&solid, offset) * -gap;
+            for (share, margin) in FOREARM_PROBES.into_iter().zip(self.forearm_margins) {
+                let point = self.shoulder + elbow.lerp(wrist, share);
+                let gap = solid.distance(point) - margin;
+                clearance = clearance.min(gap);
+                if gap < 0.0 {
+                    let way = self.way_out(&solid, offset);
+                    // A point near the elbow moves less than the wrist does, but the way out may be far longer than the gap.
+                    let distance = solid.exit(point, way, margin).min(-3.0 * gap) * (2.0 - share);
+                    push = if distance > push.length() { way * distance } else { push };
+                }
             }
         }
-        // The middle of the forearm moves about half as far as the wrist.
-        offset = self.within_reach(offset + 1.5 * push);
+        offset = self.within_reach(offset + push);
         self.clear[1] = (offset, 0.7 * clearance.max(0.0));
         offset
     }
