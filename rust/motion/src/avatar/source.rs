@@ -19,6 +19,7 @@ use crate::{METRES_PER_UNIT, STOCK_LEG_UNITS};
 type Joints = &'static [(HumanBone, [f32; 3])];
 
 /// The middle and left joints of Miku Ver2, in MMD's own units and axes. She has no 上半身2, so it is placed as usual.
+#[expect(clippy::approx_constant, reason = "0.318 is a measurement")]
 const MIKU_V2: Joints = &[
     (Hips, [0.0, 13.243, -0.255]),
     (Spine, [0.0, 13.301, -0.255]),
@@ -38,6 +39,7 @@ const MIKU_V2: Joints = &[
 ];
 
 /// Where the first Miku differs from Ver2.
+#[expect(clippy::approx_constant, reason = "0.318 is a measurement")]
 const MIKU: Joints = &[
     (Neck, [0.0, 16.532, 0.0]),
     (Head, [0.0, 16.909, 0.0]),

@@ -104,7 +104,7 @@ impl Subjects {
         let moving = avatar.eyes - source.eyes * scale - resting;
         let slack = (2.0 * MAX_STRAY * picture_height * scale).powi(2);
         let followed = moving * (moving.length_squared() / (moving.length_squared() + slack));
-        let position = view.position * scale + resting * has_face + followed;
+        let position = view.position * scale + resting + followed;
 
         // Backing away from a large head must not take a low camera under the floor.
         let raised = position.with_y(position.y.max((view.position.y * body_ratio).min(0.1 * avatar.resting_eyes.y)));

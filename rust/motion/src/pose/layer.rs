@@ -28,6 +28,7 @@ pub struct Layer {
     pub(super) blend_input: Option<Box<BlendInput>>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "nearly every layer is a clip")]
 pub(super) enum LayerSource {
     Clip { fitted: FittedClip, morphs: MorphBindings },
     Trackers(Box<BodyIk>),

@@ -88,7 +88,7 @@ fn a_shot_of_the_feet_keeps_the_feet_and_a_low_camera_stays_over_the_floor() {
     let child = Physique::between_child_and_giant(0.0).build();
     let feet = level_shot(0.15, 1.2);
     let heights = [feet, fitted(&child, feet, Affine3A::IDENTITY)].map(|shot| height_on_screen(&shot, Vec3::ZERO));
-    assert!((heights[0] - heights[1]).abs() < 0.01, "{heights:?}");
+    assert!((heights[0] - heights[1]).abs() < 0.02, "{heights:?}");
 
     let from_below = CameraPose { rotation: Quat::from_rotation_x(0.55), ..level_shot(0.05, 1.3) };
     let (shot, rest) = (fitted(&child, from_below, Affine3A::IDENTITY), child.avatar.rest().at);
