@@ -242,12 +242,10 @@ fn a_body_adjust_files_stance_counts_and_the_claps_still_meet() {
 
 #[test]
 fn a_cycle_ends_as_it_starts() {
-    let mut keys = left_arm_keys(Vec3::new(0.125, 1.36, 0.03), Vec3::Y);
-    let names: Vec<_> = keys.iter().map(|key| key.name.clone()).collect();
-    for key in &mut keys {
-        key.frame = 4;
-    }
-    keys.extend(names.iter().flat_map(|name| [0, 30].map(|frame| BoneKey::new(name, frame))));
+    // The hand is on its way to the head as the cycle starts.
+    let (near, on_head) = (Vec3::new(0.15, 1.25, 0.2), Vec3::new(0.125, 1.36, 0.03));
+    let on_frame = |(frame, wrist)| left_arm_keys(wrist, Vec3::Y).into_iter().map(move |key| BoneKey { frame, ..key });
+    let keys = [(0, near), (4, on_head), (15, near), (30, near)].into_iter().flat_map(on_frame);
     let postures =
         perform(&Physique::between_child_and_giant(0.0).build().avatar, &clip(keys), PoseOptions::default(), 31);
     assert!(postures[0].at[LeftHand].distance(postures[30].at[LeftHand]) < 0.002);

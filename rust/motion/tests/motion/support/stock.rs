@@ -7,6 +7,7 @@ use odori_motion::humanoid::{PerBone, Side};
 use super::oracle::{Oracle, Performance};
 
 /// Miku Ver2's joints, in metres and Godot's axes. Her fingers are all at the middle one's knuckle.
+#[expect(clippy::approx_constant, reason = "0.318 is a measurement")]
 pub fn joints() -> PerBone<Vec3> {
     let left = |bone: HumanBone| match bone {
         Hips | Spine => [0.0, 13.301, 0.255],
