@@ -130,3 +130,15 @@ fn a_jump_and_a_dive_under_the_floor_are_left_alone() {
         assert_eq!(pose(&body, &clip, PoseOptions::default()).at, pose(&body, &clip, keyed()).at);
     }
 }
+
+#[test]
+fn a_skin_that_is_bound_at_the_wrong_scale_is_ignored() {
+    for scale in [0.01, 100.0] {
+        let mut body = Physique::between_child_and_giant(0.5).build();
+        for (_, vertex) in &mut body.avatar.skin {
+            *vertex *= scale;
+        }
+        let [fitted, plain] = [PoseOptions::default(), keyed()].map(|options| pose(&body, &clip([]), options).at);
+        assert_eq!(fitted, plain, "{scale}");
+    }
+}

@@ -15,7 +15,8 @@ use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side};
 
 pub const TRUNK: [HumanBone; 4] = [Hips, Spine, Chest, UpperChest];
-/// In leg lengths. A part that reaches further from its joint has a skin that does not go with its bones.
+/// In leg lengths. A part that is smaller, or reaches further from its joint, has a skin that does not go with its bones.
+const MIN_RADIUS: f32 = 0.004;
 const MAX_EXTENT: f32 = 5.0;
 /// How far under and over the avatar's origin its soles must be, in leg lengths, to be moved onto the floor. Any nearer
 /// and they stand where their maker put them; any further and they are not soles.
@@ -64,8 +65,10 @@ impl BodyShape {
                 (measured.iter().find(|hull| hull.bone == joint.index)?, to_dancer(skeleton, rig, joint.index));
             let points = hull.points.iter().map(|&point| to_dancer.transform_point3a(point.into()) - joint.position);
             let points: Vec<_> = points.filter(|point| point.length() < 1e6).collect();
-            let is_likely =
-                |hull: &Hull| hull.radius > 0.0 && hull.radius + hull.center().length() < MAX_EXTENT * rig.leg_length();
+            let is_likely = |hull: &Hull| {
+                hull.radius > MIN_RADIUS * rig.leg_length()
+                    && hull.radius + hull.center().length() < MAX_EXTENT * rig.leg_length()
+            };
             Hull::around(&points).filter(is_likely).map(Box::new)
         });
         join_trunk(rig, &mut hulls);
