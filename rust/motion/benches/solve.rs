@@ -66,6 +66,7 @@ fn contacts(name: &str, vmd: &[u8], avatar: &Avatar) {
         preparing / parsing,
         1e3 * preparing
     );
+    assert!(fitted < 3.0 * plain && preparing < 30.0 * parsing, "contacts are over their budget");
 }
 
 fn against_mmd_anim() {

@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3A};
 
-use super::Retargeter;
 use super::contacts::Plan;
 use super::pair::Pair;
+use super::{Retargeter, RootMotion};
+use crate::METRES_PER_UNIT;
 use crate::avatar::{BodyShape, Rig};
 use crate::clip::{CameraPose, Clip, RestPose, frame_at};
 use crate::humanoid::HumanBone::Head;
@@ -19,6 +20,11 @@ use crate::math::{arc, ramp};
 const HEAD_SHARES: (f32, f32) = (0.2, 0.45);
 /// The eyes may stray by this share of the picture's height, so that a still camera does not follow every nod.
 const MAX_STRAY: f32 = 0.025;
+/// A shot is sized by where the eyes have been and will be over these seconds each way, or it would zoom with every step.
+const SETTLING_SECONDS: f64 = 2.0;
+const SETTLING_SAMPLES: usize = 10;
+/// In picture heights. A camera that follows the dancer closely is sized by where the eyes are now.
+const MAX_SETTLING: f32 = 0.5;
 /// Hair stands above the measured head.
 const HAIR_RATIO: f32 = 1.15;
 
@@ -47,22 +53,30 @@ pub struct Subjects {
     pub avatar: Subject,
     /// The height of the ground that the avatar stands on.
     pub ground: f32,
+    /// The source's eyes, averaged over a few seconds.
+    settled_eyes: Vec3A,
+    /// How far root motion has taken the dancer's space from where the camera motion has it.
+    travel: Vec3A,
 }
 
 impl Subjects {
     pub fn at_rest(retargeter: &Retargeter) -> Self {
         let source = retargeter.source();
         let avatar = Subject::at_rest(retargeter.rig(), retargeter.shape());
-        Self { source: Subject::at_rest(&source.rig, &source.shape), avatar, ground: 0.0 }
+        let source = Subject::at_rest(&source.rig, &source.shape);
+        Self { source, avatar, ground: 0.0, settled_eyes: source.eyes, travel: Vec3A::ZERO }
     }
 
     /// Moves the eyes as a clip does, by its weight in a mix.
     pub fn add(&mut self, clip: &mut EyeTrack, seconds: f64, weight: f32) {
-        let (source, avatar) = clip.at(seconds);
+        let (now, settled) = (clip.at(seconds), clip.settled_at(seconds));
         // A camera motion is made for an MMD model, and not for the performer of a capture.
-        let source = source.unwrap_or(avatar / self.body_ratio());
-        self.source.eyes += (source - self.source.resting_eyes) * weight;
-        self.avatar.eyes += (avatar - self.avatar.resting_eyes) * weight;
+        let (is_mmd, body_ratio) = (clip.clip.rest == RestPose::Mmd, self.body_ratio());
+        let of_source = |eyes: Eyes| if is_mmd { eyes.source } else { eyes.avatar / body_ratio };
+        self.source.eyes += (of_source(now) - self.source.resting_eyes) * weight;
+        self.settled_eyes += (of_source(settled) - self.source.resting_eyes) * weight;
+        self.avatar.eyes += (now.avatar - self.avatar.resting_eyes) * weight;
+        self.travel += clip.root_motion.as_mut().map_or(Vec3A::ZERO, |[_, own]| own.at(seconds)) * weight;
     }
 
     fn body_ratio(&self) -> f32 {
@@ -71,6 +85,7 @@ impl Subjects {
 
     /// `shot` is at MMD's own scale. `placement` transforms from the dancer's space to the camera motion's.
     pub fn fit(&self, shot: CameraPose, placement: Affine3A) -> CameraPose {
+        let placement = placement * Affine3A::from_translation((-self.travel).into());
         let (size, rotation, origin) = placement.to_scale_rotation_translation();
         let (size, rotation) = (size.y.abs(), rotation.normalize());
         let position = Vec3A::from(rotation.conjugate() * (shot.position - origin));
@@ -88,21 +103,23 @@ impl Subjects {
     /// The camera's position, the scale of the shot, and a rotation to add to the camera's.
     fn fit_view(&self, view: &View) -> (Vec3A, f32, Quat) {
         let (source, avatar, body_ratio) = (&self.source, &self.avatar, self.body_ratio());
-        let (on_screen, picture_height) = view.project(source.eyes);
+        let live_height = view.project(source.eyes).1;
+        let settled = source.eyes + (self.settled_eyes - source.eyes).clamp_length_max(MAX_SETTLING * live_height);
+        let (on_screen, picture_height) = view.project(settled);
         // A shot of the feet or of the hands has no head to size it by.
         let has_face = ramp(1.0, 0.55, on_screen.y.abs()) * ramp(1.6, 1.0, on_screen.x.abs());
 
         let closeness = ramp(HEAD_SHARES.0, HEAD_SHARES.1, source.head_height / picture_height);
         let scale = body_ratio + (avatar.head_height / source.head_height - body_ratio) * closeness;
-        // The room above the eyes is that of a dancer who stands upright, or the camera would zoom with every bounce.
-        let upright = view.project(source.eyes.with_y(source.resting_eyes.y)).0.y;
+        // The room above the eyes must do for when the dancer stands upright.
+        let upright = view.project(settled.with_y(source.resting_eyes.y)).0.y;
         let headroom = (0.5 - MAX_STRAY - upright) * picture_height;
         let scale = scale.max(avatar.crown / headroom.max(source.crown));
         let scale = body_ratio + (scale - body_ratio) * has_face;
 
         let resting = avatar.resting_eyes - source.resting_eyes * scale;
         let moving = avatar.eyes - source.eyes * scale - resting;
-        let slack = (2.0 * MAX_STRAY * picture_height * scale).powi(2);
+        let slack = (2.0 * MAX_STRAY * live_height * scale).powi(2);
         let followed = moving * (moving.length_squared() / (moving.length_squared() + slack));
         let position = view.position * scale + resting + followed;
 
@@ -131,26 +148,67 @@ impl View {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+struct Eyes {
+    source: Vec3A,
+    avatar: Vec3A,
+}
+
 /// Where one clip has the eyes of its source and of an avatar.
 pub struct EyeTrack {
     clip: Arc<Clip>,
+    length: f64,
     pair: Pair,
     plan: Option<Arc<Plan>>,
+    /// The source's and the avatar's travel, if their poses leave it out.
+    root_motion: Option<[RootMotion; 2]>,
+    /// The eyes at evenly spaced times around the present, each with its number.
+    samples: [Option<(i64, Eyes)>; SETTLING_SAMPLES],
 }
 
 impl EyeTrack {
     pub fn new(clip: &Arc<Clip>, retargeter: &Arc<Retargeter>) -> Self {
-        Self { clip: clip.clone(), pair: Pair::new(clip, retargeter), plan: retargeter.plan(clip) }
+        let source_scale = Vec3A::new(METRES_PER_UNIT, 0.0, METRES_PER_UNIT);
+        let root_motion = || [RootMotion::with_scale(clip, source_scale), RootMotion::new(clip, retargeter)];
+        Self {
+            clip: clip.clone(),
+            length: clip.length(),
+            pair: Pair::new(clip, retargeter),
+            plan: retargeter.plan(clip),
+            root_motion: retargeter.options().in_place.then(root_motion),
+            samples: [None; SETTLING_SAMPLES],
+        }
     }
 
     pub fn is_of(&self, clip: &Arc<Clip>) -> bool {
         Arc::ptr_eq(&self.clip, clip)
     }
 
-    fn at(&mut self, seconds: f64) -> (Option<Vec3A>, Vec3A) {
+    fn at(&mut self, seconds: f64) -> Eyes {
         let frame = frame_at(seconds);
         let fit = self.plan.as_ref().map(|plan| plan.at(frame, &self.clip, self.pair.retargeter()).legs);
         self.pair.pose(frame, &fit.unwrap_or_default());
-        ((self.clip.rest == RestPose::Mmd).then(|| self.pair.source.eyes()), self.pair.avatar.eyes())
+        let travel = self.root_motion.as_mut().map(|both| both.each_mut().map(|path| path.at(seconds)));
+        let [source, avatar] = travel.unwrap_or_default();
+        Eyes { source: self.pair.source.eyes() + source, avatar: self.pair.avatar.eyes() + avatar }
+    }
+
+    /// A weighted mean of samples whose times are fixed, so that it changes as smoothly as their weights do.
+    fn settled_at(&mut self, seconds: f64) -> Eyes {
+        let (seconds, step) = (seconds.max(0.0).min(self.length), 2.0 * SETTLING_SECONDS / SETTLING_SAMPLES as f64);
+        let first = ((seconds - SETTLING_SECONDS) / step).ceil() as i64;
+        let (mut sum, mut total) = (Eyes::default(), 0.0);
+        for number in first..first + SETTLING_SAMPLES as i64 {
+            let (slot, time) = (number.rem_euclid(SETTLING_SAMPLES as i64) as usize, number as f64 * step);
+            let eyes = match self.samples[slot] {
+                Some((known, eyes)) if known == number => eyes,
+                _ => self.at(time),
+            };
+            self.samples[slot] = Some((number, eyes));
+            let weight = ramp(1.0, 0.0, ((time - seconds).abs() / SETTLING_SECONDS) as f32);
+            sum = Eyes { source: sum.source + eyes.source * weight, avatar: sum.avatar + eyes.avatar * weight };
+            total += weight;
+        }
+        Eyes { source: sum.source / total, avatar: sum.avatar / total }
     }
 }

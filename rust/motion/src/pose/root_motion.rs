@@ -19,8 +19,13 @@ pub struct RootMotion {
 
 impl RootMotion {
     pub fn new(clip: &Clip, retargeter: &Retargeter) -> Self {
+        Self::with_scale(clip, retargeter.profile(clip.rest).root_motion_scale)
+    }
+
+    /// `scale` is in metres per MMD unit.
+    pub(super) fn with_scale(clip: &Clip, scale: Vec3A) -> Self {
         let sampler = Sampler::new(&CARRIERS.map(|bone| clip.bone(bone.into())));
-        let mut own = Self { sampler, scale: retargeter.profile(clip.rest).root_motion_scale, per_lap: Vec3A::ZERO };
+        let mut own = Self { sampler, scale, per_lap: Vec3A::ZERO };
         own.per_lap = own.at(clip.length()) - own.at(0.0);
         own
     }

@@ -11,10 +11,10 @@ use odori_motion::pose::PoseOptions;
 use odori_sample::vmd::BoneKey;
 use odori_testing::avatar::Posture;
 use odori_testing::skin::{Physique, SkinnedAvatar};
-use odori_testing::{clip, rotation_key, translation_key};
+use odori_testing::{clip, clip_of, rotation_key, translation_key};
 use proptest::prelude::*;
 
-use crate::support::{keyed, physiques, seeded};
+use crate::support::{corpus, keyed, physiques, seeded};
 
 fn pose(body: &SkinnedAvatar, clip: &Arc<Clip>, options: PoseOptions) -> Posture {
     body.avatar.posed(clip, &BodyAdjust::default(), &options, 0.0)
@@ -140,5 +140,20 @@ fn a_skin_that_is_bound_at_the_wrong_scale_is_ignored() {
         }
         let [fitted, plain] = [PoseOptions::default(), keyed()].map(|options| pose(&body, &clip([]), options).at);
         assert_eq!(fitted, plain, "{scale}");
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_real_walk_always_has_a_foot_on_the_floor() {
+    let walk = clip_of(&std::fs::read(corpus("vmd/walk_cycle.vmd")).unwrap());
+    for share in [0.0, 0.5, 1.0] {
+        let body = Physique::between_child_and_giant(share).build();
+        let mut evaluator = body.avatar.evaluator(&walk, &BodyAdjust::default(), &PoseOptions::default());
+        for frame in 0..(30.0 * walk.length()) as u32 {
+            let posture = body.avatar.posture(evaluator.pose_at(f64::from(frame) / 30.0));
+            let lowest = Side::BOTH.map(|side| body.sole(&posture, side)).concat().into_iter().fold(f32::MAX, f32::min);
+            assert!(lowest.abs() < 0.035 * body.leg, "body {share}, frame {frame}: {}", lowest / body.leg);
+        }
     }
 }

@@ -1,10 +1,11 @@
 use glam::{Affine3A, Quat, Vec3};
 use odori_motion::clip::{CameraPose, camera_at};
 use odori_motion::humanoid::HumanBone::*;
-use odori_motion::runtime::DancerId;
-use odori_testing::clip_of;
+use odori_motion::runtime::{DancerId, RootMotionMode};
+use odori_sample::vmd::Vmd;
 use odori_testing::skin::{Physique, SkinnedAvatar};
 use odori_testing::world::{World, motion_of};
+use odori_testing::{clip_of, rotation_key, translation_key};
 use proptest::prelude::*;
 
 use crate::support::{corpus, physiques, seeded, stock};
@@ -28,7 +29,7 @@ fn dancer(body: &SkinnedAvatar, vmd: &[u8]) -> (World, DancerId) {
 
 /// The shot that is fitted to a dancer at rest.
 fn fitted(body: &SkinnedAvatar, shot: CameraPose, placement: Affine3A) -> CameraPose {
-    let (mut world, id) = dancer(body, &odori_sample::vmd::Vmd::default().to_bytes());
+    let (mut world, id) = dancer(body, &Vmd::default().to_bytes());
     world.runtime.subjects(id).unwrap().fit(shot, placement)
 }
 
@@ -118,4 +119,33 @@ fn a_real_dance_camera_keeps_the_eyes_within_a_twentieth_of_the_picture() {
             assert!(fitted < 0.05 && scaled > 0.05);
         }
     }
+}
+
+#[test]
+fn a_still_camera_does_not_zoom_with_each_bow() {
+    let bow = |beat: u32| rotation_key("上半身", 15 * beat, Quat::from_rotation_x(0.9 * (beat % 2) as f32));
+    let vmd = Vmd { bones: (0..20).map(bow).collect(), ..Vmd::default() }.to_bytes();
+    let (mut world, id) = dancer(&Physique::between_child_and_giant(0.0).build(), &vmd);
+    let mut distance = |frame: u32| {
+        world.call(id, |playback| playback.seek(f64::from(frame) / 30.0));
+        world.runtime.subjects(id).unwrap().fit(level_shot(0.8, 3.6), Affine3A::IDENTITY).position.z
+    };
+    let distances: Vec<_> = (90..200).map(&mut distance).collect();
+    let spread = distances.iter().map(|distance| (distance / distances[0] - 1.0).abs()).fold(0.0, f32::max);
+    assert!(spread < 0.1, "{spread}");
+}
+
+#[test]
+fn root_motion_does_not_change_the_shot() {
+    let vmd = Vmd {
+        bones: vec![translation_key("全ての親", 0, [0.0; 3]), translation_key("全ての親", 90, [8.0, 0.0, 12.0])],
+        ..Vmd::default()
+    };
+    let [fixed, moved] = [RootMotionMode::Off, RootMotionMode::Move].map(|mode| {
+        let (mut world, id) = dancer(&Physique::between_child_and_giant(0.0).build(), &vmd.to_bytes());
+        world.edit(id, |dancer| dancer.settings.root_motion = mode);
+        world.run_for(2.0);
+        world.runtime.subjects(id).unwrap().fit(level_shot(1.2, 3.0), world.engine.avatar(id).transform).position
+    });
+    assert!(fixed.distance(moved) < 0.002, "{fixed} against {moved}");
 }

@@ -2,7 +2,7 @@
 
 use glam::Vec3A;
 
-use super::keep_out::{Limb, Solids};
+use super::keep_out::{ArmProbes, Solids};
 use super::smoothing::smooth_paths;
 use super::touch::{self, Goal};
 use super::without_noise;
@@ -19,12 +19,12 @@ const MAX_CLOSING: f32 = 0.08;
 
 pub struct ArmsFrame {
     solids: Solids,
-    limbs: [Limb; 2],
+    arms: [ArmProbes; 2],
     /// The offset that rests each hand on the body.
     on_body: [Goal; 2],
     /// The left hand's offset less the right's that puts them together.
     together: Goal,
-    /// How firmly each arm keeps to its keys.
+    /// How far each hand is from any contact, and so how firmly its arm keeps to its keys.
     freedoms: [f32; 2],
     up: Vec3A,
     /// The range of each offset along `up`.
@@ -46,13 +46,13 @@ impl ArmsFrame {
         });
         let on_body = Side::BOTH.map(|side| in_chest(touch::hand_to_body(source, avatar, side)));
         let freedoms = Side::BOTH.map(|side| touch::freedom(source, side) * (1.0 - on_body[side as usize].weight));
-        let limbs = Side::BOTH.map(|side| {
-            Limb::new(avatar, chest, side, ways_out.map(|ways| ways[side as usize]), freedoms[side as usize])
+        let arms = Side::BOTH.map(|side| {
+            ArmProbes::new(avatar, chest, side, ways_out.map(|ways| ways[side as usize]), freedoms[side as usize])
         });
-        together.vector = limbs[1].knuckle() - limbs[0].knuckle() - together.vector;
+        together.vector = arms[1].knuckle() - arms[0].knuckle() - together.vector;
         Self {
             solids: Solids::new(avatar, chest),
-            limbs,
+            arms,
             on_body,
             together,
             freedoms,
@@ -69,21 +69,21 @@ impl ArmsFrame {
 
     /// The needs that give way to the others.
     fn prefer(&mut self, offsets: &mut [Vec3A; 2], shape: &BodyShape) {
-        for (side, (limb, offset)) in self.limbs.iter_mut().zip(offsets).enumerate() {
+        for (side, (arm, offset)) in self.arms.iter_mut().zip(offsets).enumerate() {
             *offset *= 1.0 - self.freedoms[side];
-            *offset = limb.within_reach(*offset + pull(self.on_body[side], *offset, self.leg));
-            *offset = limb.push_forearm_out(*offset, &self.solids, shape);
+            *offset = arm.within_reach(*offset + pull(self.on_body[side], *offset, self.leg));
+            *offset = arm.push_forearm_out(*offset, &self.solids, shape);
         }
     }
 
     fn require(&mut self, offsets: &mut [Vec3A; 2], shape: &BodyShape) {
         let closing = 0.5 * pull(self.together, offsets[0] - offsets[1], self.leg);
         for (side, closing) in [closing, -closing].into_iter().enumerate() {
-            let (limb, (least, most)) = (&mut self.limbs[side], self.rises[side]);
+            let (arm, (least, most)) = (&mut self.arms[side], self.rises[side]);
             let offset = offsets[side] + closing;
             let rise = offset.dot(self.up);
-            let offset = limb.within_reach(offset + self.up * (rise.min(most).max(least) - rise));
-            offsets[side] = limb.push_hand_out(offset, &self.solids, shape);
+            let offset = arm.within_reach(offset + self.up * (rise.min(most).max(least) - rise));
+            offsets[side] = arm.push_hand_out(offset, &self.solids, shape);
         }
     }
 }
@@ -122,7 +122,7 @@ pub fn solve(frames: &mut [ArmsFrame], shape: &BodyShape) -> Vec<[Vec3A; 2]> {
     });
     for (index, offsets) in path.iter_mut().enumerate() {
         let [before, after] = [index.saturating_sub(1), (index + 1).min(frames.len() - 1)].map(|near| &frames[near]);
-        let speeds = [0, 1].map(|side| 0.5 * before.limbs[side].knuckle().distance(after.limbs[side].knuckle()));
+        let speeds = [0, 1].map(|side| 0.5 * before.arms[side].knuckle().distance(after.arms[side].knuckle()));
         let (frame, mut exact) = (&mut frames[index], *offsets);
         frame.require(&mut exact, shape);
         for side in 0..2 {

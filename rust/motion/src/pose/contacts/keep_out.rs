@@ -56,7 +56,7 @@ impl Solid<'_> {
 }
 
 /// One arm on one frame. Its methods take and return the wrist's offset from where it is keyed.
-pub struct Limb {
+pub struct ArmProbes {
     arm: Arm,
     shoulder: Vec3A,
     range: (f32, f32),
@@ -66,12 +66,25 @@ pub struct Limb {
     forearm_margins: [f32; 2],
     /// The directions out of the head and out of the trunk.
     ways_out: [Vec3A; 2],
-    /// An offset, and a distance around it within which the hand is known to be clear. The second is the forearm's.
-    clear: [(Vec3A, f32); 2],
+    hand_clearance: Clearance,
+    forearm_clearance: Clearance,
 }
 
-impl Limb {
-    /// `ways_out` are in the dancer's axes. `freedom` is how firmly the arm keeps to its keys, from 0 to 1.
+/// The offsets that are known to be clear of the body, and so need no checking.
+#[derive(Default)]
+struct Clearance {
+    around: Vec3A,
+    radius: f32,
+}
+
+impl Clearance {
+    fn covers(&self, offset: Vec3A) -> bool {
+        offset.distance_squared(self.around) < self.radius * self.radius
+    }
+}
+
+impl ArmProbes {
+    /// `ways_out` are in the dancer's axes. `freedom` is how far the source's hand is from any contact, from 0 to 1.
     pub fn new(figure: &Figure, chest: Quat, side: Side, ways_out: [Vec3A; 2], freedom: f32) -> Self {
         let to_chest = chest.conjugate();
         let local = |point: Vec3A| to_chest * (point - figure.at[Spine]);
@@ -85,7 +98,8 @@ impl Limb {
             probes: [(wrist, hand.palm_radius), (knuckle, hand.palm_radius), (fingertip, 0.0)],
             forearm_margins: MAX_BRUSHES.map(|brush| 0.5 * hand.forearm_radius - brush * figure.leg * freedom),
             ways_out: ways_out.map(|way| to_chest * way),
-            clear: Default::default(),
+            hand_clearance: Clearance::default(),
+            forearm_clearance: Clearance::default(),
         }
     }
 
@@ -100,7 +114,7 @@ impl Limb {
     }
 
     pub fn push_hand_out(&mut self, mut offset: Vec3A, solids: &Solids, shape: &BodyShape) -> Vec3A {
-        if offset.distance_squared(self.clear[0].0) < self.clear[0].1.powi(2) {
+        if self.hand_clearance.covers(offset) {
             return offset;
         }
         let (knuckle, mut clearance) = (self.knuckle(), f32::MAX);
@@ -121,12 +135,25 @@ impl Limb {
                 }
             }
         }
-        self.clear[0] = (offset, clearance.max(0.0));
+        self.hand_clearance = Clearance { around: offset, radius: clearance.max(0.0) };
+        offset
+    }
+
+    /// An offset that grows steadily with how deep the hand is, for a pose whose neighbours in time are not known.
+    pub fn ease_hand_out(&self, solids: &Solids, shape: &BodyShape) -> Vec3A {
+        let mut offset = Vec3A::ZERO;
+        for solid in solids.iter(shape) {
+            let way = self.way_out(&solid, offset);
+            let needed = |&(point, _): &(Vec3A, f32)| {
+                solid.exit(point + offset, way, 0.0).min(-2.0 * solid.distance(point + offset))
+            };
+            offset += way * self.probes[..2].iter().map(needed).fold(0.0, f32::max);
+        }
         offset
     }
 
     pub fn push_forearm_out(&mut self, mut offset: Vec3A, solids: &Solids, shape: &BodyShape) -> Vec3A {
-        if offset.distance_squared(self.clear[1].0) < self.clear[1].1.powi(2) {
+        if self.forearm_clearance.covers(offset) {
             return offset;
         }
         let wrist = self.arm.wrist + offset;
@@ -145,7 +172,7 @@ impl Limb {
             }
         }
         offset = self.within_reach(offset + push);
-        self.clear[1] = (offset, 0.7 * clearance.max(0.0));
+        self.forearm_clearance = Clearance { around: offset, radius: 0.7 * clearance.max(0.0) };
         offset
     }
 

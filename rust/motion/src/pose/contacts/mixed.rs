@@ -2,7 +2,7 @@
 
 use glam::Vec3A;
 
-use super::keep_out::{Limb, Solids};
+use super::keep_out::{ArmProbes, Solids};
 use super::{move_wrist, touch};
 use crate::humanoid::HumanBone::*;
 use crate::humanoid::Side;
@@ -25,8 +25,8 @@ pub fn keep_blend_out(layers: &[Layer], profile: &RetargetProfile, figure: &mut 
         // With no source to follow, the way out is from the middle of the part. It leans forward so that a hand which
         // crosses that middle goes round the front, and does not jump.
         let way_out = |part| (touch::way_out(figure, part, side) + chest * Vec3A::Z * 0.8).normalize();
-        let mut limb = Limb::new(figure, chest, side, [Part::Head, Part::Trunk].map(way_out), 0.0);
-        let offset = limb.push_hand_out(Vec3A::ZERO, &solids, shape) * strength;
+        let arm = ArmProbes::new(figure, chest, side, [Part::Head, Part::Trunk].map(way_out), 0.0);
+        let offset = arm.ease_hand_out(&solids, shape) * strength;
         if offset != Vec3A::ZERO {
             move_wrist(profile, posed, side, chest * offset);
         }

@@ -6,6 +6,8 @@
 
 mod arm;
 mod arms;
+mod floor;
+mod foot;
 mod keep_out;
 mod legs;
 mod likeness;

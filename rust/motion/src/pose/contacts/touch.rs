@@ -4,7 +4,7 @@
 
 use glam::Vec3A;
 
-use super::legs::{above_ground, touching};
+use super::floor::{above_ground, touching};
 use crate::humanoid::HumanBone::*;
 use crate::humanoid::Side;
 use crate::math::ramp;

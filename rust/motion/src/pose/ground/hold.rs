@@ -19,11 +19,11 @@ pub struct Hold {
     pub shift: Vec3A,
     /// From 0 to 1.
     pub grip: f32,
-    /// The clip's heel and toe at the last update, and the physics body under them with its transform.
-    last: Option<([Vec3A; 2], i64, Affine3A)>,
+    last: Option<Step>,
 }
 
 /// The state of one foot at an update.
+#[derive(Clone, Copy)]
 pub struct Step {
     /// The clip's heel and toe.
     pub soles: [Vec3A; 2],
@@ -41,10 +41,12 @@ pub fn is_planted(soles: [Vec3A; 2], leg: f32) -> bool {
 
 impl Hold {
     pub fn update(&mut self, step: &Step, leg: f32) {
-        let last = std::mem::replace(&mut self.last, step.ground.map(|(body, now)| (step.soles, body, now)));
-        let Some(((before, _, then), (_, now))) = last.zip(step.ground).filter(|(last, ground)| last.1 == ground.0)
-        else {
-            return self.release(1.0 - self.grip, step.seconds);
+        let last = self.last.replace(*step);
+        let (before, then, now) = match (last, step.ground) {
+            (Some(Step { soles, ground: Some((old_body, then)), .. }), Some((body, now))) if body == old_body => {
+                (soles, then, now)
+            }
+            _ => return self.release(1.0 - self.grip, step.seconds),
         };
         // A foot rolls about whichever end is lower.
         let end = usize::from(step.soles[1].y < step.soles[0].y);
