@@ -97,6 +97,8 @@ func test_dropped_files_swap_their_part_and_layers_stack():
 		[viewer.dance.get_player("left").get_expression("oh"), viewer.dance.get_player("left").get_length()],
 		[1.0, 36.0]
 	)
+	check(viewer.dance.camera_fit)
+	viewer.dance.camera_fit = false
 	near(viewer.dance.get_camera().position, Vector3(0, 0.08, 0.72), 1e-5)
 	viewer.add_layer(write("more.json", {"Motions": {"right": {"Model": {"ModelFilePath": "ミク.pmx"}}}}))
 	await loaded()

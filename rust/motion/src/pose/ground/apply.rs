@@ -44,7 +44,7 @@ pub fn apply(lift: &Lift, profile: &RetargetProfile, posed: &mut RigPose) {
     }
 }
 
-/// The highest that the body may be lifted for a foot that is held back to stay in reach.
+/// The body's lift, less what a foot that is held back needs in order to stay in reach.
 fn highest_body(lift: &Lift, profile: &RetargetProfile, posed: &RigPose, side: Side) -> f32 {
     let shift = lift.shifts[side as usize];
     if shift == Vec2::ZERO {
@@ -53,5 +53,5 @@ fn highest_body(lift: &Lift, profile: &RetargetProfile, posed: &RigPose, side: S
     let (span, leg) = (leg_of(profile, posed, side).0, &profile.sides[side as usize].leg);
     let length = span.length().max(leg.length(SAFE_STRAIGHTNESS));
     let depth = (length * length - (span.xz() + shift).length_squared()).max(0.0).sqrt();
-    lift.feet[side as usize] + (depth - span.y.abs()).max(-shift.length())
+    lift.body + (depth - span.y.abs()).max(-shift.length())
 }

@@ -18,7 +18,7 @@ pub struct Hold {
     /// How far the foot is from where the clip has it.
     pub shift: Vec3A,
     /// From 0 to 1.
-    pub grip: f32,
+    grip: f32,
     last: Option<Step>,
 }
 
@@ -35,8 +35,8 @@ pub struct Step {
     pub seconds: f32,
 }
 
-pub fn is_planted(soles: [Vec3A; 2], leg: f32) -> bool {
-    soles[0].y.min(soles[1].y) < PLANTED.0 * leg
+pub fn is_planted(clearance: f32, leg: f32) -> bool {
+    clearance < PLANTED.0 * leg
 }
 
 impl Hold {
@@ -62,6 +62,12 @@ impl Hold {
         }
         // A foot that is still down stays where it was held until it lifts.
         self.release(ramp(PLANTED.0, PLANTED.1, step.soles[end].y / leg), step.seconds);
+    }
+
+    /// Whether it holds a foot on ground that is passing under the dancer.
+    pub fn is_firm(&self) -> bool {
+        let is_walking = |step: &Step| step.ground.is_some() && step.ground_velocity.with_y(0.0).length() > 0.05;
+        self.grip > 0.5 && self.last.as_ref().is_some_and(is_walking)
     }
 
     fn release(&mut self, share: f32, seconds: f32) {

@@ -67,10 +67,11 @@ impl Lift {
     }
 
     fn approach(&mut self, target: &Self, most: f32) {
-        let step = |own: &mut f32, target: f32| *own = target.clamp(*own - most, *own + most);
-        step(&mut self.body, target.body);
+        let step = |own: &mut f32, target: f32, most: f32| *own = target.clamp(*own - most, *own + most);
+        // The body also moves to keep a held foot in reach, which takes some of its speed.
+        step(&mut self.body, target.body, if self.shifts == [Vec2::ZERO; 2] { most } else { 0.8 * most });
         for foot in 0..2 {
-            step(&mut self.feet[foot], target.feet[foot]);
+            step(&mut self.feet[foot], target.feet[foot], most);
             self.slopes[foot] = self.slopes[foot].move_towards(target.slopes[foot], 8.0 * most);
             self.shifts[foot] = self.shifts[foot].move_towards(target.shifts[foot], 0.3 * most);
         }
@@ -121,7 +122,7 @@ impl Ground {
         if std::mem::take(&mut self.is_stale) {
             self.cache.clear();
             (self.moving, self.anchor, self.snaps) = (None, None, true);
-            self.prober.shifts = Default::default();
+            self.prober.let_go();
             terrain.refresh();
         }
         let frame = frame_at(time);
@@ -145,7 +146,8 @@ impl Ground {
                 return;
             }
             self.cache.clear();
-            (self.moving, self.prober.shifts) = (None, Default::default());
+            self.moving = None;
+            self.prober.let_go();
         }
         // A horizon of more than 16 frames means that the clip is being scrubbed and not played.
         let margin = (horizon * FRAMES_PER_SECOND).ceil().clamp(1.0, 16.0) as i64;

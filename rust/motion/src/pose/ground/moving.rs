@@ -3,7 +3,7 @@
 use glam::{Affine3A, Quat, Vec3A, Vec3Swizzles};
 
 use super::hold::{Hold, Step, is_planted};
-use super::probe::{Footing, Prober};
+use super::probe::{Footing, Prober, clearance_of};
 use super::probe_cache::ProbeCache;
 use super::{Lift, Terrain};
 
@@ -11,6 +11,8 @@ use super::{Lift, Terrain};
 const CALM_TICKS: u32 = 20;
 /// How far ahead a foot looks for a step: long enough for it to rise by a stair's height.
 const FORESIGHT_SECONDS: f64 = 0.11;
+/// In leg lengths: how far the end of a held foot may move before the ground under it is probed again.
+const HELD_TOLERANCE: f32 = 0.15;
 
 pub struct MovingGround {
     pub footing: Footing,
@@ -37,6 +39,10 @@ impl MovingGround {
     }
 
     pub fn tick(&mut self, time: f64, length: f64, tick: usize, prober: &mut Prober, terrain: &mut impl Terrain) {
+        // A toe that would just clip a riser takes that step only if the foot has seen it coming, and so has risen in time.
+        let is_climbing =
+            |side: usize| self.needs[side].is_some() || self.footing.feet[side].is_stepping_up(1, prober.leg);
+        prober.rolls = self.holds.is_some().then(|| [0, 1].map(is_climbing));
         let carried = self.carried(|body| terrain.transform_of(body));
         let moved = [0, 1].map(|side| Some(carried.feet[side].contact?.point - self.footing.feet[side].contact?.point));
         let passed = (time - std::mem::replace(&mut self.time, time)) as f32;
@@ -47,7 +53,12 @@ impl MovingGround {
             if moved.iter().flatten().all(|moved| moved.length() < 1e-5) { self.calm_ticks + 1 } else { 0 };
 
         // The feet are probed on alternate ticks. Out of its turn, a foot that has hardly moved keeps its contact.
-        let tolerance = [0, 1].map(|side| if side == tick % 2 { 0.0 } else { 0.005 + carried.feet[side].clearance });
+        // So does one that is held, or its toe would climb the next stair as the foot rolls.
+        let tolerance = [0, 1].map(|side| match side == tick % 2 {
+            _ if self.is_held(side) => HELD_TOLERANCE * prober.leg,
+            true => 0.0,
+            false => 0.005 + carried.feet[side].clearance,
+        });
         self.footing = prober.probe(time, Some(&carried), tolerance, terrain);
         self.bodies = self.footing.feet.map(|foot| foot.contact.and_then(|hit| terrain.transform_of(hit.body)));
 
@@ -57,8 +68,8 @@ impl MovingGround {
         if seconds.abs() > 1e-3 && length > 0.0 {
             let (later, drift) = ((time + foresight).rem_euclid(length), travelled * (foresight as f32 / seconds));
             let foot = prober.feet_at(later)[side];
-            let is_held = self.holds.is_some_and(|(holds, _)| holds[side].grip > 0.5);
-            if !(is_held && is_planted(prober.soles_of(foot, side), prober.leg)) {
+            let clearance = self.footing.feet[side].clearance.min(clearance_of(prober.soles_of(foot, side)));
+            if !(self.is_held(side) && is_planted(clearance, prober.leg)) {
                 self.needs[side] = prober.need_at(foot, &self.footing.feet[side], side, drift, terrain);
             }
         }
@@ -77,10 +88,17 @@ impl MovingGround {
         prober.refit(&mut footing, feet);
         let mut lift = cache.lift_of(&footing);
         lift.shifts = prober.shifts.map(Vec3Swizzles::xz);
-        for (foot, need) in lift.feet.iter_mut().zip(self.needs) {
-            *foot = need.map_or(*foot, |need| foot.max(need));
+        for (side, foot) in lift.feet.iter_mut().enumerate() {
+            let has_landed = self.is_held(side) && is_planted(footing.feet[side].clearance, prober.leg);
+            if let Some(need) = self.needs[side].filter(|_| !has_landed) {
+                *foot = foot.max(need);
+            }
         }
         lift
+    }
+
+    fn is_held(&self, side: usize) -> bool {
+        self.holds.as_ref().is_some_and(|(holds, _)| holds[side].is_firm())
     }
 
     fn hold(

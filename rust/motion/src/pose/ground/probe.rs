@@ -1,6 +1,6 @@
 //! Finds what is under a dancer's feet at one time.
 
-use glam::{Affine3A, Quat, Vec2, Vec3A};
+use glam::{Affine3A, Quat, Vec2, Vec3A, Vec3Swizzles};
 
 use super::lookahead::Lookahead;
 use super::{Hit, Terrain};
@@ -14,6 +14,8 @@ const MIN_UPWARD: f32 = 0.57;
 /// A sole tilts by 30° at most.
 const STEEPEST_SOLE: f32 = 0.577;
 // These are in leg lengths.
+const MAX_ROLL: f32 = 0.02;
+const LOWEST_STEP: f32 = 0.04;
 const HIGHEST_STEP: f32 = 0.6;
 const WIDEST_SPLIT: f32 = 0.8;
 const HEADROOM: f32 = 1.7;
@@ -63,7 +65,7 @@ impl Foothold {
         // The engine's rounding must not tilt a foot or bend a straight leg on a flat floor.
         let slope = if slope.length() > 1e-3 { slope.clamp_length_max(STEEPEST_SOLE) } else { Vec2::ZERO };
         // The higher of heel and toe carries the foot, less what the dance lifts that end by.
-        let (tilt, lowest) = (tilt_onto(slope), soles[0].y.min(soles[1].y));
+        let (tilt, lowest) = (tilt_onto(slope), clearance_of(soles));
         let supports = hits.into_iter().zip(soles).filter_map(|(hit, sole)| {
             let (hit, tilted) = (hit?, ankle + tilt * (sole - ankle));
             let surface = hit.point.y - flat(hit.normal).dot(flat(tilted - hit.point)) / hit.normal.y;
@@ -73,6 +75,12 @@ impl Foothold {
         let height = support.map(|support| support.0).filter(|height| height.abs() > 2e-4).unwrap_or(0.0);
         let contact = support.map(|support| support.1);
         Self { ankle, clearance: lowest.max(0.0), height, slope, contact, soles, hits, heel_cast: Default::default() }
+    }
+
+    /// Whether one end, 0 for the heel and 1 for the toe, is over a higher step than the other.
+    pub fn is_stepping_up(&self, end: usize, leg: f32) -> bool {
+        let Some((own, other)) = self.hits[end].zip(self.hits[1 - end]) else { return false };
+        own.point.y - other.point.y - self.slope.dot((own.point - other.point).xz()) > LOWEST_STEP * leg
     }
 
     /// Moves the foothold with the ground that it is on.
@@ -91,12 +99,19 @@ impl Foothold {
     }
 }
 
+/// The height of the lower of a heel and a toe.
+pub fn clearance_of([heel, toe]: [Vec3A; 2]) -> f32 {
+    heel.y.min(toe.y)
+}
+
 pub struct Prober {
     lookahead: Lookahead,
     /// From each ankle to the heel and the toe.
     soles: [[Vec3A; 2]; 2],
     /// How far each foot is held from where the clip has it.
     pub shifts: [Vec3A; 2],
+    /// For each foot, whether a raised toe is probed where it will come down. `None` while feet are not held.
+    pub rolls: Option<[bool; 2]>,
     pub leg: f32,
     reach: Reach,
 }
@@ -111,7 +126,7 @@ impl Prober {
                 estimated_sole(retargeter.rig(), side)
             }
         });
-        Self { lookahead, soles, shifts: Default::default(), leg: retargeter.rig().leg_length(), reach }
+        Self { lookahead, soles, shifts: Default::default(), rolls: None, leg: retargeter.rig().leg_length(), reach }
     }
 
     /// Each of the clip's ankles at a time, with its foot's rotation.
@@ -122,6 +137,18 @@ impl Prober {
     /// The heel and the toe of a foot.
     pub fn soles_of(&self, (ankle, rotation): (Vec3A, Quat), side: usize) -> [Vec3A; 2] {
         self.soles[side].map(|sole| ankle + rotation * sole)
+    }
+
+    /// Ends the holding of feet.
+    pub fn let_go(&mut self) {
+        (self.shifts, self.rolls) = Default::default();
+    }
+
+    /// The points to cast under, for a heel and a toe.
+    fn cast_points(&self, [heel, toe]: [Vec3A; 2], rolls: bool) -> [Vec3A; 2] {
+        let (direction, length) = (toe - heel).with_y(0.0).normalize_and_length();
+        let roll = (heel.distance(toe) - length).min(MAX_ROLL * self.leg);
+        [heel, if rolls && toe.y > heel.y { toe + direction * roll } else { toe }]
     }
 
     fn shifted(&self, feet: [(Vec3A, Quat); 2]) -> [(Vec3A, Quat); 2] {
@@ -153,7 +180,7 @@ impl Prober {
                 Some(before) if (0..2).all(|end| before.soles[end].distance(soles[end]) < tolerance[side]) => before,
                 _ => {
                     let had_ground = before.is_none_or(|before| before.contact.is_some());
-                    self.foothold(ankle, soles, (level + step, level - step), had_ground, terrain)
+                    self.foothold(side, (ankle, soles), (level + step, level - step), had_ground, terrain)
                 }
             };
         }
@@ -194,16 +221,23 @@ impl Prober {
     ) -> Option<f32> {
         let ankle = ankle + self.shifts[side];
         let way = (ankle - drift - now.ankle).with_y(0.0);
-        let soles = self.soles[side].map(|sole| ankle - drift + rotation * sole);
-        let leading = soles[usize::from((soles[1] - soles[0]).dot(way) > 0.0)];
-        let step = HIGHEST_STEP * self.leg;
+        let soles = self.cast_points(self.soles_of((ankle - drift, rotation), side), self.rolls.is_some());
         if way.length() <= 0.02 * self.leg {
             return None;
         }
-        let hit = self.cast(leading, (now.height + step, now.height), terrain)?;
-        // A slope rises slowly enough to be followed.
-        let expected = now.height + now.slope.dot(Vec2::new(leading.x - now.ankle.x, leading.z - now.ankle.z));
-        (hit.point.y - expected > 0.04 * self.leg).then_some(hit.point.y - (leading.y + drift.y).max(0.0))
+        // The trailing end matters only while the foot is across an edge, which that end has yet to pass.
+        let leading = usize::from((soles[1] - soles[0]).dot(way) > 0.0);
+        let is_across = now.is_stepping_up(leading, self.leg);
+        let need_of = |end: usize| {
+            let (point, top) = (soles[end], now.height + HIGHEST_STEP * self.leg);
+            let hit = self.cast(point, (top, now.height), terrain)?;
+            // A slope rises slowly enough to be followed, and so does a foot that rolls on a step which it has reached.
+            let reached = now.hits[end].filter(|_| self.rolls.is_some()).map_or(f32::MIN, |hit| hit.point.y);
+            let expected = (now.height + now.slope.dot((point - now.ankle).xz())).max(reached);
+            (hit.point.y - expected > LOWEST_STEP * self.leg).then_some(hit.point.y - (point.y + drift.y).max(0.0))
+        };
+        let ends = [Some(leading), (is_across && self.rolls.is_some()).then_some(1 - leading)];
+        ends.into_iter().flatten().filter_map(need_of).reduce(f32::max)
     }
 
     /// Whether the ray under a foot's heel still hits at the same height.
@@ -215,13 +249,15 @@ impl Prober {
 
     fn foothold(
         &self,
-        ankle: Vec3A,
-        soles: [Vec3A; 2],
+        side: usize,
+        (ankle, soles): (Vec3A, [Vec3A; 2]),
         span: (f32, f32),
         had_ground: bool,
         terrain: &mut impl Terrain,
     ) -> Foothold {
-        let mut hits = soles.map(|sole| self.cast(sole, span, terrain));
+        let mut hits = self
+            .cast_points(soles, self.rolls.is_some_and(|rolls| rolls[side]))
+            .map(|sole| self.cast(sole, span, terrain));
         let heel_cast = (span.0, span.1, hits[0].map(|hit| hit.point.y));
         if had_ground && hits.iter().all(Option::is_none) {
             hits[0] = self.sweep(soles[0].midpoint(soles[1]), span, terrain);
