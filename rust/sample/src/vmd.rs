@@ -13,6 +13,8 @@ pub struct Vmd {
     /// Writes the header of the first VMD version, with its 10-byte model name.
     pub old_header: bool,
     pub bones: Vec<BoneKey>,
+    /// The names and frames of the bone keys that switch their bone's physics off.
+    pub physics_off: Vec<(String, u32)>,
     pub morphs: Vec<MorphKey>,
     pub cameras: Vec<CameraKey>,
     pub lights: Vec<LightKey>,
@@ -77,13 +79,13 @@ impl BoneKey {
     }
 
     /// Four rows of the same 16 bytes, each shifted one further left.
-    fn curve_block(&self) -> [u8; 64] {
+    fn curve_block(&self, physics_off: bool) -> [u8; 64] {
         let mut block: [u8; 64] = std::array::from_fn(|at| {
             let shifted = at % 16 + at / 16;
             if shifted < 16 { self.curves[shifted % 4][shifted / 4] } else { 0 }
         });
         // MMD keeps its physics switch over two of the first row's values.
-        block[2..4].fill(0);
+        block[2..4].copy_from_slice(if physics_off { &[0x63, 0x0F] } else { &[0, 0] });
         block
     }
 }
@@ -95,6 +97,7 @@ impl Default for Vmd {
             encoding: SHIFT_JIS,
             old_header: false,
             bones: Vec::new(),
+            physics_off: Vec::new(),
             morphs: Vec::new(),
             cameras: Vec::new(),
             lights: Vec::new(),
@@ -115,7 +118,8 @@ impl Vmd {
             out.integer(key.frame);
             out.floats(&key.offset);
             out.floats(&key.rotation);
-            out.bytes.extend(key.curve_block());
+            let physics_off = self.physics_off.iter().any(|(name, frame)| *name == key.name && *frame == key.frame);
+            out.bytes.extend(key.curve_block(physics_off));
         });
         out.section(&self.morphs, |out, key| {
             out.name(&key.name, 15);
