@@ -2,6 +2,7 @@
 
 pub mod avatar;
 pub mod dance;
+pub mod mmd;
 pub mod music;
 pub mod stage;
 pub mod vmd;
