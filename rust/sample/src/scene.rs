@@ -8,7 +8,8 @@ use serde_json::json;
 use crate::avatar::AvatarSpec;
 use crate::{dance, music, stage};
 
-/// Writes `scene.json` and its assets into `folder`, creating it if need be.
+/// Writes `scene.json` and its assets into `folder`, creating it if need be. The lead also goes into `mmd/` as a
+/// PMX and a PMD, which the scene does not name.
 pub fn write_sample(folder: &Path) -> io::Result<()> {
     let credit = |caption: &str| json!({ "Caption": caption, "Author": "Odori" });
     let mut scene = json!({
@@ -21,6 +22,7 @@ pub fn write_sample(folder: &Path) -> io::Result<()> {
     let left = AvatarSpec { palette: 1, height: 1.56, leg_ratio: 1.1, ..lead.clone() };
     let right = AvatarSpec { palette: 2, height: 1.27, leg_ratio: 0.88, ..lead.clone() };
     fs::create_dir_all(folder)?;
+    write_mmd(&lead, &folder.join("mmd"))?;
     // In a scene file's axes, +X is on the audience's left.
     for (name, file, spec, position) in [
         ("lead", "avatar.vrm", lead, [0.0, 0.0, 0.0]),
@@ -44,4 +46,15 @@ pub fn write_sample(folder: &Path) -> io::Result<()> {
     fs::write(folder.join("music.wav"), music::wav())?;
     fs::write(folder.join("stage.glb"), stage::glb())?;
     fs::write(folder.join("scene.json"), format!("{scene:#}\n"))
+}
+
+fn write_mmd(spec: &AvatarSpec, folder: &Path) -> io::Result<()> {
+    let avatar = spec.to_mmd();
+    for (path, bytes) in &avatar.textures {
+        let path = folder.join(path);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        fs::write(path, bytes)?;
+    }
+    fs::write(folder.join("avatar.pmx"), avatar.model.to_pmx())?;
+    fs::write(folder.join("avatar.pmd"), avatar.model.to_pmd())
 }

@@ -1,4 +1,4 @@
-//! The sample character, as a VRM file.
+//! The sample character, as a VRM file or an MMD model.
 //!
 //! She is drawn once, in *design space*: 1.45 m tall, in a T-pose, facing +Z with her left at +X.
 //! `proportions` then fits her bones and meshes to a spec.
@@ -7,6 +7,7 @@ mod bones;
 mod expressions;
 mod figure;
 mod materials;
+mod mmd;
 mod palette;
 mod proportions;
 mod rig;
@@ -14,6 +15,8 @@ mod springs;
 mod vrm;
 
 use glam::{Quat, Vec3};
+
+pub use mmd::MmdAvatar;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VrmVersion {
@@ -80,6 +83,12 @@ impl Default for AvatarSpec {
 impl AvatarSpec {
     pub fn to_vrm(&self) -> Vec<u8> {
         vrm::write(self)
+    }
+
+    /// The same character at 0.08 m per unit, with MMD's usual bones, morphs and physics. Of the spec, only the
+    /// height, ratios, palette and arm drop count, and a drop of 0 gives MMD's usual 35 degrees.
+    pub fn to_mmd(&self) -> MmdAvatar {
+        mmd::build(self)
     }
 
     /// The name in the file's meta, which goes with the palette.

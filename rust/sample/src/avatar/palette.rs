@@ -132,11 +132,13 @@ pub fn blush_texture() -> Vec<u8> {
     })
 }
 
-/// A matcap with a thin arc near its top.
 pub fn sheen_texture() -> Vec<u8> {
-    png(128, 128, |uv| {
-        let point = uv * 2.0 - 1.0;
-        let from_arc = (point.y + 0.52 - 0.18 * point.x * point.x).abs();
-        Vec3::splat(0.42 * ramp(0.07, 0.04, from_arc) * ramp(0.75, 0.45, point.x.abs())).extend(1.0)
-    })
+    png(128, 128, |uv| sheen(uv).extend(1.0))
+}
+
+/// A matcap with a thin arc near its top.
+pub fn sheen(uv: Vec2) -> Vec3 {
+    let point = uv * 2.0 - 1.0;
+    let from_arc = (point.y + 0.52 - 0.18 * point.x * point.x).abs();
+    Vec3::splat(0.42 * ramp(0.07, 0.04, from_arc) * ramp(0.75, 0.45, point.x.abs()))
 }

@@ -50,6 +50,25 @@ pub fn png(width: u32, height: u32, color: impl Fn(Vec2) -> Vec4) -> Vec<u8> {
     bytes
 }
 
+/// A 24-bit BMP, from a function of UV to sRGB.
+pub fn bmp(width: u32, height: u32, color: impl Fn(Vec2) -> Vec3) -> Vec<u8> {
+    const FILE_HEADER: u32 = 14;
+    const INFO_HEADER: u32 = 40;
+    let mut pixels = Vec::new();
+    for row in (0..height).rev() {
+        for column in 0..width {
+            let color = color((Vec2::new(column as f32, row as f32) + 0.5) / Vec2::new(width as f32, height as f32));
+            pixels.extend([color.z, color.y, color.x].map(|channel| (channel * 255.0).round() as u8));
+        }
+        pixels.resize(pixels.len().next_multiple_of(4), 0);
+    }
+    let (start, size) = (FILE_HEADER + INFO_HEADER, pixels.len() as u32);
+    let (planes, bits, compression) = (1, 24, 0);
+    let fields =
+        [start + size, 0, start, INFO_HEADER, width, height, planes | bits << 16, compression, size, 0, 0, 0, 0];
+    b"BM".iter().copied().chain(fields.into_iter().flat_map(u32::to_le_bytes)).chain(pixels).collect()
+}
+
 impl Mesh {
     /// Lays a column of the swatch texture along the mesh's V coordinate.
     pub fn painted(self, column: impl Into<usize>) -> Self {

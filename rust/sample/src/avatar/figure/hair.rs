@@ -56,7 +56,7 @@ pub fn hair(bones: &Bones) -> Vec<Part> {
         sweep([5, 9], |_| Vec3::Z, |t| spline(&COWLICK, t), |t| vec2(0.011, 0.006) * spindle(0.15 + 0.85 * t));
     let cowlick = cowlick.bound_to_strand(head, &bones.strand("ahoge")[..3], 1.0 / 3.0);
     let pin_rotation = Quat::from_euler(EulerRot::YXZ, 0.7, -0.3, 0.3);
-    let pin = Affine3A::from_scale_rotation_translation(Vec3::splat(0.026), pin_rotation, scalp(0.72, 1.2, 0.016));
+    let pin = Affine3A::from_scale_rotation_translation(Vec3::splat(0.026), pin_rotation, pin_center());
     let mut parts = vec![
         Part::plain(Material::Hair, crown.bound_to(head)),
         Part::plain(Material::Hair, cowlick.edited(|vertex| vertex.uv.y *= 0.5).painted(Swatch::Tail)),
@@ -70,6 +70,10 @@ pub fn hair(bones: &Bones) -> Vec<Part> {
         parts.push(Part::plain(Material::Outfit, bow().transformed(place).scaled(side.mirror()).bound_to(head)));
     }
     parts
+}
+
+pub fn pin_center() -> Vec3 {
+    scalp(0.72, 1.2, 0.016)
 }
 
 /// Below the head's widest line hair hangs, and only curls in a little.
