@@ -17,6 +17,12 @@ pub fn arc(from: Vec3A, to: Vec3A) -> Quat {
     Quat::from_vec4(rotation.normalize())
 }
 
+/// Replaces a rotation's axis and keeps its angle, as MMD does for a bone with a fixed axis.
+pub fn onto_axis(rotation: Quat, axis: Vec3A) -> Quat {
+    let vector = Vec3A::from(rotation.xyz());
+    Quat::from_vec4((axis * vector.length().copysign(vector.dot(axis))).extend(rotation.w))
+}
+
 /// The angle between two vectors, 0 to π; 0 if either has no length.
 pub fn angle(a: Vec3A, b: Vec3A) -> f32 {
     a.cross(b).length().atan2(a.dot(b))

@@ -36,16 +36,3 @@ impl fmt::Display for Problem {
         write!(f, "{}: {}", self.path, self.message)
     }
 }
-
-/// The advice for an MMD model, which people often bring in place of an avatar or a motion.
-pub fn mmd_model_advice(bytes: &[u8]) -> Option<String> {
-    let kind = match bytes {
-        [b'P', b'M', b'X', b' ', ..] => "PMX",
-        [b'P', b'm', b'd', ..] => "PMD",
-        _ => return None,
-    };
-    Some(format!(
-        "this is an MMD model ({kind}), which Odori does not load. Convert it to VRM, if its licence allows: \
-         import it into Blender with MMD Tools, then export it with the VRM Add-on for Blender"
-    ))
-}

@@ -8,7 +8,8 @@ use odori_motion::problem::Problem;
 use crate::format::is_scene;
 use crate::model;
 use crate::source::{
-    Asset, Content, Finder, Kind, LayerSource, Location, ParsedPath, Trust, has_extension, without_secrets,
+    Asset, Content, Finder, Kind, LayerSource, Location, MMD_EXTENSIONS, ParsedPath, Trust, has_extension,
+    without_secrets,
 };
 
 /// Paths are within the project, without the `res://`.
@@ -92,8 +93,20 @@ impl ExportDependencies {
         let Location::Project(path) = &asset.address.location else { return };
         match asset.content {
             Content::Resource(_) => _ = self.resources.insert(path.clone()),
-            _ if self.files.insert(path.clone()) && has_extension(path, &["gltf"]) => self.keep_parts(finder, asset),
+            _ if !self.files.insert(path.clone()) => {}
+            _ if has_extension(path, &["gltf"]) => self.keep_parts(finder, asset),
+            _ if has_extension(path, &MMD_EXTENSIONS) => self.keep_textures(finder, asset),
             _ => {}
+        }
+    }
+
+    /// Adds an MMD model's textures. The engine would pack only what it has imported from them.
+    fn keep_textures(&mut self, finder: &Finder, asset: &Asset) {
+        let paths = finder.read(asset, Kind::Model).map(|bytes| model::mmd::texture_paths(&bytes)).unwrap_or_default();
+        for texture in paths.iter().filter_map(|path| finder.find_beside(asset, path).ok()) {
+            if let Location::Project(path) = texture.address.location {
+                self.files.insert(path);
+            }
         }
     }
 

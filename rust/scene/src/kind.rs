@@ -1,5 +1,7 @@
 //! The kinds of asset, and how to tell them by name or by content.
 
+pub const MMD_EXTENSIONS: [&str; 3] = ["pmx", "pmd", "x"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Scene,
@@ -19,7 +21,7 @@ impl Kind {
     pub fn extensions(self) -> &'static [&'static str] {
         match self {
             Self::Scene => &["json"],
-            Self::Model => &["vrm", "glb", "gltf"],
+            Self::Model => &["vrm", "glb", "gltf", "pmx", "pmd", "x"],
             Self::Motion => &["vmd", "vrma", "bvh", "vpd"],
             Self::Audio => &["mp3", "ogg", "wav"],
             Self::FaceMap | Self::BodyAdjust => &["txt"],
@@ -41,8 +43,17 @@ impl Kind {
         matches!(self, Self::Scene | Self::FaceMap | Self::BodyAdjust)
     }
 
-    /// Whether this entry can be chosen when a path names only its zip or folder.
-    pub fn matches_entry(self, entry: &str) -> bool {
+    /// Chooses among the entries of a zip or a folder, when a path names only that.
+    ///
+    /// An MMD model counts only where there is no other, since one often lies beside a VRM as a motion's source.
+    pub fn choose<T>(self, entries: impl Iterator<Item = T>, name: impl Fn(&T) -> &str) -> Option<T> {
+        let rank = |entry: &T| MMD_EXTENSIONS.iter().position(|own| has_extension(name(entry), &[own]));
+        entries
+            .filter(|entry| self.matches_entry(name(entry)))
+            .min_by_key(|entry| rank(entry).filter(|_| self == Self::Model))
+    }
+
+    fn matches_entry(self, entry: &str) -> bool {
         match self {
             Self::FaceMap => entry.eq_ignore_ascii_case("facemap.txt"),
             Self::BodyAdjust => entry.eq_ignore_ascii_case("body_adjust.txt"),
@@ -53,7 +64,7 @@ impl Kind {
     pub fn noun(self) -> &'static str {
         match self {
             Self::Scene => "scene (.json)",
-            Self::Model => "model (.vrm or .glb)",
+            Self::Model => "model (.vrm, .glb, .pmx, .pmd or .x)",
             Self::Motion => "motion (.vmd, .vrma, .bvh or .vpd)",
             Self::Audio => "music (.mp3, .ogg or .wav)",
             Self::FaceMap => "facemap.txt",

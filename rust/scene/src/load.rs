@@ -263,11 +263,13 @@ pub(crate) fn wanted_assets(definition: &Definition) -> Vec<(Kind, ScenePath)> {
     want(Kind::Motion, definition.camera.path.as_ref());
     for (_, background) in &definition.backgrounds {
         want(Kind::Model, background.path.as_ref());
+        want(Kind::Motion, background.path.as_ref().and(background.motion.as_ref()));
     }
     for (_, dancer) in definition.dancers.iter().filter(|(_, dancer)| dancer.model.path.is_some()) {
         want(Kind::Model, dancer.model.path.as_ref());
         for (_, attachment) in &dancer.attachments {
             want(Kind::Model, attachment.model.path.as_ref());
+            want(Kind::Motion, attachment.model.path.as_ref().and(attachment.model.motion.as_ref()));
         }
         for path in &dancer.animation.paths {
             want(Kind::Motion, Some(path));

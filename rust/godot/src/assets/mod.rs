@@ -4,6 +4,7 @@ pub mod avatar;
 pub mod combine;
 pub mod files;
 pub mod loading;
+pub mod mmd;
 pub mod motion;
 pub mod motion_loader;
 

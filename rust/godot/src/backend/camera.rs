@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
 use godot::classes::camera_3d::ProjectionType;
+use godot::classes::light_3d::Param;
 use godot::classes::{Camera3D, DirectionalLight3D};
 use godot::prelude::*;
-use odori_motion::clip::{CameraPose, Clip, camera_at, light_at};
+use odori_motion::clip::{CameraPose, Clip, camera_at, light_at, shadow_reach_at};
 
 use crate::convert::{ToEngine, alive};
 
@@ -16,6 +17,8 @@ pub struct CameraRig {
     delay: f64,
     pub camera: Option<InstanceId>,
     pub light: Option<InstanceId>,
+    /// Whether the light follows the self-shadow keys.
+    has_shadow_keys: bool,
 }
 
 impl CameraRig {
@@ -30,7 +33,17 @@ impl CameraRig {
         };
         let camera = (!clip.camera.keys().is_empty()).then(|| add(Camera3D::new_alloc().upcast(), "Camera"));
         let light = (!clip.light.keys().is_empty()).then(|| add(DirectionalLight3D::new_alloc().upcast(), "Light"));
-        Self { clip, delay, camera, light }
+        Self { clip, delay, camera, light, has_shadow_keys: false }
+    }
+
+    /// Makes the light what MMD's models expect: its usual grey is as bright as a white sun, and it casts shadows.
+    pub fn light_mmd_models(&mut self) {
+        const USUAL_GREY: f32 = 154.0 / 255.0;
+        self.has_shadow_keys = !self.clip.shadow.keys().is_empty();
+        if let Some(mut light) = alive::<DirectionalLight3D>(self.light) {
+            light.set_param(Param::ENERGY, Color::from_rgb(USUAL_GREY, 0.0, 0.0).srgb_to_linear().r.recip());
+            set_shadow(&mut light, shadow_reach_at(&self.clip, 0.0));
+        }
     }
 
     /// The scene time of the clip's last key, or 0 if the clip has no camera or light.
@@ -63,7 +76,19 @@ impl CameraRig {
         {
             let direction = key.direction.normalize_or(Vec3::NEG_Y);
             light.set_color(Color::from_rgb(key.color.x, key.color.y, key.color.z));
+            if self.has_shadow_keys {
+                set_shadow(&mut light, shadow_reach_at(&self.clip, time - self.delay));
+            }
             light.set_quaternion(Quat::from_rotation_arc(Vec3::NEG_Z, direction).engine());
         }
+    }
+}
+
+fn set_shadow(light: &mut DirectionalLight3D, reach: Option<f32>) {
+    if light.has_shadow() != reach.is_some() {
+        light.set_shadow(reach.is_some());
+    }
+    if let Some(reach) = reach {
+        light.set_param(Param::SHADOW_MAX_DISTANCE, reach);
     }
 }

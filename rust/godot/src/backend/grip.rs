@@ -26,7 +26,7 @@ pub struct Grip {
 impl Grip {
     pub fn new(avatar: &Avatar, bone: HumanBone) -> Option<Self> {
         let (skeleton, rig) = (&avatar.skeleton, avatar.rig());
-        let joint = rig.joints[bone]?;
+        let joint = rig.joints[bone].filter(|_| avatar.asset.is_humanoid())?;
         let from_t_pose = rig.straight_stance()[bone].conjugate();
         let position = joint.position + from_t_pose * palm(rig, bone);
         let at_rest = rig.to_skeleton * Affine3A::from_rotation_translation(from_t_pose, position.into());

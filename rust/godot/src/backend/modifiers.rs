@@ -116,6 +116,10 @@ impl LocalPose for SkeletonPose<'_> {
     fn set_rotation(&mut self, bone: usize, rotation: Quat) {
         self.0.set_bone_pose_rotation(bone as i32, rotation.engine());
     }
+
+    fn set_translation(&mut self, bone: usize, translation: Vec3) {
+        self.0.set_bone_pose_position(bone as i32, translation.engine());
+    }
 }
 
 #[derive(GodotClass)]

@@ -8,13 +8,16 @@ use godot::classes::{ArrayMesh, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
 use odori_motion::avatar::{AvatarDescription, ConstraintModel};
 use odori_motion::pose::constraints;
+use odori_motion::pose::rigid_bodies::PartPhysics;
 use odori_motion::pose::springs::{Discontinuity, Springs};
 use odori_motion::runtime::SpringClock;
 use odori_motion::threads::lock;
 
 use super::attach::put_under;
 use super::modifiers::SkeletonPose;
-use crate::assets::avatar::{ATTACHED_META, Avatar, godot_vrm_root, humanoid_of, is_attached, stored_description};
+use crate::assets::avatar::{
+    ATTACHED_META, Avatar, godot_vrm_root, humanoid_of, is_attached, stored_asset, stored_description,
+};
 use crate::convert::{ToEngine, ToPlain, alive, find_all, transform_within};
 
 /// Puts a part on an avatar.
@@ -45,7 +48,7 @@ pub fn add_follower(avatar: &Avatar, mut root: Gd<Node>, clock: SpringClock) -> 
     let skeleton = find_all::<Skeleton3D>(&root).into_iter().next();
     let skeleton = skeleton.ok_or("it has no Skeleton3D, so it is a prop, which needs a bone to hold it")?;
     let to_root = transform_within(&skeleton.clone().upcast(), &root).plain();
-    let whole = Avatar::of_model(&root).filter(|whole| whole.skeleton == skeleton);
+    let whole = Avatar::of_model(&root).filter(|whole| whole.skeleton == skeleton && whole.asset.is_humanoid());
     // Aligns the part with the avatar, so that both stand on the same spot and face the same way.
     let to_leader =
         avatar.rig().to_skeleton * whole.as_ref().map_or(to_root, |whole| whole.rig().to_skeleton.inverse());
@@ -74,6 +77,7 @@ pub fn add_follower(avatar: &Avatar, mut root: Gd<Node>, clock: SpringClock) -> 
         shapes: shape_pairs(&avatar.root, &root),
         constraints,
         springs: springs.map(|springs| Springs::new(Arc::new(springs))),
+        bodies: stored_asset(&skeleton).and_then(|asset| PartPhysics::new(asset.mmd()?)),
         base,
     });
     if let Some(earlier) = follower_of(&root) {
@@ -161,6 +165,7 @@ struct OdoriPart {
     shapes: Vec<(Shape, Shape)>,
     constraints: ConstraintModel,
     springs: Option<Springs>,
+    bodies: Option<PartPhysics>,
     base: Base<Node>,
 }
 
@@ -192,7 +197,7 @@ impl OdoriPart {
         }
         self.copy_shapes();
         constraints::apply(&self.constraints, &mut SkeletonPose(&mut skeleton));
-        self.run_springs(&mut skeleton);
+        self.run_physics(&mut skeleton);
     }
 }
 
@@ -208,8 +213,10 @@ impl OdoriPart {
         }
     }
 
-    fn run_springs(&mut self, skeleton: &mut Skeleton3D) {
-        let Some(springs) = self.springs.as_mut().filter(|_| skeleton.is_inside_tree()) else { return };
+    fn run_physics(&mut self, skeleton: &mut Skeleton3D) {
+        if !skeleton.is_inside_tree() || (self.springs.is_none() && self.bodies.is_none()) {
+            return;
+        }
         let (seconds, seeks) = *lock(&self.clock);
         let (delta, discontinuity) = match self.last_reading.replace((seconds, seeks)) {
             Some((last_seconds, last_seeks)) if last_seeks == seeks => {
@@ -218,6 +225,11 @@ impl OdoriPart {
             _ => (0.0, Discontinuity::Seek),
         };
         let transform = skeleton.get_global_transform().plain().into();
-        springs.apply(delta, transform, discontinuity, &mut SkeletonPose(skeleton));
+        if let Some(springs) = &mut self.springs {
+            springs.apply(delta, transform, discontinuity, &mut SkeletonPose(skeleton));
+        }
+        if let Some(bodies) = &mut self.bodies {
+            bodies.apply(delta, transform, discontinuity, &mut SkeletonPose(skeleton));
+        }
     }
 }

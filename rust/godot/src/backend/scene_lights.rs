@@ -7,7 +7,7 @@ use godot::classes::light_3d::Param;
 use godot::classes::{DirectionalLight3D, Environment, Image, ImageTexture, RenderingServer, ResourceLoader, Shader};
 use godot::prelude::*;
 
-use crate::assets::toon;
+use crate::assets::{mmd, toon};
 use crate::convert::alive;
 
 /// As many as the engine draws.
@@ -39,7 +39,10 @@ impl SceneLights {
     pub fn new() -> Option<Self> {
         (RenderingServer::singleton().get_current_rendering_method() == "gl_compatibility").then(|| Self {
             suns: Vec::new(),
-            shaders: toon::all_shader_paths().map(|path| (GString::from(&path), None)).collect(),
+            shaders: toon::all_shader_paths()
+                .chain(mmd::all_shader_paths())
+                .map(|path| (GString::from(&path), None))
+                .collect(),
             texture: None,
             texels: Texels::default(),
             sky: SkyLight::default(),

@@ -3,16 +3,18 @@
 use std::collections::BTreeSet;
 
 use godot::classes::editor_export_platform::ExportMessageType;
-use godot::classes::{DirAccess, EditorExportPlatform, EditorExportPlugin, IEditorExportPlugin};
+use godot::classes::{DirAccess, EditorExportPlatform, EditorExportPlugin, FileAccess, IEditorExportPlugin};
 use godot::prelude::*;
 use odori_motion::problem::Problem;
-use odori_scene::source::has_extension;
+use odori_scene::source::{MMD_EXTENSIONS, has_extension};
 use odori_scene::web::NO_PERMISSION;
 
 use super::search::Search;
 use crate::assets::files::{is_loadable, read_file};
 use crate::assets::toon::SHADER_FOLDER;
 use crate::settings::NO_INTERNET;
+
+const IMAGE_EXTENSIONS: [&str; 5] = ["bmp", "jpeg", "jpg", "png", "tga"];
 
 #[derive(GodotClass)]
 #[class(base = EditorExportPlugin, init, tool, internal)]
@@ -53,8 +55,10 @@ impl IEditorExportPlugin for OdoriExporter {
     fn export_file(&mut self, path: GString, _type: GString, _features: PackedStringArray) {
         let path = path.to_string();
         let own = path.trim_start_matches("res://").to_owned();
-        // A dance reads a `.vrm` itself, and a saved scene uses what was imported from it, so both may be needed.
-        if has_extension(&path, &["vrm"]) && is_loadable(&path) {
+        // A dance reads a model and its textures itself, and a saved scene uses what was imported, so both may be needed.
+        let is_read_directly =
+            [&["vrm"][..], &MMD_EXTENSIONS, &IMAGE_EXTENSIONS].iter().any(|own| has_extension(&path, own));
+        if is_read_directly && is_loadable(&path) && FileAccess::file_exists(&format!("{path}.import")) {
             self.imported.insert(own);
         } else if !self.packed.insert(own) {
             self.base_mut().skip();

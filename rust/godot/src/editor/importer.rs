@@ -1,4 +1,4 @@
-//! Imports `.vrm` files as scenes.
+//! Imports `.vrm`, `.pmx`, `.pmd` and `.x` files as scenes.
 
 use std::sync::Mutex;
 
@@ -6,6 +6,7 @@ use godot::classes::{EditorInterface, EditorPlugin, IEditorSceneFormatImporter};
 use godot::prelude::*;
 use odori_motion::problem::Problem;
 use odori_motion::threads::lock;
+use odori_scene::source::{MMD_EXTENSIONS, has_extension};
 
 use super::pipeline;
 use crate::assets::files::read_file;
@@ -32,7 +33,7 @@ pub fn unregister() {
     }
 }
 
-/// An editor that was open before the addon came has passed over its `.vrm` files, and only a full scan returns to them.
+/// An editor that was open before the addon came has passed over its models, and only a full scan returns to them.
 pub fn find_overlooked_files() {
     let Some(mut files) = EditorInterface::singleton().get_resource_filesystem() else { return };
     if !files.is_scanning() && files.get_filesystem().is_some_and(|root| root.get_subdir_count() > 0) {
@@ -48,13 +49,16 @@ struct OdoriVrmImporter;
 impl IEditorSceneFormatImporter for OdoriVrmImporter {
     /// The editor takes the first importer that claims a file, and this one is registered before godot-vrm's.
     fn get_extensions(&self) -> PackedStringArray {
-        if loading::is_godot_vrm_enabled() { PackedStringArray::new() } else { [GString::from("vrm")].into() }
+        let vrm = (!loading::is_godot_vrm_enabled()).then_some("vrm");
+        MMD_EXTENSIONS.into_iter().chain(vrm).map(GString::from).collect()
     }
 
     fn import_scene(&mut self, path: GString, _flags: u32, options: VarDictionary) -> Option<Gd<Object>> {
         let (name, mut found) = (path.to_string(), Vec::new());
-        let root = read_file(&path)
-            .and_then(|bytes| loading::import(bytes.to_vec(), &name, pipeline::hide_name_hints, &mut found));
+        let root = read_file(&path).and_then(|bytes| match has_extension(&name, &MMD_EXTENSIONS) {
+            true => loading::import_mmd(bytes.as_slice(), &name, &mut found),
+            false => loading::import(bytes.to_vec(), &name, pipeline::hide_name_hints, &mut found),
+        });
         let root = root.map_err(|cause| found.push(Problem::error(&name, cause))).ok();
         problems::log(&found);
         let mut root = root?;

@@ -77,7 +77,7 @@ impl Search {
             } else if plays_scenes
                 && finder("res://")
                     .find(path, Kind::Model, Trust::Application)
-                    .is_ok_and(|model| has_extension(&model.name(), &["vrm"]))
+                    .is_ok_and(|model| !has_extension(&model.name(), &["glb", "gltf"]))
             {
                 // The path is a folder of loose files, which loads as a layer.
                 self.needs.add_layers(&mut finder("res://"), &[LayerSource::Path(path.into())], owner);

@@ -23,6 +23,8 @@ pub struct PlayerState {
     /// The name of the avatar's file, set only on a player that a scene or a session has made. Such a player does not
     /// join a scene on entering the tree.
     pub model_name: Option<String>,
+    /// It plays a stage's or a prop's own motion, and so is not one of its scene's dancers.
+    pub is_scenery: bool,
     pub body_adjust: MotionFile,
     pub face_map: MotionFile,
     pub source_model: MotionFile,

@@ -160,6 +160,8 @@ impl Server {
             alive::<Node3D>(self.scenes.get(id).filter(|state| state.is_camera_fitted).map(|state| state.node))?;
         let avatar_of = |dancer| Some(&self.backend.avatar(dancer)?.avatar).filter(|avatar| avatar.is_current());
         let dancers = self.runtime.dancers_of(id).filter_map(|(dancer, _)| Some((dancer, avatar_of(dancer)?)));
+        let dancers =
+            dancers.filter(|(dancer, avatar)| !self.players[*dancer].is_scenery && avatar.asset.is_humanoid());
         let (dancer, avatar) = dancers.min_by_key(|&(dancer, _)| self.players[dancer].model_name.is_none())?;
         if !scene.is_inside_tree() || !avatar.skeleton.is_inside_tree() {
             return None;
@@ -184,9 +186,10 @@ impl Server {
         dancers.map(|(id, _)| id).collect()
     }
 
-    /// The dancers that a scene has made, and then the players that were placed under it.
+    /// The dancers that a scene has made, and then the players that were placed under it. Scenery is left out.
     pub fn dancers_of(&self, id: SceneId) -> Vec<DancerId> {
         let mut dancers: Vec<_> = self.runtime.dancers_of(id).map(|(dancer, _)| dancer).collect();
+        dancers.retain(|&dancer| !self.players[dancer].is_scenery);
         dancers.sort_by_key(|&dancer| self.players[dancer].model_name.is_none());
         dancers
     }

@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex, Weak};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::mmd::MmdRig;
 use super::shape::Build;
-use super::{AvatarDescription, BodyShape, ConstraintModel, FaceModel, GazeModel, Rig, SpringModel};
+use super::{AvatarDescription, BodyShape, ConstraintModel, FaceModel, GazeModel, Rig, SourceModel, SpringModel};
 use crate::threads::lock;
 
 /// Raise it when `AvatarDescription` changes, so that bytes from an older build are refused.
-const FORMAT_VERSION: u8 = 3;
+const FORMAT_VERSION: u8 = 4;
 
 /// A hash of content, so it is the same in every run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,28 +42,38 @@ pub struct AvatarAsset {
     gaze: Option<GazeModel>,
     constraints: Arc<ConstraintModel>,
     springs: Arc<SpringModel>,
+    mmd: Option<Arc<MmdRig>>,
 }
 
 impl AvatarAsset {
-    /// Fails if the skeleton is not humanoid.
+    /// Fails if the skeleton is not humanoid, unless it is an MMD model's.
     pub fn new(description: Arc<AvatarDescription>) -> Result<Self, String> {
         if !description.is_consistent() {
             return Err("its description refers to a part that it lacks".into());
         }
         let skeleton = &description.skeleton;
-        let rig = Rig::new(&skeleton.bones, &skeleton.humanoid, skeleton.to_avatar)?;
-        let face = FaceModel::new(
-            description.blend_shapes.iter().map(|shape| shape.name.clone()).collect(),
-            description.material_values.iter().map(|value| value.base).collect(),
-            description.expressions.clone(),
-        );
+        let own_rig = if description.mmd.is_some() { description.rig().ok() } else { Some(description.rig()?) };
+        let mmd = description.mmd.as_ref().map(|mmd| Arc::new(MmdRig::new(&description, mmd, own_rig.as_ref())));
+        let (shape, rig) = match own_rig {
+            Some(rig) => (Arc::new(BodyShape::new(skeleton, &rig, &description.hulls, Build::Anime)), Arc::new(rig)),
+            None => (SourceModel::stock().shape.clone(), SourceModel::stock().rig.clone()),
+        };
+        let shapes = description.blend_shapes.iter().map(|shape| shape.name.clone()).collect();
+        let values = description.material_values.iter().map(|value| value.base).collect();
+        let face = match mmd {
+            Some(_) => FaceModel::of_mmd_model(shapes, values, description.expressions.clone()),
+            None => FaceModel::new(shapes, values, description.expressions.clone()),
+        };
         let gaze = description.gaze.filter(|gaze| !gaze.by_expression || face.has_looks());
-        let body = (skeleton, gaze, &description.constraints, &description.spring_joints, &description.colliders);
+        let bone_morphs: Vec<_> = description.expressions.iter().filter(|morph| !morph.bones.is_empty()).collect();
+        let sway = (&description.spring_joints, &description.colliders);
+        let body = (skeleton, gaze, &description.constraints, sway, &description.mmd, bone_morphs);
         Ok(Self {
             id: AssetId::of(&*description),
             body_id: AssetId::of(&body),
-            shape: Arc::new(BodyShape::new(skeleton, &rig, &description.hulls, Build::Anime)),
-            rig: Arc::new(rig),
+            shape,
+            rig,
+            mmd,
             face: Arc::new(face),
             gaze,
             constraints: Arc::new(ConstraintModel::new(skeleton, &description.constraints)),
@@ -84,6 +95,21 @@ impl AvatarAsset {
         &self.description
     }
 
+    /// False for an MMD stage, prop or animal, which a VMD drives by its bones' names alone.
+    pub fn is_humanoid(&self) -> bool {
+        self.mmd.as_ref().is_none_or(|mmd| mmd.humanoid.is_some())
+    }
+
+    pub fn mmd(&self) -> Option<&Arc<MmdRig>> {
+        self.mmd.as_ref()
+    }
+
+    /// Whether a spring or a rigid body moves this bone.
+    pub fn sways(&self, bone: usize) -> bool {
+        self.springs.moves(bone) || self.mmd.as_ref().is_some_and(|mmd| mmd.physics.moves(bone))
+    }
+
+    /// A model that is not humanoid has MMD's stock rig here, whose joints are not bones of its own.
     pub fn rig(&self) -> &Arc<Rig> {
         &self.rig
     }

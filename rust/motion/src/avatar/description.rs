@@ -3,6 +3,7 @@
 use glam::{Affine3A, Vec3A};
 use serde::{Deserialize, Serialize};
 
+use super::mmd::{MmdDescription, PhysicsModel};
 use super::skin::fit_hulls;
 use super::{
     Bone, BoneHull, Collider, Constraint, Expression, GazeModel, Material, MaterialValue, Meta, Rig, SpringJoint,
@@ -30,6 +31,8 @@ pub struct AvatarDescription {
     pub meta: Option<Meta>,
     /// The parts of the body, from its skin. It is empty until that has been measured.
     pub hulls: Vec<BoneHull>,
+    /// For a PMX or PMD model.
+    pub mmd: Option<MmdDescription>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -78,8 +81,18 @@ impl AvatarDescription {
     /// Fits `hulls` to the skin. `vertices` has each vertex with the bone that moves it most, in that bone's space.
     pub fn measure_skin(&mut self, vertices: &[(usize, Vec3A)]) {
         let (skeleton, springs) = (&self.skeleton, self.springs());
-        if let Ok(rig) = Rig::new(&skeleton.bones, &skeleton.humanoid, skeleton.to_avatar) {
-            self.hulls = fit_hulls(skeleton, &rig, |bone| springs.moves(bone), vertices);
+        let physics = self.mmd.as_ref().map(|mmd| PhysicsModel::new(skeleton, mmd, None));
+        let sways = |bone| springs.moves(bone) || physics.as_ref().is_some_and(|physics| physics.moves(bone));
+        if let Ok(rig) = self.rig() {
+            self.hulls = fit_hulls(skeleton, &rig, sways, vertices);
+        }
+    }
+
+    /// Fails if the skeleton is not humanoid.
+    pub fn rig(&self) -> Result<Rig, String> {
+        match self.mmd {
+            Some(_) => Rig::of_mmd_model(&self.skeleton),
+            None => Rig::new(&self.skeleton.bones, &self.skeleton.humanoid, self.skeleton.to_avatar),
         }
     }
 
@@ -89,7 +102,8 @@ impl AvatarDescription {
         let bones = &self.skeleton.bones;
         let mut surfaces = self.materials.iter().flat_map(|material| &material.surfaces);
         let mut shape_binds = self.expressions.iter().flat_map(|expression| &expression.shapes);
-        let mut value_binds = self.expressions.iter().flat_map(|expression| &expression.values);
+        let mut value_binds = self.expressions.iter().flat_map(|it| it.values.iter().chain(&it.factors));
+        let mut bone_offsets = self.expressions.iter().flat_map(|expression| &expression.bones);
         bones.iter().all(|bone| bone.parent.is_none_or(|parent| parent < bones.len()))
             && (0..bones.len()).all(|bone| self.skeleton.lineage(bone).count() <= bones.len())
             && self.skeleton.humanoid.iter().all(|(_, bone)| bone.is_none_or(|bone| bone < bones.len()))
@@ -98,5 +112,7 @@ impl AvatarDescription {
             && self.material_values.iter().all(|value| value.material < self.materials.len())
             && shape_binds.all(|&(shape, _)| shape < self.blend_shapes.len())
             && value_binds.all(|&(value, _)| value < self.material_values.len())
+            && bone_offsets.all(|offset| offset.bone < bones.len())
+            && self.mmd.as_ref().is_none_or(|mmd| mmd.is_consistent(&self.skeleton))
     }
 }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::stand_ins;
+use crate::formats::mmd_model::BoneOffset;
 use crate::mmd::fold_name;
 use crate::mmd::morphs::{self, Lids};
 
@@ -16,6 +17,11 @@ pub struct Expression {
     pub shapes: Vec<(usize, f32)>,
     /// Indices of the model's material values, with what they are at full weight.
     pub values: Vec<(usize, Vec4)>,
+    /// Material values that it multiplies, with the factor at full weight. That happens before anything is added.
+    #[serde(default)]
+    pub factors: Vec<(usize, Vec4)>,
+    #[serde(default)]
+    pub bones: Vec<BoneOffset>,
     pub is_binary: bool,
     /// How this expression overrides each `Group`.
     pub overrides: [Override; 3],
@@ -57,6 +63,8 @@ pub(crate) struct Channel {
 
 #[derive(Debug, Default)]
 pub struct FaceModel {
+    /// An MMD model's morphs simply add up, at any weight, and a motion reaches them by their own names only.
+    pub(crate) is_mmd: bool,
     pub(crate) shapes: Vec<String>,
     /// Each material value at rest.
     pub(crate) values: Vec<Vec4>,
@@ -71,7 +79,35 @@ pub struct FaceModel {
 
 const LOOKS: [&str; 4] = ["lookLeft", "lookRight", "lookUp", "lookDown"];
 
+/// VRM's presets, each with the MMD morphs that can stand for it.
+const MMD_PRESETS: [(&str, &[&str]); 13] = [
+    ("aa", &["あ"]),
+    ("ih", &["い"]),
+    ("ou", &["う"]),
+    ("ee", &["え"]),
+    ("oh", &["お"]),
+    ("blink", &["まばたき"]),
+    ("blinkLeft", &["ウィンク2", "ウィンク"]),
+    ("blinkRight", &["ウィンク2右", "ウィンク右"]),
+    ("happy", &["笑い"]),
+    ("angry", &["怒り"]),
+    ("sad", &["困る"]),
+    ("relaxed", &["にこり"]),
+    ("surprised", &["びっくり"]),
+];
+
 impl FaceModel {
+    /// `morphs` has an expression for each of the model's morphs. VRM's preset names lead to the usual ones.
+    pub fn of_mmd_model(shapes: Vec<String>, values: Vec<Vec4>, morphs: Vec<Expression>) -> Self {
+        let mut model = Self { is_mmd: true, ..Self::with_channels(shapes, values, morphs.len(), morphs) };
+        for (preset, names) in MMD_PRESETS {
+            if let Some(channel) = names.iter().find_map(|name| model.alike(name)) {
+                model.by_folded_name.entry(fold_name(preset)).or_insert(channel);
+            }
+        }
+        model
+    }
+
     /// `shapes` has the name of every blend shape of every mesh. Expressions that bind nothing are left out.
     pub fn new(shapes: Vec<String>, values: Vec<Vec4>, mut expressions: Vec<Expression>) -> Self {
         expressions.retain(|expression| !(expression.shapes.is_empty() && expression.values.is_empty()));
@@ -85,7 +121,16 @@ impl FaceModel {
             });
             expressions[index].shapes.push((shape, 1.0));
         }
+        Self::with_channels(shapes, values, expression_count, expressions)
+    }
 
+    /// The first `expression_count` of `expressions` are the avatar's own, and the others stand for its blend shapes.
+    fn with_channels(
+        shapes: Vec<String>,
+        values: Vec<Vec4>,
+        expression_count: usize,
+        expressions: Vec<Expression>,
+    ) -> Self {
         let channel = |expression: Expression| {
             let of_shapes =
                 || expression.shapes.iter().filter(|bind| bind.1 > 0.9).find_map(|bind| morphs::lids(&shapes[bind.0]));
@@ -109,7 +154,8 @@ impl FaceModel {
         let looks =
             LOOKS.map(|look| channels[..expression_count].iter().position(|channel| channel.expression.name == look));
         let by_folded_name = names.collect();
-        let mut model = Self { by_folded_name, shapes, values, channels, looks, blink: None, expression_count };
+        let mut model =
+            Self { is_mmd: false, by_folded_name, shapes, values, channels, looks, blink: None, expression_count };
         model.blink = ["blink", "まばたき", "Fcl_EYE_Close"].into_iter().find_map(|name| model.alike(name));
         model
     }
@@ -126,7 +172,8 @@ impl FaceModel {
     /// Finds a channel by a name that a user wrote: an expression, a VRM 0.x or AnimLite preset, or a blend shape.
     pub(crate) fn channel(&self, name: &str) -> Option<usize> {
         let exact = |name| self.names().position(|own| own == name);
-        let preset = morphs::preset_alias(name).and_then(|preset| self.expression(preset));
+        let find_preset = |preset| if self.is_mmd { self.alike(preset) } else { self.expression(preset) };
+        let preset = morphs::preset_alias(name).and_then(find_preset);
         self.expression(name).or(preset).or_else(|| exact(name)).or_else(|| self.alike(name))
     }
 

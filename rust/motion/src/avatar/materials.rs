@@ -24,6 +24,7 @@ pub enum Shading {
     MToon,
     /// A shader that Odori knows nothing about.
     Custom,
+    Mmd,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -8,6 +8,7 @@ mod gaze;
 mod hull;
 mod materials;
 mod meta;
+pub mod mmd;
 mod rig;
 mod shape;
 mod skin;

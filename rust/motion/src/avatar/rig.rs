@@ -3,6 +3,7 @@
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
 
+use super::Skeleton;
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side, straight_limbs};
 use crate::math::arc;
@@ -48,6 +49,20 @@ pub struct Joint {
 impl Rig {
     /// `to_avatar` transforms from the skeleton's space to that of the avatar's root, which is in metres.
     pub fn new(bones: &[Bone], humanoid: &PerBone<Option<usize>>, to_avatar: Affine3A) -> Result<Self, String> {
+        Self::measure(bones, humanoid, to_avatar, true)
+    }
+
+    /// In an MMD model the upper body does not hang from the hips.
+    pub fn of_mmd_model(skeleton: &Skeleton) -> Result<Self, String> {
+        Self::measure(&skeleton.bones, &skeleton.humanoid, skeleton.to_avatar, false)
+    }
+
+    fn measure(
+        bones: &[Bone],
+        humanoid: &PerBone<Option<usize>>,
+        to_avatar: Affine3A,
+        hangs_from_hips: bool,
+    ) -> Result<Self, String> {
         let mut indices = PerBone::from_fn(|bone| humanoid[bone].filter(|&index| index < bones.len()));
         // A bone that fills two roles keeps the first, or the one that is required.
         for bone in HumanBone::ALL.into_iter().rev().filter(|bone| !bone.is_required()) {
@@ -63,7 +78,7 @@ impl Rig {
         let above = |index: usize| std::iter::successors(bones[index].parent, |&i| bones[i].parent).take(bones.len());
         let is_below_hips = |index: usize| above(index).any(|i| Some(i) == indices[Hips]);
         let astray = names(|bone| bone != Hips && bone.is_required() && !indices[bone].is_some_and(is_below_hips));
-        if !astray.is_empty() {
+        if hangs_from_hips && !astray.is_empty() {
             return Err(format!("the rig is not humanoid: Hips does not carry {astray}"));
         }
 

@@ -4,15 +4,15 @@ use std::sync::{Arc, LazyLock};
 
 use glam::{Affine3A, Quat, Vec3, Vec3A};
 
+use super::mmd::{role_of, standard_bone};
 use super::shape::{BodyShape, Build};
 use super::skin::fit_hulls;
 use super::{Bone, BoneHull, Rig, Skeleton};
 use crate::clip::Performer;
-use crate::formats::capture::keyed_by;
-use crate::formats::mmd_model::{self, MmdModel};
+use crate::formats::mmd_model::{self, MmdModel, Vertex};
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side};
-use crate::mmd::{Limb, MmdBone, Trunk};
+use crate::mmd::MmdBone;
 use crate::problem::Problem;
 use crate::{METRES_PER_UNIT, STOCK_LEG_UNITS};
 
@@ -123,41 +123,21 @@ impl SourceModel {
             }
         }
         let missing = HumanBone::ALL.into_iter().filter(|&bone| bone.is_required() && joints[bone].is_none());
-        let missing: Vec<_> = missing.filter_map(mmd_bone_of).map(MmdBone::name).collect();
+        let missing: Vec<_> = missing.filter_map(standard_bone).map(MmdBone::name).collect();
         if !missing.is_empty() {
             return Err(format!("it lacks the bones {}", missing.join(", ")));
         }
         let (skeleton, rig) = skeleton_of(&joints)?;
 
         // Hair and skirts are on bones of their own, and so are left out.
-        let in_bone = |&(bone, position): &(usize, Vec3)| {
-            let role = (*roles.get(bone)?)?;
-            Some((skeleton.humanoid[role]?, Vec3A::from(position * METRES_PER_UNIT - joints[role]?)))
+        let in_bone = |vertex: &Vertex| {
+            let role = (*roles.get(vertex.heaviest_bone())?)?;
+            Some((skeleton.humanoid[role]?, Vec3A::from(vertex.position * METRES_PER_UNIT - joints[role]?)))
         };
         let vertices: Vec<_> = model.vertices.iter().filter_map(in_bone).collect();
         let shape = BodyShape::new(&skeleton, &rig, &fit_hulls(&skeleton, &rig, |_| false, &vertices), Build::Anime);
         Ok(Self { leg_units: rig.leg_length() / METRES_PER_UNIT, rig: Arc::new(rig), shape: Arc::new(shape) })
     }
-}
-
-fn mmd_bone_of(bone: HumanBone) -> Option<MmdBone> {
-    match bone {
-        Hips => Some(Trunk::LowerBody.into()),
-        LeftEye => Some(Limb::Eye.on(Side::Left)),
-        RightEye => Some(Limb::Eye.on(Side::Right)),
-        _ => keyed_by(bone),
-    }
-}
-
-fn role_of(name: &str) -> Option<HumanBone> {
-    let bone = MmdBone::from_name(name)?;
-    let bone = match bone.limb() {
-        Some((Limb::LegD, side)) => Limb::Leg.on(side),
-        Some((Limb::KneeD, side)) => Limb::Knee.on(side),
-        Some((Limb::AnkleD, side)) => Limb::Ankle.on(side),
-        _ => bone,
-    };
-    HumanBone::ALL.into_iter().find(|&role| mmd_bone_of(role) == Some(bone))
 }
 
 /// A skeleton with a bone at each of the joints, and no rest rotations.

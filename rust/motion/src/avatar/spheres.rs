@@ -78,7 +78,7 @@ pub struct BoneSphere {
 pub fn fit_spheres(asset: &AvatarAsset, vertices: &[(usize, Vec3A)]) -> Vec<BoneSphere> {
     let (skeleton, joints) = (&asset.description().skeleton, &asset.rig().joints);
     let carrier_of = |bone: usize| -> Option<(HumanBone, Affine3A)> {
-        for ancestor in skeleton.lineage(bone).take_while(|&bone| !asset.springs().moves(bone)) {
+        for ancestor in skeleton.lineage(bone).take_while(|&bone| !asset.sways(bone)) {
             if let Some((role, _)) = joints.iter().find(|(_, joint)| joint.is_some_and(|joint| joint.index == ancestor))
             {
                 return Some((role, skeleton.global_rest(ancestor).inverse() * skeleton.global_rest(bone)));

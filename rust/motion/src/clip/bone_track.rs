@@ -1,9 +1,12 @@
 //! The keys of one bone, with everything precomputed that does not depend on the time.
 
-use glam::{Quat, Vec3, Vec4};
+use std::sync::Arc;
+
+use glam::{Quat, Vec3, Vec3A, Vec4};
 use rustc_hash::FxHashMap;
 
 use super::{Curve, sort_keys};
+use crate::math::onto_axis;
 
 /// A key as a file reader produces it.
 #[derive(Clone, Copy, Debug)]
@@ -14,11 +17,13 @@ pub struct BoneKey {
     pub rotation: Quat,
     /// The control points of the curves that lead into this key: X, Y, Z and rotation.
     pub curves: [[u8; 4]; 4],
+    /// False if the bone's rigid body follows the bone from this key on.
+    pub has_physics: bool,
 }
 
 impl BoneKey {
     pub fn linear(frame: f32, offset: Vec3, rotation: Quat) -> Self {
-        Self { frame, offset, rotation, curves: [[0; 4]; 4] }
+        Self { frame, offset, rotation, curves: [[0; 4]; 4], has_physics: true }
     }
 
     pub fn moves(&self) -> bool {
@@ -35,6 +40,8 @@ pub struct BoneTrack {
     pub(super) translations: Box<[TranslationKey]>,
     pub(super) curves: Box<[Curve]>,
     moves: bool,
+    /// For a twist bone, the keys as they were before they were put onto the usual axis.
+    pub(super) as_keyed: Option<Arc<Self>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +94,23 @@ impl BoneTrack {
             translations,
             curves: curves.curves.into(),
             moves: keys.iter().any(BoneKey::moves),
+            as_keyed: None,
         })
+    }
+
+    /// Builds a twist bone's track, with every rotation put onto `axis`, as MMD does on loading a motion.
+    pub fn about(axis: Vec3A, keys: Vec<BoneKey>) -> Option<Self> {
+        let twists = keys.iter().map(|key| BoneKey { rotation: onto_axis(key.rotation, axis), ..*key }).collect();
+        Some(Self { as_keyed: Self::new(keys).map(Arc::new), ..Self::new(twists)? })
+    }
+
+    /// The track for a model whose twist bone has no fixed axis.
+    pub fn as_keyed(&self) -> Option<&Arc<Self>> {
+        self.as_keyed.as_ref()
+    }
+
+    pub fn translates(&self) -> bool {
+        self.translations.iter().any(|key| key.offset != Vec3::ZERO)
     }
 
     pub fn moves(&self) -> bool {

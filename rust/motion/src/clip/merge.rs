@@ -34,6 +34,8 @@ impl Clip {
             self.eyes_are_gaze = later.eyes_are_gaze;
         }
         replace_named(&mut self.switches, &later.switches, Named::identity);
+        self.physics_switches.retain(|switch| taken.iter().all(|bone| bone.identity() != switch.identity()));
+        self.physics_switches.extend_from_slice(&later.physics_switches);
         replace_named(&mut self.morphs, &later.morphs, |morph| fold_name(&morph.name));
         replace_keyed(&mut self.camera, &later.camera);
         replace_keyed(&mut self.light, &later.light);

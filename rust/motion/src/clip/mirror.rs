@@ -14,7 +14,9 @@ impl Clip {
     pub fn mirrored(&self) -> Self {
         let mut mirrored = self.clone();
         mirrored.set_bones(self.bones.iter().map(|bone| on_other_side(bone, Arc::new(flipped(&bone.track)))).collect());
-        mirrored.switches = self.switches.iter().map(|switch| on_other_side(switch, switch.track.clone())).collect();
+        for switch in mirrored.switches.iter_mut().chain(&mut mirrored.physics_switches) {
+            *switch = on_other_side(switch, switch.track.clone());
+        }
         mirrored.performer = self.performer.as_ref().map(|joints| {
             Arc::new(PerBone::from_fn(|bone| Some(joints[bone.mirrored()]? * Vec3::new(-1.0, 1.0, 1.0))))
         });
@@ -41,5 +43,6 @@ fn flipped(track: &BoneTrack) -> BoneTrack {
     for key in &mut track.translations {
         key.offset.x = -key.offset.x;
     }
+    track.as_keyed = track.as_keyed.map(|as_keyed| Arc::new(flipped(&as_keyed)));
     track
 }

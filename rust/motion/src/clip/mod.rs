@@ -15,7 +15,7 @@ use glam::Vec3;
 pub use bone_track::{BoneKey, BoneTrack};
 pub use curve::Curve;
 pub use sampler::Sampler;
-pub use stage::{CameraPose, camera_at, light_at};
+pub use stage::{CameraPose, camera_at, light_at, shadow_reach_at};
 pub use stage_keys::{CameraKey, LightKey, ShadowKey};
 
 use crate::FRAMES_PER_SECOND;
@@ -30,6 +30,8 @@ pub struct Clip {
     by_role: [Option<usize>; MmdBone::COUNT],
     /// The on/off keys of IK bones.
     pub switches: Vec<Named<Track<bool>>>,
+    /// The on/off keys of the bones whose physics is ever switched off.
+    pub physics_switches: Vec<Named<Track<bool>>>,
     pub rest: RestPose,
     /// The skeleton that a capture came with.
     pub performer: Option<Arc<Performer>>,
@@ -136,6 +138,7 @@ impl Default for Clip {
             bones: Vec::new(),
             by_role: [None; MmdBone::COUNT],
             switches: Vec::new(),
+            physics_switches: Vec::new(),
             rest: RestPose::Mmd,
             performer: None,
             eyes_are_gaze: false,

@@ -41,6 +41,15 @@ pub fn camera_at(clip: &Clip, seconds: f64, scale: f32) -> Option<CameraPose> {
     Some(CameraPose { position: (target + rotation * Vec3::Z * -distance) * metres, rotation, fov_degrees, size })
 }
 
+/// How far from the camera MMD's self-shadow reaches, in metres. `None` while a key has it switched off.
+pub fn shadow_reach_at(clip: &Clip, seconds: f64) -> Option<f32> {
+    const DEFAULT_RANGE: f32 = 8875.0;
+    const DEFAULT_METRES: f32 = 14.0;
+    let (mode, range) = clip.shadow.step(frame_at(seconds)).map_or((1, DEFAULT_RANGE), |key| (key.mode, key.range));
+    let reach = DEFAULT_METRES * (10_000.0 - DEFAULT_RANGE) / (10_000.0 - range).max(1.0);
+    (mode != 0).then_some(reach.clamp(4.0, 100.0))
+}
+
 pub fn light_at(clip: &Clip, seconds: f64) -> Option<LightKey> {
     let (from, to, progress, _) = around(&clip.light, frame_at(seconds))?;
     Some(LightKey {

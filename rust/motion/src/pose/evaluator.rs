@@ -12,7 +12,9 @@ use super::figure::Figure;
 use super::fitted_clip::FittedClip;
 use super::ground::Lift;
 use super::layer::{Layer, LayerSource};
+use super::mmd::{BoneTracks, MmdPose};
 use super::passes::PassTimes;
+use super::rigid_bodies::RigidBodies;
 use super::springs::{Discontinuity, Springs};
 use super::{Pose, Retargeter};
 use crate::avatar::{AvatarAsset, ConstraintModel};
@@ -64,9 +66,12 @@ pub struct Evaluator {
     pub delta: f32,
     pub discontinuity: Discontinuity,
     pub face: Face,
-    pub springs: Option<Springs>,
     /// How long the last evaluation took, if this is set.
     pub times: Option<PassTimes>,
+    pub(super) springs: Option<Springs>,
+    pub(super) rigid_bodies: Option<Box<RigidBodies>>,
+    /// An MMD model's own bones.
+    pub(super) mmd: Option<Box<MmdPose>>,
     pub(super) retargeter: Arc<Retargeter>,
     pub(super) constraints: Arc<ConstraintModel>,
     /// Created the first time that a blend is needed.
@@ -91,6 +96,8 @@ impl Evaluator {
             discontinuity: Discontinuity::None,
             face: Face::new(asset.face().clone()),
             springs: None,
+            rigid_bodies: None,
+            mmd: asset.mmd().map(|rig| Box::new(MmdPose::new(rig.clone()))),
             times: None,
             retargeter,
             constraints: asset.constraints().clone(),
@@ -108,7 +115,33 @@ impl Evaluator {
     pub fn add_clip(&mut self, id: u32, clip: &Arc<Clip>, face_map: Option<&FaceMap>) {
         let fitted = FittedClip::new(clip, &self.retargeter, |bone| self.retargeter.shows(bone));
         let morphs = MorphBindings::new(clip, face_map, &mut self.face);
-        self.layers.push(Layer::new(id, LayerSource::Clip { fitted, morphs }));
+        let tracks = self.mmd.as_ref().map(|mmd| Box::new(BoneTracks::new(clip, &mmd.rig)));
+        self.layers.push(Layer { tracks, ..Layer::new(id, LayerSource::Clip { fitted, morphs }) });
+    }
+
+    /// Turns the avatar's springs or rigid bodies on or off. Returns whether that has changed anything.
+    pub fn set_physics(&mut self, asset: &AvatarAsset, is_on: bool) -> bool {
+        let bodies = asset.mmd().map(|mmd| mmd.physics()).filter(|physics| is_on && !physics.is_empty());
+        let springs = Some(asset.springs()).filter(|springs| is_on && !springs.is_empty());
+        if self.has_physics() == (bodies.is_some() || springs.is_some()) {
+            return false;
+        }
+        self.rigid_bodies = bodies.map(|model| Box::new(RigidBodies::new(model.clone())));
+        self.springs = springs.map(|model| Springs::new(model.clone()));
+        true
+    }
+
+    pub fn has_physics(&self) -> bool {
+        self.springs.is_some() || self.rigid_bodies.is_some()
+    }
+
+    pub fn rigid_bodies(&self) -> Option<&RigidBodies> {
+        self.rigid_bodies.as_deref()
+    }
+
+    /// Whether the hair and clothes would stay as they are, as long as the body does.
+    pub fn is_at_rest(&self) -> bool {
+        self.springs.as_ref().is_none_or(Springs::is_at_rest) && self.rigid_bodies().is_none_or(RigidBodies::is_at_rest)
     }
 
     /// Adds a layer that follows trackers. With `in_place` the avatar keeps its own position and facing, wherever the
@@ -118,8 +151,11 @@ impl Evaluator {
         self.layers.push(Layer::new(id, LayerSource::Trackers(Box::new(body_ik))));
     }
 
-    /// Unbinds every layer's morphs, for a caller that wants only the bones.
+    /// Unbinds every layer's morphs, for a caller that wants only the bones. An MMD model's stay, since they move bones.
     pub fn forget_morphs(&mut self) {
+        if self.mmd.is_some() {
+            return;
+        }
         for layer in &mut self.layers {
             if let LayerSource::Clip { morphs, .. } = &mut layer.source {
                 *morphs = MorphBindings::default();

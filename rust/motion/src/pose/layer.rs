@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use super::Retargeter;
 use super::blend::BlendInput;
 use super::body_ik::BodyIk;
 use super::face::MorphBindings;
 use super::fitted_clip::FittedClip;
 use super::ground::Ground;
+use super::mmd::BoneTracks;
 use super::trackers::Trackers;
-use crate::clip::Clip;
+use crate::clip::{Clip, RestPose};
 use crate::humanoid::{HumanBone, PerBone};
 
 /// No motion drives the jaw, so its slot in masks and weights stands for the face.
@@ -24,6 +26,8 @@ pub struct Layer {
     /// The ground probes under this layer's own clip.
     pub ground: Option<Box<Ground>>,
     pub(super) source: LayerSource,
+    /// Its clip's tracks on an MMD model's own bones.
+    pub(super) tracks: Option<Box<BoneTracks>>,
     /// Created when the layer is first blended.
     pub(super) blend_input: Option<Box<BlendInput>>,
 }
@@ -36,7 +40,7 @@ pub(super) enum LayerSource {
 
 impl Layer {
     pub(super) fn new(id: u32, source: LayerSource) -> Self {
-        Self { id, time: 0.0, weights: PerBone::splat(1.0), ground: None, source, blend_input: None }
+        Self { id, time: 0.0, weights: PerBone::splat(1.0), ground: None, source, tracks: None, blend_input: None }
     }
 
     /// `None` for a layer that follows trackers.
@@ -56,6 +60,15 @@ impl Layer {
         match &self.source {
             LayerSource::Clip { morphs, .. } => &morphs.unmatched,
             LayerSource::Trackers(_) => &[],
+        }
+    }
+
+    /// The moving bones of its clip that drive nothing.
+    pub fn unmatched_bones(&self, retargeter: &Retargeter) -> Vec<String> {
+        match (self.clip(), &self.tracks) {
+            (Some(clip), Some(tracks)) if clip.rest == RestPose::Mmd => tracks.unmatched.clone(),
+            (Some(clip), _) => clip.moving_bones(|bone| !retargeter.shows(bone)),
+            (None, _) => Vec::new(),
         }
     }
 

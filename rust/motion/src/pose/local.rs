@@ -66,11 +66,12 @@ impl Pose {
     }
 }
 
-/// Bones that the constraints and springs read and write. Each value is relative to the bone's parent, and `None` means its rest.
+/// Bones that the constraints, springs and rigid bodies read and write. Each value is relative to the bone's parent, and `None` means its rest.
 pub trait LocalPose {
     fn rotation(&self, bone: usize) -> Option<Quat>;
     fn translation(&self, bone: usize) -> Option<Vec3>;
     fn set_rotation(&mut self, bone: usize, rotation: Quat);
+    fn set_translation(&mut self, bone: usize, translation: Vec3);
 }
 
 impl LocalPose for Pose {
@@ -84,5 +85,9 @@ impl LocalPose for Pose {
 
     fn set_rotation(&mut self, bone: usize, rotation: Quat) {
         Pose::set_rotation(self, bone, rotation);
+    }
+
+    fn set_translation(&mut self, bone: usize, translation: Vec3) {
+        Pose::set_translation(self, bone, translation);
     }
 }

@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 use super::blend::Blend;
 use super::body::Body;
 use super::figure::Figure;
+use super::ground::Lift;
 use super::layer::{FACE, Layer, LayerSource};
 use super::springs::Discontinuity;
-use super::{Evaluator, constraints, contacts, ground};
+use super::{Evaluator, LocalPose, constraints, contacts, ground};
 use crate::clip::{RestPose, frame_at};
+use crate::similarity::Similarity;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Pass {
@@ -21,6 +23,8 @@ enum Pass {
     Face,
     Constraints,
     Springs,
+    MmdBones,
+    RigidBodies,
 }
 
 const PASSES: [Pass; 9] = [
@@ -34,6 +38,19 @@ const PASSES: [Pass; 9] = [
     Pass::Constraints,
     Pass::Springs,
 ];
+/// An MMD model's face comes first, since its morphs can move bones.
+const MMD_PASSES: [Pass; 8] = [
+    Pass::Face,
+    Pass::Sample,
+    Pass::Blend,
+    Pass::Contacts,
+    Pass::Ground,
+    Pass::Gaze,
+    Pass::MmdBones,
+    Pass::RigidBodies,
+];
+/// A stage or a prop has no humanoid pose.
+const MMD_OBJECT_PASSES: [Pass; 3] = [Pass::Face, Pass::MmdBones, Pass::RigidBodies];
 /// The passes up to this one give the same body to any dancers with the same clip, time and retargeter.
 const LAST_SHARED: Pass = Pass::Retarget;
 
@@ -56,7 +73,12 @@ impl Evaluator {
         }
         let is_blended = self.only_clip().is_none();
         let mut times = PassTimes::default();
-        for pass in PASSES {
+        let passes: &[Pass] = match &self.mmd {
+            None => &PASSES,
+            Some(mmd) if mmd.is_humanoid() => &MMD_PASSES,
+            Some(_) => &MMD_OBJECT_PASSES,
+        };
+        for &pass in passes {
             if same_body.is_some() && pass <= LAST_SHARED {
                 continue;
             }
@@ -71,12 +93,15 @@ impl Evaluator {
                 Pass::Face => self.face(),
                 Pass::Constraints => self.constraints(),
                 Pass::Springs => self.springs(),
+                Pass::MmdBones => self.mmd_bones(is_blended),
+                Pass::RigidBodies => self.simulate_bodies(),
             }
             if let Some(start) = start {
-                *(if pass == Pass::Springs { &mut times.springs } else { &mut times.solve }) += start.elapsed();
+                let is_physics = matches!(pass, Pass::Springs | Pass::RigidBodies);
+                *(if is_physics { &mut times.springs } else { &mut times.solve }) += start.elapsed();
             }
         }
-        if self.springs.is_none() || self.input.skeleton.is_none() {
+        if !self.has_physics() || self.input.skeleton.is_none() {
             times.springs = Duration::ZERO;
         }
         self.times = self.times.map(|_| times);
@@ -87,7 +112,16 @@ impl Evaluator {
         for layer in &mut self.layers {
             match &mut layer.source {
                 LayerSource::Clip { fitted, .. } => {
-                    fitted.sample(frame_at(layer.time), &mut self.posed);
+                    let is_as_keyed = self.retargeter.plays_as_keyed(&fitted.clip);
+                    match self.mmd.as_mut().zip(layer.tracks.as_mut()).filter(|_| is_as_keyed) {
+                        Some((mmd, tracks)) => {
+                            tracks.seek(frame_at(layer.time));
+                            mmd.set_keys(tracks);
+                            mmd.solve(&self.face, None);
+                            mmd.read_humanoid(self.retargeter.rig(), &mut self.posed);
+                        }
+                        None => fitted.sample(frame_at(layer.time), &mut self.posed),
+                    }
                     self.retargeter.gaze.follow_keys(fitted.clip.eyes_are_gaze, &mut self.posed);
                     self.rest = fitted.clip.rest;
                     if is_blended {
@@ -174,6 +208,57 @@ impl Evaluator {
         springs.apply(self.delta, skeleton, self.discontinuity, &mut self.pose);
     }
 
+    fn mmd_bones(&mut self, is_blended: bool) {
+        let is_as_keyed =
+            self.only_clip().and_then(Layer::clip).is_some_and(|clip| self.retargeter.plays_as_keyed(clip));
+        let Some(mmd) = &mut self.mmd else { return };
+        let profile = self.retargeter.profile(self.rest);
+        let is_untouched = self.input.lift == Lift::default() && self.input.gaze_target.is_none();
+        // Otherwise the sample pass has left the bones in their final pose.
+        if is_blended || !(is_as_keyed && is_untouched && mmd.is_humanoid()) {
+            for layer in &mut self.layers {
+                if let Some(tracks) = &mut layer.tracks {
+                    tracks.seek(frame_at(layer.time));
+                }
+            }
+            mmd.blend_keys(self.layers.iter().filter_map(|layer| Some((layer.tracks.as_deref()?, &layer.weights))));
+            let body = mmd.is_humanoid().then(|| Body::from_rig(&self.posed, &profile.stance));
+            mmd.solve(&self.face, body.as_ref());
+        }
+        self.hips = profile.retarget.hips(&self.posed);
+        // A coarse pose runs no physics, and leaves the hair as it was.
+        let keeps_hair = self.input.is_coarse && self.rigid_bodies.is_some();
+        mmd.write(&mut self.pose, |bone| keeps_hair && mmd.rig.physics.moves(bone));
+    }
+
+    fn simulate_bodies(&mut self) {
+        let Some(mmd) = &mut self.mmd else { return };
+        let mut running = self.rigid_bodies.as_mut().zip(self.input.skeleton);
+        if let Some((bodies, skeleton)) = &mut running {
+            bodies.apply(self.delta, *skeleton, floor_of(&self.input.lift), self.discontinuity, mmd);
+        }
+        mmd.finish(&mut self.pose, |bone| running.as_ref().is_some_and(|(bodies, _)| bodies.moves(bone)));
+    }
+
+    /// Runs the constraints and the physics on a pose that something else has changed since `evaluate`.
+    pub fn run_late_passes(
+        &mut self,
+        delta: f32,
+        skeleton: Similarity,
+        kind: Discontinuity,
+        pose: &mut impl LocalPose,
+    ) {
+        constraints::apply(&self.constraints, pose);
+        if let Some(springs) = &mut self.springs {
+            springs.apply(delta, skeleton, kind, pose);
+        }
+        if let Some((bodies, mmd)) = self.rigid_bodies.as_mut().zip(self.mmd.as_mut()) {
+            mmd.read(pose);
+            bodies.apply(delta, skeleton, floor_of(&self.input.lift), kind, mmd);
+            mmd.finish(pose, |bone| bodies.moves(bone));
+        }
+    }
+
     fn copy_body(&mut self, other: &Self) {
         (self.posed.looks, self.hips, self.soles) = (other.posed.looks, other.hips, other.soles);
         self.retargeter.profile(other.rest).retarget.copy(&other.pose, &mut self.pose);
@@ -186,4 +271,9 @@ impl Evaluator {
             blend.forget();
         }
     }
+}
+
+/// The height of the ground under the lower foot.
+fn floor_of(lift: &Lift) -> f32 {
+    lift.feet[0].min(lift.feet[1])
 }

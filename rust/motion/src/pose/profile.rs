@@ -6,6 +6,7 @@ use super::PoseOptions;
 use super::leg_ik::Leg;
 use super::retarget::Retarget;
 use crate::avatar::Rig;
+use crate::avatar::mmd::MmdHumanoid;
 use crate::clip::RestPose;
 use crate::formats::body_adjust::BodyAdjust;
 use crate::humanoid::HumanBone::{self, *};
@@ -72,6 +73,27 @@ impl RetargetProfile {
             RestPose::Straight => rig.straight_stance(),
         };
         Self::with_stance(rig, stance, adjust, options, rest, leg_units, floor)
+    }
+
+    /// The profile of a VMD on an MMD model, which has the real pivots, and whose rest is the stance.
+    /// Without `leg_units`, keyed travel is not scaled.
+    pub fn of_mmd_model(
+        rig: &Rig,
+        own: &MmdHumanoid,
+        adjust: &BodyAdjust,
+        options: &PoseOptions,
+        leg_units: Option<f32>,
+        floor: f32,
+    ) -> Self {
+        let stance = if adjust.stance.is_some() { stance(rig, adjust) } else { PerBone::default() };
+        let leg_units = leg_units.unwrap_or(rig.leg_length() * own.to_skeleton.scale / METRES_PER_UNIT);
+        let mut profile = Self::with_stance(rig, stance, adjust, options, RestPose::Mmd, leg_units, floor);
+        let [center, groove, waist] = own.pivots.map(|pivot| Some(pivot? - Vec3A::Y * floor));
+        let center = center.unwrap_or(profile.pivots[0]);
+        let groove = groove.unwrap_or(center);
+        let waist = waist.unwrap_or(groove);
+        profile.pivots = [center, groove - center, waist - groove, rig.position(Spine) - Vec3A::Y * floor - waist];
+        profile
     }
 
     /// The profile of the body that a clip was made on, whose rest is the clip's own.

@@ -8,6 +8,7 @@ use super::gaze::Gaze;
 use super::profile::RetargetProfile;
 use super::sample::has_effect;
 use crate::STOCK_LEG_UNITS;
+use crate::avatar::mmd::MmdRig;
 use crate::avatar::{AssetId, AvatarAsset, BodyShape, Rig, SourceModel};
 use crate::clip::{Clip, RestPose};
 use crate::formats::body_adjust::BodyAdjust;
@@ -28,6 +29,7 @@ pub struct Retargeter {
     body: AssetId,
     rig: Arc<Rig>,
     shape: Arc<BodyShape>,
+    mmd: Option<Arc<MmdRig>>,
     fitting: Fitting,
     pub(super) gaze: Gaze,
     /// One for each rest pose that a clip may start from.
@@ -41,6 +43,7 @@ impl Retargeter {
             body: asset.body_id(),
             rig: asset.rig().clone(),
             shape: asset.shape().clone(),
+            mmd: asset.mmd().cloned(),
             fitting,
             gaze: Gaze::new(asset.rig(), asset.gaze()),
             profiles: Default::default(),
@@ -62,23 +65,43 @@ impl Retargeter {
 
     /// Whether a bone's keys have any effect on this body.
     pub fn shows(&self, bone: MmdBone) -> bool {
-        has_effect(bone, &self.rig, self.gaze.is_by_expression())
+        !self.is_object() && has_effect(bone, &self.rig, self.gaze.is_by_expression())
+    }
+
+    pub(super) fn is_mmd_model(&self) -> bool {
+        self.mmd.is_some()
+    }
+
+    fn is_object(&self) -> bool {
+        self.mmd.as_ref().is_some_and(|mmd| mmd.humanoid.is_none())
+    }
+
+    /// An MMD model takes a VMD as MMD would, unless the user has said which model that was made on.
+    fn keeps_contacts(&self, rest: RestPose) -> bool {
+        let is_own_motion = self.is_mmd_model() && rest == RestPose::Mmd && self.fitting.source.is_none();
+        self.options().keep_contacts && !is_own_motion && !self.is_object()
+    }
+
+    /// Whether an MMD model's own bones can play this clip, with nothing fitted on the virtual rig.
+    pub(super) fn plays_as_keyed(&self, clip: &Clip) -> bool {
+        let is_plain = PoseOptions { keep_contacts: true, ..*self.options() } == PoseOptions::default();
+        clip.rest == RestPose::Mmd && is_plain && self.fitting.adjust.is_none() && !self.keeps_contacts(clip.rest)
     }
 
     pub(super) fn profile(&self, rest: RestPose) -> &RetargetProfile {
         self.profiles[rest as usize].get_or_init(|| {
             let Fitting { adjust, source, options } = &self.fitting;
-            let source = source.as_ref().filter(|_| options.keep_contacts && rest == RestPose::Mmd);
-            let leg_units = source.map_or(STOCK_LEG_UNITS, |source| source.leg_units);
-            let floor = if options.keep_contacts { self.shape.floor } else { 0.0 };
-            Box::new(RetargetProfile::new(
-                &self.rig,
-                &adjust.clone().unwrap_or_default(),
-                options,
-                rest,
-                leg_units,
-                floor,
-            ))
+            let (adjust, keeps_contacts) = (adjust.clone().unwrap_or_default(), self.keeps_contacts(rest));
+            let source = source.as_ref().filter(|_| keeps_contacts && rest == RestPose::Mmd);
+            let leg_units = source.map(|source| source.leg_units);
+            let floor = if keeps_contacts { self.shape.floor } else { 0.0 };
+            let own = self.mmd.as_ref().and_then(|mmd| mmd.humanoid.as_ref()).filter(|_| rest == RestPose::Mmd);
+            Box::new(match own {
+                Some(own) => RetargetProfile::of_mmd_model(&self.rig, own, &adjust, options, leg_units, floor),
+                None => {
+                    RetargetProfile::new(&self.rig, &adjust, options, rest, leg_units.unwrap_or(STOCK_LEG_UNITS), floor)
+                }
+            })
         })
     }
 
@@ -98,7 +121,7 @@ impl Retargeter {
 
     /// `None` if the clip plays as it is keyed.
     pub(super) fn plan(&self, clip: &Arc<Clip>) -> Option<Arc<Plan>> {
-        if !self.options().keep_contacts {
+        if !self.keeps_contacts(clip.rest) {
             return None;
         }
         self.plans.get(clip, || !is_alike(&self.rig, &self.shape, &self.source_of(clip)))

@@ -32,6 +32,18 @@ pub enum Discontinuity {
     Seek,
 }
 
+/// Whether a bone has moved faster than any dancer does, which means a teleport or a cut. `metre` is in its own space.
+pub(super) fn has_jumped(before: Similarity, after: Similarity, metre: f32, delta: f32, kind: Discontinuity) -> bool {
+    let frames = (delta / STEP).max(1.0);
+    let (metres, radians) = match kind {
+        Discontinuity::Loop => (0.04 * frames, 0.25 * frames),
+        _ => (0.3 * frames, (0.9 * frames).min(2.0)),
+    };
+    before.position.distance(after.position) > metres * metre * after.scale
+        || before.rotation.dot(after.rotation).abs() < (0.5 * radians).cos()
+        || (before.scale / after.scale - 1.0).abs() > 0.1
+}
+
 pub struct Springs {
     model: Arc<SpringModel>,
     /// Where the anchors were on the last frame, and are on this one.
@@ -138,21 +150,9 @@ impl Springs {
         states.map(move |(joint, state)| (joint.bone, state.earlier.lerp(state.rotation, share)))
     }
 
-    /// Whether a chain's root has moved faster than any dancer does, which means a teleport or a cut.
     fn has_jumped(&self, delta: f32, discontinuity: Discontinuity) -> bool {
-        let frames = (delta / STEP).max(1.0);
-        let (metres, radians) = if discontinuity == Discontinuity::Loop {
-            (0.04 * frames, 0.25 * frames)
-        } else {
-            (0.3 * frames, (0.9 * frames).min(2.0))
-        };
-        let min_dot = (0.5 * radians).cos();
-        self.model.roots.iter().any(|&(root, metre)| {
-            let (before, after) = (self.before[root], self.after[root]);
-            before.position.distance(after.position) > metres * metre * after.scale
-                || before.rotation.dot(after.rotation).abs() < min_dot
-                || (before.scale / after.scale - 1.0).abs() > 0.1
-        })
+        let mut roots = self.model.roots.iter();
+        roots.any(|&(root, metre)| has_jumped(self.before[root], self.after[root], metre, delta, discontinuity))
     }
 
     /// Moves the chains to where the body is, keeping their shape and zeroing their velocity.

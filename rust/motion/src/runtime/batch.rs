@@ -15,6 +15,8 @@ use crate::threads::JoinablePool;
 
 /// Below this many dancers, waking another thread costs more than it saves.
 const MIN_PARALLEL_JOBS: usize = 24;
+/// One model's rigid bodies cost as much as a crowd of other dancers.
+const MIN_PARALLEL_SIMULATIONS: usize = 2;
 /// Smaller chunks wake the pool too often, and larger ones delay the first write.
 const CHUNK_JOBS: usize = 16;
 /// This includes the calling thread.
@@ -66,7 +68,9 @@ impl Batch {
     /// The thread that starts the pool becomes one of its workers, so only the frame's own thread may set
     /// `may_start_pool`. Any other thread does all the work by itself.
     pub fn evaluate(&mut self, may_start_pool: bool, mut write: impl FnMut(&mut Job)) {
-        let is_crowd = self.solved.len() + self.copied.len() >= MIN_PARALLEL_JOBS;
+        let simulated = self.solved.iter().filter(|job| job.binding.evaluator.rigid_bodies().is_some()).count();
+        let is_crowd =
+            self.solved.len() + self.copied.len() >= MIN_PARALLEL_JOBS || simulated >= MIN_PARALLEL_SIMULATIONS;
         if is_crowd && may_start_pool {
             self.pool.get_or_insert_with(start_pool);
         }
@@ -137,7 +141,9 @@ fn start_pool() -> Option<JoinablePool> {
 
 fn body_key(binding: &Binding) -> Option<BodyKey> {
     let evaluator = &binding.evaluator;
-    if evaluator.input.gaze_target.is_some() || evaluator.input.lift != Lift::default() {
+    // An MMD model's bones depend on its morphs too.
+    if binding.asset.mmd().is_some() || evaluator.input.gaze_target.is_some() || evaluator.input.lift != Lift::default()
+    {
         return None;
     }
     let layer = evaluator.only_clip()?;

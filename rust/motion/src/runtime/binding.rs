@@ -16,7 +16,7 @@ use crate::playback::Playback;
 use crate::playback::mix::{ActiveEntry, Entry, Source};
 use crate::pose::face::unknown_targets;
 use crate::pose::ground::{Ground, Lift, Terrain};
-use crate::pose::springs::{Discontinuity, Springs};
+use crate::pose::springs::Discontinuity;
 use crate::pose::trackers::Trackers;
 use crate::pose::{EvaluationInput, Evaluator, Layer, Preparation, Retargeter, RootMotion};
 use crate::problem::Problem;
@@ -103,12 +103,8 @@ impl Binding {
             }
         }
 
-        let wants_springs = settings.has_springs && !self.asset.springs().is_empty();
         let has_new_blinks = self.shown.is_some_and(|shown| shown.auto_blink != settings.auto_blink);
-        let has_new_springs = wants_springs != self.evaluator.springs.is_some();
-        if has_new_springs {
-            self.evaluator.springs = wants_springs.then(|| Springs::new(self.asset.springs().clone()));
-        }
+        let has_new_springs = self.evaluator.set_physics(&self.asset, settings.has_springs);
         has_new_body || has_new_face_map || has_new_ground || has_new_blinks || has_new_springs
     }
 
@@ -180,7 +176,7 @@ impl Binding {
         } else if let Some(motion) = playback.motion_of(entry.source) {
             self.evaluator.add_clip(entry.instance, &motion.clip, self.files.face_map.as_deref());
             let morphs = self.evaluator.layers[index].unmatched_morphs().to_vec();
-            let bones = motion.clip.moving_bones(|bone| !self.evaluator.retargeter().shows(bone));
+            let bones = self.evaluator.layers[index].unmatched_bones(self.evaluator.retargeter());
             for (kind, names) in [("morphs", morphs), ("bones", bones)] {
                 if !names.is_empty() {
                     let message = format!("these {kind} move, but have no target on the avatar: {}", names.join(", "));

@@ -146,6 +146,10 @@ impl Dancer {
             None => self.expressions.remove(name),
         };
         self.pending.writes_face = true;
+        // An MMD model's morph may move bones.
+        if self.has_shown() && self.asset().is_some_and(|asset| asset.mmd().is_some()) {
+            self.request_redraw(Discontinuity::None);
+        }
         self.binding.as_mut().is_none_or(|binding| binding.evaluator.face.set_from_script(name, weight))
     }
 

@@ -6,7 +6,7 @@ use super::batch::Job;
 use super::gather::Gatherer;
 use super::{Backend, DancerId, Driving, Effect, Runtime, SceneId, Stage, View};
 use crate::playback::{ClockMode, FrameTime, Transport};
-use crate::pose::{LocalPose, constraints};
+use crate::pose::LocalPose;
 use crate::similarity::Similarity;
 
 impl Runtime {
@@ -266,10 +266,7 @@ impl Runtime {
     /// Runs a dancer's constraints and springs on the pose that its skeleton has after its modifiers.
     pub fn run_late_passes(&mut self, id: DancerId, skeleton: Similarity, pose: &mut impl LocalPose) {
         let Some(binding) = self.dancers.get_mut(id).and_then(|dancer| dancer.binding.as_mut()) else { return };
-        constraints::apply(binding.asset.constraints(), pose);
         let (delta, discontinuity) = take(&mut binding.late_springs);
-        if let Some(springs) = &mut binding.evaluator.springs {
-            self.timing.measure(Stage::Springs, || springs.apply(delta, skeleton, discontinuity, pose));
-        }
+        self.timing.measure(Stage::Springs, || binding.evaluator.run_late_passes(delta, skeleton, discontinuity, pose));
     }
 }

@@ -9,7 +9,7 @@ use super::detail::Detail;
 use super::footfalls::Footfalls;
 use super::{Backend, Dancer, DancerId, Driving, Effect, RootMotionMode, Stage, Timing, View};
 use crate::pose::ground::Lift;
-use crate::pose::springs::{Discontinuity, Springs};
+use crate::pose::springs::Discontinuity;
 use crate::pose::{EvaluationInput, PassTimes, Retargeters};
 use crate::threads::lock;
 
@@ -110,7 +110,7 @@ impl<B: Backend> Gatherer<'_, B> {
 
     fn update_driving(&mut self, id: DancerId, dancer: &Dancer, binding: &mut Binding, wants_pose: bool) {
         let is_driving = dancer.is_active && !dancer.playback.is_stopped() && (wants_pose || binding.shown.is_some());
-        let has_work = binding.evaluator.springs.is_some() || !binding.asset.constraints().is_empty();
+        let has_work = binding.evaluator.has_physics() || !binding.asset.constraints().is_empty();
         let driving = match is_driving {
             false => Driving::No,
             true if has_work && has_late_passes(dancer) => Driving::WithLatePasses,
@@ -128,8 +128,10 @@ impl<B: Backend> Gatherer<'_, B> {
 
     /// Sets the evaluator's layers and input. Returns false if the pose is not due, or is showing already.
     fn prepare_pose(&mut self, id: DancerId, dancer: &mut Dancer, binding: &mut Binding) -> bool {
-        let view = self.view.filter(|view| binding.shown.is_some() && may_lower_detail(dancer, view));
-        let runs_springs = binding.evaluator.springs.is_some() && !has_late_passes(dancer);
+        // How large a stage or a prop is on screen is not known.
+        let is_measurable = binding.shown.is_some() && binding.asset.is_humanoid();
+        let view = self.view.filter(|view| is_measurable && may_lower_detail(dancer, view));
+        let runs_springs = binding.evaluator.has_physics() && !has_late_passes(dancer);
         let settings = &dancer.settings;
         let needs_transform = view.is_some()
             || runs_springs
@@ -168,7 +170,7 @@ impl<B: Backend> Gatherer<'_, B> {
         pass_spring_time(dancer, binding, delta, discontinuity);
 
         let evaluator = &mut binding.evaluator;
-        let is_swaying = input.skeleton.is_some() && !evaluator.springs.as_ref().is_some_and(Springs::is_at_rest);
+        let is_swaying = input.skeleton.is_some() && !evaluator.is_at_rest();
         let is_moving = has_new_layers || is_swaying || discontinuity != Discontinuity::None;
         let is_redraw = dancer.pending.redraw.take().is_some();
         let is_showing = !is_redraw && !is_moving && binding.shown == Some(input) && evaluator.is_blend_settled();
@@ -232,6 +234,7 @@ impl<B: Backend> Gatherer<'_, B> {
         delta: f32,
         discontinuity: Discontinuity,
     ) -> Lift {
+        let to_world = to_world.filter(|_| binding.asset.is_humanoid());
         let (Some(settings), Some(to_world)) = (&dancer.settings.ground, to_world) else { return Lift::default() };
         let last_origin = binding.last_origin.replace(to_world.translation);
         let has_teleported = last_origin.is_none_or(|last| last.distance(to_world.translation) > TELEPORT_METRES);

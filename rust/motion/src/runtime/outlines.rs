@@ -27,7 +27,8 @@ impl Runtime {
     /// `None` for a dancer that is off screen or has no outlines, and infinite for one whose detail may not be lowered.
     fn pixels_tall(&self, id: DancerId, view: Option<&View>, backend: &mut impl Backend) -> Option<f32> {
         let dancer = &self.dancers[id];
-        let binding = dancer.binding.as_ref().filter(|binding| binding.asset.has_outlines())?;
+        let binding =
+            dancer.binding.as_ref().filter(|binding| binding.asset.has_outlines() && binding.asset.is_humanoid())?;
         if !dancer.surroundings.is_avatar_in_world || !backend.is_avatar_current(id) {
             return None;
         }

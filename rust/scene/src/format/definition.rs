@@ -71,6 +71,9 @@ pub struct Model {
     pub rotation: Quat,
     pub scale: f32,
     pub combine: CombineOptions,
+    /// A stage's or a prop's own motion, and the seconds until that starts.
+    pub motion: Option<ScenePath>,
+    pub delay: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -137,6 +140,8 @@ impl<'a> View<'a> {
         let angles = self.vector("EulerAngles").map(f32::to_radians);
         Model {
             path: self.path("ModelFilePath"),
+            motion: self.path("AnimationFilePath"),
+            delay: self.delay(),
             combine: self.block("Options").combine(),
             position: self.vector("Position") * Vec3::new(-1.0, 1.0, 1.0),
             rotation: Quat::from_euler(EulerRot::YXZ, -angles.y, angles.x, -angles.z),

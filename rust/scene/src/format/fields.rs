@@ -63,7 +63,7 @@ const DELAY: Field = field("DelayTime", Kind::Number, "Seconds until it starts. 
 pub const ROOT: &[Field] = &[
     field("Audio", Kind::Block(AUDIO), "The music."),
     field("Camera", Kind::Block(CAMERA), "The camera motion."),
-    field("BackGrounds", Kind::Entries(MODEL), "Scenery, by name."),
+    field("BackGrounds", Kind::Entries(BACKGROUND), "Scenery, by name."),
     field("Motions", Kind::Entries(MOTION), "Dancers, by name."),
     field("AudioInformation", Kind::Block(INFO), "The music's credit."),
     field("AnimationInformation", Kind::Block(INFO), "Kept, and not used."),
@@ -89,20 +89,27 @@ const MOTION: &[Field] = &[
     FREE_OPTIONS,
 ];
 
-const MODEL: &[Field] = &[
-    field("ModelFilePath", Kind::Path, "A vrm, glb or gltf file. Empty shows nothing."),
-    field("Position", Kind::Vector, "Metres, in Unity's axes."),
-    field("EulerAngles", Kind::Vector, "Degrees, in Unity's axes."),
-    field("Scale", Kind::Number, "Multiplies the model's size and travel. 0 acts as 1."),
-    field("Options", Kind::Options(MODEL_OPTIONS), "Mesh options, and free data for the application."),
-];
+const MODEL_PATH: Field =
+    field("ModelFilePath", Kind::Path, "A vrm, glb, gltf, pmx, pmd or x file. Empty shows nothing.");
+const POSITION: Field = field("Position", Kind::Vector, "Metres, in Unity's axes.");
+const ANGLES: Field = field("EulerAngles", Kind::Vector, "Degrees, in Unity's axes.");
+const SCALE: Field = field("Scale", Kind::Number, "Multiplies the model's size and travel. 0 acts as 1.");
+const MESH_OPTIONS: Field =
+    field("Options", Kind::Options(MODEL_OPTIONS), "Mesh options, and free data for the application.");
+const OWN_MOTION: Field =
+    field("AnimationFilePath", Kind::Path, "A VMD for a pmx or pmd model's own bones and morphs.");
+
+const MODEL: &[Field] = &[MODEL_PATH, POSITION, ANGLES, SCALE, MESH_OPTIONS];
+const BACKGROUND: &[Field] = &[MODEL_PATH, POSITION, ANGLES, SCALE, OWN_MOTION, DELAY, MESH_OPTIONS];
 
 const ATTACHMENT: &[Field] = &[
-    field("ModelFilePath", Kind::Path, "A vrm, glb or gltf file. Empty shows nothing."),
+    MODEL_PATH,
     field("Bone", Kind::Text, "The humanoid bone that holds a prop. Without one, the model is a skinned part."),
     field("Position", Kind::Vector, "Metres from the grip, in Unity's axes."),
-    field("EulerAngles", Kind::Vector, "Degrees, in Unity's axes."),
+    ANGLES,
     field("Scale", Kind::Number, "Multiplies the prop's size. 0 acts as 1."),
+    OWN_MOTION,
+    DELAY,
     FREE_OPTIONS,
 ];
 

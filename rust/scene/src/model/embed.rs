@@ -17,7 +17,7 @@ const BLANK: &str =
 /// Each image costs a texture and perhaps a reported problem, however small it is.
 const MAX_IMAGES: usize = 4096;
 /// RGBA with mipmaps.
-const BYTES_PER_PIXEL: f64 = 4.0 * 4.0 / 3.0;
+pub const BYTES_PER_PIXEL: f64 = 4.0 * 4.0 / 3.0;
 
 /// Embeds the external buffers and points every buffer view into the binary chunk. Fails if a view is out of bounds.
 pub fn buffers(gltf: &mut Gltf, limits: &Limits, read_beside: ReadBeside) -> Result<(), String> {
@@ -117,12 +117,17 @@ fn measure(gltf: &Gltf, view: usize, limits: &Limits) -> Result<(usize, &'static
         Ok(ImageType::Ktx2) => "image/ktx2",
         _ => return Err("it is not a PNG, JPEG, WebP or KTX2 image".into()),
     };
+    Ok((view, mime, checked_pixels(bytes, limits)?))
+}
+
+/// The number of pixels that an image's header announces, if that is within the limit.
+pub fn checked_pixels(bytes: &[u8], limits: &Limits) -> Result<usize, String> {
     let size = imagesize::blob_size(bytes).map_err(|_| "its header is damaged")?;
     if size.width.max(size.height) > limits.texture_size {
         let (width, height, limit) = (size.width, size.height, limits.texture_size);
         return Err(format!("it is {width}×{height}, over the limit of {limit} set by odori/limits/texture_size"));
     }
-    Ok((view, mime, size.width * size.height))
+    Ok(size.width * size.height)
 }
 
 fn add_view(gltf: &mut Gltf, bytes: &[u8], limits: &Limits) -> Result<usize, String> {

@@ -1,8 +1,9 @@
-//! Checks a VRM or glTF file and rewrites it so that Godot's importer can be trusted with it.
+//! Checks a VRM or glTF file and rewrites it so that Godot's importer can be trusted with it. `mmd` has MMD's formats.
 
 mod container;
 mod embed;
 mod materials;
+pub mod mmd;
 mod shapes;
 mod validate;
 mod vrm;
@@ -10,7 +11,6 @@ pub(crate) mod vrma;
 
 use glam::Vec4;
 use odori_motion::avatar::Material;
-use odori_motion::problem::mmd_model_advice;
 use serde_json::{Value, json};
 
 pub use materials::{Outline, OutlineWidth, Sampler, Texture, Toon, UvTransform, Wrap};
@@ -52,9 +52,6 @@ pub fn prepare(
     limits: &Limits,
     read_beside: &dyn Fn(&str) -> Result<Vec<u8>, String>,
 ) -> Result<PreparedModel, String> {
-    if let Some(advice) = mmd_model_advice(bytes) {
-        return Err(advice);
-    }
     let mut gltf = Gltf::read(bytes)?;
     let mut losses = Vec::new();
     let required_extensions = required_extensions(&mut gltf.json)?;

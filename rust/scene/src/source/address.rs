@@ -122,7 +122,7 @@ fn names_a_file(tail: &str) -> bool {
 }
 
 /// Resolves `.` and `..`, keeping any `..` that leads above the start.
-fn tidy(path: &str) -> Vec<&str> {
+pub(crate) fn tidy(path: &str) -> Vec<&str> {
     let mut parts = Vec::new();
     for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
         match parts.last() {

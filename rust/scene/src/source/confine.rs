@@ -19,7 +19,7 @@ const OUTSIDE: &str = "it lies outside the scene's folders. To allow it, set par
 const FROM_WEB: &str = "a scene from the web may not open local files. To allow it, put the file under res://, or \
                         name it in a local layer with parent_path set to its folder";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Confinement {
     /// Each allowed folder or zip, both as given and with its symbolic links resolved.
     roots: Vec<PathBuf>,

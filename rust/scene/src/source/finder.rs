@@ -90,10 +90,10 @@ impl Finder {
 
     pub(crate) fn find_beside(&self, model: &Asset, path: &str) -> Result<Asset, String> {
         let folder = model.address.folder();
-        let mut own_folder = Confinement::new(self.host.project_folder());
+        let mut own_folder = self.confinement.clone();
         own_folder.allow(&folder);
         // The paths inside a model are untrusted, whoever chose it. A model that the application chose may use its own
-        // folder.
+        // folder too.
         let (trust, confinement) = match (model.trust, &model.address.location) {
             (Trust::WebScene, _) | (_, Location::Web(_)) => (Trust::WebScene, &self.confinement),
             (Trust::Application, _) => (Trust::LocalScene, &own_folder),

@@ -13,6 +13,7 @@ mod open;
 mod resource;
 mod settings;
 
+pub(crate) use address::tidy;
 pub use address::{Address, Location, ParsedPath, without_secrets};
 pub use archive::{Archive, Entry};
 pub use asset::{Asset, Content};
@@ -24,4 +25,4 @@ pub use settings::Settings;
 
 pub use crate::blob::Blob;
 pub use crate::error::FindError;
-pub use crate::kind::{AudioFormat, Kind, has_extension};
+pub use crate::kind::{AudioFormat, Kind, MMD_EXTENSIONS, has_extension};

@@ -35,8 +35,7 @@ impl Finder {
         if let Some(names) = listing::list(&location, &*self.host) {
             // A folder's name may end in .zip.
             let inner = address.entry.clone().filter(|entry| !entry.is_empty());
-            let inner =
-                inner.or_else(|| names.into_iter().find(|name| kind.is_some_and(|kind| kind.matches_entry(name))));
+            let inner = inner.or_else(|| kind?.choose(names.into_iter(), |name| name));
             let inner = inner.ok_or_else(|| holds_none("folder", kind))?;
             return self.open_within(confinement, &Address { location, entry: None }.join(&inner)[0], kind, trust);
         }
@@ -50,12 +49,7 @@ impl Finder {
 
         let archive = self.archive(&location, &content)?;
         let name = address.entry.unwrap_or_default();
-        let entry = archive.entry(&name).or_else(|| {
-            archive
-                .below(&name)
-                .find(|(rest, _)| kind.is_some_and(|kind| kind.matches_entry(rest)))
-                .map(|found| found.1)
-        });
+        let entry = archive.entry(&name).or_else(|| Some(kind?.choose(archive.below(&name), |found| found.0)?.1));
         let entry = entry.cloned().ok_or_else(|| match archive.below(&name).next() {
             Some(_) => holds_none("zip", kind),
             None => FindError::Absent("the zip has no such entry".into()),

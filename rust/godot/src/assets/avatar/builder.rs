@@ -67,12 +67,17 @@ impl DescriptionBuilder {
     /// The description's index of a material's value. `None` if no mesh shows the material, or it has no such value.
     pub fn value(&mut self, material: &Gd<classes::Material>, property: &str) -> Option<usize> {
         let (base, kind) = to_vector(&material.get(property))?;
+        self.value_with_base(material, &MaterialValue { material: 0, property: property.into(), kind, base })
+    }
+
+    /// Like `value`, for one that has been described before. Its index of the material is ignored.
+    pub fn value_with_base(&mut self, material: &Gd<classes::Material>, known: &MaterialValue) -> Option<usize> {
         let material = self.materials.iter().position(|own| own == material)?;
         let values = &mut self.description.material_values;
-        if let Some(index) = values.iter().position(|value| value.material == material && value.property == property) {
+        if let Some(index) = values.iter().position(|own| own.material == material && own.property == known.property) {
             return Some(index);
         }
-        values.push(MaterialValue { material, property: property.into(), kind, base });
+        values.push(MaterialValue { material, ..known.clone() });
         Some(values.len() - 1)
     }
 }

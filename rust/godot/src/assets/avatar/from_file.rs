@@ -87,9 +87,9 @@ fn add_expressions(builder: &mut DescriptionBuilder, vrm: &Vrm, state: &Gd<GltfS
         let mut expression = Expression {
             name: given.name.clone(),
             shapes: shapes.collect(),
-            values: Vec::new(),
             is_binary: given.is_binary,
             overrides: given.overrides,
+            ..Expression::default()
         };
         for (bind, material) in given.materials.iter().filter_map(|bind| Some((bind, materials.get(bind.material)?))) {
             for (property, target, is_set) in properties(bind, material) {

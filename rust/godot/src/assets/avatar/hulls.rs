@@ -45,7 +45,7 @@ struct Measured {
 
 impl Avatar {
     pub fn is_measured(&self) -> bool {
-        !self.asset.description().hulls.is_empty()
+        !self.asset.description().hulls.is_empty() || !self.asset.is_humanoid()
     }
 
     /// Call this only on the main thread, since reading meshes back waits for the renderer.

@@ -6,6 +6,7 @@ use godot::classes::{self, BaseMaterial3D, ShaderMaterial};
 use godot::prelude::*;
 use odori_motion::avatar::{AlphaMode, Material, Shading, ValueKind};
 
+use crate::assets::mmd::is_mmd_material;
 use crate::assets::toon::{self, Parameters};
 use crate::convert::srgb_color;
 
@@ -23,7 +24,9 @@ pub fn describe_material(material: &Gd<classes::Material>) -> Material {
 pub fn with_passes(described: Material, material: &Gd<classes::Material>) -> Material {
     let parameters = Parameters::of(material);
     Material {
-        has_outline: material.get_next_pass().is_some_and(|pass| Parameters::of(&pass).is_some()),
+        has_outline: material
+            .get_next_pass()
+            .is_some_and(|pass| Parameters::of(&pass).is_some() || is_mmd_material(&pass)),
         has_uv_animation: parameters.is_some_and(|own| *own == toon::OWN && own.moves_uvs(material)),
         surfaces: Vec::new(),
         ..described

@@ -28,7 +28,7 @@ pub use hulls::HullCache;
 pub use materials::{describe_material, to_value};
 pub use model_root::{MODEL_META, model_root};
 pub use rebind::OriginalMeshes;
-pub use reference::{stored_asset, stored_description};
+pub use reference::{store_with_roles, stored_asset, stored_description};
 pub use skeleton::humanoid_of;
 pub use spheres::SphereCache;
 

@@ -51,12 +51,14 @@ impl OriginalMeshes {
                 let bind = expression.shapes.iter().find(|&&(own, _)| old.blend_shapes[own].name == shape.name);
                 shapes.extend(bind.map(|&(_, weight)| (index, weight)));
             }
-            let values = expression.values.iter().filter_map(|&(value, target)| {
-                let value = &old.material_values[value];
-                Some((builder.value(self.materials[value.material].as_ref()?, &value.property)?, target))
+            let [values, factors] = [&expression.values, &expression.factors].map(|changes| {
+                let rebound = changes.iter().filter_map(|&(value, change)| {
+                    let value = &old.material_values[value];
+                    Some((builder.value_with_base(self.materials[value.material].as_ref()?, value)?, change))
+                });
+                rebound.collect()
             });
-            let values = values.collect();
-            builder.description.expressions.push(Expression { shapes, values, ..expression.clone() });
+            builder.description.expressions.push(Expression { shapes, values, factors, ..expression.clone() });
         }
         let description = AvatarDescription {
             gaze: old.gaze,
@@ -64,6 +66,7 @@ impl OriginalMeshes {
             spring_joints: old.spring_joints.clone(),
             colliders: old.colliders.clone(),
             meta: old.meta.clone(),
+            mmd: old.mmd.clone(),
             ..builder.description
         };
         reference::store(description, &mut self.avatar.skeleton);

@@ -7,6 +7,7 @@ use godot::prelude::*;
 use odori_motion::avatar::{AvatarAsset, AvatarDescription};
 use odori_motion::problem::Problem;
 
+use super::skeleton::HUMANOID_META;
 use crate::convert::meta_of;
 use crate::problems;
 
@@ -59,6 +60,16 @@ pub fn store(description: AvatarDescription, skeleton: &mut Gd<Skeleton3D>) {
     let mut reference = AssetReference::new_gd();
     reference.bind_mut().measure(description);
     skeleton.set_meta(META, &reference.to_variant());
+}
+
+/// Like `store`, for a skeleton that was made from the description, and so lacks only its humanoid roles.
+pub fn store_with_roles(description: AvatarDescription, skeleton: &mut Gd<Skeleton3D>) {
+    let (bones, mut names) = (&description.skeleton, VarDictionary::new());
+    for (role, bone) in bones.humanoid.iter().filter_map(|(role, &bone)| Some((role, bone?))) {
+        names.set(role.name(), bones.bones[bone].name.as_str());
+    }
+    skeleton.set_meta(HUMANOID_META, &names.to_variant());
+    store(description, skeleton);
 }
 
 pub fn stored_description(skeleton: &Gd<Skeleton3D>) -> Option<Arc<AvatarDescription>> {

@@ -7,7 +7,7 @@ use odori_motion::humanoid::{PerBone, recognise};
 
 use crate::convert::{ToPlain, meta_of, transform_within};
 
-/// Metadata on a skeleton that Odori loaded from a VRM, which maps each humanoid name to a bone's name. It is saved
+/// Metadata on a skeleton that Odori loaded from a file, which maps each humanoid name to a bone's name. It is saved
 /// with the scene.
 pub const HUMANOID_META: &str = "odori_humanoid";
 

@@ -4,7 +4,7 @@ use godot::classes::mesh::{ArrayType, BlendShapeMode, PrimitiveType};
 use godot::classes::{ArrayMesh, Material, MeshInstance3D, Skeleton3D, StandardMaterial3D};
 use godot::prelude::*;
 
-use crate::assets::skin::{Binds, array, binding};
+use crate::assets::skin::{Binds, array, binding, make_whole};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Group {
@@ -148,22 +148,5 @@ impl Piece {
     /// Whether its UVs stay within the texture, as they must in an atlas.
     pub fn fits_one_tile(&self) -> bool {
         self.uvs.iter().flat_map(|uv| uv.to_array()).all(|value| (-0.002..=1.002).contains(&value))
-    }
-}
-
-/// Godot rounds skin weights down to 16 bits, and what they lack of 1 pulls a vertex towards the skeleton's origin: by
-/// 2 mm for a dancer that is 40 m from it. This gives the rest to each vertex's heaviest bone.
-fn make_whole(weights: &mut [f32], vertex_count: usize) {
-    const STEPS: f32 = u16::MAX as f32;
-    let per_vertex = weights.len() / vertex_count.max(1);
-    for vertex in weights.chunks_mut(per_vertex.max(1)) {
-        let lack = STEPS - vertex.iter().map(|weight| (weight * STEPS).round()).sum::<f32>();
-        if let Some(heaviest) = vertex.iter_mut().max_by(|a, b| a.total_cmp(b)) {
-            *heaviest += lack / STEPS;
-        }
-        // A little more keeps each one from being rounded down again.
-        for weight in vertex.iter_mut().filter(|weight| **weight > 0.0) {
-            *weight += 0.25 / STEPS;
-        }
     }
 }

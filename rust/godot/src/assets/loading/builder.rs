@@ -10,10 +10,11 @@ use odori_motion::formats::face_map::FaceMap;
 use odori_motion::problem::Problem;
 use odori_scene::cache::{Cache, Cached};
 use odori_scene::load::{Builder, Built};
+use odori_scene::model::mmd::is_mmd_model;
 use odori_scene::source::{Asset, AudioFormat, Content, Finder, Kind, has_extension};
 
 use super::shared::Shared;
-use super::{Model, gltf, resources};
+use super::{Model, gltf, mmd, resources};
 use crate::assets::motion::DanceMotion;
 use crate::convert::alive;
 
@@ -95,6 +96,7 @@ fn from_file(finder: &Finder, asset: &Asset, kind: Kind, problems: &mut Vec<Prob
     let bytes = finder.read(asset, kind)?;
     let size = bytes.len() as u64;
     match kind {
+        Kind::Model if is_mmd_model(&bytes) => mmd::load(&bytes, finder, asset, problems).map(Item::Model),
         Kind::Model => gltf::load(bytes, finder, asset, problems).map(Item::Model),
         Kind::Motion => {
             let mut motion = DanceMotion::from_bytes(&bytes.into(), &asset.name(), &Variant::nil())

@@ -15,7 +15,7 @@ use super::resources::Kept;
 use super::toon_materials::{SHADERS, ToonMaterials};
 use super::{Model, godot_vrm, images, workers};
 use crate::assets::{avatar, toon};
-use crate::convert::{find_all, subtree};
+use crate::convert::subtree;
 use crate::settings;
 
 /// The value of `EditorSceneFormatImporter.IMPORT_GENERATE_TANGENT_ARRAYS`. An export does not have that class.
@@ -36,13 +36,8 @@ pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<P
             import.built_in(|path| finder.cancel.wait_for(&SHADERS).ok()?.get(path))?
         }
     };
-    let mut root = import.describe(root, &state);
-    let file_name = asset.address.file_name();
-    root.set_name(file_name.rsplit_once('.').map(|name| name.0).filter(|stem| !stem.is_empty()).unwrap_or("Model"));
-    let asset = find_all(&root.clone().upcast()).iter().find_map(avatar::stored_asset);
-    let mut model = Model::pack(root.upcast(), import.model.vrm.is_none(), import.model.loaded_bytes)?;
-    model.asset = asset;
-    Ok(model)
+    let root = import.describe(root, &state);
+    Model::of_file(root, &asset.address.file_name(), import.model.vrm.is_none(), import.model.loaded_bytes)
 }
 
 /// Builds a model's nodes on the calling thread, for the editor's importer. `rename` runs before their paths are stored.

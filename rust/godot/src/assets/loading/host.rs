@@ -8,7 +8,7 @@ use godot::classes::file_access::ModeFlags;
 use godot::classes::{DirAccess, FileAccess, Json, ProjectSettings};
 use godot::prelude::*;
 use odori_motion::threads::lock;
-use odori_scene::source::{Host, Kind, Registered, has_extension};
+use odori_scene::source::{Host, Kind, MMD_EXTENSIONS, Registered, has_extension};
 
 use super::godot_vrm;
 use super::shared::Shared;
@@ -102,9 +102,10 @@ impl Host for Project {
     fn is_resource(&self, path: &str) -> bool {
         // Motions bypass the resource loader, so that a change on disk is noticed. So do the avatars that Odori itself
         // imports, so that the settings of the moment apply and their problems are reported.
-        let is_own_import = || !godot_vrm::is_plugin_enabled() && FileAccess::file_exists(&res(path));
+        let is_own_import =
+            has_extension(path, &MMD_EXTENSIONS) || (has_extension(path, &["vrm"]) && !godot_vrm::is_plugin_enabled());
         let is_read_directly =
-            has_extension(path, Kind::Motion.extensions()) || (has_extension(path, &["vrm"]) && is_own_import());
+            has_extension(path, Kind::Motion.extensions()) || (is_own_import && FileAccess::file_exists(&res(path)));
         !is_read_directly && is_loadable(&res(path).to_string())
     }
 

@@ -13,13 +13,15 @@ use odori_scene::format::{CombineMode, CombineOptions};
 use super::colliders::Colliders;
 use super::shared::Shared;
 use super::workers;
+use crate::assets::avatar;
 use crate::assets::combine::combine;
+use crate::convert::find_all;
 
 pub struct Model {
     scene: Shared<PackedScene>,
     /// Whether the file is glTF without VRM data, which AnimLite shows rotated by 180 degrees.
     pub is_plain_gltf: bool,
-    /// The avatar, if the model is a VRM that Odori has loaded.
+    /// The avatar, if the model is a VRM, PMX or PMD that Odori has loaded.
     pub asset: Option<Arc<AvatarAsset>>,
     /// The one that a scene last planned contacts with.
     retargeter: Mutex<Option<Arc<Retargeter>>>,
@@ -54,8 +56,15 @@ impl Model {
         }
     }
 
+    /// Packs the nodes that were made of a file, and frees them.
+    pub fn of_file(mut root: Gd<Node3D>, file_name: &str, is_plain_gltf: bool, bytes: u64) -> Result<Self, String> {
+        root.set_name(file_name.rsplit_once('.').map(|name| name.0).filter(|stem| !stem.is_empty()).unwrap_or("Model"));
+        let asset = find_all(&root.clone().upcast()).iter().find_map(avatar::stored_asset);
+        Ok(Self { asset, ..Self::pack(root.upcast(), is_plain_gltf, bytes)? })
+    }
+
     /// Packs a tree of nodes, and frees it.
-    pub fn pack(root: Gd<Node>, is_plain_gltf: bool, bytes: u64) -> Result<Self, String> {
+    fn pack(root: Gd<Node>, is_plain_gltf: bool, bytes: u64) -> Result<Self, String> {
         let mut scene = PackedScene::new_gd();
         let error = scene.pack(&root);
         root.free();

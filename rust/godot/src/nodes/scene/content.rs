@@ -67,7 +67,8 @@ impl Content {
 
     /// Stops the scene, and frees its nodes. This may run scripts.
     pub fn remove(self, scene: SceneId) {
-        let players: Vec<_> = self.dancers.iter().filter_map(|dancer| dancer.player).collect();
+        let players: Vec<_> =
+            self.dancers.iter().chain(self.backgrounds.iter()).flat_map(Entry::players).map(|own| own.0).collect();
         server::call(|server| server.unload_scene(scene, &players));
         if alive::<Camera3D>(self.camera).is_some_and(|own| own.is_current())
             && let Some(mut viewer) = alive::<Camera3D>(self.viewer)

@@ -18,7 +18,7 @@ use odori_scene::load::LoadedScene;
 use odori_scene::source::{Kind, without_secrets};
 
 use super::prepare::Prepared;
-use crate::assets::avatar::face_forward;
+use crate::assets::avatar::{Avatar, face_forward};
 use crate::assets::loading::{Item, Model, Shared};
 use crate::assets::motion::DanceMotion;
 use crate::convert::{ToEngine, ToPlain, to_variant};
@@ -34,6 +34,16 @@ pub struct Entry {
     pub player: Option<InstanceId>,
     /// Plays a native Godot animation in place of a motion.
     pub animator: Option<InstanceId>,
+    /// The players of a stage's or its props' own motions, each with its name in the scene.
+    pub scenery: Vec<(InstanceId, String)>,
+}
+
+impl Entry {
+    /// Each of its players, with its name in the scene.
+    pub fn players(&self) -> impl Iterator<Item = (InstanceId, &str)> {
+        let scenery = self.scenery.iter().map(|(player, name)| (*player, name.as_str()));
+        self.player.map(|player| (player, self.name.as_str())).into_iter().chain(scenery)
+    }
 }
 
 /// Makes the nodes of an entry. Its methods may run the models' scripts.
@@ -53,7 +63,9 @@ struct Placed<'a> {
 
 impl<'a> EntryBuilder<'a> {
     pub fn background(&mut self, name: &str, entry: &format::Model) -> Option<Entry> {
-        let Placed { holder, mut instance, model } = self.place(name, entry)?;
+        let mut placed = self.place(name, entry)?;
+        let scenery = self.add_own_motion(&mut placed, entry, format!("BackGrounds.{name}")).into_iter().collect();
+        let Placed { holder, mut instance, model } = placed;
         let combined = model.combined(&entry.combine);
         let colliders = combined.as_deref().unwrap_or(model).colliders.get();
         if let Some(colliders) = colliders.filter(|_| self.loaded.definition.wants_ground()) {
@@ -63,7 +75,7 @@ impl<'a> EntryBuilder<'a> {
         if model.is_plain_gltf {
             instance.rotate_y(PI);
         }
-        Some(Entry { name: name.into(), node: holder.instance_id(), player: None, animator: None })
+        Some(Entry { name: name.into(), node: holder.instance_id(), player: None, animator: None, scenery })
     }
 
     pub fn dancer(&mut self, name: &str, dancer: &format::Dancer) -> Option<Entry> {
@@ -87,14 +99,16 @@ impl<'a> EntryBuilder<'a> {
                 dancer.playback.add_marker(Marker { motion: None, time: marker.time, name, data })
             });
         }
-        for (name, attachment) in &dancer.attachments {
-            self.attach(name, attachment, id);
+        let mut scenery = Vec::new();
+        for (prop, attachment) in &dancer.attachments {
+            scenery.extend(self.attach(name, prop, attachment, id));
         }
         Some(Entry {
             name: name.into(),
             node: holder.instance_id_unchecked(),
             player: Some(player.instance_id_unchecked()),
             animator,
+            scenery,
         })
     }
 
@@ -125,8 +139,49 @@ impl<'a> EntryBuilder<'a> {
         player
     }
 
-    fn attach(&mut self, name: &str, attachment: &format::Attachment, dancer: DancerId) {
-        let Some(Placed { holder, .. }) = self.place(name, &attachment.model) else { return };
+    /// Gives a stage or a prop a player for its own motion, if it has one. Returns that, with its name in the scene.
+    fn add_own_motion(
+        &mut self,
+        placed: &mut Placed,
+        entry: &format::Model,
+        name: String,
+    ) -> Option<(InstanceId, String)> {
+        let Item::Motion(motion, _) = item(self.loaded, Kind::Motion, entry.motion.as_ref()?)? else { return None };
+        let model_name = without_secrets(&entry.path.as_ref()?.text);
+        if Avatar::of_model(&placed.instance.clone().upcast()).is_none() {
+            let message =
+                format!("{name}.AnimationFilePath: only a PMX or PMD with bones, or an avatar, plays a motion");
+            self.problems.push(Problem::warning(model_name, message));
+            return None;
+        }
+        let mut player = VmdPlayer::new_alloc();
+        player.set_name("VmdPlayer");
+        player.set("motion", &motion.get().to_variant());
+        player.set("scene_delay", &entry.delay.to_variant());
+        placed.holder.add_child(&player);
+        server::with(|server| {
+            let id = server.manage_player(player.instance_id(), model_name, MotionFiles::default());
+            server.players.get_mut(id).map(|player| player.is_scenery = true)
+        });
+        Some((player.instance_id(), name))
+    }
+
+    /// Returns the player of a prop's own motion, with its name in the scene.
+    fn attach(
+        &mut self,
+        owner: &str,
+        name: &str,
+        attachment: &format::Attachment,
+        dancer: DancerId,
+    ) -> Option<(InstanceId, String)> {
+        let mut placed = self.place(name, &attachment.model)?;
+        let (key, is_prop) = (format!("Motions.{owner}.Attachments.{name}"), !attachment.bone.is_empty());
+        if let Some(motion) = attachment.model.motion.as_ref().filter(|_| !is_prop) {
+            let message = format!("{key}: a skinned part follows its dancer, so only a prop on a Bone plays a motion");
+            self.problems.push(Problem::warning(without_secrets(&motion.text), message));
+        }
+        let player = if is_prop { self.add_own_motion(&mut placed, &attachment.model, key) } else { None };
+        let holder = placed.holder;
         let attached = match attachment.bone.as_str() {
             _ if server::avatars::get(dancer).is_none() => Err("the dancer is not humanoid".into()),
             "" => attachments::attach_part(dancer, holder.clone()),
@@ -142,7 +197,9 @@ impl<'a> EntryBuilder<'a> {
             let path = attachment.model.path.as_ref().map(|path| without_secrets(&path.text));
             self.problems.push(Problem::error(path.unwrap_or_default(), format!("Attachments.{name}: {cause}")));
             holder.free();
+            return None;
         }
+        player
     }
 
     fn place(&mut self, name: &str, entry: &format::Model) -> Option<Placed<'a>> {

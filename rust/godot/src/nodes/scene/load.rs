@@ -21,7 +21,8 @@ use super::entries::{self, EntryBuilder, Loaded};
 use super::prepare::Prepared;
 use super::progress::LoadProgress;
 use crate::assets::loading::{self, AssetCache, Assets, Task};
-use crate::convert::{alive, is_editor, to_json};
+use crate::assets::mmd::MMD_META;
+use crate::convert::{alive, is_editor, subtree, to_json};
 use crate::server::{self, avatars, scenes};
 use crate::settings;
 
@@ -259,11 +260,12 @@ impl DanceScene {
             return Some(loaded.failure.as_ref().map_or(Error::OK, loading::error_of));
         };
         let is_current = || this.is_instance_valid() && this.bind().is_loading(generation);
-        if let Some((entry, player)) =
-            entry.as_ref().and_then(|entry| Some((entry, entry.player?))).filter(|_| is_current())
-        {
-            // Binding now keeps its cost inside the frame's budget.
-            server::call(|server| server.add_scene_dancer(id, player, &entry.name, entry.animator));
+        for (entry, (player, name)) in entry.iter().flat_map(|entry| std::iter::repeat(entry).zip(entry.players())) {
+            if is_current() {
+                let animator = entry.animator.filter(|_| entry.player == Some(player));
+                // Binding now keeps its cost inside the frame's budget.
+                server::call(|server| server.add_scene_dancer(id, player, name, animator));
+            }
         }
 
         let node = entry.as_ref().and_then(|entry| alive::<Node>(entry.node));
@@ -295,8 +297,13 @@ impl DanceScene {
             load.assets.trim();
         }
         let dancer_size = first_dancer_size(id);
+        let holders = alive::<Node>(this.bind().content.root).into_iter().chain([this.clone().upcast()]);
+        let has_mmd_models = holders.flat_map(|holder| subtree(&holder)).any(|node| node.has_meta(MMD_META));
         server::call(|server| {
             let state = server.scenes.get_mut(id)?;
+            if let Some(camera) = Arc::make_mut(&mut state.visuals).camera.as_mut().filter(|_| has_mmd_models) {
+                camera.light_mmd_models();
+            }
             (Arc::make_mut(&mut state.visuals).dancer_size, state.status.outcome) = (dancer_size, Some(error.ord()));
             let clock = &mut server.runtime.scene_mut(id)?.clock;
             let plays = clock.finish_loading(autoplay, error == Error::OK);
@@ -314,7 +321,10 @@ impl DanceScene {
 
 /// The size of the scene's first dancer, where 1 is MMD's own size.
 fn first_dancer_size(scene: SceneId) -> Option<f32> {
-    let avatar = server::with(|server| server.dancers_of(scene)).into_iter().find_map(avatars::get)?;
+    let avatar = server::with(|server| server.dancers_of(scene))
+        .into_iter()
+        .filter_map(avatars::get)
+        .find(|it| it.asset.is_humanoid())?;
     let scale = avatar.root.clone().try_cast::<Node3D>().map_or(1.0, |root| root.get_scale().y.abs());
     Some(scale * avatar.rig().leg_length() / (STOCK_LEG_UNITS * METRES_PER_UNIT))
 }

@@ -172,7 +172,7 @@ impl DanceScene {
     #[func(gd_self)]
     fn get_problems(this: Gd<Self>) -> Array<VarDictionary> {
         let (id, mut all) = (id_of(&this), this.bind().content.problems.clone());
-        for dancer in server::with(|server| server.dancers_of(id)) {
+        for dancer in server::with(|server| server.runtime.dancers_of(id).map(|dancer| dancer.0).collect::<Vec<_>>()) {
             all.extend(players::problems(dancer));
         }
         let mut seen = HashSet::new();

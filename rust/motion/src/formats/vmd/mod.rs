@@ -6,11 +6,10 @@ mod sections;
 
 use std::sync::Arc;
 
-use glam::{Quat, Vec3A};
-
 use crate::clip::{BoneKey, BoneTrack, Clip, MorphTrack, Named, Track};
+use crate::formats::mmd_model::Format;
 use crate::mmd::{Limb, MmdBone};
-use crate::problem::{Problem, mmd_model_advice};
+use crate::problem::Problem;
 use names::ByName;
 use sections::Sections;
 
@@ -65,8 +64,8 @@ pub fn read(bytes: &[u8], path: &str) -> Result<(Clip, Vec<Problem>), Problem> {
 
 fn header_size(bytes: &[u8]) -> Result<usize, String> {
     if !is_vmd(bytes) {
-        return Err(match mmd_model_advice(bytes) {
-            Some(advice) => format!("a motion was expected, but {advice}"),
+        return Err(match Format::of(bytes) {
+            Some(_) => "byte 0: a motion was expected, but this is an MMD model".into(),
             None if bytes.is_empty() => "byte 0: the file is empty".into(),
             None => "byte 0: this is not a VMD, VPD, BVH or VRMA motion".into(),
         });
@@ -80,19 +79,16 @@ fn header_size(bytes: &[u8]) -> Result<usize, String> {
 }
 
 pub(crate) fn add_bone(clip: &mut Clip, bone: Named<Vec<BoneKey>>) {
-    let Named { name, name_is_truncated, role, track: mut keys } = bone;
-    if let Some((Limb::ArmTwist | Limb::WristTwist, side)) = role.and_then(MmdBone::limb) {
-        for key in &mut keys {
-            key.rotation = onto_axis(key.rotation, MmdBone::twist_axis(side));
-        }
+    let Named { name, name_is_truncated, role, track: keys } = bone;
+    if keys.iter().any(|key| !key.has_physics) {
+        let track = Track::new(keys.iter().map(|key| (key.frame, key.has_physics)).collect());
+        clip.physics_switches.push(Named { name: name.clone(), name_is_truncated, role, track });
     }
-    if let Some(track) = BoneTrack::new(keys) {
+    let track = match role.and_then(MmdBone::limb) {
+        Some((Limb::ArmTwist | Limb::WristTwist, side)) => BoneTrack::about(MmdBone::twist_axis(side), keys),
+        _ => BoneTrack::new(keys),
+    };
+    if let Some(track) = track {
         clip.add_bone(Named { name, name_is_truncated, role, track: Arc::new(track) });
     }
-}
-
-/// Replaces a rotation's axis and keeps its angle, as MMD does to a twist key on loading it.
-fn onto_axis(rotation: Quat, axis: Vec3A) -> Quat {
-    let vector = Vec3A::from(rotation.xyz());
-    Quat::from_vec4((axis * vector.length().copysign(vector.dot(axis))).extend(rotation.w))
 }

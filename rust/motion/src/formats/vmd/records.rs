@@ -13,6 +13,7 @@ const IK_NAME: usize = 20;
 const SWITCH: usize = IK_NAME + 1;
 /// The largest number accepted: far beyond any stage, and far from overflowing when squared.
 const LARGEST: f32 = 1e6;
+const PHYSICS_OFF: [u8; 2] = [0x63, 0x0F];
 const FLIP_Z: Vec3 = Vec3::new(1.0, 1.0, -1.0);
 
 pub type Parsed<'a, T> = IResult<&'a [u8], Record<T>, ()>;
@@ -65,6 +66,7 @@ pub fn bone(input: &[u8]) -> Parsed<'_, (RawName<'_>, BoneKey)> {
         rotation: Quat::from_vec4(if rotation.length_squared() < 1e-12 { Vec4::W } else { rotation.normalize() }),
         // Each channel is read from its own row, since MMD overwrites two values of the first row with a physics flag.
         curves: [0, 16, 32, 48].map(|row| [0, 4, 8, 12].map(|column| curves[row + column])),
+        has_physics: curves[2..4] != PHYSICS_OFF,
     };
     let mut record = Record::new(frame, &numbers, input.len() - rest.len(), (name, key));
     record.is_typical &= name[0] != 0 && (rotation == Vec4::ZERO || (rotation.length_squared() - 1.0).abs() < 0.1);

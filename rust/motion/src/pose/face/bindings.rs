@@ -91,10 +91,11 @@ fn default_targets(morph: &MorphTrack, model: &FaceModel) -> Vec<(usize, f32)> {
             .flatten()
     };
     let other_spelling = || model.alike(&name.replace("ウィンク", "ウインク"));
-    if let Some(channel) = model.alike(&name).or_else(other_spelling).or_else(by_prefix) {
+    let exact = model.is_mmd.then(|| model.expression(&morph.name)).flatten();
+    if let Some(channel) = exact.or_else(|| model.alike(&name)).or_else(other_spelling).or_else(by_prefix) {
         return vec![(channel, 1.0)];
     }
-    let Some(known) = morphs::find(&morph.name) else { return Vec::new() };
+    let Some(known) = morphs::find(&morph.name).filter(|_| !model.is_mmd) else { return Vec::new() };
     let preset = known.preset.and_then(|(name, weight)| Some((model.expression(name)?, weight)));
     let part = |&(names, weight): &(&str, f32)| Some((names.split('|').find_map(|name| model.alike(name))?, weight));
     let parts: Vec<_> = known.parts.iter().filter_map(part).collect();

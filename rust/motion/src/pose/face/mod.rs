@@ -12,7 +12,11 @@ use glam::Vec4;
 pub use bindings::{MorphBindings, unknown_targets};
 
 use crate::avatar::{FaceModel, Group, Override};
+use crate::formats::mmd_model::BoneOffset;
 use crate::mmd::morphs::Lids;
+
+/// Motions push MMD's morphs below 0 and past 1, but never this far.
+const MAX_MMD_WEIGHT: f32 = 100.0;
 
 /// One avatar's face at one time.
 pub struct Face {
@@ -103,15 +107,51 @@ impl Face {
     }
 
     /// Adds a share of the blink that is due at this frame's time. Call it between `begin` and `finish`.
-    pub fn add_blink(&mut self, share: f32) {
+    pub fn add_blink(&mut self, mut share: f32) {
+        if self.model.is_mmd {
+            let closing = self.active.iter().filter(|active| active.lids != Lids::Open);
+            share *= 1.0 - closing.map(|active| active.from_script.unwrap_or(active.from_motion)).fold(0.0, f32::max);
+        }
         if let Some(channel) = self.model.blink.filter(|_| share > 0.0) {
             let slot = self.activate(channel, Lids::Blink);
             self.active[slot].from_motion += share * blink::closure(self.clock, self.model.shapes.len() as u64);
         }
     }
 
-    /// Applies the VRM rules to what the motions added, and sums the result for each shape and value.
+    /// Works out the weights from what the motions added, and sums the result for each shape and value.
     pub fn finish(&mut self) {
+        if self.model.is_mmd {
+            for active in &mut self.active {
+                let wanted = active.from_script.unwrap_or(active.from_motion);
+                active.weight = if wanted.is_nan() { 0.0 } else { wanted.clamp(-MAX_MMD_WEIGHT, MAX_MMD_WEIGHT) };
+            }
+        } else {
+            self.apply_vrm_rules();
+        }
+
+        for &shape in &self.driven_shapes {
+            self.shapes[shape] = 0.0;
+        }
+        self.values.copy_from_slice(&self.model.values);
+        let showing = self.active.iter().filter(|active| active.weight != 0.0);
+        let showing = showing.map(|active| (&self.model.channels[active.channel].expression, active.weight));
+        for (expression, share) in showing.clone() {
+            for &(value, factor) in &expression.factors {
+                self.values[value] *= Vec4::ONE.lerp(factor, share);
+            }
+        }
+        let most = if self.model.is_mmd { MAX_MMD_WEIGHT } else { 1.0 };
+        for (expression, share) in showing {
+            for &(shape, weight) in &expression.shapes {
+                self.shapes[shape] = (self.shapes[shape] + weight * share).min(most);
+            }
+            for &(value, target) in &expression.values {
+                self.values[value] += (target - self.model.values[value]) * share;
+            }
+        }
+    }
+
+    fn apply_vrm_rules(&mut self) {
         let channels = &self.model.channels;
         let mut overridden = [0.0; 3];
         for active in &mut self.active {
@@ -134,20 +174,6 @@ impl Face {
             active.weight *= if channel.expression.is_binary && taken > 0.0 { 0.0 } else { 1.0 - taken };
         }
         self.limit_eyelid_weights(overridden[Group::Blink as usize].min(1.0));
-
-        for &shape in &self.driven_shapes {
-            self.shapes[shape] = 0.0;
-        }
-        self.values.copy_from_slice(&self.model.values);
-        for active in self.active.iter().filter(|active| active.weight > 0.0) {
-            let expression = &self.model.channels[active.channel].expression;
-            for &(shape, weight) in &expression.shapes {
-                self.shapes[shape] = (self.shapes[shape] + weight * active.weight).min(1.0);
-            }
-            for &(value, target) in &expression.values {
-                self.values[value] += (target - self.model.values[value]) * active.weight;
-            }
-        }
     }
 
     /// Limits each eyelid's total weight to 1, of which overrides have used `taken`. A blink comes first, so that a
@@ -170,6 +196,13 @@ impl Face {
     /// Each shape that is driven, with its weight.
     pub fn shapes(&self) -> impl Iterator<Item = (usize, f32)> {
         self.driven_shapes.iter().map(|&shape| (shape, self.shapes[shape]))
+    }
+
+    /// The offsets of the bone morphs that show, each with its weight.
+    pub fn bone_offsets(&self) -> impl Iterator<Item = (&BoneOffset, f32)> {
+        self.active.iter().filter(|active| active.weight != 0.0).flat_map(|active| {
+            self.model.channels[active.channel].expression.bones.iter().map(|offset| (offset, active.weight))
+        })
     }
 
     /// The time that UV animation shows, in seconds.

@@ -8,9 +8,9 @@ use crate::humanoid::HumanBone::*;
 use crate::humanoid::Side;
 use crate::math::arc;
 use crate::mmd::{Limb, Trunk};
-use crate::pose::FootIkMode;
 use crate::pose::body::RigPose;
 use crate::pose::profile::RetargetProfile;
+use crate::pose::{FootIkMode, Retargeter};
 
 /// How far to raise the body and the feet from where the keys put them, in metres.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -67,16 +67,16 @@ pub enum IkSwitches {
 }
 
 impl IkSwitches {
-    pub fn new(clip: &Clip, mode: FootIkMode, side: Side) -> Self {
+    pub fn new(clip: &Clip, retargeter: &Retargeter, side: Side) -> Self {
         let fixed = |leg, foot| Self::Fixed(Ik { leg, foot });
-        match mode {
+        match retargeter.options().foot_ik {
             _ if clip.rest != RestPose::Mmd => fixed(false, FootIk::Keyed),
             FootIkMode::Off => fixed(false, FootIk::Keyed),
             FootIkMode::LegOnly => fixed(true, FootIk::Keyed),
             FootIkMode::FootOnly => fixed(false, FootIk::Copied),
             FootIkMode::On => fixed(true, FootIk::Aimed),
             FootIkMode::Auto => match [Limb::LegIk, Limb::ToeIk].map(|limb| clip.switch(limb.on(side)).cloned()) {
-                [None, None] if clip.has_keyed_legs_only() => fixed(false, FootIk::Keyed),
+                [None, None] if clip.has_keyed_legs_only() && !retargeter.is_mmd_model() => fixed(false, FootIk::Keyed),
                 [leg, toe] => Self::Keyed { leg: leg.unwrap_or_default(), toe: toe.unwrap_or_default() },
             },
         }

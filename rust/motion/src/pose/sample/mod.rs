@@ -40,7 +40,7 @@ impl ClipInstance {
         Self {
             rest: clip.rest,
             sampler: Sampler::of_rig(clip, wanted),
-            switches: Side::BOTH.map(|side| IkSwitches::new(clip, retargeter.options().foot_ik, side)),
+            switches: Side::BOTH.map(|side| IkSwitches::new(clip, retargeter, side)),
             frame: 0.0,
         }
     }

@@ -1,6 +1,8 @@
 //! Saves a scene's layers as one JSON or one zip that opens anywhere.
 
-use std::collections::HashMap;
+mod bundle;
+
+use std::collections::{HashMap, HashSet};
 use std::io::Write;
 use std::path::Path;
 use std::sync::Mutex;
@@ -13,8 +15,11 @@ use zip::{AesMode, ZipWriter};
 
 use crate::format::kind_of_path;
 use crate::load::{read_layers, wanted_assets};
-use crate::model;
-use crate::source::{Asset, Content, Finder, Kind, LayerSource, Location, has_extension, without_secrets};
+use crate::source::{Asset, Finder, Kind, LayerSource, Location, has_extension, without_secrets};
+use bundle::Bundle;
+
+const UNKNOWN_TERMS: &str =
+    "the saved scene holds a copy of this model. Its terms are in its readme, and may forbid passing it on";
 
 /// Saves the scene to `path`: a `.zip` holds every file, and any other path gets JSON that links to files on the web or
 /// already beside it, with copies of the rest in a folder. A file that cannot be read is reported as a problem, and
@@ -50,6 +55,7 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
     let own_folder =
         if is_zip { "files".into() } else { format!("{}_files", path.file_stem().unwrap_or_default().display()) };
     let (mut by_identity, mut by_path) = (HashMap::<String, String>::new(), HashMap::new());
+    let mut stored = HashSet::new();
     for (kind, written) in wanted_assets(&definition) {
         let found = finder
             .find(&written.text, kind, finder.trust_of_layer(written.layer))
@@ -61,14 +67,19 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
             by_path.insert((kind, written.text), name);
             continue;
         }
-        let name = match found.and_then(|asset| Ok((bytes_of(finder, &asset, kind)?, asset))) {
-            Ok((bytes, asset)) => {
+        let name = match found.and_then(|asset| Ok((Bundle::of(finder, &asset, kind)?, asset))) {
+            Ok((bundle, asset)) => {
                 // The folder is named by a content hash, so that names cannot clash and saving again overwrites nothing
                 // that is in use.
-                let name = format!("{own_folder}/{}/{}", &crate::web::digest(&bytes)[..8], safe_name(&asset));
-                if !by_identity.values().any(|stored| *stored == name) {
-                    store(&name, &bytes)?;
+                let own_folder = format!("{own_folder}/{}", &bundle.digest()[..8]);
+                for (name, bytes) in &bundle.files {
+                    let name = format!("{own_folder}/{name}");
+                    if stored.insert(name.clone()) {
+                        store(&name, bytes)?;
+                    }
                 }
+                problems.extend(bundle.has_unknown_terms.then(|| Problem::warning(asset.name(), UNKNOWN_TERMS)));
+                let name = format!("{own_folder}/{}", bundle.files[0].0);
                 by_identity.insert(asset.address.identity(), name.clone());
                 name
             }
@@ -111,23 +122,6 @@ fn link(asset: &Asset, folder: &Path) -> Option<String> {
         .entry
         .as_ref()
         .map_or(Some(location.clone()), |entry| can_hold_entries.then(|| format!("{location}/{entry}")))
-}
-
-fn safe_name(asset: &Asset) -> String {
-    let name = asset.address.file_name().replace(|c: char| c.is_control() || r#":*?"<>|"#.contains(c), "_");
-    if name.trim_matches('.').is_empty() || name.ends_with("as resource") { "file".into() } else { name }
-}
-
-fn bytes_of(finder: &Finder, asset: &Asset, kind: Kind) -> Result<Vec<u8>, String> {
-    let bytes = match &asset.content {
-        Content::Resource(path) if has_extension(path, kind.extensions()) => finder.read_source_of(path)?,
-        _ => finder.read(asset, kind)?,
-    };
-    if kind != Kind::Model || bytes.starts_with(b"glTF") {
-        return Ok(bytes);
-    }
-    // A .gltf keeps its buffers and textures in other files, so it is packed into one GLB.
-    model::prepare(&bytes, &finder.settings.limits, &|path| finder.read_beside(asset, path)).map(|model| model.glb)
 }
 
 fn rewrite(block: &mut Value, names: &HashMap<(Kind, String), String>) {

@@ -1,0 +1,5 @@
+shader_type spatial;
+render_mode cull_disabled, ambient_light_disabled, depth_draw_always, depth_prepass_alpha;
+
+#define ALPHA_BLEND
+#include "mmd.gdshaderinc"
