@@ -13,7 +13,7 @@
 // A white sun of energy 1 is MMD's usual light.
 const float USUAL_LIGHT = 154.0 / 255.0;
 // As a share of the picture's height, for an edge of size 1. A distant model's edge stops growing at the second.
-const float EDGE_WIDTH = 1.0 / 720.0;
+const float EDGE_WIDTH = 1.0 / 540.0;
 const float WIDEST_EDGE_METRES = 0.008;
 
 struct Surface {

@@ -6,32 +6,16 @@ mod support;
 
 use std::hint::black_box;
 use std::sync::Arc;
-use std::time::Instant;
 
 use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::pose::{Evaluator, Fitting, PoseOptions, Preparation, Retargeter};
 use odori_testing::avatar::Avatar;
 use odori_testing::skin::Physique;
+use odori_testing::timing::race;
 use odori_testing::{clip, clip_of};
 use support::oracle::Oracle;
 
-const ROUNDS: usize = 9;
 const FRAMES: u32 = 5000;
-
-/// The median seconds of each, from rounds that take turns so that noise hits both alike.
-fn race(mut ours: impl FnMut(), mut theirs: impl FnMut()) -> [f64; 2] {
-    let time = |work: &mut dyn FnMut()| {
-        let start = Instant::now();
-        work();
-        start.elapsed().as_secs_f64()
-    };
-    let rounds: Vec<_> = (0..ROUNDS).map(|_| [time(&mut ours), time(&mut theirs)]).collect();
-    [0, 1].map(|side| {
-        let mut times: Vec<_> = rounds.iter().map(|round| round[side]).collect();
-        times.sort_by(f64::total_cmp);
-        times[ROUNDS / 2]
-    })
-}
 
 fn main() {
     against_mmd_anim();

@@ -2,7 +2,9 @@
 
 pub mod avatar;
 pub mod engine;
+pub mod mmd;
 pub mod skin;
+pub mod timing;
 pub mod world;
 
 mod keys;

@@ -10,7 +10,7 @@ use crate::{addon, engine_tests, fixtures, process, project};
 
 pub fn run(only: &str) -> Result<()> {
     let corpus = project::corpus().context("the benchmarks need the corpus; set ODORI_CORPUS to its folder")?;
-    let benches = [("odori-motion", "solve"), ("odori-scene", "scaling")];
+    let benches = [("odori-motion", "solve"), ("odori-scene", "scaling"), ("odori-scene", "mmd")];
     for (package, name) in benches.into_iter().filter(|(_, name)| name.contains(only)) {
         process::run(
             process::cargo(&["bench", "--quiet", "--package", package, "--bench", name]).env("ODORI_CORPUS", &corpus),

@@ -69,6 +69,10 @@ impl PhysicsModel {
         self.drivers.iter().all(Option::is_none)
     }
 
+    pub fn simulates(&self, body: usize) -> bool {
+        self.bodies[body].is_simulated
+    }
+
     pub fn moves(&self, bone: usize) -> bool {
         self.drivers[bone].is_some()
     }

@@ -1,0 +1,114 @@
+//! An MMD model that dances with no engine and no textures.
+
+use std::sync::Arc;
+
+use glam::{Affine3A, EulerRot, Vec3, Vec3A};
+use odori_motion::METRES_PER_UNIT;
+use odori_motion::avatar::AvatarAsset;
+use odori_motion::clip::Clip;
+use odori_motion::pose::springs::Discontinuity;
+use odori_motion::pose::{Evaluator, Fitting, Pose, Retargeter};
+use odori_motion::similarity::Similarity;
+use odori_scene::limits::Limits;
+use odori_scene::model::mmd::{PreparedMmd, prepare};
+
+use crate::world::FRAME;
+
+pub fn prepared(bytes: &[u8]) -> PreparedMmd<()> {
+    prepare(bytes, &Limits::default(), &|_| Err("there is no such file".into()), &|_, _| Some(((), None))).unwrap()
+}
+
+pub fn asset(bytes: &[u8]) -> Arc<AvatarAsset> {
+    Arc::new(AvatarAsset::new(Arc::new(prepared(bytes).description)).unwrap())
+}
+
+/// Each bone's transform in the skeleton's space.
+pub fn globals(asset: &AvatarAsset, pose: &Pose) -> Vec<Affine3A> {
+    let skeleton = &asset.description().skeleton;
+    let mut globals = vec![Affine3A::IDENTITY; skeleton.bones.len()];
+    for bone in skeleton.parents_first() {
+        let local = pose.local(skeleton, bone);
+        globals[bone] = skeleton.bones[bone].parent.map_or(local, |parent| globals[parent] * local);
+    }
+    globals
+}
+
+pub struct MmdDancer {
+    pub asset: Arc<AvatarAsset>,
+    pub evaluator: Evaluator,
+    pub time: f64,
+}
+
+impl MmdDancer {
+    /// It has no physics.
+    pub fn new(asset: &Arc<AvatarAsset>, clip: &Arc<Clip>) -> Self {
+        Self::fitted(asset, clip, Fitting::default())
+    }
+
+    pub fn fitted(asset: &Arc<AvatarAsset>, clip: &Arc<Clip>, fitting: Fitting) -> Self {
+        let mut evaluator = Evaluator::new(asset, Arc::new(Retargeter::new(asset, fitting)));
+        evaluator.add_clip(0, clip, None);
+        Self { asset: asset.clone(), evaluator, time: 0.0 }
+    }
+
+    pub fn with_physics(mut self) -> Self {
+        self.evaluator.set_physics(&self.asset, true);
+        self.evaluator.input.skeleton = Some(Similarity::default());
+        self
+    }
+
+    pub fn seek(&mut self, time: f64) -> &mut Self {
+        self.time = time;
+        self.advance(0.0, Discontinuity::Seek)
+    }
+
+    pub fn frame(&mut self) -> &mut Self {
+        self.advance(FRAME, Discontinuity::None)
+    }
+
+    pub fn advance(&mut self, delta: f64, discontinuity: Discontinuity) -> &mut Self {
+        self.time += delta;
+        (self.evaluator.delta, self.evaluator.discontinuity) = (delta as f32, discontinuity);
+        self.evaluator.pose_at(self.time);
+        self
+    }
+
+    pub fn globals(&self) -> Vec<Affine3A> {
+        globals(&self.asset, self.evaluator.pose())
+    }
+
+    pub fn bone(&self, name: &str) -> Affine3A {
+        let bones = &self.asset.description().skeleton.bones;
+        self.globals()[bones.iter().position(|bone| bone.name == name).unwrap_or_else(|| panic!("no bone is {name}"))]
+    }
+
+    pub fn at(&self, name: &str) -> Vec3A {
+        self.bone(name).translation
+    }
+
+    /// The furthest that any body is beyond what its joint allows, in metres. It is infinite for one that is not finite.
+    pub fn joint_gap(&self) -> f32 {
+        let mmd = self.asset.description().mmd.as_ref().unwrap();
+        let in_mmd = |body: Similarity| {
+            let (y, x, z) = body.rotation.to_euler(EulerRot::YXZ);
+            let position = Vec3::from(body.position) * Vec3::new(1.0, 1.0, -1.0) / METRES_PER_UNIT;
+            Affine3A::from_rotation_translation(glam::Quat::from_euler(EulerRot::YXZ, -y, -x, z), position)
+        };
+        let bodies: Vec<_> = self.evaluator.rigid_bodies().iter().flat_map(|all| all.bodies()).map(in_mmd).collect();
+        let mut widest = 0f32;
+        for joint in mmd.joints.iter().filter(|_| !bodies.is_empty()) {
+            if joint.bodies.iter().all(|&body| !self.asset.mmd().unwrap().physics().simulates(body)) {
+                continue;
+            }
+            let [a, b] = joint.bodies.map(|index| {
+                let rest = Affine3A::from_rotation_translation(mmd.bodies[index].rotation, mmd.bodies[index].position);
+                bodies[index] * rest.inverse() * Affine3A::from_rotation_translation(joint.rotation, joint.position)
+            });
+            let (offset, [low, high]) = (Vec3::from((a.inverse() * b).translation), joint.linear_limits);
+            // A lower limit above the upper one frees that axis.
+            let gap = Vec3::select(low.cmpgt(high), Vec3::ZERO, offset - offset.max(low).min(high)).length();
+            widest = widest.max(if gap.is_finite() { gap * METRES_PER_UNIT } else { f32::INFINITY });
+        }
+        widest
+    }
+}
