@@ -67,6 +67,17 @@ pub fn from_pypi(program: &str, packages: &[&str]) -> Result<PathBuf> {
     Ok(own)
 }
 
+/// A script that runs Zig's `cc` or `c++` with these flags, since rustc takes a linker without arguments.
+pub fn zig(driver: &str, target: &str, flags: &str) -> Result<PathBuf> {
+    let zig = from_pypi("cargo-zigbuild", &["cargo-zigbuild==0.24.1", "ziglang==0.15.2"])?;
+    let script = project::target().join("zig").join(target).join(format!("zig-{driver}"));
+    let folder = zig.parent().unwrap_or(&zig);
+    let command = format!("PATH={folder:?}:$PATH exec {zig:?} zig {driver} -- -target {target} {flags} \"$@\"");
+    project::write(&script, format!("#!/bin/sh\n{command}\n"))?;
+    process::run(Command::new("chmod").arg("+x").arg(&script))?;
+    Ok(script)
+}
+
 /// The folder that a conda-forge package is installed in.
 pub fn from_conda(package: &str, advice: &str) -> Result<PathBuf> {
     let folder = cache()?.join(package.replace('=', "-"));

@@ -3,7 +3,7 @@
 use std::env::consts::{ARCH, OS};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use goblin::elf::Elf;
 use goblin::elf::program_header::PT_LOAD;
 
@@ -21,18 +21,16 @@ pub fn build_portable() -> Result<()> {
     }
 }
 
-/// Zig carries the symbols of every glibc. Only the last link needs them, so the compiled crates are reused.
+/// Zig carries the symbols of every glibc, and a static libc++ that runs on each. Only Bullet and the last link need
+/// them, so the crates that do not depend on Bullet are reused.
 fn build_for_old_glibc() -> Result<()> {
-    let zig = tools::from_pypi("cargo-zigbuild", &["cargo-zigbuild==0.24.1", "ziglang==0.15.2"])?;
-    let linker = project::scratch("linker")?.join("zig-cc");
-    let script = format!(
-        "#!/bin/sh\nPATH={:?}:$PATH exec {zig:?} zig cc -- -target {ARCH}-linux-gnu.2.{OLDEST_GLIBC} -Wl,-z,defs \"$@\"\n",
-        zig.parent().unwrap_or(&zig)
-    );
-    project::write(&linker, script)?;
-    process::run(Command::new("chmod").arg("+x").arg(&linker))?;
-    let mut command = process::cargo(&["rustc", "--release", "--package", "odori", "--"]);
-    process::run(command.arg(format!("-Clinker={}", linker.display())))?;
+    let target = format!("{ARCH}-linux-gnu.2.{OLDEST_GLIBC}");
+    let (compiler, linker) = (tools::zig("c++", &target, "")?, tools::zig("cc", &target, "-Wl,-z,defs")?);
+    let mut command = process::cargo(&["rustc", "--release", "--package", "odori"]);
+    // With a profile of its own this Bullet is kept beside the everyday one, so neither build discards the other's.
+    command.args(["--config", "profile.release.package.mmd-anim-physics-bullet.codegen-units=1"]);
+    command.env("CXX", compiler).env("CXXSTDLIB", "c++");
+    process::run(command.arg("--").arg(format!("-Clinker={}", linker.display())))?;
     addon::install(&project::target().join("release").join(addon::file_name()), &project::root()).map(drop)
 }
 
@@ -53,6 +51,7 @@ pub fn check(platform: &str, bytes: &[u8]) -> Result<()> {
         Some("android") => check_android(bytes),
         Some("linux") => {
             let elf = Elf::parse(bytes)?;
+            check_cpp_runtime(&elf)?;
             let needed = elf
                 .verneed
                 .iter()
@@ -69,8 +68,52 @@ pub fn check(platform: &str, bytes: &[u8]) -> Result<()> {
 
 pub fn check_android(bytes: &[u8]) -> Result<()> {
     let elf = Elf::parse(bytes)?;
+    check_cpp_runtime(&elf)?;
     ensure!(elf.libraries.contains(&"libc.so"), "it was not linked by the NDK, and would not load");
     let mut loaded = elf.program_headers.iter().filter(|header| header.p_type == PT_LOAD);
     ensure!(loaded.all(|header| header.p_align >= 16384), "it is not aligned for 16 KB pages");
     Ok(())
+}
+
+/// A shared C++ runtime may be missing or too old where the library runs, and an exported one could mix with Godot's.
+fn check_cpp_runtime(elf: &Elf) -> Result<()> {
+    let is_runtime = |name: &&&str| ["libstdc++", "libc++", "libgcc_s"].iter().any(|start| name.starts_with(start));
+    if let Some(name) = elf.libraries.iter().find(is_runtime) {
+        bail!("it needs {name}, and must have its C++ runtime linked in");
+    }
+    let mut names = elf.dynsyms.iter().filter_map(|symbol| elf.dynstrtab.get_at(symbol.st_name));
+    if let Some(name) = names.find(|name| name.starts_with("_Z") || name.starts_with("__gxx_")) {
+        bail!("it imports or exports the C++ symbol {name}");
+    }
+    Ok(())
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    /// Why Linux and Android refuse a small C++ library that is linked with these flags.
+    fn refusals(flags: &[&str]) -> [String; 2] {
+        let folder = tempfile::tempdir().unwrap();
+        project::write(&folder.path().join("a.cpp"), "extern \"C\" int *make() { return new int; }").unwrap();
+        let mut compiler = Command::new("c++");
+        compiler.args(["-shared", "-fPIC", "a.cpp", "-o", "a.so"]).args(flags).current_dir(&folder);
+        process::run(&mut compiler).unwrap();
+        let bytes = std::fs::read(folder.path().join("a.so")).unwrap();
+        ["linux.x86_64", "android.arm64"].map(|platform| check(platform, &bytes).unwrap_err().to_string())
+    }
+
+    #[test]
+    fn a_library_that_needs_a_shared_cpp_runtime_is_refused() {
+        for error in refusals(&[]) {
+            assert!(error.contains("must have its C++ runtime linked in"), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_library_that_leaves_its_cpp_runtime_unresolved_is_refused() {
+        for error in refusals(&["-nodefaultlibs"]) {
+            assert!(error.contains("the C++ symbol _Znwm"), "{error}");
+        }
+    }
 }
