@@ -20,7 +20,10 @@ pub fn run() -> Result<()> {
 fn build() -> Result<()> {
     tools::on_path("cargo-ndk").context(format!("Run: cargo install cargo-ndk; rustup target add {TARGET}"))?;
     let mut command = process::cargo(&["ndk", "--target", "arm64-v8a", "--platform", API_LEVEL, "rustc", "--release"]);
-    process::run(command.args(["--package", "odori", "--"]).arg(format!("-Clink-arg=-Wl,{PAGE_SIZE}")))?;
+    command.args(["--package", "odori", "--"]).arg(format!("-Clink-arg=-Wl,{PAGE_SIZE},-z,defs"));
+    // The default, libc++_shared, would have to be in the APK. The static libc++ has its ABI layer in a second archive.
+    command.env(format!("CXXSTDLIB_{TARGET}"), "c++_static").arg("-Clink-arg=-lc++abi");
+    process::run(&mut command)?;
     let bytes = std::fs::read(project::target().join(TARGET).join("release/libodori.so"))?;
     package::check_android(&bytes)?;
     let library = addon::folder().join("bin/android-arm64/libodori.so");
@@ -45,6 +48,9 @@ fn check() -> Result<()> {
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1F"))
         .env("__CARGO_TESTS_ONLY_SRC_ROOT", standard_library_source()?)
         .env(format!("CC_{TARGET}"), tools::from_debian("clang")?)
+        // Bullet needs the headers of a libc and a libc++. Zig has none for Android, so musl's stand in.
+        .env(format!("CXX_{TARGET}"), tools::zig("c++", "aarch64-linux-musl", "-g0 -fno-sanitize=undefined")?)
+        .env(format!("CXXSTDLIB_{TARGET}"), "")
         .env(format!("AR_{TARGET}"), "ar")
         .env(
             format!("CFLAGS_{TARGET}"),
