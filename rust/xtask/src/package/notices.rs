@@ -15,7 +15,17 @@ const TARGETS: [&str; 4] =
 const PREFACE: &str = "\
 Odori's libraries contain Rust's standard library (MIT OR Apache-2.0) and the crates below, unchanged. Each crate's
 source is at the address given. The captions' font has its licence in captions/japanese.LICENSE.txt.
+
+mmd-anim-physics-bullet contains Bullet Physics (Zlib, https://github.com/bulletphysics/bullet3). The Linux and Android
+libraries contain LLVM's libc++, libc++abi and libunwind (Apache-2.0 WITH LLVM-exception, https://llvm.org).
 ";
+
+/// The licences that are in no crate's files, by what they cover.
+const OTHER_LICENCES: [(&str, &str); 3] = [
+    ("mmd-anim-physics-bullet", include_str!("licences/mmd-anim.txt")),
+    ("Discregrid, on which Bullet's btMiniSDF is based", include_str!("licences/discregrid.txt")),
+    ("LLVM's libc++, libc++abi and libunwind", include_str!("licences/libc++.txt")),
+];
 
 pub fn text() -> Result<String> {
     let mut tree = process::cargo(&["tree", "--locked", "--package", "odori", "--edges", "normal,no-proc-macro"]);
@@ -41,6 +51,9 @@ pub fn text() -> Result<String> {
                 users_by_licence.entry(licence).or_default().push(name.clone());
             }
         }
+    }
+    for (user, licence) in OTHER_LICENCES {
+        users_by_licence.entry(licence.trim().into()).or_default().push(user.into());
     }
     text += "\nThe Mozilla Public License 2.0 is at https://mozilla.org/MPL/2.0/.\n";
     for (licence, users) in users_by_licence {
