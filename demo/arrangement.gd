@@ -2,15 +2,40 @@ extends RefCounted
 ## What the viewer shows: a stack of layers, and over it the single files that were swapped in.
 
 const PART_EXTENSIONS: PackedStringArray = [
-	"vrm", "vmd", "vrma", "bvh", "vpd", "glb", "gltf", "mp3", "ogg", "wav", "pmx", "pmd"
+	"vrm", "vmd", "vrma", "bvh", "vpd", "glb", "gltf", "mp3", "ogg", "wav", "pmx", "pmd", "x"
 ]
+const MMD_EXTENSIONS: PackedStringArray = ["pmx", "pmd"]
 
 var layers := PackedStringArray()
 var _swaps := {}
 
 
 static func is_part(path: String) -> bool:
-	return path.get_slice("?", 0).get_extension().to_lower() in PART_EXTENSIONS
+	return extension_of(path) in PART_EXTENSIONS
+
+
+static func extension_of(path: String) -> String:
+	return path.get_slice("?", 0).get_extension().to_lower()
+
+
+## A PMX or PMD may be a character or a stage, which only its bones can tell. The scene then finds it in the cache.
+static func is_mmd_stage(path: String, cache: ModelCache) -> bool:
+	if extension_of(path) not in MMD_EXTENSIONS:
+		return false
+	cache.request(path)
+	var finished: Array = [""]
+	while finished[0] != path:
+		finished = await cache.request_finished
+	var model := cache.instantiate(path)
+	if model == null:
+		return false
+	var is_stage := model.find_children("*", "Skeleton3D", true, false).is_empty()
+	if not is_stage:
+		var player := VmdPlayer.new()
+		model.add_child(player)
+		is_stage = player.find_humanoid_bone("Hips") < 0
+	model.free()
+	return is_stage
 
 
 func open(layer: String) -> void:
@@ -23,21 +48,25 @@ func swap(path: String, dancer: String, definition: Dictionary) -> void:
 	var dancers: Dictionary = definition.get("Motions", {})
 	# Each is named, since a wildcard would win over every later swap for one dancer.
 	var keys := ["dancer"] if dancers.is_empty() else ([dancer] if dancer in dancers else dancers.keys())
-	match path.get_slice("?", 0).get_extension().to_lower():
+	match extension_of(path):
 		"vrm", "pmx", "pmd":
 			for key: String in keys:
 				_set_for_dancer(key, "Model", "ModelFilePath", path)
 		"vmd", "vrma", "bvh", "vpd":
 			_swap_motion(path, keys, dancers)
-		"glb", "gltf":
-			var backgrounds := {}
-			for background: String in definition.get("BackGrounds", {}):
-				backgrounds[background] = {"ModelFilePath": ""}
-			backgrounds["stage"] = {"ModelFilePath": path, "Position": 0, "EulerAngles": 0, "Scale": 1}
-			_swaps.BackGrounds = backgrounds
+		"glb", "gltf", "x":
+			swap_stage(path, definition)
 		_:
 			_swaps.Audio = {"AudioFilePath": path, "DelayTime": 0}
 			_swaps.AudioInformation = _no_credit()
+
+
+func swap_stage(path: String, definition: Dictionary) -> void:
+	var backgrounds := {}
+	for background: String in definition.get("BackGrounds", {}):
+		backgrounds[background] = {"ModelFilePath": ""}
+	backgrounds["stage"] = {"ModelFilePath": path, "AnimationFilePath": "", "Position": 0, "EulerAngles": 0, "Scale": 1}
+	_swaps.BackGrounds = backgrounds
 
 
 func apply_to(dance: DanceScene) -> void:

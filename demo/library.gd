@@ -7,11 +7,11 @@ signal worn(path: String)
 
 const KINDS: Dictionary[String, Array] = {
 	"Scenes": ["json", "zip"],
-	"Avatars": ["vrm"],
+	"Avatars": ["vrm", "pmx", "pmd"],
 	"Motions": ["vmd", "vrma", "bvh", "vpd"],
 	"Music": ["mp3", "ogg", "wav"],
-	"Stages": ["glb", "gltf"],
-	"Me": ["vrm"],
+	"Stages": ["glb", "gltf", "pmx", "pmd", "x"],
+	"Me": ["vrm", "pmx", "pmd"],
 }
 const DEEPEST := 3
 

@@ -1,6 +1,7 @@
 extends Node3D
 ## The demo's light. Toon skin shows its own colour where the ambient and the key light add up to 1, and burns above.
 
+const Arrangement := preload("res://demo/arrangement.gd")
 ## The brightness of MMD's usual light, whose colour is a grey of 0.6.
 const USUAL_BRIGHTNESS := 0.32
 ## godot-vrm's shader shows about four fifths of the light that reaches it, and on Compatibility two thirds.
@@ -9,6 +10,8 @@ const GODOT_VRM_COMPATIBILITY_GAIN := 1.45
 
 ## A dance with light keys takes the place of the key light.
 var dance: DanceScene
+
+var _toon_energy := 0.0
 
 @onready var _key_light: DirectionalLight3D = $KeyLight
 
@@ -22,6 +25,18 @@ func _ready() -> void:
 		var gain := GODOT_VRM_COMPATIBILITY_GAIN if is_compatibility else GODOT_VRM_GAIN
 		_key_light.light_energy *= gain
 		($Environment as WorldEnvironment).environment.ambient_light_energy *= gain
+	_toon_energy = _key_light.light_energy
+
+
+## MMD's models take no ambient light, so where they dance alone the key light gives all of it.
+func suit_dancers() -> void:
+	var dancers: Dictionary = dance.get_definition().get("Motions", {})
+	var are_all_mmd := not dancers.is_empty()
+	for dancer: Dictionary in dancers.values():
+		var model: Dictionary = dancer.get("Model", {})
+		var path: String = model.get("ModelFilePath", "")
+		are_all_mmd = are_all_mmd and Arrangement.extension_of(path) in Arrangement.MMD_EXTENSIONS
+	_key_light.light_energy = 1.0 if are_all_mmd else _toon_energy
 
 
 func _process(_delta: float) -> void:

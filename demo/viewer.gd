@@ -113,7 +113,7 @@ func take(paths: PackedStringArray) -> void:
 			has_opened = true
 	# A swap needs to know the scene that it changes.
 	if not (has_opened or _is_loading or dance.get_definition().is_empty()):
-		_swap_waiting_parts()
+		await _swap_waiting_parts()
 	_arrangement.apply_to(dance)
 
 
@@ -177,9 +177,13 @@ func _on_visitor_appeared(peer: int, player: VmdPlayer) -> void:
 
 
 func _swap_waiting_parts() -> void:
-	for path in _waiting_parts:
-		_arrangement.swap(path, chosen_dancer, dance.get_definition())
-	_waiting_parts.clear()
+	var paths := _waiting_parts
+	_waiting_parts = []
+	for path in paths:
+		if await Arrangement.is_mmd_stage(path, dance.model_cache):
+			_arrangement.swap_stage(path, dance.get_definition())
+		else:
+			_arrangement.swap(path, chosen_dancer, dance.get_definition())
 
 
 func _on_loaded(error: int) -> void:
@@ -191,8 +195,9 @@ func _on_loaded(error: int) -> void:
 	elif error != OK and OS.has_feature("movie"):
 		get_tree().quit(1)
 	elif not _waiting_parts.is_empty():
-		_swap_waiting_parts()
+		await _swap_waiting_parts()
 		_arrangement.apply_to(dance)
+	($Studio as Studio).suit_dancers()
 	frame_dancers()
 	uses_dance_camera = uses_dance_camera
 	for dancer in dance.get_dancer_names():

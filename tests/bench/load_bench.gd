@@ -23,6 +23,25 @@ func run():
 	print("Loading six avatars and a stage: longest frame %.1f ms, over %d loads" % [longest.max(), longest.size()])
 	var figures = [median(cold) / median(warm), median(warm), median(cold)]
 	print("Warm reload: %.0fx faster than a cold load (%.1f ms against %.0f)" % figures)
+	await load_mmd_model()
+
+
+## The frames after the load count too, since the first pose builds the physics and settles it.
+func load_mmd_model():
+	var definition = {"Motions": {"a": dancer("pmx/gene_light/Gene_light.pmx", "vmd/%s.vmd" % DANCES[0])}}
+	var totals = []
+	var longest = []
+	for turn_number in ROUNDS:
+		var scene = new_scene(definition, {"parent_path": corpus(), "model_cache": ModelCache.new(), "autoplay": true})
+		var measured = await measure(scene)
+		totals.append(measured.total)
+		longest.append(measured.longest)
+		for frame in 5:
+			var start = Time.get_ticks_usec()
+			await frames(1)
+			longest.append((Time.get_ticks_usec() - start) / 1000.0)
+		scene.free()
+	print("Loading a PMX: longest frame %.1f ms, over %d loads of %.0f ms" % [longest.max(), ROUNDS, median(totals)])
 
 
 ## Milliseconds. Frames rest for one between them, as a paced game's do for longer.

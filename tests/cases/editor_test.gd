@@ -129,6 +129,22 @@ func test_a_vrm_is_in_the_dock_and_can_be_dragged_into_a_scene():
 	await picture("imported")
 
 
+func test_an_mmd_model_is_imported_with_its_textures_morphs_and_physics():
+	for format in ["pmx", "pmd"]:
+		var file = "res://sample/mmd/avatar." + format
+		equal(EditorInterface.get_resource_filesystem().get_file_type(file), "PackedScene")
+		var player = (await edit(dragged_in(file), "res://%s.tscn" % format)).get_child(1)
+		var loaded = await new_player(file)
+		var hair = func(own): return own.get_skeleton().get_bone_global_pose(own.get_skeleton().find_bone("左髪5")).origin
+		for own in [player, loaded]:
+			own.seek(13.1)
+		near(joints(player) + [hair.call(player)], joints(loaded) + [hair.call(loaded)], 1e-3, file)
+		equal([shapes(player), player.get_expression_names()], [shapes(loaded), loaded.get_expression_names()], file)
+		var material = meshes(player)[0].get_active_material(0)
+		check(material.next_pass and material.get_shader_parameter("base_texture").get_image().has_mipmaps(), file)
+	await picture("imported_mmd")
+
+
 ## `options` is the text of the `.import` file.
 func import(file, glb, options):
 	FileAccess.open(file, FileAccess.WRITE).store_buffer(glb.bytes())

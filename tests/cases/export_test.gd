@@ -44,6 +44,16 @@ func test_avatars_are_toon_shaded_whether_loaded_or_imported():
 	near(joints(player), joints(loaded), 1e-3)
 
 
+func test_an_mmd_model_has_its_textures_and_its_shader():
+	expect_log("have no target")
+	var scene = await open({"Motions": {"a": dancer("res://sample/mmd/avatar.pmx", "res://sample/dance.vmd")}})
+	equal(scene.get_problems().filter(func(problem): return "no target" not in problem.message), [])
+	var material = meshes(scene.get_player("a"))[0].get_active_material(0)
+	check(material.get_shader_parameter("base_texture"))
+	above(material.shader.get_shader_uniform_list().size(), 20, "the shader finds its includes")
+	check(load("res://sample/mmd/tex/c.png") is Texture2D, "what was imported from a texture is there too")
+
+
 func test_a_file_that_a_script_names_is_packed_and_an_unnamed_one_is_not():
 	equal([FileAccess.file_exists(SCRIPTED), FileAccess.file_exists("res://dances/" + "unused.txt")], [true, false])
 	check(FileAccess.file_exists(load("res://other.tscn").get_state().get_node_property_value(0, 0).MAP))

@@ -9,7 +9,7 @@ func test_a_vmd_loads_as_a_resource():
 
 func test_bad_files_give_a_motion_with_a_problem():
 	expect_log("nothing.vmd: there is no such file")
-	expect_log("Convert it to VRM")
+	expect_log("this is an MMD model")
 	expect_log("cut.vmd: byte 165")
 	expect_log("item 2 is not a DanceMotion")
 	has_problem(DanceMotion.load_from_file("res://nothing.vmd"), ["error", "res://nothing.vmd", "no such file"])

@@ -89,7 +89,7 @@ func test_play_and_seek_during_a_load_apply_at_its_end():
 
 func test_a_bad_asset_costs_only_itself():
 	expect_log("song.mp3: byte 0")
-	expect_log("Convert it to VRM")
+	expect_log("miku.pmx: byte 8")
 	expect_log("it is cut short")
 	expect_log("absent.vmd: there is no such file")
 	expect_log("stage.glb: the rig is not humanoid")
@@ -104,7 +104,7 @@ func test_a_bad_asset_costs_only_itself():
 	var scene = await open({"Motions": motions, "Audio": {"AudioFilePath": write("song.mp3", "not music")}})
 	equal([scene.get_meta("error"), Array(scene.get_dancer_names())], [OK, ["prop", "idle", "fine"]])
 	equal(scene.get_length(), 36.0)
-	has_problem(scene, ["miku.pmx", "Convert it to VRM"])
+	has_problem(scene, ["miku.pmx", "byte 8", "header"])
 	has_problem(scene, ["cut.vrm", "byte", "cut short"])
 	has_problem(scene, ["stage.glb", "not humanoid", "Hips"])
 	has_problem(scene, ["absent.vmd", "no such file"])

@@ -97,3 +97,33 @@ func test_a_saved_toon_avatar_has_its_material_face_springs_and_constraint():
 	player.set_expression("blink", 1)
 	await frames(1)
 	check(meshes(player)[0].get_active_material(0).get_shader_parameter("shade_color").is_equal_approx(Color.GREEN))
+
+
+func test_a_saved_mmd_model_has_its_rules_morphs_physics_and_material():
+	expect_log("no target on the avatar")
+	var avatar = load("res://tests/stored/0.2-mmd.scn").instantiate()
+	add_child(avatar)
+	var player = avatar.get_node("Player")
+	var fresh = await new_player("mmd/avatar.pmx")
+	player.motion = fresh.motion
+	var places = []
+	for own in [player, fresh]:
+		own.seek(13.1)
+		own.set_expression("照れ", 1)
+		var skeleton = own.get_skeleton()
+		var place = func(bone): return skeleton.get_bone_global_pose(skeleton.find_bone(bone)).origin
+		places.append(["左手首", "右足先EX", "アホ毛先", "左髪5"].map(place))
+	near(places[0], places[1], 0.02)
+	equal(shapes(player), shapes(fresh))
+	var materials = meshes(player).map(func(mesh): return mesh.get_active_material(0))
+	var blush = materials.filter(func(material): return material.resource_name == "頬")[0]
+	near(blush.get_shader_parameter("diffuse").w, 1.0, 1e-4)
+	var uniforms = blush.shader.get_shader_uniform_list().map(func(uniform): return uniform.name)
+	check(["diffuse", "ambient", "base_texture", "toon_texture", "uv_morphs"].all(uniforms.has), str(uniforms))
+
+
+func test_scenery_keeps_its_own_motion():
+	expect_log("no target on the avatar")
+	var scene = await open([ProjectSettings.globalize_path("res://tests/stored/0.2-scenery.json")])
+	var player = scene.get_background("crowd").get_node("VmdPlayer")
+	equal([errors(scene), player.scene_delay, scene.get_length()], [[], 2.0, 38.0])

@@ -190,6 +190,27 @@ func test_visitors_have_their_hands_on_their_trackers_and_can_share_a_dancer():
 	await until(func(): return peers[1].sync.get_visitor_player(gone) == null)
 
 
+func test_an_mmd_model_dances_for_guests_and_can_be_a_visitor():
+	expect_log("it is shown without the texture")
+	expect_log("have no target")
+	for folder in ["host", "guest"]:
+		write(folder + "/avatar.pmx", FileAccess.get_file_as_bytes(fixture("mmd/avatar.pmx")))
+	await start()
+	var guest = await new_guest()
+	host.scene.inline_layer = {"Motions": {"lead": {"Model": {"ModelFilePath": "avatar.pmx"}}}}
+	host.scene.load_scene()
+	var is_mmd = func(player): return player and player.get_skeleton().find_bone("センター") >= 0
+	await until(func(): return is_mmd.call(guest.scene.get_player("lead")) and guest.scene.is_playing())
+	host.scene.pause()
+	await agree(guest)
+	await same_pose(guest)
+	guest.stand("avatar.pmx", Vector3(1, 0, 3))
+	var is_there = func():
+		var visitor = host.sync.get_visitor_player(guest.id())
+		return is_mmd.call(visitor) and joint(visitor, "RightHand").distance_to(guest.trackers[2].position) < 0.002
+	await until(is_there)
+
+
 func test_malformed_misdirected_and_flooding_messages_cost_only_their_sender():
 	await start()
 	var good = await new_guest("good")

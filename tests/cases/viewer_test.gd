@@ -86,6 +86,18 @@ func test_dancers_blink_and_no_light_burns_their_skin():
 		near(total, 1.0, 0.02, str(color))
 
 
+func test_a_dropped_pmx_is_a_dancer_or_a_stage_by_its_bones():
+	expect_log("have no target")
+	await start([fixture("scene.json")])
+	var stage = write("stage.pmx", preload("res://tests/support/pmx.gd").new().surface(PlaneMesh.new()).bytes())
+	await drop([fixture("mmd/avatar.pmx"), stage])
+	var definition = viewer.dance.get_definition()
+	equal(definition.BackGrounds.stage.ModelFilePath, stage)
+	equal(definition.Motions.left.Model.ModelFilePath, fixture("mmd/avatar.pmx"))
+	equal([errors(viewer.dance), viewer.get_node("Studio/KeyLight").light_energy], [[], 1.0])
+	await picture("mmd")
+
+
 func test_dropped_files_swap_their_part_and_layers_stack():
 	expect_log("ミク.pmx")
 	await start([fixture("scene.json")])

@@ -3,7 +3,7 @@ extends RefCounted
 
 const ROLES: Dictionary[String, String] = {"music": "Music: %s", "model": "Model: %s", "motion": "Choreography: %s"}
 ## What Odori fills in where a scene says nothing.
-const FILLERS: PackedStringArray = ["不明", "作者不明"]
+const FILLERS: PackedStringArray = ["不明", "作者不明", "see its readme"]
 const LONGEST_NAME := 60
 
 
@@ -46,6 +46,6 @@ static func _terms(licence: Dictionary, translator: Object) -> String:
 		terms.append(translator.tr("non-commercial"))
 	if licence.allows_redistribution == false:
 		terms.append(translator.tr("no redistribution"))
-	if licence.avatar_permission != "everyone":
+	if licence.avatar_permission not in ["everyone", ""]:
 		terms.append(translator.tr("permitted users only"))
 	return " · ".join(terms)

@@ -37,7 +37,8 @@ fn main() {
 
 fn bones(pmx: &[u8], vmd: &[u8], mut dancer: MmdDancer) -> f64 {
     let Ok(pmx) = format::import_pmx_runtime(pmx) else { return f64::NAN };
-    let (bones, morphs, solvers) = (&pmx.bone_name_to_index, &pmx.morph_name_to_index, &pmx.ik_solver_bone_name_to_index);
+    let (bones, morphs, solvers) =
+        (&pmx.bone_name_to_index, &pmx.morph_name_to_index, &pmx.ik_solver_bone_name_to_index);
     let (vmd, ik_count) = (format::import_vmd_motion(vmd).unwrap(), pmx.model.ik_count());
     let clip = format::build_mmd_registered_pair_clip(&pmx.model, &vmd, bones, morphs, solvers, ik_count).unwrap();
     let mut runtime = RuntimeInstance::new(Arc::new(pmx.model));
@@ -66,7 +67,8 @@ fn physics(model: &MmdModel, asset: &Arc<AvatarAsset>, clip: &Arc<Clip>) -> f64 
 
     let bare = || {
         for (number, bodies) in frames.iter().enumerate() {
-            for (body, &transform) in bodies.iter().enumerate().filter(|(body, _)| number == 0 || !is_simulated(*body)) {
+            for (body, &transform) in bodies.iter().enumerate().filter(|(body, _)| number == 0 || !is_simulated(*body))
+            {
                 world.set_rigidbody_transform(handles[body], transform).unwrap();
             }
             if number == 0 {
@@ -154,7 +156,8 @@ fn whole_dance(model: &MmdModel, asset: &Arc<AvatarAsset>, clip: &Arc<Clip>) {
 /// Adds each SDEF vertex's distance between linear and spherical skinning, in metres.
 fn sdef_errors(model: &MmdModel, globals: &[Affine3A], errors: &mut Vec<f32>) {
     for vertex in &model.vertices {
-        let Some([center, r0, r1]) = vertex.sdef.as_deref().map(|points| points.map(|point| point * METRES_PER_UNIT)) else {
+        let Some([center, r0, r1]) = vertex.sdef.as_deref().map(|points| points.map(|point| point * METRES_PER_UNIT))
+        else {
             continue;
         };
         let [first, second] = [0, 1].map(|at| {

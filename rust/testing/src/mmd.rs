@@ -6,6 +6,7 @@ use glam::{Affine3A, EulerRot, Vec3, Vec3A};
 use odori_motion::METRES_PER_UNIT;
 use odori_motion::avatar::AvatarAsset;
 use odori_motion::clip::Clip;
+use odori_motion::formats::mmd_model;
 use odori_motion::pose::springs::Discontinuity;
 use odori_motion::pose::{Evaluator, Fitting, Pose, Retargeter};
 use odori_motion::similarity::Similarity;
@@ -88,20 +89,20 @@ impl MmdDancer {
 
     /// The furthest that any body is beyond what its joint allows, in metres. It is infinite for one that is not finite.
     pub fn joint_gap(&self) -> f32 {
-        let mmd = self.asset.description().mmd.as_ref().unwrap();
         let in_mmd = |body: Similarity| {
             let (y, x, z) = body.rotation.to_euler(EulerRot::YXZ);
             let position = Vec3::from(body.position) * Vec3::new(1.0, 1.0, -1.0) / METRES_PER_UNIT;
             Affine3A::from_rotation_translation(glam::Quat::from_euler(EulerRot::YXZ, -y, -x, z), position)
         };
         let bodies: Vec<_> = self.evaluator.rigid_bodies().iter().flat_map(|all| all.bodies()).map(in_mmd).collect();
-        let mut widest = 0f32;
-        for joint in mmd.joints.iter().filter(|_| !bodies.is_empty()) {
-            if joint.bodies.iter().all(|&body| !self.asset.mmd().unwrap().physics().simulates(body)) {
+        let (physics, mut widest) = (self.asset.mmd().unwrap().physics(), 0f32);
+        for joint in physics.joints().iter().filter(|_| !bodies.is_empty()) {
+            if joint.bodies.iter().all(|&body| !physics.simulates(body)) {
                 continue;
             }
             let [a, b] = joint.bodies.map(|index| {
-                let rest = Affine3A::from_rotation_translation(mmd.bodies[index].rotation, mmd.bodies[index].position);
+                let rest =
+                    Affine3A::from_rotation_translation(physics.body(index).rotation, physics.body(index).position);
                 bodies[index] * rest.inverse() * Affine3A::from_rotation_translation(joint.rotation, joint.position)
             });
             let (offset, [low, high]) = (Vec3::from((a.inverse() * b).translation), joint.linear_limits);
@@ -110,5 +111,19 @@ impl MmdDancer {
             widest = widest.max(if gap.is_finite() { gap * METRES_PER_UNIT } else { f32::INFINITY });
         }
         widest
+    }
+}
+
+/// Loads any bytes as a model and dances a little. Panics if a problem names no place, or a pose is not finite.
+pub fn exercise(bytes: &[u8], dance: &Arc<Clip>) {
+    let has_place = |message: &str| message.starts_with("byte ") || message.starts_with("line ");
+    match mmd_model::read(bytes) {
+        Ok(model) => assert!(model.problems.iter().all(|problem| has_place(&problem.1)), "{:?}", model.problems),
+        Err(cause) => return assert!(has_place(&cause), "{cause}"),
+    }
+    let mut dancer = MmdDancer::new(&asset(bytes), dance).with_physics();
+    for lift in [0.0, 0.1] {
+        dancer.evaluator.input.lift.body = lift;
+        assert!(dancer.seek(13.0).frame().globals().iter().all(Affine3A::is_finite));
     }
 }

@@ -9,6 +9,7 @@ use godot::classes::{Camera3D, DirectionalLight3D};
 use godot::prelude::*;
 use odori_motion::clip::{CameraPose, Clip, camera_at, light_at, shadow_reach_at};
 
+use crate::assets::mmd::USUAL_LIGHT;
 use crate::convert::{ToEngine, alive};
 
 #[derive(Clone)]
@@ -38,10 +39,9 @@ impl CameraRig {
 
     /// Makes the light what MMD's models expect: its usual grey is as bright as a white sun, and it casts shadows.
     pub fn light_mmd_models(&mut self) {
-        const USUAL_GREY: f32 = 154.0 / 255.0;
         self.has_shadow_keys = !self.clip.shadow.keys().is_empty();
         if let Some(mut light) = alive::<DirectionalLight3D>(self.light) {
-            light.set_param(Param::ENERGY, Color::from_rgb(USUAL_GREY, 0.0, 0.0).srgb_to_linear().r.recip());
+            light.set_param(Param::ENERGY, Color::from_rgb(USUAL_LIGHT, 0.0, 0.0).srgb_to_linear().r.recip());
             set_shadow(&mut light, shadow_reach_at(&self.clip, 0.0));
         }
     }

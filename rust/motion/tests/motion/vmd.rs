@@ -213,7 +213,7 @@ fn other_files_are_named_for_what_they_are() {
     for (bytes, words) in [
         (&b""[..], "empty"),
         (b"<html>", "not a VMD"),
-        (b"PMX \0\0", "Convert it to VRM"),
+        (b"PMX \0\0", "this is an MMD model"),
         (b"Vocaloid Motion Data 0002", "byte 25"),
     ] {
         assert!(read(bytes, "x").unwrap_err().message.contains(words), "{words}");

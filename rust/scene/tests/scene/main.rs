@@ -3,6 +3,7 @@ mod combine;
 mod confinement;
 mod format;
 mod materials;
+mod mmd_model;
 mod model;
 mod motion;
 mod paths;

@@ -14,7 +14,7 @@ use crate::convert::srgb_color;
 pub fn describe_material(material: &Gd<classes::Material>) -> Material {
     let described = match_class! { material.clone(),
         standard @ BaseMaterial3D => Some(describe_standard(&standard)),
-        shaded @ ShaderMaterial => describe_mtoon(&shaded),
+        shaded @ ShaderMaterial => describe_shaded(&shaded),
         _ => None,
     };
     with_passes(described.unwrap_or(Material { shading: Shading::Custom, ..Material::default() }), material)
@@ -46,9 +46,10 @@ fn describe_standard(material: &Gd<BaseMaterial3D>) -> Material {
     }
 }
 
-/// Both MToon shaders have a variant for each combination of modes.
-fn describe_mtoon(material: &Gd<ShaderMaterial>) -> Option<Material> {
-    Parameters::of(&material.clone().upcast())?;
+/// Both MToon shaders, and MMD's, have a variant for each combination of modes.
+fn describe_shaded(material: &Gd<ShaderMaterial>) -> Option<Material> {
+    let plain = material.clone().upcast();
+    let shading = Parameters::of(&plain).map(|_| Shading::MToon).or(is_mmd_material(&plain).then_some(Shading::Mmd))?;
     let code = material.get_shader()?.get_code().to_string();
     let alpha = if code.contains("#define ALPHA_BLEND") {
         AlphaMode::Blend
@@ -57,12 +58,7 @@ fn describe_mtoon(material: &Gd<ShaderMaterial>) -> Option<Material> {
     } else {
         AlphaMode::Opaque
     };
-    Some(Material {
-        shading: Shading::MToon,
-        alpha,
-        is_double_sided: code.contains("cull_disabled"),
-        ..Material::default()
-    })
+    Some(Material { shading, alpha, is_double_sided: code.contains("cull_disabled"), ..Material::default() })
 }
 
 /// Converts a material's value to a vector that can be blended. Colours become linear, as VRM specifies.

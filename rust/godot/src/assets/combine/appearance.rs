@@ -1,10 +1,11 @@
-//! What a material shows, for the two kinds that models come with: Godot's own and MToon.
+//! What a material shows, for the kinds that models come with: Godot's own, MToon and MMD's.
 
 use godot::classes::base_material_3d::{CullMode, Flags, TextureFilter, Transparency};
 use godot::classes::{BaseMaterial3D, Material, Texture2D};
 use godot::prelude::*;
 use odori_motion::avatar::{self, AlphaMode};
 
+use crate::assets::mmd::{USUAL_LIGHT, is_mmd_material};
 use crate::assets::toon::{self, Parameters};
 
 pub struct Appearance {
@@ -30,6 +31,7 @@ impl Appearance {
     pub fn of(material: &Gd<Material>, description: &avatar::Material) -> Option<Self> {
         let mut appearance = match material.clone().try_cast::<BaseMaterial3D>() {
             Ok(standard) => Self::standard(&standard)?,
+            Err(_) if is_mmd_material(material) => return Self::mmd(material, description),
             Err(_) => Self::toon(material, description)?,
         };
         let is_shared = |texture: Gd<Texture2D>| [&appearance.albedo, &appearance.normal].contains(&&Some(texture));
@@ -65,6 +67,28 @@ impl Appearance {
             is_double_sided: material.get_cull_mode() == CullMode::DISABLED,
             uses_vertex_colors: material.get_flag(Flags::ALBEDO_FROM_VERTEX_COLOR),
             uses_mipmaps: ![TextureFilter::NEAREST, TextureFilter::LINEAR].contains(&material.get_texture_filter()),
+            can_share_maps: false,
+        })
+    }
+
+    /// Its colour is what MMD's usual light shows. It keeps its own textures unless everything becomes one material.
+    fn mmd(material: &Gd<Material>, description: &avatar::Material) -> Option<Self> {
+        let diffuse = material.get("shader_parameter/diffuse").try_to::<Vector4>().ok()?;
+        let ambient = material.get("shader_parameter/ambient").try_to::<Vector3>().ok()?;
+        let lit = (ambient + Vector3::new(diffuse.x, diffuse.y, diffuse.z) * USUAL_LIGHT).coord_min(Vector3::ONE);
+        let (color, albedo) = (Color::from_rgb(lit.x, lit.y, lit.z), material.get("shader_parameter/base_texture"));
+        Some(Self {
+            material: material.clone(),
+            color,
+            albedo: albedo.try_to().ok(),
+            normal: None,
+            shade: (color, albedo.try_to().ok()),
+            outline_widths: None,
+            is_blended: description.alpha == AlphaMode::Blend,
+            is_cutout: false,
+            is_double_sided: description.is_double_sided,
+            uses_vertex_colors: false,
+            uses_mipmaps: true,
             can_share_maps: false,
         })
     }

@@ -9,6 +9,7 @@ use godot::prelude::*;
 use odori_scene::combine::{ATLAS_PADDING, AtlasLayout};
 
 use super::appearance::{Appearance, textures};
+use crate::assets::mmd::{USUAL_LIGHT, is_mmd_material};
 use crate::assets::toon::{Parameters, transform_property};
 
 const FLAT_NORMAL: [u8; 4] = [128, 128, 255, 255];
@@ -131,6 +132,15 @@ impl Atlas {
                 copy.set(&property, &Variant::nil());
             }
             let (color, normal, white) = (self.color.to_variant(), self.normal.to_variant(), Color::WHITE.to_variant());
+            if is_mmd_material(&pass) {
+                // The atlas has the colours, which are full under MMD's usual light.
+                copy.set("shader_parameter/base_texture", &color);
+                copy.set("shader_parameter/toon_texture", &pass.get("shader_parameter/toon_texture"));
+                copy.set("shader_parameter/sphere_mode", &0.to_variant());
+                copy.set("shader_parameter/diffuse", &Vector4::ONE.to_variant());
+                copy.set("shader_parameter/ambient", &Vector3::splat(1.0 - USUAL_LIGHT).to_variant());
+                return copy;
+            }
             let Some(names) = Parameters::of(&pass) else {
                 copy.set("albedo_texture", &color);
                 copy.set("albedo_color", &white);

@@ -18,6 +18,9 @@ use crate::convert::{ToEngine, subtree};
 /// Metadata that marks the root of an MMD model. Saved scenes hold this name.
 pub const MMD_META: &str = "odori_mmd";
 
+/// The grey of MMD's default light, as a gamma value.
+pub const USUAL_LIGHT: f32 = 154.0 / 255.0;
+
 pub type Prepared = PreparedMmd<Gd<Texture2D>>;
 
 /// Fails if `shader` does not find one of `shader_paths`.

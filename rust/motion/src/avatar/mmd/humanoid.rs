@@ -70,7 +70,8 @@ pub struct MmdHumanoid {
     pub twists: PerBone<Option<usize>>,
     /// The bones that move the whole body: one, unless the two halves of the body have no common ancestor.
     pub carriers: Vec<usize>,
-    pub both_eyes: Option<usize>,
+    /// 両目, with the share of its rotation that the eyes append.
+    pub both_eyes: Option<(usize, f32)>,
     /// The rest positions of センター, グルーブ and 腰, in the dancer's space.
     pub pivots: [Option<Vec3A>; 3],
     /// From the dancer's space to the skeleton's.
@@ -78,7 +79,7 @@ pub struct MmdHumanoid {
 }
 
 impl MmdHumanoid {
-    pub(super) fn new(skeleton: &Skeleton, all: &[RigBone], rig: &Rig) -> Self {
+    pub(super) fn new(skeleton: &Skeleton, rules: &[ModelBone], all: &[RigBone], rig: &Rig) -> Self {
         let names: Vec<_> = all.iter().map(|bone| (bone.name.as_str(), bone.standard)).collect();
         let bones = PerBone::from_fn(|role| rig.joints[role].map(|joint| joint.index));
         let is_above = |upper: usize, lower: HumanBone| {
@@ -113,13 +114,16 @@ impl MmdHumanoid {
         };
         let position =
             |bone: usize| rig.to_skeleton.inverse().transform_point3a(skeleton.global_rest(bone).translation);
+        let append = bones[LeftEye].and_then(|eye| rules[eye].append).filter(|append| append.ratio.abs() > 0.1);
+        let both_eyes = append.map(|append| (append.source, append.ratio));
+        let both_eyes = both_eyes.filter(|&(source, _)| Some(source) == find(&names, Trunk::BothEyes.into()));
         Self {
             hips,
             bones,
             roles,
             twists,
             carriers,
-            both_eyes: find(&names, Trunk::BothEyes.into()),
+            both_eyes,
             pivots: trunk.map(|bone| bone.map(position)),
             to_skeleton: rig.to_skeleton.into(),
         }

@@ -2,6 +2,7 @@
 
 mod chain;
 mod humanoid;
+mod leashes;
 mod order;
 mod physics;
 
@@ -31,6 +32,8 @@ pub struct MmdDescription {
     pub bones: Vec<ModelBone>,
     pub bodies: Vec<RigidBody>,
     pub joints: Vec<BodyJoint>,
+    /// Where each body comes to hang while the bones are at rest, in the skeleton's space. It may be empty.
+    pub hanging: Vec<(Vec3, Quat)>,
 }
 
 impl MmdDescription {
@@ -123,7 +126,7 @@ impl MmdRig {
         let parents_first = skeleton.parents_first();
         let mut bones: Vec<_> =
             skeleton.bones.iter().zip(&rules).map(|(bone, rule)| RigBone::new(bone, rule)).collect();
-        let humanoid = rig.map(|rig| MmdHumanoid::new(skeleton, &bones, rig));
+        let humanoid = rig.map(|rig| MmdHumanoid::new(skeleton, &rules, &bones, rig));
         for &bone in &parents_first {
             let inherited = bones[bone].parent.map(|parent| (bones[parent].global_rest, bones[parent].blended_as));
             let (origin, parents_role) = inherited.unwrap_or((Vec3A::ZERO, HumanBone::Hips));
@@ -136,6 +139,9 @@ impl MmdRig {
         let chains = Chain::all_of(skeleton, &rules);
         for link in chains.iter().flat_map(|chain| &chain.links) {
             bones[link.bone].is_turned = true;
+        }
+        if let Some((both_eyes, _)) = humanoid.as_ref().and_then(|humanoid| humanoid.both_eyes) {
+            bones[both_eyes].is_turned = true;
         }
         let morphed = description.expressions.iter().flat_map(|expression| &expression.bones).map(|offset| offset.bone);
         for bone in morphed.chain(humanoid.iter().flat_map(|humanoid| humanoid.carriers.iter().copied())) {

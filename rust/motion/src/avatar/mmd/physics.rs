@@ -1,8 +1,9 @@
 //! How an MMD model's rigid bodies relate to its bones.
 
-use glam::{Quat, Vec3A};
+use glam::{Quat, Vec3, Vec3A};
 
 use super::MmdDescription;
+use super::leashes::{Leash, leashes};
 use crate::METRES_PER_UNIT;
 use crate::avatar::Skeleton;
 use crate::formats::mmd_model::{BodyJoint, BodyMode, RigidBody};
@@ -12,12 +13,14 @@ use crate::similarity::Similarity;
 pub struct PhysicsModel {
     pub(crate) bodies: Vec<BoundBody>,
     pub(crate) joints: Vec<BodyJoint>,
+    /// The joints again, starting with those nearest to a body that follows its bone.
+    pub(crate) leashes: Vec<Leash>,
     /// The bones that carry simulated ones, and are not simulated themselves. `None` is the skeleton.
     pub(crate) anchors: Vec<Option<usize>>,
     /// For each bone, the simulated body that moves it.
     pub(crate) drivers: Vec<Option<usize>>,
-    /// The hips, with their rest position. A model without them has no floor.
-    pub(crate) hips: Option<(usize, Vec3A)>,
+    /// A model without hips has no floor.
+    pub(crate) hips: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -27,8 +30,11 @@ pub(crate) struct BoundBody {
     /// Its rest transform, in the skeleton's space and in its bone's.
     pub rest: Similarity,
     pub in_bone: Similarity,
-    /// An index in `anchors`.
+    /// Where it comes to hang while the bones are at rest.
+    pub hanging: Similarity,
+    /// An index in `anchors`, and the topmost bone of the chain that it belongs to.
     pub anchor: usize,
+    pub root: Option<usize>,
 }
 
 impl PhysicsModel {
@@ -37,9 +43,9 @@ impl PhysicsModel {
         for body in mmd.joints.iter().flat_map(|joint| joint.bodies) {
             is_joined[body] = true;
         }
-        let mut model =
-            Self { joints: mmd.joints.clone(), drivers: vec![None; skeleton.bones.len()], ..Self::default() };
-        for (index, given) in mmd.bodies.iter().enumerate() {
+        let (bodies, joints) = without_strays(mmd);
+        let mut model = Self { joints, drivers: vec![None; skeleton.bones.len()], ..Self::default() };
+        for (index, given) in bodies.into_iter().enumerate() {
             // Bullet never moves a body without mass. One that only turns its bone has nothing to turn it but a joint.
             let is_simulated = given.mass > 0.0
                 && (given.mode == BodyMode::MovesBone || (given.mode == BodyMode::TurnsBone && is_joined[index]));
@@ -49,24 +55,39 @@ impl PhysicsModel {
             let rest = from_mmd(given.position.into(), given.rotation.normalize());
             let origin = given.bone.map_or(Vec3A::ZERO, |bone| skeleton.global_rest(bone).translation);
             let in_bone = Similarity { position: rest.position - origin, ..rest };
-            model.bodies.push(BoundBody { given: given.clone(), is_simulated, rest, in_bone, anchor: 0 });
+            let hanging = mmd
+                .hanging
+                .get(index)
+                .map_or(rest, |&(position, rotation)| Similarity::new(Vec3::ONE, rotation, position));
+            model.bodies.push(BoundBody { given, is_simulated, rest, hanging, in_bone, anchor: 0, root: None });
         }
         for body in model.bodies.iter_mut().filter(|body| body.is_simulated) {
             let lineage = body.given.bone.into_iter().flat_map(|bone| skeleton.lineage(bone));
             let topmost = lineage.filter(|&bone| model.drivers[bone].is_some()).last();
+            body.root = topmost.or(hips);
             let anchor = topmost.map_or(hips, |bone| skeleton.bones[bone].parent);
             if !model.anchors.contains(&anchor) {
                 model.anchors.push(anchor);
             }
             body.anchor = model.anchors.iter().position(|&known| known == anchor).unwrap_or_default();
         }
-        model.hips = hips.map(|hips| (hips, skeleton.global_rest(hips).translation));
+        model.leashes = leashes(&model.bodies, &model.joints);
+        model.hips = hips;
         model
     }
 
     /// Whether there is nothing to simulate.
     pub fn is_empty(&self) -> bool {
         self.drivers.iter().all(Option::is_none)
+    }
+
+    /// A body as it is simulated.
+    pub fn body(&self, body: usize) -> &RigidBody {
+        &self.bodies[body].given
+    }
+
+    pub fn joints(&self) -> &[BodyJoint] {
+        &self.joints
     }
 
     pub fn simulates(&self, body: usize) -> bool {
@@ -76,6 +97,26 @@ impl PhysicsModel {
     pub fn moves(&self, bone: usize) -> bool {
         self.drivers[bone].is_some()
     }
+}
+
+/// Moves a weight that is welded on from metres away onto its joint. Authors lose such bodies, which cannot be seen, and
+/// Bullet cannot hold a weld with so long a lever.
+fn without_strays(mmd: &MmdDescription) -> (Vec<RigidBody>, Vec<BodyJoint>) {
+    const LONGEST_LEVER_UNITS: f32 = 25.0;
+    let (mut bodies, mut joints) = (mmd.bodies.clone(), mmd.joints.clone());
+    let is_weld =
+        |joint: &&BodyJoint| [joint.linear_limits, joint.angular_limits].iter().all(|[low, high]| low == high);
+    for weld in mmd.joints.iter().filter(is_weld) {
+        for body in weld.bodies {
+            if bodies[body].mask == 0 && bodies[body].position.distance(weld.position) > LONGEST_LEVER_UNITS {
+                bodies[body].position = weld.position;
+                for joint in joints.iter_mut().filter(|joint| joint.bodies.contains(&body)) {
+                    joint.position = weld.position;
+                }
+            }
+        }
+    }
+    (bodies, joints)
 }
 
 /// From MMD's axes and units to the skeleton's.

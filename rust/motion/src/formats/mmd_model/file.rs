@@ -135,8 +135,13 @@ impl<'a> File<'a> {
     /// Reads an index. All bits set mean none, except in the narrow indices of vertices, which have no such value.
     pub fn index(&mut self, target: Target, width: usize) -> Read<Option<usize>> {
         let (offset, index) = (self.offset(), self.unsigned(width)?);
-        if index == u32::MAX as usize >> (32 - 8 * width) && (width == 4 || !matches!(target, Target::Vertex)) {
-            return Ok(None);
+        if width == 4 || !matches!(target, Target::Vertex) {
+            match (u32::MAX as usize >> (32 - 8 * width)) - index {
+                0 => return Ok(None),
+                // An editor leaves −2 where it has deleted what was meant.
+                1 => return Ok(Some(NOTHING)),
+                _ => {}
+            }
         }
         let largest = &mut self.largest[target as usize];
         if largest.is_none_or(|largest| index > largest.0) {

@@ -2,7 +2,7 @@
 
 use glam::Quat;
 
-use super::MmdPose;
+use super::{MmdPose, scaled};
 use crate::avatar::Rig;
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::PerBone;
@@ -48,9 +48,9 @@ impl MmdPose {
             self.locals[carrier].position += step;
         }
         // Highlights and eyelids often append from 両目, and so must look where the eyes do.
-        if let Some(both_eyes) = humanoid.both_eyes.filter(|_| humanoid.bones[LeftEye].is_some()) {
-            self.locals[both_eyes].rotation =
-                rotations(Head).conjugate() * rotations(LeftEye).lerp(rotations(RightEye), 0.5);
+        if let Some(((both_eyes, ratio), eye)) = humanoid.both_eyes.zip(humanoid.bones[LeftEye]) {
+            let appended = self.keys[eye].rotation.conjugate() * rotations(Head).conjugate() * rotations(LeftEye);
+            self.locals[both_eyes].rotation = scaled(appended, ratio.recip());
         }
     }
 

@@ -3,16 +3,20 @@
 //! Models are tuned to a step of 1/60 s, so it is fixed at that, with the bones interpolated between frames. The
 //! simulation has the world's axes and the model's own scale, and its origin stays near the model.
 
+mod alone;
+mod leash;
+mod start;
 mod world;
 
 use std::sync::Arc;
 
 use glam::{Quat, Vec3A};
 
-use super::LocalPose;
+pub use alone::{PartPhysics, let_hang};
+
 use super::mmd::MmdPose;
 use super::springs::{Discontinuity, has_jumped};
-use crate::avatar::mmd::{BoundBody, MmdRig, PhysicsModel};
+use crate::avatar::mmd::{BoundBody, PhysicsModel};
 use crate::formats::mmd_model::BodyMode;
 use crate::similarity::Similarity;
 use world::World;
@@ -20,9 +24,9 @@ use world::World;
 const STEP: f32 = 1.0 / 60.0;
 /// A longer frame is shortened to this, so that a slow frame does not make the next one slower.
 const LONGEST_FRAME: f32 = 4.0 * STEP;
-/// Settling first takes the body from its rest into the pose, so that the legs push a skirt aside from within.
-const POSING_STEPS: usize = 10;
-const HANGING_STEPS: usize = 10;
+/// Settling first takes the legs from their rest into the pose, and then lets everything hang.
+const POSING_STEPS: usize = 8;
+const HANGING_STEPS: usize = 14;
 /// After a jump of the pose, these steps push apart what has come to overlap.
 const CALMING_STEPS: usize = 3;
 /// Bullet's contacts never quite come to rest, so the simulation stops once the bones have been still for this long.
@@ -43,6 +47,9 @@ pub struct RigidBodies {
     /// What the bones ask for on the last frame, and on this one.
     before: Targets,
     after: Targets,
+    /// Each body in the simulation after the last step, and scratch space for which ones a leash has moved.
+    placed: Box<[Similarity]>,
+    is_pulled: Box<[bool]>,
     /// Each body relative to its anchor, at the last step and the one before.
     latest: Box<[Similarity]>,
     earlier: Box<[Similarity]>,
@@ -51,26 +58,6 @@ pub struct RigidBodies {
     /// Seconds since the last step.
     ahead: f32,
     still_steps: u32,
-}
-
-/// The rigid bodies of a model that follows another's skeleton, such as a wig.
-pub struct PartPhysics {
-    pose: MmdPose,
-    bodies: RigidBodies,
-}
-
-impl PartPhysics {
-    /// `None` if the model has nothing to simulate.
-    pub fn new(rig: &Arc<MmdRig>) -> Option<Self> {
-        let new = || Self { pose: MmdPose::new(rig.clone()), bodies: RigidBodies::new(rig.physics.clone()) };
-        (!rig.physics.is_empty()).then(new)
-    }
-
-    pub fn apply(&mut self, delta: f32, skeleton: Similarity, discontinuity: Discontinuity, pose: &mut impl LocalPose) {
-        self.pose.read(pose);
-        self.bodies.apply(delta, skeleton, 0.0, discontinuity, &mut self.pose);
-        self.pose.finish(pose, |bone| self.bodies.moves(bone));
-    }
 }
 
 /// Transforms in the simulation's space.
@@ -102,6 +89,8 @@ impl RigidBodies {
             frame: Similarity::default(),
             before: targets.clone(),
             after: targets,
+            placed: bodies.clone(),
+            is_pulled: vec![false; bodies.len()].into(),
             latest: bodies.clone(),
             earlier: bodies,
             from_anchors: anchors,
@@ -123,7 +112,7 @@ impl RigidBodies {
 
     /// Where each body is in the simulation, in metres.
     pub fn bodies(&self) -> impl Iterator<Item = Similarity> {
-        self.world.iter().flat_map(|world| (0..self.latest.len()).map(|body| world.transform(body)))
+        self.placed.iter().copied()
     }
 
     /// Simulates `delta` seconds, and moves the pose's simulated bones. `floor` is the floor's height under the model.
@@ -194,7 +183,7 @@ impl RigidBodies {
             *target = self.frame * bone(anchor);
         }
         // The floor stays put while the hips are near its middle, since it would drag along what lies on it.
-        let hips = bone(self.model.hips.map(|hips| hips.0)).position;
+        let hips = bone(self.model.hips).position;
         let under_hips = self.frame.point(hips.with_y(floor));
         let drift = self.frame.rotation.conjugate() * (self.before.floor.position - under_hips);
         let drift = if drift.length() < 4.0 { drift.with_y(0.0) } else { Vec3A::ZERO };
@@ -236,30 +225,40 @@ impl RigidBodies {
         while self.ahead >= 0.999 * STEP {
             self.ahead -= STEP;
             let share = (1.0 - self.ahead / delta).min(1.0);
-            self.step(share, STEP);
+            self.step(share);
             self.read_bodies(share);
             self.still_steps += 1;
         }
     }
 
     /// Takes one step, with the followers at a share of the way from the last frame to this one.
-    fn step(&mut self, share: f32, seconds: f32) {
+    fn step(&mut self, share: f32) {
         let Some(world) = &mut self.world else { return };
         for body in (0..self.latest.len()).filter(|&body| !self.is_simulated[body]) {
-            world.place(body, &self.before.bodies[body].towards(&self.after.bodies[body], share));
+            self.placed[body] = self.before.bodies[body].towards(&self.after.bodies[body], share);
+            world.place(body, &self.placed[body]);
         }
         world.place_floor(&self.after.floor);
-        world.step(seconds);
+        world.step(STEP);
+
+        for body in (0..self.latest.len()).filter(|&body| self.is_simulated[body]) {
+            self.placed[body] = world.transform(body);
+        }
+        leash::pull_in(&self.model, &self.is_simulated, &mut self.placed, &mut self.is_pulled);
+        for (body, is_pulled) in self.is_pulled.iter_mut().enumerate() {
+            if std::mem::take(is_pulled) {
+                world.place(body, &self.placed[body]);
+            }
+        }
     }
 
     fn read_bodies(&mut self, share: f32) {
-        let Some(world) = &self.world else { return };
         for (anchor, inverse) in self.from_anchors.iter_mut().enumerate() {
             *inverse = self.before.anchors[anchor].towards(&self.after.anchors[anchor], share).inverse();
         }
         std::mem::swap(&mut self.earlier, &mut self.latest);
         for (index, body) in self.model.bodies.iter().enumerate().filter(|(_, body)| body.is_simulated) {
-            self.latest[index] = self.from_anchors[body.anchor] * world.transform(index);
+            self.latest[index] = self.from_anchors[body.anchor] * self.placed[index];
         }
     }
 
@@ -276,19 +275,18 @@ impl RigidBodies {
     /// Lets the bodies find their rest in the present pose, whatever came before.
     fn settle(&mut self, pose: &MmdPose) {
         self.before.copy_from(&self.after);
-        if let Some((hips, rest)) = self.model.hips {
-            let at_hips = self.frame * pose.globals[hips] * Similarity { position: -rest, ..Similarity::default() };
-            for (start, body) in self.before.bodies.iter_mut().zip(&self.model.bodies) {
-                *start = at_hips * body.rest;
+        for (index, body) in self.model.bodies.iter().enumerate() {
+            if let Some(start) = start::of_body(body, self.is_simulated[index], self.model.hips, pose) {
+                self.before.bodies[index] = self.frame * start;
             }
         }
         self.place_all();
         for number in 1..=POSING_STEPS {
-            self.step(number as f32 / POSING_STEPS as f32, 2.0 * STEP);
+            self.step(number as f32 / POSING_STEPS as f32);
         }
         self.stop();
         for _ in 0..HANGING_STEPS {
-            self.step(1.0, 2.0 * STEP);
+            self.step(1.0);
         }
         self.start_from_here();
     }
@@ -301,7 +299,7 @@ impl RigidBodies {
         }
         self.place_all();
         for _ in 0..CALMING_STEPS {
-            self.step(1.0, STEP);
+            self.step(1.0);
             self.stop();
         }
         self.start_from_here();

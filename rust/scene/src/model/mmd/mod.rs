@@ -14,6 +14,7 @@ use odori_motion::METRES_PER_UNIT;
 use odori_motion::avatar::mmd::MmdDescription;
 use odori_motion::avatar::{AvatarDescription, BlendShape, Surface};
 use odori_motion::formats::mmd_model::{self, Format, MmdModel};
+use odori_motion::pose::rigid_bodies::let_hang;
 use odori_motion::problem::Severity;
 
 pub use alpha::AlphaMap;
@@ -61,6 +62,7 @@ pub fn prepare<T: Clone>(
         Some((bone, Vec3A::from(vertex.position - model.bones.get(bone)?.position) * METRES_PER_UNIT))
     };
     description.measure_skin(&model.vertices.iter().filter_map(in_bone).collect::<Vec<_>>());
+    let_hang(&mut description);
 
     problems.extend(textures.warnings.into_iter().map(|warning| (Severity::Warning, warning)));
     let loaded_bytes = textures.bytes + meshes.iter().map(MmdMesh::bytes).sum::<u64>();
@@ -68,7 +70,12 @@ pub fn prepare<T: Clone>(
 }
 
 fn describe<T>(model: &MmdModel, meshes: &[MmdMesh], materials: &[MmdMaterial<T>]) -> AvatarDescription {
-    let mmd = MmdDescription { bones: model.bones.clone(), bodies: model.bodies.clone(), joints: model.joints.clone() };
+    let mmd = MmdDescription {
+        bones: model.bones.clone(),
+        bodies: model.bodies.clone(),
+        joints: model.joints.clone(),
+        hanging: Vec::new(),
+    };
     let mut description = AvatarDescription {
         skeleton: mmd.skeleton(),
         materials: materials.iter().map(|material| material.description.clone()).collect(),
