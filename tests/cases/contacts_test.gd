@@ -104,7 +104,7 @@ func test_a_source_model_is_a_preset_or_a_file():
 
 	expect_log("cut short or damaged")
 	player.source_model = write("cut.pmx", broad_pmx().slice(0, 100))
-	has_problem(player, ["error", "cut.pmx", "byte 90", "bones"])
+	has_problem(player, ["error", "cut.pmx", "byte 49", "bones"])
 	equal(joints(player), stock, "the stock model stands in")
 	expect_log("no such file")
 	player.source_model = "mikuu"
@@ -122,7 +122,9 @@ func test_a_scene_sets_both_options_and_shares_its_source_model():
 	}
 	var scene = await open({"Motions": motions}, {"parent_path": scratch.path_join("scene")})
 	scene.save_scene(scratch.path_join("shared.zip"))
-	equal(await scene.save_finished, [OK, []])
+	expect_log("Its terms are in its readme")
+	var saved = await scene.save_finished
+	equal([saved[0], saved[1].map(func(problem): return problem.path.get_file())], [OK, ["broad.pmx"]])
 	var shared = await open([scratch.path_join("shared.zip")])
 	for own in [scene, shared]:
 		own.seek(CLAP)

@@ -102,9 +102,20 @@ func test_transitions_grips_and_hit_volumes_work():
 		last = joints(player)
 	below(distance(player.get_grip("RightHand").global_position, joint(player, "RightHand")), 0.08)
 	await frames(3)
-	var spheres = volumes.find_children("*", "CollisionShape3D", true, false).map(func(shape): return shape.global_position)
 	for bone in ["Head", "LeftFoot", "RightHand"]:
-		below(smallest(spheres.map(joint(player, bone).distance_to)), 0.2, bone)
+		below(distance(volumes.get_sphere(bone).center, joint(player, bone)), 0.2, bone)
+
+
+func test_a_model_that_is_not_humanoid_plays_its_bones_and_ignores_the_rest():
+	var player = await new_player(write("lift.pmx", floor_pmx().bytes()), Vmd.new().bone("bone", 0, Vector3.UP * 10).motion())
+	var volumes = HitVolumes.new()
+	player.add_child(volumes)
+	player.gaze_target = player.get_parent()
+	player.ground_enabled = true
+	player.play()
+	await frames(5)
+	near(bone_at(player.get_parent(), "bone"), Vector3.UP * 0.8, 1e-4)
+	equal([volumes.get_sphere("Body"), player.find_humanoid_bone("Head")], [{}, -1])
 
 
 func test_a_stage_is_ground_and_plays_a_motion_of_its_own():

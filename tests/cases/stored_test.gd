@@ -115,7 +115,9 @@ func test_a_saved_mmd_model_has_its_rules_morphs_physics_and_material():
 		places.append(["左手首", "右足先EX", "アホ毛先", "左髪5"].map(place))
 	near(places[0], places[1], 0.02)
 	equal(shapes(player), shapes(fresh))
-	var materials = meshes(player).map(func(mesh): return mesh.get_active_material(0))
+	var materials = []
+	for mesh in meshes(player):
+		materials.append_array(range(mesh.mesh.get_surface_count()).map(mesh.get_active_material))
 	var blush = materials.filter(func(material): return material.resource_name == "頬")[0]
 	near(blush.get_shader_parameter("diffuse").w, 1.0, 1e-4)
 	var uniforms = blush.shader.get_shader_uniform_list().map(func(uniform): return uniform.name)

@@ -6,7 +6,7 @@ use odori_motion::avatar::SourceModel;
 use odori_motion::text;
 use odori_scene::cancel::Cancel;
 use odori_scene::export::{ExportDependencies, holds_scene, is_on_web};
-use odori_scene::source::{Finder, Kind, LayerSource, Trust, has_extension};
+use odori_scene::source::{Finder, Kind, LayerSource, MMD_EXTENSIONS, Trust, has_extension};
 
 use crate::assets::files::{is_loadable, path_of_uid, read_file};
 use crate::assets::loading;
@@ -77,7 +77,7 @@ impl Search {
             } else if plays_scenes
                 && finder("res://")
                     .find(path, Kind::Model, Trust::Application)
-                    .is_ok_and(|model| !has_extension(&model.name(), &["glb", "gltf"]))
+                    .is_ok_and(|model| is_read_by_odori(&model.name()))
             {
                 // The path is a folder of loose files, which loads as a layer.
                 self.needs.add_layers(&mut finder("res://"), &[LayerSource::Path(path.into())], owner);
@@ -174,4 +174,9 @@ fn finder_of_all_scenes() -> Finder {
         }
     }
     finder
+}
+
+/// Whether a path names a model that Godot has no importer of its own for.
+fn is_read_by_odori(path: &str) -> bool {
+    has_extension(path, &["vrm"]) || has_extension(path, &MMD_EXTENSIONS)
 }

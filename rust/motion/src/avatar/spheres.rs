@@ -76,6 +76,9 @@ pub struct BoneSphere {
 /// Fits a sphere to each humanoid bone's vertices, leaving out those that springs move, such as hair and skirts.
 /// `vertices` has each vertex with the bone that moves it most, in that bone's space.
 pub fn fit_spheres(asset: &AvatarAsset, vertices: &[(usize, Vec3A)]) -> Vec<BoneSphere> {
+    if !asset.is_humanoid() {
+        return Vec::new();
+    }
     let (skeleton, joints) = (&asset.description().skeleton, &asset.rig().joints);
     let carrier_of = |bone: usize| -> Option<(HumanBone, Affine3A)> {
         for ancestor in skeleton.lineage(bone).take_while(|&bone| !asset.sways(bone)) {

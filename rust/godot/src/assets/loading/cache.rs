@@ -19,7 +19,8 @@ use crate::{problems, settings};
 
 const DEFAULT_BUDGET_MB: i64 = 512;
 
-/// Loads models and motions off the main thread, once each, and keeps them under a memory budget.
+/// Loads models and motions off the main thread, once each, and keeps them under a memory budget. A model is a VRM,
+/// glTF, PMX, PMD or text `.x` file.
 ///
 /// Give one to several [DanceScene]s to share their assets, or use it alone:
 ///

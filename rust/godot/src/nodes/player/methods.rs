@@ -200,7 +200,8 @@ impl VmdPlayer {
         Some(PoseSampler::new(evaluator, avatar.asset))
     }
 
-    /// Sets the weight of an expression or a blend shape, from 0 to 1, overriding the motion.
+    /// Sets the weight of an expression or a blend shape, from 0 to 1, overriding the motion. A morph of a PMX or PMD
+    /// takes any weight.
     #[func(gd_self)]
     fn set_expression(this: Gd<Self>, name: StringName, weight: f32) {
         set_expression(&this, &name.to_string(), Some(weight));
@@ -220,7 +221,8 @@ impl VmdPlayer {
         server::with(|server| server.runtime.dancer(id).map_or(0.0, |dancer| dancer.expression(&name.to_string())))
     }
 
-    /// Returns the names of the avatar's expressions, and then of its blend shapes. Presets have their VRM 1.0 names.
+    /// Returns the names of the avatar's expressions, and then of its blend shapes. Presets have their VRM 1.0 names,
+    /// and the morphs of a PMX or PMD their own.
     #[func(gd_self)]
     fn get_expression_names(this: Gd<Self>) -> PackedStringArray {
         let avatar = avatars::get(id_of(&this));

@@ -22,7 +22,7 @@ use crate::convert::alive;
 use crate::server::{self, motion_of, players, resource_of};
 use crate::settings::default_ground_mask;
 
-/// Plays a [DanceMotion] on a humanoid avatar.
+/// Plays a [DanceMotion] on a humanoid avatar, or on any PMX or PMD model.
 ///
 /// ```gdscript
 /// var player := VmdPlayer.new()
@@ -81,14 +81,15 @@ pub struct VmdPlayer {
     free_when_finished: bool,
 
     /// Fits the motion to the avatar's proportions: claps meet, hands stay out of the head and trunk, and soles, knees
-    /// and seat rest on the floor. If off, the avatar takes the keyed rotations as they are.
+    /// and seat rest on the floor. If off, the avatar takes the keyed rotations as they are. A PMX or PMD is
+    /// fitted to a VMD only when [member source_model] is named.
     #[export_group(name = "Body")]
     #[export]
     #[var(set)]
     #[init(val = true)]
     keep_contacts: bool,
     /// The body that a VMD or VPD was made on, whose contacts are kept: `miku_v2`, `miku`, or the path of a PMX or PMD
-    /// file. If empty, it is `miku_v2`.
+    /// file. If empty, it is `miku_v2`, and a PMX or PMD dancer stands for itself.
     #[export]
     #[var(set, hint = ENUM_SUGGESTION, hint_string = "miku_v2,miku")]
     source_model: GString,
@@ -97,7 +98,8 @@ pub struct VmdPlayer {
     #[var(set)]
     #[init(val = FootIkMode::Auto as i32)]
     foot_ik_mode: i32,
-    /// Scales the body's rise and fall. On each axis, 1 keeps MMD's own size and 0 fits it to the avatar's legs.
+    /// Scales the body's rise and fall. On each axis, 1 keeps MMD's own size and 0 fits it to the avatar's legs. A
+    /// PMX or PMD keeps MMD's size at 0, unless [member source_model] is named.
     #[export]
     #[var(set)]
     body_scale: Vector3,
@@ -165,8 +167,8 @@ pub struct VmdPlayer {
     #[export]
     #[var(set)]
     auto_blink: bool,
-    /// Sways a VRM's hair and clothes. While a player drives an avatar, godot-vrm's own springs are off, whatever this
-    /// is set to.
+    /// Sways hair and clothes, by a VRM's springs or by the rigid bodies of a PMX or PMD. While a player drives an
+    /// avatar, godot-vrm's own springs are off, whatever this is set to.
     #[export]
     #[var(set)]
     #[init(val = true)]
