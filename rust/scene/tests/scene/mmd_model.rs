@@ -132,6 +132,17 @@ fn textures_are_told_by_content_and_a_missing_one_is_a_warning() {
 }
 
 #[test]
+fn a_bmp_with_run_length_compression_is_named_for_that() {
+    let mut model = triangles(&[(Material { texture: 0, ..Material::default() }, 0.0)]);
+    model.textures = vec!["toon.bmp".into()];
+    // The sizes and offsets of the headers, one pixel by one, one plane of 8 bits, and the compression.
+    let fields: [u32; 8] = [0, 0, 54, 40, 1, 1, 0x0008_0001, 1];
+    let bmp = [&b"BM"[..], &fields.map(u32::to_le_bytes).concat(), &[0; 24]].concat();
+    let found = with_textures(&model, &|_| Ok(bmp.clone()));
+    assert!(found.problems[0].1.contains("toon.bmp: it is a BMP with run-length"), "{:?}", found.problems);
+}
+
+#[test]
 fn credits_come_from_the_name_and_the_comment() {
     let comment = "PolyMo用モデルデータ\r\nモデリング　：甲\r\nデータ変換：乙\r\n";
     let meta =

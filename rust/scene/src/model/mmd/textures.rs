@@ -11,6 +11,8 @@ use super::{AlphaMap, toons};
 use crate::limits::{Limits, too_large};
 use crate::model::embed::{BYTES_PER_PIXEL, checked_pixels};
 
+const BMP_COMPRESSION_AT: usize = 30;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ImageFormat {
     Bmp,
@@ -99,6 +101,9 @@ impl<'a, T> Textures<'a, T> {
     /// The format is told by the content, since `.spa` and `.sph` name a role, and other extensions are often wrong.
     fn decode(&mut self, bytes: &[u8]) -> Result<(T, Option<AlphaMap>), String> {
         let format = match imagesize::image_type(bytes) {
+            Ok(ImageType::Bmp) if matches!(bytes.get(BMP_COMPRESSION_AT), Some(1 | 2)) => {
+                return Err("it is a BMP with run-length compression, which Godot cannot decode".into());
+            }
             Ok(ImageType::Bmp) => ImageFormat::Bmp,
             Ok(ImageType::Dds) => ImageFormat::Dds,
             Ok(ImageType::Jpeg) => ImageFormat::Jpeg,
