@@ -129,12 +129,26 @@ func test_a_stage_is_ground_and_plays_a_motion_of_its_own():
 	await frames(5)
 	scene.seek(1.5)
 	await frames(30)
-	equal([scene.get_problems(), Array(scene.get_dancer_names()), scene.get_credits().size()], [[], ["a"], 2])
+	equal([scene.get_problems(), Array(scene.get_dancer_names()), scene.get_credits().size()], [[], ["a"], 5])
+	equal([scene.get_credits()[-1].caption, scene.get_credits()[-1].dancer], ["stage", ""])
 	near(scene.get_length(), 2.0, 1e-6)
 	near(joint(scene.get_player("a"), "LeftFoot").y, 0.25 + 0.085, 0.01)
 	near(bone_at(scene.get_background("lift"), "bone"), Vector3(-20, 0.4, 0), 1e-4)
 	var grip = scene.get_player("a").get_grip("LeftHand")
 	near(distance(bone_at(grip, "bone"), grip.global_position), 0.4, 1e-4)
+
+
+func test_a_prop_with_no_motion_sways_and_leaves_the_light_alone():
+	var tilt = Vmd.new().bone("頭", 0).bone("頭", 10, Vector3.ZERO, Quaternion(Vector3.BACK, 1.2)).bone("センター", 300)
+	var lead = dancer("avatar.vrm", write("tilt.vmd", tilt.bytes()))
+	lead.Attachments = {"doll": {"ModelFilePath": PMX, "Bone": "Head"}}
+	var keys = write("keys.vmd", Vmd.new().light(0, Color.GRAY, Vector3.BACK).bytes())
+	var scene = await open({"Motions": {"a": lead}, "Camera": {"AnimationFilePath": keys}})
+	scene.play()
+	await frames(180)
+	var grip = scene.get_player("a").get_grip("Head")
+	below((bone_at(grip, "左髪5") - bone_at(grip, "左髪3")).normalized().y, -0.7)
+	equal([scene.get_problems(), scene.get_light().light_energy], [[], 1.0])
 
 
 func test_a_motion_that_scenery_cannot_play_is_a_warning():

@@ -126,6 +126,29 @@ fn a_seek_settles_whatever_came_before() {
 }
 
 #[test]
+fn a_seek_to_a_low_pose_lays_long_hair_along_the_floor() {
+    let mut model = Model::default();
+    let mut bone = model.add_bone(Bone::new("head", -1, Vec3::Y * 18.0));
+    let mut above = model.add_body(Body { bone, position: Vec3::Y * 18.0, mask: 0, ..Body::default() });
+    for link in 0..8 {
+        let position = Vec3::new(1.0, 18.0 - 2.0 * link as f32, 0.0);
+        bone = model.add_bone(Bone::new(&format!("hair{link}"), bone, position));
+        let strand =
+            Body { bone, position: position - Vec3::Y, size: Vec3::splat(0.5), mask: 0x8000, ..Body::default() };
+        let damped = Body { mode: BodyMode::Simulated, linear_damping: 0.99, angular_damping: 0.99, ..strand };
+        let bodies = [above, model.add_body(damped)];
+        model.joints.push(Joint { bodies, position, angular_limits: [-Vec3::ONE, Vec3::ONE], ..Joint::default() });
+        above = bodies[1];
+    }
+    let sitting = clip([translation_key("head", 0, [0.0, -11.0, 0.0])]);
+    let mut dancer = MmdDancer::new(&asset(&model.to_pmx()), &sitting).with_physics();
+    let settled = dancer.seek(0.0).at("hair7") / UNIT;
+    let rested = play(&mut dancer, 120).at("hair7") / UNIT;
+    assert!(settled.x.abs() > 6.0 && (0.0..1.0).contains(&settled.y), "{settled}");
+    assert!(settled.distance(rested) < 1.0, "{settled} {rested}");
+}
+
+#[test]
 fn nothing_bursts_on_a_start_a_teleport_a_turn_or_a_scale() {
     let changes: [fn(&mut Similarity); 5] = [
         |_| {},

@@ -26,7 +26,7 @@ impl Gltf {
                 let next = HEADER + CHUNK_HEADER + text.len();
                 (text, if next + CHUNK_HEADER <= bytes.len() { chunk(bytes, next)? } else { &[] })
             }
-            _ => return Err("byte 0: this is not a VRM or glTF model".into()),
+            _ => return Err("byte 0: this is not a VRM, glTF, PMX, PMD or .x model".into()),
         };
         if text.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).nth(MAX_VALUES).is_some() {
             return Err(format!("its glTF JSON holds more than {MAX_VALUES} values, far more than any real model"));

@@ -1,4 +1,4 @@
-//! Who made a scene's music, avatars and motions.
+//! Who made a scene's music, models and motions.
 
 use std::collections::HashMap;
 
@@ -9,7 +9,8 @@ use odori_motion::runtime::{DancerId, SceneId};
 use odori_scene::format::{self, Info, ScenePath};
 use odori_scene::source::Kind;
 
-use super::entries::Loaded;
+use super::entries::{Loaded, item};
+use crate::assets::loading::Item;
 use crate::convert::to_dictionary;
 use crate::server::{self, avatars, players};
 
@@ -38,7 +39,31 @@ pub fn of_scene(scene: SceneId, loaded: Option<&Loaded>, music: Option<Gd<AudioS
         let given = name.as_ref().and_then(|name| by_name.get(name).copied());
         credits.extend(of_dancer(id, name, given, loaded));
     }
+    if let Some(loaded) = loaded {
+        let stages = loaded.definition.backgrounds.iter().map(|(_, model)| model);
+        let attachments = loaded.definition.dancers.iter().flat_map(|(_, dancer)| &dancer.attachments);
+        let scenery = stages.chain(attachments.map(|(_, attachment)| &attachment.model));
+        credits.extend(scenery.filter_map(|model| of_mmd_scenery(model.path.as_ref()?, loaded)));
+    }
     credits
+}
+
+/// The credit for a stage or an attachment that is a PMX or PMD.
+fn of_mmd_scenery(path: &ScenePath, loaded: &Loaded) -> Option<VarDictionary> {
+    let Item::Model(model) = item(loaded, Kind::Model, path)? else { return None };
+    let meta = model.asset.as_ref().filter(|asset| asset.mmd().is_some())?.description().meta.as_ref()?;
+    let found = from_meta(meta, file_stem(Some(loaded), Kind::Model, Some(path))?);
+    Some(entry("model", "", &Info::default(), found, Some(meta)))
+}
+
+/// `caption` stands in for a name that the model lacks.
+fn from_meta(meta: &Meta, caption: String) -> Info {
+    Info {
+        caption: if meta.name.is_empty() { caption } else { meta.name.clone() },
+        author: meta.authors.first().cloned().unwrap_or_default(),
+        url: meta.contact.clone(),
+        description: meta.copyright.clone(),
+    }
 }
 
 /// The credits for a dancer's model and motion. `name` and `given` are `None` for a player that was placed as a node.
@@ -53,13 +78,8 @@ fn of_dancer(
     let meta = avatar.as_ref().and_then(|avatar| avatar.asset.description().meta.as_ref());
     let of_model = match meta {
         Some(meta) => {
-            let stem = || file_stem(loaded, Kind::Model, given?.model.path.as_ref());
-            Info {
-                caption: if meta.name.is_empty() { stem().unwrap_or(name.clone()) } else { meta.name.clone() },
-                author: meta.authors.first().cloned().unwrap_or_default(),
-                url: meta.contact.clone(),
-                description: meta.copyright.clone(),
-            }
+            let stem = file_stem(loaded, Kind::Model, given.and_then(|dancer| dancer.model.path.as_ref()));
+            from_meta(meta, stem.unwrap_or(name.clone()))
         }
         None => by(UNKNOWN.into(), UNKNOWN),
     };

@@ -139,14 +139,20 @@ impl<'a> EntryBuilder<'a> {
         player
     }
 
-    /// Gives a stage or a prop a player for its own motion, if it has one. Returns that, with its name in the scene.
+    /// Gives a stage or a prop a player if it has a motion or rigid bodies. Returns that, with its name in the scene.
     fn add_own_motion(
         &mut self,
         placed: &mut Placed,
         entry: &format::Model,
         name: String,
     ) -> Option<(InstanceId, String)> {
-        let Item::Motion(motion, _) = item(self.loaded, Kind::Motion, entry.motion.as_ref()?)? else { return None };
+        let has_bodies =
+            placed.model.asset.as_ref().and_then(|asset| asset.mmd()).is_some_and(|mmd| !mmd.physics().is_empty());
+        let motion = match entry.motion.as_ref().and_then(|path| item(self.loaded, Kind::Motion, path)) {
+            Some(Item::Motion(motion, _)) => motion.get(),
+            _ if has_bodies => DanceMotion::new_gd(),
+            _ => return None,
+        };
         let model_name = without_secrets(&entry.path.as_ref()?.text);
         if Avatar::of_model(&placed.instance.clone().upcast()).is_none() {
             let message =
@@ -156,7 +162,7 @@ impl<'a> EntryBuilder<'a> {
         }
         let mut player = VmdPlayer::new_alloc();
         player.set_name("VmdPlayer");
-        player.set("motion", &motion.get().to_variant());
+        player.set("motion", &motion.to_variant());
         player.set("scene_delay", &entry.delay.to_variant());
         placed.holder.add_child(&player);
         server::with(|server| {

@@ -298,7 +298,7 @@ impl DanceScene {
         }
         let dancer_size = first_dancer_size(id);
         let holders = alive::<Node>(this.bind().content.root).into_iter().chain([this.clone().upcast()]);
-        let has_mmd_models = holders.flat_map(|holder| subtree(&holder)).any(|node| node.has_meta(MMD_META));
+        let has_mmd_models = holders.flat_map(|holder| subtree(&holder)).any(|node| is_mmd_dancer_or_stage(&node));
         server::call(|server| {
             let state = server.scenes.get_mut(id)?;
             if let Some(camera) = Arc::make_mut(&mut state.visuals).camera.as_mut().filter(|_| has_mmd_models) {
@@ -327,4 +327,10 @@ fn first_dancer_size(scene: SceneId) -> Option<f32> {
         .find(|it| it.asset.is_humanoid())?;
     let scale = avatar.root.clone().try_cast::<Node3D>().map_or(1.0, |root| root.get_scale().y.abs());
     Some(scale * avatar.rig().leg_length() / (STOCK_LEG_UNITS * METRES_PER_UNIT))
+}
+
+/// What a dancer holds or wears does not count, so that a prop cannot change a scene's light.
+fn is_mmd_dancer_or_stage(node: &Gd<Node>) -> bool {
+    let mut ancestors = std::iter::successors(node.get_parent(), |node| node.get_parent());
+    node.has_meta(MMD_META) && !ancestors.any(|ancestor| ancestor.is_class("Skeleton3D"))
 }

@@ -40,7 +40,8 @@ impl DanceScene {
     /// `{kind, dancer, caption, author, url, description, license}`. `kind` is `music`, `model` or `motion`. A credit
     /// that the scene file leaves wholly blank is filled in from VRM meta, an MMD model's name and comment, or the
     /// file's name, or else with `不明` or `作者不明`, which mean unknown. `license` has a VRM's terms, in the words of
-    /// VRM 1.0. For an MMD model it refers to the readme, and otherwise it is empty.
+    /// VRM 1.0. For an MMD model it refers to the readme, and otherwise it is empty. Stages and attachments that are a
+    /// PMX or PMD come last, each as a `model` with an empty `dancer`.
     #[func(gd_self)]
     fn get_credits(this: Gd<Self>) -> Array<VarDictionary> {
         let (id, loaded, music) = {

@@ -275,8 +275,9 @@ impl RigidBodies {
     /// Lets the bodies find their rest in the present pose, whatever came before.
     fn settle(&mut self, pose: &MmdPose) {
         self.before.copy_from(&self.after);
+        let floor = self.frame.inverse().point(self.after.floor.position).y;
         for (index, body) in self.model.bodies.iter().enumerate() {
-            if let Some(start) = start::of_body(body, self.is_simulated[index], self.model.hips, pose) {
+            if let Some(start) = start::of_body(body, self.is_simulated[index], self.model.hips, floor, pose) {
                 self.before.bodies[index] = self.frame * start;
             }
         }
