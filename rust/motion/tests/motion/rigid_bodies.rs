@@ -127,8 +127,8 @@ fn a_seek_settles_whatever_came_before() {
 
 #[test]
 fn a_seek_to_a_low_pose_lays_long_hair_along_the_floor() {
-    let mut model = Model::default();
-    let mut bone = model.add_bone(Bone::new("head", -1, Vec3::Y * 18.0));
+    let mut model = Model { bodies: Vec::new(), joints: Vec::new(), ..AvatarSpec::default().to_mmd().model };
+    let mut bone = model.bones.iter().position(|bone| bone.name == "頭").unwrap() as i32;
     let mut above = model.add_body(Body { bone, position: Vec3::Y * 18.0, mask: 0, ..Body::default() });
     for link in 0..8 {
         let position = Vec3::new(1.0, 18.0 - 2.0 * link as f32, 0.0);
@@ -140,7 +140,7 @@ fn a_seek_to_a_low_pose_lays_long_hair_along_the_floor() {
         model.joints.push(Joint { bodies, position, angular_limits: [-Vec3::ONE, Vec3::ONE], ..Joint::default() });
         above = bodies[1];
     }
-    let sitting = clip([translation_key("head", 0, [0.0, -11.0, 0.0])]);
+    let sitting = clip([translation_key("センター", 0, [0.0, -11.0, 0.0])]);
     let mut dancer = MmdDancer::new(&asset(&model.to_pmx()), &sitting).with_physics();
     let settled = dancer.seek(0.0).at("hair7") / UNIT;
     let rested = play(&mut dancer, 120).at("hair7") / UNIT;

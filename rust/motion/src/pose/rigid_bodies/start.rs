@@ -41,6 +41,10 @@ pub fn of_body(
     let upright = Quat::from_vec4(Vec4::new(0.0, tilted.y, 0.0, tilted.w).normalize_or(Vec4::W));
     let distance = body.hanging.position.distance(root_at_rest);
     let hung = about(root, tilted.slerp(upright, ramp(STIFF_METRES, LIMP_METRES, distance))) * body.hanging;
+    // Only a humanoid has a floor.
+    if hips.is_none() {
+        return Some(hung);
+    }
 
     // The hanging shape already allows for the floor of one who stands, so the curve grows as the root comes down.
     let root_height = pose.globals[root].position.y - floor;
