@@ -39,9 +39,10 @@ func load_mmd_model():
 		for frame in 5:
 			var start = Time.get_ticks_usec()
 			await frames(1)
-			longest.append((Time.get_ticks_usec() - start) / 1000.0)
+			longest[-1] = maxf(longest[-1], (Time.get_ticks_usec() - start) / 1000.0)
 		scene.free()
-	print("Loading a PMX: longest frame %.1f ms, over %d loads of %.0f ms" % [longest.max(), ROUNDS, median(totals)])
+	var figures = [longest.max(), median(longest), ROUNDS, median(totals)]
+	print("Loading a PMX: longest frame %.1f ms, or %.1f in the median load, over %d loads of %.0f ms" % figures)
 
 
 ## Milliseconds. Frames rest for one between them, as a paced game's do for longer.

@@ -27,6 +27,8 @@ use crate::server::{self, avatars, scenes};
 use crate::settings;
 
 const FRAME_BUDGET: Duration = Duration::from_millis(4);
+/// Finishing a load poses the dancers and settles their physics, so it needs most of a frame for itself.
+const BUDGET_BEFORE_FINISH: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub struct Loading {
@@ -199,7 +201,9 @@ impl DanceScene {
         let mut outcome = None;
         while let Some(scene) = current().filter(|scene| scene.bind().content.loaded.is_some()) {
             outcome = Self::build_next(scene, generation);
-            if outcome.is_some() || started.elapsed() > FRAME_BUDGET {
+            let is_built = current().is_some_and(|scene| scene.bind().has_built_every_entry());
+            let budget = if is_built { BUDGET_BEFORE_FINISH } else { FRAME_BUDGET };
+            if outcome.is_some() || started.elapsed() > budget {
                 break;
             }
         }
@@ -216,6 +220,13 @@ impl DanceScene {
 
     fn is_loading(&self, generation: u64) -> bool {
         self.loading.generation == generation && self.loading.current.is_some()
+    }
+
+    fn has_built_every_entry(&self) -> bool {
+        let Some((load, loaded)) = self.loading.current.as_ref().zip(self.content.loaded.as_ref()) else {
+            return false;
+        };
+        load.built == loaded.definition.backgrounds.len() + loaded.definition.dancers.len()
     }
 
     /// Takes the workers' result, once it is ready and every cancelled load before it has been reported.

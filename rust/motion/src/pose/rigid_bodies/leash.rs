@@ -8,16 +8,19 @@ use crate::similarity::Similarity;
 /// How far a joint may open, in the model's own metres. Ordinary movement stays within this, and is left to Bullet.
 const SLACK: f32 = 0.08;
 /// Closing one joint of a skirt can open its neighbour.
-const MAX_PASSES: usize = 48;
+const MAX_PASSES: usize = 128;
+/// Moving only the lower body closes a chain at once, but can go round a loop of joints for ever. Later passes move both.
+const ONE_SIDED_PASSES: usize = 8;
 
 /// Moves the simulated bodies that have strayed, and marks them in `is_moved`.
 pub fn pull_in(model: &PhysicsModel, is_simulated: &[bool], bodies: &mut [Similarity], is_moved: &mut [bool]) {
-    for _ in 0..MAX_PASSES {
+    for pass in 0..MAX_PASSES {
         let mut widest = 0f32;
         for leash in &model.leashes {
             let [a, b] = leash.bodies;
             let shares = match (is_simulated[a], is_simulated[b]) {
-                (true, true) => leash.shares,
+                (true, true) if pass < ONE_SIDED_PASSES => leash.shares,
+                (true, true) => [0.5, 0.5],
                 (false, false) => continue,
                 (a, b) => [a.into(), b.into()],
             };

@@ -26,7 +26,7 @@ const STEP: f32 = 1.0 / 60.0;
 const LONGEST_FRAME: f32 = 4.0 * STEP;
 /// Settling first takes the legs from their rest into the pose, and then lets everything hang.
 const POSING_STEPS: usize = 8;
-const HANGING_STEPS: usize = 14;
+const HANGING_STEPS: usize = 7;
 /// After a jump of the pose, these steps push apart what has come to overlap.
 const CALMING_STEPS: usize = 3;
 /// Bullet's contacts never quite come to rest, so the simulation stops once the bones have been still for this long.
