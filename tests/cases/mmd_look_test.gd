@@ -130,7 +130,11 @@ func test_morphs_move_vertices_and_uvs_and_change_one_copys_material():
 	var pmx = Pmx.new().surface(square(), {"texture": png("a.png", Color.RED, Color.WHITE)})
 	pmx.vertex_morph("move", Vector3.RIGHT * 0.5).uv_morph("other", Vector2(0, 1)).uv_morph("slide", Vector2(0.25, 0))
 	var player = await put_pmx(pmx.material_morph("hide", 0, 0).material_morph("tint", -1, 1, Color.GREEN))
-	for case in [["move", 2, Color.BLACK, Color.RED], ["slide", 2, Color.WHITE, Color.RED], ["move", -2, Color.WHITE, Color.BLACK]]:
+	for case in [
+		["move", 2, Color.BLACK, Color.RED],
+		["slide", 2, Color.WHITE, Color.RED],
+		["move", -2, Color.WHITE, Color.BLACK],
+	]:
 		player.set_expression(case[0], case[1])
 		await shows(LEFT, case[2], str(case))
 		await shows(RIGHT, case[3], str(case))

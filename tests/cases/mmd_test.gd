@@ -107,7 +107,8 @@ func test_transitions_grips_and_hit_volumes_work():
 
 
 func test_a_model_that_is_not_humanoid_plays_its_bones_and_ignores_the_rest():
-	var player = await new_player(write("lift.pmx", floor_pmx().bytes()), Vmd.new().bone("bone", 0, Vector3.UP * 10).motion())
+	var raised = Vmd.new().bone("bone", 0, Vector3.UP * 10).motion()
+	var player = await new_player(write("lift.pmx", floor_pmx().bytes()), raised)
 	var volumes = HitVolumes.new()
 	player.add_child(volumes)
 	player.gaze_target = player.get_parent()
@@ -159,7 +160,8 @@ func test_a_motion_that_scenery_cannot_play_is_a_warning():
 
 
 func test_a_skinned_part_has_its_own_rigid_bodies():
-	var lead = dancer("avatar.vrm", write("bow.vmd", Vmd.new().bone("頭", 0, Vector3.ZERO, Quaternion(Vector3.BACK, 1.2)).bytes()))
+	var bow = Vmd.new().bone("頭", 0, Vector3.ZERO, Quaternion(Vector3.BACK, 1.2))
+	var lead = dancer("avatar.vrm", write("bow.vmd", bow.bytes()))
 	lead.Attachments = {"wig": {"ModelFilePath": PMX}}
 	var scene = await open({"Motions": {"a": lead}})
 	scene.seek(0)
@@ -195,7 +197,8 @@ func test_a_stage_becomes_one_surface():
 	var pmx = floor_pmx().surface(QuadMesh.new(), {"diffuse": Color.RED}).surface(QuadMesh.new(), {"toon": 1})
 	var stage = {"ModelFilePath": write("stage.pmx", pmx.bytes()), "Options": {"MeshCombineMode": "IntoSingleMesh"}}
 	var scene = await open({"BackGrounds": {"a": stage}})
-	var shown = scene.get_background("a").find_children("*", "MeshInstance3D", true, false).filter(func(own): return own.mesh)
+	var instances = scene.get_background("a").find_children("*", "MeshInstance3D", true, false)
+	var shown = instances.filter(func(own): return own.mesh)
 	equal(shown.map(func(own): return own.mesh.get_surface_count()), [1])
 
 
