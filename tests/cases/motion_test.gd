@@ -13,7 +13,7 @@ func test_bad_files_give_a_motion_with_a_problem():
 	expect_log("cut.vmd: byte 165")
 	expect_log("item 2 is not a DanceMotion")
 	has_problem(DanceMotion.load_from_file("res://nothing.vmd"), ["error", "res://nothing.vmd", "no such file"])
-	has_problem(DanceMotion.load_from_buffer("PMX model".to_utf8_buffer()), ["Convert it to VRM"])
+	has_problem(DanceMotion.load_from_buffer("PMX model".to_utf8_buffer()), ["this is an MMD model"])
 	var cut = DanceMotion.load_from_file(write("cut.vmd", Vmd.new().bone("頭", 15).bone("頭", 60).bytes().slice(0, 200)))
 	has_problem(cut, ["cut.vmd", "byte 165"])
 	equal(cut.get_length(), 0.5)
