@@ -6,10 +6,10 @@ use godot::classes::editor_export_platform::ExportMessageType;
 use godot::classes::{DirAccess, EditorExportPlatform, EditorExportPlugin, FileAccess, IEditorExportPlugin};
 use godot::prelude::*;
 use odori_motion::problem::Problem;
-use odori_scene::source::{MMD_EXTENSIONS, has_extension};
+use odori_scene::source::has_extension;
 use odori_scene::web::NO_PERMISSION;
 
-use super::search::Search;
+use super::search::{Search, is_read_by_odori};
 use crate::assets::files::{is_loadable, read_file};
 use crate::assets::toon::SHADER_FOLDER;
 use crate::settings::NO_INTERNET;
@@ -56,8 +56,7 @@ impl IEditorExportPlugin for OdoriExporter {
         let path = path.to_string();
         let own = path.trim_start_matches("res://").to_owned();
         // A dance reads a model and its textures itself, and a saved scene uses what was imported, so both may be needed.
-        let is_read_directly =
-            [&["vrm"][..], &MMD_EXTENSIONS, &IMAGE_EXTENSIONS].iter().any(|own| has_extension(&path, own));
+        let is_read_directly = is_read_by_odori(&path) || has_extension(&path, &IMAGE_EXTENSIONS);
         if is_read_directly && is_loadable(&path) && FileAccess::file_exists(&format!("{path}.import")) {
             self.imported.insert(own);
         } else if !self.packed.insert(own) {

@@ -177,6 +177,6 @@ fn finder_of_all_scenes() -> Finder {
 }
 
 /// Whether a path names a model that Godot has no importer of its own for.
-fn is_read_by_odori(path: &str) -> bool {
+pub fn is_read_by_odori(path: &str) -> bool {
     has_extension(path, &["vrm"]) || has_extension(path, &MMD_EXTENSIONS)
 }

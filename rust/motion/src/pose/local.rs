@@ -66,7 +66,8 @@ impl Pose {
     }
 }
 
-/// Bones that the constraints, springs and rigid bodies read and write. Each value is relative to the bone's parent, and `None` means its rest.
+/// Bones that the constraints, springs and rigid bodies read and write. Each value is relative to the bone's parent,
+/// and `None` means its rest.
 pub trait LocalPose {
     fn rotation(&self, bone: usize) -> Option<Quat>;
     fn translation(&self, bone: usize) -> Option<Vec3>;

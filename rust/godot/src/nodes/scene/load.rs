@@ -226,7 +226,7 @@ impl DanceScene {
         let Some((load, loaded)) = self.loading.current.as_ref().zip(self.content.loaded.as_ref()) else {
             return false;
         };
-        load.built == loaded.definition.backgrounds.len() + loaded.definition.dancers.len()
+        load.built == entry_count(loaded)
     }
 
     /// Takes the workers' result, once it is ready and every cancelled load before it has been reported.
@@ -241,8 +241,7 @@ impl DanceScene {
 
     fn take_progress(&mut self) -> Option<(f32, String)> {
         let load = self.loading.current.as_mut()?;
-        let step_count =
-            |loaded: &Arc<Loaded>| loaded.definition.backgrounds.len() + loaded.definition.dancers.len() + 1;
+        let step_count = |loaded: &Arc<Loaded>| entry_count(loaded) + 1;
         load.progress
             .take_change(self.content.loaded.as_ref().map(|loaded| load.built as f32 / step_count(loaded) as f32))
     }
@@ -271,8 +270,8 @@ impl DanceScene {
             return Some(loaded.failure.as_ref().map_or(Error::OK, loading::error_of));
         };
         let is_current = || this.is_instance_valid() && this.bind().is_loading(generation);
-        for (entry, (player, name)) in entry.iter().flat_map(|entry| std::iter::repeat(entry).zip(entry.players())) {
-            if is_current() {
+        if let Some(entry) = &entry {
+            for (player, name) in entry.players().filter(|_| is_current()) {
                 let animator = entry.animator.filter(|_| entry.player == Some(player));
                 // Binding now keeps its cost inside the frame's budget.
                 server::call(|server| server.add_scene_dancer(id, player, name, animator));
@@ -309,10 +308,12 @@ impl DanceScene {
         }
         let dancer_size = first_dancer_size(id);
         let holders = alive::<Node>(this.bind().content.root).into_iter().chain([this.clone().upcast()]);
-        let has_mmd_models = holders.flat_map(|holder| subtree(&holder)).any(|node| is_mmd_dancer_or_stage(&node));
+        let light = scenes::with_state(id, |state| state.visuals.camera.as_ref()?.light);
+        let lights_mmd_models =
+            light.is_some() && holders.flat_map(|holder| subtree(&holder)).any(|node| is_mmd_dancer_or_stage(&node));
         server::call(|server| {
             let state = server.scenes.get_mut(id)?;
-            if let Some(camera) = Arc::make_mut(&mut state.visuals).camera.as_mut().filter(|_| has_mmd_models) {
+            if let Some(camera) = Arc::make_mut(&mut state.visuals).camera.as_mut().filter(|_| lights_mmd_models) {
                 camera.light_mmd_models();
             }
             (Arc::make_mut(&mut state.visuals).dancer_size, state.status.outcome) = (dancer_size, Some(error.ord()));
@@ -328,6 +329,10 @@ impl DanceScene {
             this.signals().load_finished().emit(error.ord());
         }
     }
+}
+
+fn entry_count(loaded: &Loaded) -> usize {
+    loaded.definition.backgrounds.len() + loaded.definition.dancers.len()
 }
 
 /// The size of the scene's first dancer, where 1 is MMD's own size.

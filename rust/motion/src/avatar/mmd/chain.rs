@@ -7,7 +7,6 @@ use glam::{EulerRot, Vec3, Vec3A};
 use crate::avatar::Skeleton;
 use crate::formats::mmd_model::{Ik, ModelBone};
 
-const MAX_LOOPS: u32 = 256;
 /// The most bones that a model's chains may visit in a frame, which is many times what real models need.
 const MAX_WORK: usize = 400_000;
 
@@ -71,7 +70,7 @@ impl Chain {
             }
         }
         // A chain with small steps gets the loops that it needs to go round twice.
-        let loops = ik.loops.max((4.0 * PI / unit_angle) as u32).clamp(1, MAX_LOOPS);
+        let loops = ik.loops.max((4.0 * PI / unit_angle) as u32).clamp(1, Ik::MAX_LOOPS);
         Some(Self { goal, path, links, loops })
     }
 }

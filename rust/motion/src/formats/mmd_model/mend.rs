@@ -3,19 +3,17 @@
 use glam::Vec3;
 
 use super::file::{File, Read, Target};
-use super::{MmdModel, ModelBone, Offsets, Vertex};
+use super::{Ik, MmdModel, ModelBone, Offsets, Vertex};
 use crate::problem::Severity;
 
 /// Each is several times what the heaviest real models have, and bounds the time that a load or a frame can take.
 const MAX_BONES: usize = 8192;
 const MAX_DEPTH: usize = 512;
-const MAX_MATERIALS: usize = 4096;
+pub const MAX_MATERIALS: usize = 4096;
 const MAX_MORPHS: usize = 8192;
 const MAX_BODIES: usize = 2048;
 const MAX_JOINTS: usize = 8192;
 const MAX_IK_CHAINS: usize = 512;
-/// MMD's own limit.
-const MAX_IK_LOOPS: u32 = 256;
 
 /// The vertex indices, which the materials share out in their order.
 pub struct Faces {
@@ -112,7 +110,7 @@ fn mend_bones(bones: &mut [ModelBone], file: &mut File) {
         bone.append.take_if(|append| append.source >= count);
         bone.ik.take_if(|ik| ik.effector >= count);
         if let Some(ik) = &mut bone.ik {
-            ik.loops = ik.loops.min(MAX_IK_LOOPS);
+            ik.loops = ik.loops.min(Ik::MAX_LOOPS);
             ik.links.retain(|link| link.bone < count);
             ik.links.truncate(MAX_DEPTH);
         }

@@ -115,6 +115,11 @@ pub struct Ik {
     pub links: Vec<IkLink>,
 }
 
+impl Ik {
+    /// MMD's own limit.
+    pub const MAX_LOOPS: u32 = 256;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct IkLink {
     pub bone: usize,

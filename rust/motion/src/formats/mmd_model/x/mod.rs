@@ -5,6 +5,7 @@ mod syntax;
 use glam::{Affine3A, Mat4, Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
+use super::mend::MAX_MATERIALS;
 use super::{Format, MmdModel, ModelMaterial, Vertex};
 use crate::text::{self, TextPosition};
 use syntax::Object;
@@ -13,7 +14,6 @@ use syntax::Object;
 const HEADER: usize = 16;
 /// MMD draws an accessory at ten times its size. This also turns to the dancer's axes.
 const TO_MODEL: Vec3 = Vec3::new(10.0, 10.0, -10.0);
-const MAX_MATERIALS: usize = 4096;
 
 pub fn is_x(bytes: &[u8]) -> bool {
     header(bytes).starts_with("xof ")
