@@ -5,15 +5,16 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Mutex;
 
 use godot::prelude::*;
-use odori_motion::problem::{Problem, Severity};
+use odori_motion::problem::{Problem, Severity, shortened};
 use odori_motion::threads::lock;
 
 pub fn log(problems: &[Problem]) {
     for problem in problems {
-        let text = printable(&format!("Odori: {problem}"));
+        let text = printable(&format!("Odori: {}: {}", shortened(&problem.path), shortened(&problem.message)));
         match problem.severity {
             Severity::Error => godot_error!("{text}"),
             Severity::Warning => godot_warn!("{text}"),
+            Severity::Info => {}
         }
     }
 }
@@ -27,8 +28,13 @@ pub fn log_once(problems: &[Problem]) {
 
 pub fn to_array<'a>(problems: impl IntoIterator<Item = &'a Problem>) -> Array<VarDictionary> {
     let to_dictionary = |problem: &Problem| {
-        let severity = if problem.severity == Severity::Error { "error" } else { "warning" };
-        vdict! { "severity" => severity, "path" => printable(&problem.path), "message" => printable(&problem.message) }
+        let severity = match problem.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Info => "info",
+        };
+        let [path, message] = [&problem.path, &problem.message].map(|text| printable(&shortened(text)));
+        vdict! { "severity" => severity, "path" => path, "message" => message }
     };
     problems.into_iter().map(to_dictionary).collect()
 }

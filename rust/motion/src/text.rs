@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use encoding_rs::{Encoding, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{BIG5, EUC_JP, EUC_KR, Encoding, GBK, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE};
 
-/// Decodes UTF-8, UTF-16 or UTF-32, with or without a byte order mark, and else Shift-JIS or Windows-1252.
+/// Decodes UTF-8, UTF-16 or UTF-32, with or without a byte order mark, and else the likeliest code page.
 pub fn decode(bytes: &[u8]) -> String {
     let with = |encoding: &'static Encoding| encoding.decode_without_bom_handling(bytes).0.into_owned();
     let zeros_from = |first: usize| bytes.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count();
@@ -17,26 +18,30 @@ pub fn decode(bytes: &[u8]) -> String {
         // Every format here contains ASCII, whose zero high bytes reveal UTF-16 that has no byte order mark.
         _ if zeros_from(1) > zeros_from(0) + bytes.len() / 32 => with(UTF_16LE),
         _ if zeros_from(0) > zeros_from(1) + bytes.len() / 32 => with(UTF_16BE),
-        _ => std::str::from_utf8(bytes).map_or_else(|_| with(encoding_of_other(bytes)), str::to_owned),
+        _ => std::str::from_utf8(bytes).map_or_else(|_| with(legacy_encoding(bytes)), str::to_owned),
     };
     // DOS tools end a file with Ctrl-Z.
     text.trim_start_matches('\u{FEFF}').trim_end_matches(['\0', '\u{1A}']).to_owned()
 }
 
 /// Guesses the encoding of bytes that are not valid UTF-8.
-/// One stray byte, pasted from elsewhere, must not garble every name in the file.
-fn encoding_of_other(bytes: &[u8]) -> &'static Encoding {
-    let tally = |encoding: &'static Encoding| {
+///
+/// The detector needs several words to go by, and is put off by one stray byte. Many scene files and zips have a single
+/// Japanese name, so what plainly reads as UTF-8 or Shift-JIS is taken as that.
+pub fn legacy_encoding(bytes: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    let detected = detector.guess(None, Utf8Detection::Deny);
+    // Chinese and Korean are often valid Shift-JIS too, in which they read as half-width katakana.
+    let may_be_katakana = ![GBK, EUC_KR, BIG5, EUC_JP].contains(&detected);
+    let is_mostly = |encoding: &'static Encoding| {
         let text = encoding.decode_without_bom_handling(bytes).0;
-        let faults = text.matches(char::REPLACEMENT_CHARACTER).count();
-        (text.chars().filter(|c| !c.is_ascii()).count() - faults, faults)
+        let is_fault = |c: &char| *c == char::REPLACEMENT_CHARACTER || (!may_be_katakana && ('｡'..='ﾟ').contains(c));
+        2 * text.chars().filter(is_fault).count() < text.chars().filter(|c| !c.is_ascii()).count()
     };
-    match [UTF_8, SHIFT_JIS].map(tally) {
-        [_, (_, 0)] => SHIFT_JIS,
-        [(sound, faults), _] if sound > faults => UTF_8,
-        [_, (sound, faults)] if sound > faults => SHIFT_JIS,
-        _ => WINDOWS_1252,
-    }
+    let is_whole_shift_jis = !SHIFT_JIS.decode_without_bom_handling(bytes).1;
+    let order = if is_whole_shift_jis { [SHIFT_JIS, detected] } else { [UTF_8, SHIFT_JIS] };
+    order.into_iter().find(|encoding| is_mostly(encoding)).unwrap_or(detected)
 }
 
 fn utf32(bytes: &[u8], read: fn([u8; 4]) -> u32) -> String {

@@ -34,7 +34,7 @@ impl Blob {
 
     pub fn is_zip(&self) -> bool {
         let mut mark = [0; 4];
-        self.read_at(&mut mark, 0).is_ok() && matches!(&mark, b"PK\x03\x04" | b"PK\x05\x06" | b"PK\x07\x08")
+        self.read_at(&mut mark, 0).is_ok() && crate::signature::is_zip(&mark)
     }
 
     fn read_at(&self, buffer: &mut [u8], position: u64) -> io::Result<usize> {

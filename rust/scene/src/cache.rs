@@ -87,6 +87,12 @@ impl<T: Cached> Cache<T> {
         Some(entry.value.clone())
     }
 
+    /// Forgets a value that is out of date. Its users keep it.
+    pub fn remove(&self, key: &str) {
+        let outdated = lock(&self.contents).entries.remove(key);
+        drop(outdated);
+    }
+
     pub fn set_budget(&self, budget: u64) {
         lock(&self.contents).budget = budget;
     }

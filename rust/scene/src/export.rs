@@ -6,11 +6,13 @@ use indexmap::IndexSet;
 use odori_motion::problem::Problem;
 
 use crate::format::is_scene;
-use crate::model;
+use crate::layers::{self, LayerSource, Opened};
+use crate::pack::{self, Pack};
 use crate::source::{
-    Asset, Content, Finder, Kind, LayerSource, Location, MMD_EXTENSIONS, ParsedPath, Trust, has_extension,
+    Asset, Content, FindError, Finder, Found, Kind, Location, MMD_EXTENSIONS, ParsedPath, Role, Trust, has_extension,
     without_secrets,
 };
+use crate::{model, motion};
 
 /// Paths are within the project, without the `res://`.
 #[derive(Debug, Default)]
@@ -32,21 +34,20 @@ impl ExportDependencies {
     pub fn add_layers(&mut self, finder: &mut Finder, layers: &[LayerSource], owner: &str) {
         let mut opened = Vec::new();
         for source in layers {
-            let mut name = owner.to_owned();
-            if let LayerSource::Path(path) = source {
-                if path.trim().is_empty() || !self.is_packable(finder, path, owner) {
-                    continue;
-                }
-                if let Ok(asset) = finder.find_layer(path) {
-                    name = asset.name();
-                    self.keep(finder, &asset);
-                }
+            if let LayerSource::Path(path) = source
+                && (path.trim().is_empty() || !self.is_packable(finder, path, owner))
+            {
+                continue;
             }
-            match finder.open_layer(source) {
-                (Ok(layer), _) => opened.push((layer, name)),
-                (Err(_), problems) => {
-                    self.missing.extend(problems.iter().map(|problem| lacks(owner, &problem.path, &problem.message)))
+            match layers::open(finder, source) {
+                Ok(Opened::Layer(layer, _, file)) => {
+                    if let Some(file) = &file {
+                        self.keep(finder, file);
+                    }
+                    opened.push((layer, file.map_or(owner.into(), |file| file.name())));
                 }
+                Ok(Opened::Pack(pack)) => self.keep_pack(finder, &pack),
+                Err((_, problem)) => _ = self.missing.insert(lacks(owner, &problem.path, &problem.message)),
             }
         }
         // If a layer is on the web, a relative path may be found there, so it is not reported as missing.
@@ -56,7 +57,7 @@ impl ExportDependencies {
             for (kind, path) in layer.paths() {
                 let is_excused = may_be_on_web && matches!(finder.parse(&path.text), Ok(ParsedPath::Relative(_)));
                 let known = self.missing.len();
-                self.add_file(finder, &path.text, kind, finder.trust_of_layer(path.layer), &name);
+                self.add_found(finder, &path.text, &name, || pack::find(finder, path, kind));
                 if is_excused {
                     self.missing.truncate(known);
                 }
@@ -65,10 +66,28 @@ impl ExportDependencies {
     }
 
     pub fn add_file(&mut self, finder: &Finder, path: &str, kind: Kind, trust: Trust, owner: &str) {
+        self.add_found(finder, path, owner, || finder.find(path, kind, trust));
+    }
+
+    /// Adds a glTF or an FBX itself, if it is a motion or an avatar.
+    pub fn add_if_humanoid(&mut self, finder: &Finder, path: &str) {
+        if let Ok(file @ Found::File(_)) = finder.locate_layer(path) {
+            let pack = Pack::of(finder, path, file);
+            if pack.items.iter().any(|item| item.fault.is_none() && item.role != Role::Stage) {
+                self.keep_pack(finder, &pack);
+            }
+        }
+    }
+
+    pub fn report_missing(&mut self, owner: &str, path: &str, cause: &str) {
+        self.missing.insert(lacks(owner, path, cause));
+    }
+
+    fn add_found(&mut self, finder: &Finder, path: &str, owner: &str, find: impl Fn() -> Result<Asset, FindError>) {
         if path.is_empty() || !self.is_packable(finder, path, owner) {
             return;
         }
-        match (finder.find(path, kind, trust), finder.parse(path)) {
+        match (find(), finder.parse(path)) {
             (Ok(asset), _) if matches!(asset.address.location, Location::Project(_)) => self.keep(finder, &asset),
             (Ok(_), _) => {}
             (Err(error), Ok(ParsedPath::Resource(_))) => {
@@ -100,6 +119,21 @@ impl ExportDependencies {
         }
     }
 
+    /// Adds the files themselves, since the game must sort them as the editor does. The length of a pack's only song
+    /// decides nothing unless there are several dances, so its imported form is enough.
+    fn keep_pack(&mut self, finder: &Finder, pack: &Pack) {
+        let has_choice = pack.with_role(Role::Music).count() > 1 || pack.with_role(Role::Dance).count() > 1;
+        for item in &pack.items {
+            if item.role != Role::Music || has_choice {
+                if let Ok(Found::File(file)) = finder.locate_address(&item.address, item.trust) {
+                    self.keep(finder, &file);
+                }
+            } else if let Ok(music) = finder.open(&item.address, Kind::Audio, item.trust) {
+                self.keep(finder, &music);
+            }
+        }
+    }
+
     /// Adds an MMD model's textures. The engine would pack only what it has imported from them.
     fn keep_textures(&mut self, finder: &Finder, asset: &Asset) {
         let paths = finder.read(asset, Kind::Model).map(|bytes| model::mmd::texture_paths(&bytes)).unwrap_or_default();
@@ -112,16 +146,14 @@ impl ExportDependencies {
 
     /// Adds the files that hold a `.gltf`'s buffers and textures.
     fn keep_parts(&mut self, finder: &Finder, asset: &Asset) {
-        let parts = std::cell::RefCell::new(Vec::new());
-        let read = |path: &str| {
-            let part = finder.find_beside(asset, path)?;
-            parts.borrow_mut().push(part.address.location.clone());
-            finder.read(&part, Kind::Model)
-        };
-        _ = finder.read(asset, Kind::Model).and_then(|bytes| model::prepare(&bytes, &finder.settings.limits, &read));
-        for location in parts.into_inner() {
-            if let Location::Project(path) = location {
-                self.files.insert(path);
+        let (limits, read) = (&finder.settings.limits, |path: &str| finder.read_beside(asset, path));
+        let bytes = finder.read(asset, Kind::Model).unwrap_or_default();
+        if model::prepare(&bytes, limits, &read).is_err() {
+            _ = motion::self_contained(bytes, limits, &read);
+        }
+        for address in finder.parts_of(asset).addresses() {
+            if let Location::Project(path) = &address.location {
+                self.files.insert(path.clone());
             }
         }
     }
@@ -129,7 +161,7 @@ impl ExportDependencies {
 
 /// Whether a JSON file, zip or folder opens as a scene. A project has other JSON files and zips too.
 pub fn holds_scene(finder: &Finder, path: &str) -> bool {
-    let bytes = finder.find_layer(path).ok().and_then(|asset| finder.read(&asset, Kind::Scene).ok());
+    let bytes = layers::find_json(finder, path).and_then(|asset| finder.read(&asset, Kind::Scene).ok());
     bytes.is_some_and(|bytes| is_scene(&bytes, finder.settings.limits.json_depth))
 }
 

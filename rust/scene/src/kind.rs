@@ -1,6 +1,8 @@
-//! The kinds of asset, and how to tell them by name or by content.
+//! The kinds of asset, how their names end, and the roles that they play in a scene.
 
 pub const MMD_EXTENSIONS: [&str; 3] = ["pmx", "pmd", "x"];
+/// Models that may be named as motions too.
+pub const ANIMATED_MODEL_EXTENSIONS: [&str; 3] = ["glb", "gltf", "fbx"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -23,7 +25,7 @@ impl Kind {
             Self::Scene => &["json"],
             Self::Model => &["vrm", "glb", "gltf", "pmx", "pmd", "x"],
             Self::Motion => &["vmd", "vrma", "bvh", "vpd"],
-            Self::Audio => &["mp3", "ogg", "wav"],
+            Self::Audio => &["mp3", "ogg", "wav", "flac", "m4a", "aac", "aif", "aiff"],
             Self::FaceMap | Self::BodyAdjust => &["txt"],
             Self::SourceModel => &["pmx", "pmd"],
         }
@@ -53,7 +55,7 @@ impl Kind {
             .min_by_key(|entry| rank(entry).filter(|_| self == Self::Model))
     }
 
-    fn matches_entry(self, entry: &str) -> bool {
+    pub(crate) fn matches_entry(self, entry: &str) -> bool {
         match self {
             Self::FaceMap => entry.eq_ignore_ascii_case("facemap.txt"),
             Self::BodyAdjust => entry.eq_ignore_ascii_case("body_adjust.txt"),
@@ -66,7 +68,7 @@ impl Kind {
             Self::Scene => "scene (.json)",
             Self::Model => "model (.vrm, .glb, .pmx, .pmd or .x)",
             Self::Motion => "motion (.vmd, .vrma, .bvh or .vpd)",
-            Self::Audio => "music (.mp3, .ogg or .wav)",
+            Self::Audio => "music (.mp3, .ogg, .wav, .flac or .m4a)",
             Self::FaceMap => "facemap.txt",
             Self::BodyAdjust => "body_adjust.txt",
             Self::SourceModel => "source model (.pmx or .pmd)",
@@ -78,33 +80,29 @@ pub fn has_extension(name: &str, extensions: &[&str]) -> bool {
     name.rsplit_once('.').is_some_and(|(_, own)| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum AudioFormat {
-    Mp3,
-    Vorbis,
-    Wav,
+/// Whether a name ends like a file of some kind.
+pub fn has_known_extension(name: &str) -> bool {
+    has_extension(name, &ANIMATED_MODEL_EXTENSIONS)
+        || Kind::ALL.iter().any(|kind| has_extension(name, kind.extensions()))
 }
 
-impl AudioFormat {
-    /// Detects the format by content alone: downloads often have no extension, and renamed files have the wrong one.
-    pub fn of(bytes: &[u8]) -> Result<Self, String> {
-        let unplayable =
-            |what: &str| Err(format!("this is {what}, which Godot cannot play. Convert it to MP3, Ogg Vorbis or WAV"));
-        let header_contains =
-            |mark: &[u8]| bytes[..bytes.len().min(128)].windows(mark.len()).any(|window| window == mark);
-        match bytes {
-            [b'O', b'g', b'g', b'S', ..] if header_contains(b"\x01vorbis") => Ok(Self::Vorbis),
-            [b'O', b'g', b'g', b'S', ..] => unplayable("an Ogg file without Vorbis (Opus, perhaps)"),
-            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'A', b'V', b'E', ..] => Ok(Self::Wav),
-            [b'f', b'L', b'a', b'C', ..] => unplayable("FLAC"),
-            [_, _, _, _, b'f', b't', b'y', b'p', ..] => unplayable("AAC or MP4"),
-            [0xFF, second, ..] if second & 0xF6 == 0xF0 => unplayable("AAC"),
-            [b'I', b'D', b'3', ..] => Ok(Self::Mp3),
-            // Some encoders pad the start.
-            _ => match &bytes[bytes.iter().take_while(|&&byte| byte == 0).count()..] {
-                [0xFF, second, ..] if second & 0xE0 == 0xE0 => Ok(Self::Mp3),
-                _ => Err("byte 0: this is not MP3, Ogg Vorbis or WAV music".into()),
-            },
-        }
-    }
+/// What a file is for in a scene, which only its content tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    Scene,
+    Avatar,
+    Stage,
+    /// A model that is neither a humanoid nor large enough to stand on.
+    Prop,
+    Dance,
+    /// A motion that is none of the others, most often one held pose.
+    Pose,
+    /// Lips, expressions, eyes or fingers, to be laid over a dance.
+    Face,
+    Camera,
+    Light,
+    Music,
+    FaceMap,
+    BodyAdjust,
+    Readme,
 }

@@ -1,6 +1,8 @@
 //! Limits on the resources that an untrusted scene may use. The defaults are far above real use.
 
 pub const MEGABYTE: u64 = 1 << 20;
+/// How many zips a path may lead through.
+pub const MAX_ZIP_DEPTH: usize = 3;
 
 #[derive(Clone, Debug)]
 pub struct Limits {

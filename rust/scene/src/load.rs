@@ -3,21 +3,26 @@
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use odori_motion::avatar::SourceModel;
-use odori_motion::problem::Problem;
-use odori_motion::threads::lock;
+use odori_motion::problem::{Problem, Severity};
 
 use crate::cache::{Cache, Cached};
-use crate::format::{Definition, Merger, ScenePath};
+use crate::format::{Definition, ScenePath};
+use crate::layers::{self, LayerSource, Merged};
+use crate::limits::MEGABYTE;
+use crate::pack;
+use crate::progress::{self, Job, Progress};
 use crate::source::{
-    Address, Asset, Content, FindError, Finder, Kind, LayerSource, Location, ParsedPath, Trust, has_extension,
+    Address, Asset, Content, FindError, Finder, Kind, Location, ParsedPath, Parts, Role, Trust, has_extension,
     without_secrets,
 };
 
 /// How many of a scene's assets load at once. The limit leaves threads of the pool free for other scenes.
 const MAX_CONCURRENT: usize = 4;
+/// The size assumed for a file until it has been found.
+const USUAL_BYTES: u64 = 8 * MEGABYTE;
 
 /// The engine's half of loading: turns a found file into an item that the engine can use.
 pub trait Builder: Send + Sync + 'static {
@@ -26,8 +31,8 @@ pub trait Builder: Send + Sync + 'static {
     /// Problems that leave the item usable are kept with it, so that a cached item reports them again.
     fn build(&self, finder: &Finder, asset: &Asset, kind: Kind) -> Result<Built<Self::Item>, String>;
 
-    /// Whether a file is a model or a motion.
-    fn kind_of(&self, finder: &Finder, asset: &Asset) -> Kind;
+    /// Whether a resource of the engine is a model or a motion.
+    fn kind_of_resource(&self, asset: &Asset) -> Kind;
 }
 
 pub struct Built<T> {
@@ -35,6 +40,13 @@ pub struct Built<T> {
     /// The file's own name, without its folder.
     pub file_name: String,
     pub problems: Vec<Problem>,
+    parts: Parts,
+}
+
+impl<T> Built<T> {
+    pub fn new(item: T, asset: &Asset, problems: Vec<Problem>) -> Self {
+        Self { item, file_name: asset.address.file_name(), problems, parts: Parts::default() }
+    }
 }
 
 impl<T: Cached> Cached for Built<T> {
@@ -71,16 +83,6 @@ impl<T> LoadedScene<T> {
     }
 }
 
-/// How far a load has come, for another thread to read.
-#[derive(Clone, Debug, Default)]
-pub struct Progress {
-    /// The number of assets to load, or 0 while the layers are being read.
-    pub total: usize,
-    pub done: usize,
-    /// The file last started or finished.
-    pub item: String,
-}
-
 /// An asset with its cache key.
 pub type Keyed<T> = (String, Arc<Built<T>>);
 
@@ -94,7 +96,7 @@ struct SceneLoad<B: Builder, F> {
     wanted: Vec<(Kind, ScenePath)>,
     results: Vec<OnceLock<AssetResult<B::Item>>>,
     next: AtomicUsize,
-    progress: Arc<Mutex<Progress>>,
+    jobs: Vec<Job>,
     done: F,
 }
 
@@ -104,10 +106,12 @@ impl<B: Builder, F: FnOnce(LoadedScene<B::Item>)> SceneLoad<B, F> {
         while !self.finder.cancel.is_cancelled() {
             let index = self.next.fetch_add(1, Ordering::Relaxed);
             let Some((kind, path)) = self.wanted.get(index) else { break };
-            lock(&self.progress).item = without_secrets(&path.text);
-            let found = find(&self.finder, &path.text, *kind, self.finder.trust_of_layer(path.layer));
-            _ = self.results[index].set(found.and_then(|asset| self.loader.build(&self.finder, &asset, *kind)));
-            lock(&self.progress).done += 1;
+            let result = self.jobs[index].run(|| {
+                let asset = pack::find(&self.finder, path, *kind).map_err(|error| failure(error, &path.text, *kind))?;
+                progress::expect(expected_seconds(*kind, asset.size()));
+                self.loader.build(&self.finder, &asset, *kind)
+            });
+            _ = self.results[index].set(result);
         }
         if let Some(load) = Arc::into_inner(self) {
             load.finish();
@@ -142,12 +146,18 @@ impl<B: Builder> Loader<B> {
         self,
         mut finder: Finder,
         layers: &[LayerSource],
-        progress: Arc<Mutex<Progress>>,
+        progress: &Progress,
         done: impl FnOnce(LoadedScene<B::Item>) + Send + Sync + 'static,
     ) {
-        let (definition, problems, failure) = read_layers(&mut finder, layers, &progress);
+        // This job holds the assets' share until the layers have said what they are.
+        let assets = progress.add("", expected_seconds(Kind::Model, USUAL_BYTES));
+        let Merged { definition, problems, failure } = progress.add("", 0.0).run(|| layers::read(&mut finder, layers));
         let wanted = wanted_assets(&definition);
-        lock(&progress).total = wanted.len();
+        let job = |(kind, path): &(Kind, ScenePath)| {
+            progress.add(&without_secrets(&path.text), expected_seconds(*kind, USUAL_BYTES))
+        };
+        let jobs = wanted.iter().map(job).collect();
+        assets.expect(0.0);
         let job_count = if finder.settings.sequential { 1 } else { wanted.len().min(MAX_CONCURRENT) };
         let load = Arc::new(SceneLoad {
             loader: self,
@@ -156,7 +166,7 @@ impl<B: Builder> Loader<B> {
             results: wanted.iter().map(|_| OnceLock::new()).collect(),
             wanted,
             next: AtomicUsize::new(0),
-            progress,
+            jobs,
             done,
         });
         for _ in 1..job_count {
@@ -175,7 +185,7 @@ impl<B: Builder> Loader<B> {
                 return Ok(built);
             }
         }
-        let asset = find(finder, path, kind, Trust::LocalScene).map_err(|failure| failure.1)?;
+        let asset = finder.find(path, kind, Trust::LocalScene).map_err(|error| failure(error, path, kind).1)?;
         // Otherwise a peer could load any of the project's Godot scenes as a model, and run its scripts.
         if matches!(&asset.content, Content::Resource(own) if kind == Kind::Model && !has_extension(own, kind.extensions()))
             && !matches!(finder.parse(path), Ok(ParsedPath::Resource(_)))
@@ -187,14 +197,24 @@ impl<B: Builder> Loader<B> {
 
     /// Loads a path from the application that may name a model or a motion. A zip that holds both gives both.
     pub fn model_or_motion(&self, finder: &Finder, path: &str) -> Result<Vec<Keyed<B::Item>>, (FindError, Problem)> {
-        let [model, motion] = [Kind::Model, Kind::Motion].map(|kind| find(finder, path, kind, Trust::Application));
+        let find = |kind, role| {
+            pack::find_for(finder, path, kind, Some(role), Trust::Application)
+                .map_err(|error| failure(error, path, kind))
+        };
+        let (model, motion) = (find(Kind::Model, Role::Avatar), find(Kind::Motion, Role::Dance));
         let found = match (model, motion) {
             (Ok(model), Ok(motion)) if model.address != motion.address => {
                 vec![(model, Kind::Model), (motion, Kind::Motion)]
             }
-            (Ok(asset), Ok(_)) => {
-                let kind = self.builder.kind_of(finder, &asset);
-                vec![(asset, kind)]
+            (Ok(model), Ok(motion)) => {
+                let kinds = match motion.content {
+                    Content::Resource(_) | Content::Object(_) => vec![self.builder.kind_of_resource(&motion)],
+                    _ => pack::kinds_of(finder, &motion),
+                };
+                kinds
+                    .into_iter()
+                    .map(|kind| (if kind == Kind::Model { &model } else { &motion }.clone(), kind))
+                    .collect()
             }
             (Ok(model), Err(_)) => vec![(model, Kind::Model)],
             (Err(_), Ok(motion)) => vec![(motion, Kind::Motion)],
@@ -205,11 +225,25 @@ impl<B: Builder> Loader<B> {
 
     fn build(&self, finder: &Finder, asset: &Asset, kind: Kind) -> AssetResult<B::Item> {
         let key = key_of(&asset.address, kind);
+        if self.cache.get(&key).is_some_and(|kept| finder.has_changed(asset, &kept.parts)) {
+            self.cache.remove(&key);
+        }
         let build = || {
-            catch_unwind(AssertUnwindSafe(|| self.builder.build(finder, asset, kind)))
-                .unwrap_or_else(|_| Err("reading it hit a fault in Odori; please report this with the file".into()))
+            let built = catch_unwind(AssertUnwindSafe(|| self.builder.build(finder, asset, kind)))
+                .unwrap_or_else(|_| Err("reading it hit a fault in Odori; please report this with the file".into()));
+            built.map(|built| Built { parts: finder.parts_of(asset), ..built })
         };
-        match self.cache.get_or_load(&key, &asset.version, &finder.cancel, build) {
+        let result = self.cache.get_or_load(&key, &asset.version, &finder.cancel, build);
+        let fault = match &result {
+            Ok(built) => built.problems.iter().find(|it| it.severity == Severity::Error).map(|it| &it.message),
+            Err(cause) => Some(cause),
+        };
+        if let Some(cause) = fault {
+            for address in finder.parts_of(asset).addresses().chain([&asset.address]) {
+                finder.distrust(address, cause);
+            }
+        }
+        match result {
             Ok(built) => Ok((key, built)),
             Err(cause) => Err((FindError::Failed(cause.clone()), Problem::error(asset.name(), cause))),
         }
@@ -220,39 +254,16 @@ fn key_of(address: &Address, kind: Kind) -> String {
     format!("{kind:?}\n{}", address.identity())
 }
 
-fn find(finder: &Finder, path: &str, kind: Kind, trust: Trust) -> Result<Asset, (FindError, Problem)> {
-    finder.find(path, kind, trust).map_err(|error| {
-        let is_name_unknown = kind == Kind::SourceModel && matches!(error, FindError::Absent(_));
-        let cause = if is_name_unknown { SourceModel::not_found(error.cause()) } else { error.cause().into() };
-        let problem = Problem::error(without_secrets(path), cause);
-        (error, problem)
-    })
+fn failure(error: FindError, path: &str, kind: Kind) -> (FindError, Problem) {
+    let is_name_unknown = kind == Kind::SourceModel && matches!(error, FindError::Absent(_));
+    let cause = if is_name_unknown { SourceModel::not_found(error.cause()) } else { error.cause().into() };
+    (error, Problem::error(without_secrets(path), cause))
 }
 
-pub(crate) fn read_layers(
-    finder: &mut Finder,
-    layers: &[LayerSource],
-    progress: &Mutex<Progress>,
-) -> (Definition, Vec<Problem>, Option<FindError>) {
-    let mut merger = Merger::new(&finder.settings.limits);
-    let (mut problems, mut first_error, mut has_layer) = (Vec::new(), None, false);
-    for source in layers {
-        match source {
-            LayerSource::Path(path) if path.trim().is_empty() => continue,
-            LayerSource::Path(path) => lock(progress).item = without_secrets(path),
-            LayerSource::Inline(_) => {}
-        }
-        let (layer, layer_problems) = finder.open_layer(source);
-        problems.extend(layer_problems);
-        has_layer |= layer.is_ok();
-        match layer {
-            Ok(layer) => merger.apply(&layer),
-            Err(error) => _ = first_error.get_or_insert(error),
-        }
-    }
-    let (definition, merge_problems) = merger.finish();
-    problems.extend(merge_problems);
-    (definition, problems, first_error.filter(|_| !has_layer))
+/// A rough figure for a desktop. Only the proportions between assets matter.
+fn expected_seconds(kind: Kind, bytes: u64) -> f32 {
+    let megabytes = bytes as f32 / MEGABYTE as f32;
+    if kind == Kind::Model { 0.05 + 0.03 * megabytes } else { 0.002 + 0.005 * megabytes }
 }
 
 /// Lists each asset of the scene once, in the order of a sequential load.
@@ -261,6 +272,7 @@ pub(crate) fn wanted_assets(definition: &Definition) -> Vec<(Kind, ScenePath)> {
     let mut want = |kind, path: Option<&ScenePath>| wanted.extend(path.map(|path| (kind, path.clone())));
     want(Kind::Audio, definition.audio.path.as_ref());
     want(Kind::Motion, definition.camera.path.as_ref());
+    want(Kind::Motion, definition.camera.light.as_ref());
     for (_, background) in &definition.backgrounds {
         want(Kind::Model, background.path.as_ref());
         want(Kind::Motion, background.path.as_ref().and(background.motion.as_ref()));
@@ -271,7 +283,7 @@ pub(crate) fn wanted_assets(definition: &Definition) -> Vec<(Kind, ScenePath)> {
             want(Kind::Model, attachment.model.path.as_ref());
             want(Kind::Motion, attachment.model.path.as_ref().and(attachment.model.motion.as_ref()));
         }
-        for path in &dancer.animation.paths {
+        for path in dancer.animation.paths.iter().chain(&dancer.animation.face_motions) {
             want(Kind::Motion, Some(path));
         }
         want(Kind::FaceMap, dancer.animation.face_map.as_ref());

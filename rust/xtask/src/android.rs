@@ -1,11 +1,8 @@
 //! `cargo xtask android`.
 
-use std::path::PathBuf;
-use std::process::Command;
-
 use anyhow::{Context, Result};
 
-use crate::{addon, package, process, project, tools};
+use crate::{addon, build_std, package, process, project, tools};
 
 const TARGET: &str = "aarch64-linux-android";
 /// Android 10, which the oldest Quest 2 runs.
@@ -39,38 +36,18 @@ fn check() -> Result<()> {
         project::write(&stand_ins.join(format!("lib{name}.a")), "!<arch>\n")?;
     }
     let flags = ["-Clinker=rust-lld".into(), format!("-Clink-arg={PAGE_SIZE}"), format!("-L{}", stand_ins.display())];
-    let mut command = process::cargo(&["build", "-Zbuild-std", "--package", "odori", "--target", TARGET]);
+    let mut command = build_std::cargo(&["build", "--package", "odori"], TARGET, &target, &flags)?;
+    // The C and C++ code needs the headers of a libc and a libc++. Zig has none for Android, so musl's stand in.
+    let compiler = |driver| tools::zig(driver, "aarch64-linux-musl", "-g0 -fno-sanitize=undefined");
     command
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env("CARGO_TARGET_DIR", &target)
-        .env("CARGO_PROFILE_DEV_OPT_LEVEL", "0")
-        .env("CARGO_PROFILE_DEV_DEBUG", "false")
-        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1F"))
-        .env("__CARGO_TESTS_ONLY_SRC_ROOT", standard_library_source()?)
-        .env(format!("CC_{TARGET}"), tools::from_debian("clang")?)
-        // Bullet needs the headers of a libc and a libc++. Zig has none for Android, so musl's stand in.
-        .env(format!("CXX_{TARGET}"), tools::zig("c++", "aarch64-linux-musl", "-g0 -fno-sanitize=undefined")?)
+        .env(format!("CC_{TARGET}"), compiler("cc")?)
+        .env(format!("CXX_{TARGET}"), compiler("c++")?)
         .env(format!("CXXSTDLIB_{TARGET}"), "")
-        .env(format!("AR_{TARGET}"), "ar")
-        .env(
-            format!("CFLAGS_{TARGET}"),
-            format!("--target={TARGET}{API_LEVEL} -nostdlibinc -DRING_CORE_NOSTDLIBINC=1"),
-        );
+        .env(format!("AR_{TARGET}"), "ar");
     process::run(&mut command)?;
     for copy in ["debug/libodori.so", "debug/deps/libodori.so"] {
         std::fs::remove_file(target.join(TARGET).join(copy))?;
     }
     println!("The library compiles for {TARGET}. Set ANDROID_NDK_HOME to build one that runs.");
     Ok(())
-}
-
-fn standard_library_source() -> Result<PathBuf> {
-    const SOURCE: &str = "lib/rustlib/src/rust/library";
-    let own = PathBuf::from(process::read(Command::new("rustc").args(["--print", "sysroot"]))?).join(SOURCE);
-    if own.is_dir() {
-        return Ok(own);
-    }
-    let version = process::read(Command::new("rustc").arg("--version"))?;
-    let package = format!("rust-src={}", version.split(' ').nth(1).context("rustc gave no version")?);
-    Ok(tools::from_conda(&package, "Run: rustup component add rust-src")?.join(SOURCE))
 }

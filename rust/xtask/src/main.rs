@@ -3,6 +3,7 @@
 mod addon;
 mod android;
 mod bench;
+mod build_std;
 mod compare;
 mod demo;
 mod engine_tests;
@@ -14,6 +15,7 @@ mod process;
 mod project;
 mod test;
 mod tools;
+mod windows;
 
 use std::process::ExitCode;
 
@@ -28,6 +30,7 @@ cargo xtask build                  leave an optimised library in addons/odori/bi
 cargo xtask bench [NAME]           measure speed on the corpus; with NAME, only the benchmarks that match it
 cargo xtask compare [MODEL...]     measure the pictures of the sample and other avatars against three-vrm's
 cargo xtask android                build the Quest library; with no NDK, only check that it compiles
+cargo xtask windows [NAME]         build the library for Windows, and run the engine-free tests under Wine
 cargo xtask headset                check the viewer on a simulated OpenXR headset, and save the stereo picture
 cargo xtask viewer PRESET OUT      export the viewer: Linux, Windows, macOS or Quest
 cargo xtask package                write the Asset Library zip into dist
@@ -56,6 +59,7 @@ fn run(arguments: &[&str]) -> Result<()> {
         ["compare", models @ ..] => compare::run(models),
         ["game"] => demo::game(),
         ["android"] => android::run(),
+        ["windows", name @ ..] if name.len() < 2 => windows::run(name.first().unwrap_or(&"")),
         ["headset"] => headset::run(),
         ["viewer", preset, out] => demo::export(preset, out),
         ["package"] => package::run().map(drop),

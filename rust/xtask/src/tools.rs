@@ -90,8 +90,12 @@ pub fn from_conda(package: &str, advice: &str) -> Result<PathBuf> {
 
 /// On PATH, or else from Debian's package of the same name.
 pub fn from_debian(program: &str) -> Result<PathBuf> {
+    from_debian_packages(program, &[&program.to_lowercase()])
+}
+
+pub fn from_debian_packages(program: &str, packages: &[&str]) -> Result<PathBuf> {
     if on_path(program).is_none() {
-        apt_install(&[&program.to_lowercase()], &format!("Install {program}"))?;
+        apt_install(packages, &format!("Install {program}"))?;
     }
     on_path(program).with_context(|| format!("Put {program} on PATH"))
 }

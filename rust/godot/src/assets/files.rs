@@ -16,12 +16,14 @@ pub fn read_file(path: &GString) -> Result<PackedByteArray, String> {
     }
 }
 
-/// Whether `load()` can open a path. Godot also says that it can for a file that the Import dock keeps or skips.
+/// Whether `load()` can open a path. Godot also says that it can for a file that the Import dock keeps or skips, or
+/// that it has failed to import.
 pub fn is_loadable(path: &str) -> bool {
     let mut import = ConfigFile::new_gd();
     _ = import.load(&format!("{path}.import"));
     let importer = import.get_value_ex("remap", "importer").default(&"".to_variant()).done();
-    ResourceLoader::singleton().exists(path) && !["keep", "skip"].contains(&importer.to_string().as_str())
+    let is_valid = import.get_value_ex("remap", "valid").default(&true.to_variant()).done().booleanize();
+    is_valid && ResourceLoader::singleton().exists(path) && !["keep", "skip"].contains(&importer.to_string().as_str())
 }
 
 /// The `res://` path that a `uid://` stands for.

@@ -5,16 +5,20 @@ use std::sync::{Arc, OnceLock};
 use godot::classes::file_access::CompressionMode;
 use godot::prelude::*;
 use odori_motion::clip::Clip;
-use odori_motion::formats::bvh::JointMap;
+use odori_motion::formats::capture::JointMap;
 use odori_motion::humanoid::HumanBone;
 use odori_motion::playback::MotionFile;
 use odori_motion::problem::Problem;
+use odori_scene::cancel::Cancel;
+use odori_scene::motion::self_contained;
+use odori_scene::source::{Kind, Trust, has_extension};
 
 use super::files::read_file;
+use super::loading;
 use crate::convert::{OrNull, alive, to_dictionary};
 use crate::problems;
 
-/// A VMD, VRMA, BVH or VPD motion, parsed once and shared by every player that uses it.
+/// A VMD, VRMA, BVH, VPD, glTF or FBX motion, parsed once and shared by every player that uses it.
 ///
 /// `load("res://dance.vmd")` returns a [DanceMotion], as do the static methods here. A damaged file gives a motion of
 /// its intact parts, and [method get_problems] reports the rest.
@@ -39,7 +43,7 @@ impl DanceMotion {
     /// Reads a local motion file; for zips and URLs, use [ModelCache]. If reading fails, the motion is empty and
     /// [method get_problems] says why.
     ///
-    /// For a BVH with unusual joint names, `joint_map` maps humanoid bones to its joints: `{"Hips": "pelvis"}`.
+    /// For a BVH, glTF or FBX with unusual joint names, `joint_map` maps humanoid bones to its joints: `{"Hips": "pelvis"}`.
     #[func]
     fn load_from_file(path: GString, #[opt(default = OrNull::default())] joint_map: OrNull) -> Gd<Self> {
         Self::logged(Self::from_file(&path, &joint_map.0))
@@ -120,7 +124,8 @@ impl DanceMotion {
 
 impl DanceMotion {
     pub fn from_file(path: &GString, joint_map: &Variant) -> Gd<Self> {
-        let read = read_file(path).map_err(|cause| Problem::error(path.to_string(), cause));
+        let read = read_file(path).and_then(|bytes| with_buffers(bytes, path));
+        let read = read.map_err(|cause| Problem::error(path.to_string(), cause));
         let mut motion =
             read.and_then(|bytes| Self::from_bytes(&bytes, &path.to_string(), joint_map)).unwrap_or_else(Self::failed);
         motion.bind_mut().files = vec![(path.to_string(), false)];
@@ -163,16 +168,31 @@ impl DanceMotion {
     }
 
     fn new_mirror_image(&self) -> Gd<Self> {
-        let flipped = |source: Variant| {
-            let mut source = source.try_to::<VarDictionary>().unwrap_or_default().duplicate_shallow();
-            source.set("mirrored", !source.get_or_nil("mirrored").booleanize());
-            source.to_variant()
-        };
-        let sources = self.sources.iter_shared().map(flipped).collect();
+        let sources = self.sources_with(|source| source.set("mirrored", !source.get_or_nil("mirrored").booleanize()));
         let mut image = Self::of(sources, self.clip.mirrored(), self.problems.clone());
         image.bind_mut().original = Some(self.base().instance_id());
         image.bind_mut().files = self.files().into_iter().map(|(path, is_mirrored)| (path, !is_mirrored)).collect();
         image
+    }
+
+    /// Only what moves in the face, to be merged over a dance.
+    pub fn face(&self) -> Gd<Self> {
+        Self::of(self.sources_with(|source| source.set("face", true)), self.clip.face(), self.problems.clone())
+    }
+
+    /// The same keys, `speed` times as fast.
+    pub fn at_speed(&self, speed: f32) -> Gd<Self> {
+        let sources = self.sources_with(|source| source.set("speed", speed_of(source).unwrap_or(1.0) * speed));
+        Self::of(sources, self.clip.retimed(speed), self.problems.clone())
+    }
+
+    fn sources_with(&self, edit: impl Fn(&mut VarDictionary)) -> VarArray {
+        let edited = |source: Variant| {
+            let mut source = source.try_to::<VarDictionary>().unwrap_or_default().duplicate_shallow();
+            edit(&mut source);
+            source.to_variant()
+        };
+        self.sources.iter_shared().map(edited).collect()
     }
 
     /// Merges motions, and returns the result together with the warnings that merging caused.
@@ -218,6 +238,16 @@ impl DanceMotion {
     }
 }
 
+/// Packs a `.gltf` with the buffers beside it.
+fn with_buffers(bytes: PackedByteArray, path: &GString) -> Result<PackedByteArray, String> {
+    if !has_extension(&path.to_string(), &["gltf"]) {
+        return Ok(bytes);
+    }
+    let finder = loading::finder(&"res://".into(), &GString::new())(Cancel::default());
+    let asset = finder.find(&path.to_string(), Kind::Motion, Trust::Application).map_err(|it| it.cause().to_owned())?;
+    self_contained(bytes.to_vec(), &finder.settings.limits, &|part| finder.read_beside(&asset, part)).map(Into::into)
+}
+
 fn joints_of(map: &Variant, path: &str) -> Result<JointMap, Problem> {
     let joint = |(bone, name): (Variant, Variant)| match HumanBone::from_name(&bone.to_string()) {
         Some(bone) => Ok((bone, name.to_string())),
@@ -240,7 +270,23 @@ fn read_stored(source: &Variant) -> Option<Result<Stored, Problem>> {
         source.get("zstd")?.try_to::<PackedByteArray>().ok()?.decompress(size as usize, CompressionMode::ZSTD).ok()?;
     let name = source.get("name")?.to_string();
     let joints = joints_of(&source.get_or_nil("joints"), &name).ok()?;
-    let is_mirrored = source.get_or_nil("mirrored").booleanize();
-    let read = odori_scene::motion::read(bytes.as_slice(), &name, &joints);
-    Some(read.map(|(clip, problems)| (if is_mirrored { clip.mirrored() } else { clip }, problems, name)))
+    let speed = speed_of(&source)?;
+    Some(odori_scene::motion::read(bytes.as_slice(), &name, &joints).map(|(mut clip, problems)| {
+        if source.get_or_nil("face").booleanize() {
+            clip = clip.face();
+        }
+        if speed != 1.0 {
+            clip = clip.retimed(speed);
+        }
+        if source.get_or_nil("mirrored").booleanize() {
+            clip = clip.mirrored();
+        }
+        (clip, problems, name)
+    }))
+}
+
+/// `None` if what is stored is no speed.
+fn speed_of(source: &VarDictionary) -> Option<f32> {
+    let Some(speed) = source.get("speed") else { return Some(1.0) };
+    speed.try_to_relaxed::<f32>().ok().filter(|speed| (1e-3..=1e3).contains(speed))
 }

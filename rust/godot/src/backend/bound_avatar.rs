@@ -4,6 +4,7 @@ use godot::classes::BoneAttachment3D;
 
 use super::bone_writer::BoneWriter;
 use super::face_writer::FaceWriter;
+use super::hidden::HiddenNodes;
 use super::modifiers::Modifiers;
 use super::shared_skin::SharedSkin;
 use super::terrain::Queries;
@@ -14,6 +15,7 @@ use crate::convert::{find_all, is_editor};
 pub struct BoundAvatar {
     pub avatar: Avatar,
     pub modifiers: Modifiers,
+    pub hidden: HiddenNodes,
     pub(super) bones: BoneWriter,
     pub(super) face: FaceWriter,
     pub(super) ground: Option<Box<Queries>>,
@@ -23,7 +25,15 @@ pub struct BoundAvatar {
 impl BoundAvatar {
     pub fn new(avatar: Avatar) -> Self {
         let (bones, face) = (BoneWriter::default(), FaceWriter::new(&avatar));
-        Self { avatar, modifiers: Modifiers::default(), bones, face, ground: None, shared_skin: None }
+        Self {
+            avatar,
+            modifiers: Modifiers::default(),
+            hidden: HiddenNodes::default(),
+            bones,
+            face,
+            ground: None,
+            shared_skin: None,
+        }
     }
 
     /// Undoes every write to the bones and the face.

@@ -7,6 +7,7 @@ pub mod bodies;
 pub mod camera;
 pub mod first_person;
 pub mod grip;
+pub mod hidden;
 pub mod modifiers;
 pub mod music;
 pub mod part;

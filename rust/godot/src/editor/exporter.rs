@@ -9,12 +9,10 @@ use odori_motion::problem::Problem;
 use odori_scene::source::has_extension;
 use odori_scene::web::NO_PERMISSION;
 
-use super::search::{Search, is_read_by_odori};
+use super::search::Search;
 use crate::assets::files::{is_loadable, read_file};
 use crate::assets::toon::SHADER_FOLDER;
 use crate::settings::NO_INTERNET;
-
-const IMAGE_EXTENSIONS: [&str; 5] = ["bmp", "jpeg", "jpg", "png", "tga"];
 
 #[derive(GodotClass)]
 #[class(base = EditorExportPlugin, init, tool, internal)]
@@ -55,9 +53,8 @@ impl IEditorExportPlugin for OdoriExporter {
     fn export_file(&mut self, path: GString, _type: GString, _features: PackedStringArray) {
         let path = path.to_string();
         let own = path.trim_start_matches("res://").to_owned();
-        // A dance reads a model and its textures itself, and a saved scene uses what was imported, so both may be needed.
-        let is_read_directly = is_read_by_odori(&path) || has_extension(&path, &IMAGE_EXTENSIONS);
-        if is_read_directly && is_loadable(&path) && FileAccess::file_exists(&format!("{path}.import")) {
+        // A dance reads many files itself, and a saved scene uses what was imported from them, so both may be needed.
+        if is_loadable(&path) && FileAccess::file_exists(&format!("{path}.import")) {
             self.imported.insert(own);
         } else if !self.packed.insert(own) {
             self.base_mut().skip();

@@ -6,7 +6,10 @@ use odori_motion::avatar::SourceModel;
 use odori_motion::text;
 use odori_scene::cancel::Cancel;
 use odori_scene::export::{ExportDependencies, holds_scene, is_on_web};
-use odori_scene::source::{Finder, Kind, LayerSource, MMD_EXTENSIONS, Trust, has_extension};
+use odori_scene::layers::{self, LayerSource};
+use odori_scene::source::{
+    ANIMATED_MODEL_EXTENSIONS, Finder, Kind, MMD_EXTENSIONS, Trust, has_extension, has_known_extension,
+};
 
 use crate::assets::files::{is_loadable, path_of_uid, read_file};
 use crate::assets::loading;
@@ -15,11 +18,16 @@ use crate::convert::to_json;
 /// Loading a scene is slow, so a `.tscn` is loaded only if its text contains one of these.
 const SCENE_WORDS: [&str; 4] = ["layers = PackedStringArray", "inline_layer", "face_map", "body_adjust"];
 
+/// A script with one of these may name files by relative paths.
+const LAYER_WORDS: [&str; 3] = ["inline_layer", "parent_path", "FilePath"];
+
 #[derive(Default)]
 pub struct Search {
     pub needs: ExportDependencies,
     /// A finder that knows every scene's folder, since a scene file that stands alone may be a layer over any other.
     everywhere: Option<Finder>,
+    /// Every file of the project.
+    files: Option<Vec<String>>,
     has_registrations: bool,
 }
 
@@ -74,20 +82,46 @@ impl Search {
                     self.needs.files.insert(file.trim_start_matches("res://").into());
                 }
                 self.add_if_scene(path);
-            } else if plays_scenes
-                && finder("res://")
-                    .find(path, Kind::Model, Trust::Application)
-                    .is_ok_and(|model| is_read_by_odori(&model.name()))
-            {
-                // The path is a folder of loose files, which loads as a layer.
+                // Godot's import of these has no motion that a dancer can play, and does not tell an avatar from a stage.
+                if (plays_scenes || source.contains("DanceMotion")) && has_extension(file, &ANIMATED_MODEL_EXTENSIONS) {
+                    self.needs.add_if_humanoid(&finder("res://"), path);
+                }
+            } else if plays_scenes && is_pack_folder(path) {
                 self.needs.add_layers(&mut finder("res://"), &[LayerSource::Path(path.into())], owner);
             }
         }
+        self.add_relative_paths(source, owner);
         let mut links = quoted(source, "http://").chain(quoted(source, "https://"));
         if source.contains("DanceSync")
             || (plays_scenes && links.any(|link| has_dance_extension(link.split('?').next().unwrap_or(link))))
         {
             self.needs.web_user.get_or_insert_with(|| owner.into());
+        }
+    }
+
+    /// A script's relative path depends on `parent_path` and the layers, which are known only when it runs. So every
+    /// file of the project that the path could mean is added.
+    fn add_relative_paths(&mut self, source: &str, owner: &str) {
+        if has_extension(owner, &["tres"]) || !LAYER_WORDS.iter().any(|word| source.contains(word)) {
+            return;
+        }
+        let looks_elsewhere = source.lines().any(|line| line.contains("parent_path") && !line.contains("res://"));
+        let expects_project = source.contains("inline_layer") && !looks_elsewhere;
+        let lines = source.lines().filter(|line| !line.trim_start().starts_with(['#', '/']));
+        // A saved node's own properties are read from the node. Only a built-in script has escaped quotes.
+        let lines = lines.filter(|line| !has_extension(owner, &["tscn"]) || line.contains("\\\""));
+        let texts = lines.flat_map(|line| line.split(['"', '\''].as_slice()).skip(1).step_by(2));
+        for path in texts.map(|text| text.trim_end_matches('\\')).filter(|text| is_relative_file(text)) {
+            let ending = format!("/{}", path.replace('\\', "/").replace("//", "/").trim_start_matches(['.', '/']));
+            let file = ending.to_ascii_lowercase().find(".zip/").map_or(ending.as_str(), |at| &ending[..at + 4]);
+            let is_meant = |own: &&String| own.to_lowercase().ends_with(&file.to_lowercase());
+            let found: Vec<_> = self.files.get_or_insert_with(project_files).iter().filter(is_meant).cloned().collect();
+            if found.is_empty() && expects_project && !has_extension(file, &["json", "txt"]) {
+                self.needs.report_missing(owner, path, "no file of the project has this relative path");
+            }
+            for file in found {
+                self.add_text(&format!("DanceScene \"{file}\""), owner);
+            }
         }
     }
 
@@ -148,7 +182,7 @@ fn is_imported_avatar(line: &str) -> bool {
 }
 
 fn has_dance_extension(name: &str) -> bool {
-    has_extension(name, &["zip"]) || Kind::ALL.iter().any(|kind| has_extension(name, kind.extensions()))
+    has_extension(name, &["zip"]) || has_known_extension(name)
 }
 
 fn finder(parent: &str) -> Finder {
@@ -158,7 +192,17 @@ fn finder(parent: &str) -> Finder {
 }
 
 fn finder_of_all_scenes() -> Finder {
-    let (mut finder, mut folders) = (finder("res://"), vec![String::from("res://")]);
+    let mut finder = finder("res://");
+    for path in project_files() {
+        if has_extension(&path, &["json", "zip"]) && holds_scene(&finder, &path) {
+            _ = layers::open(&mut finder, &LayerSource::Path(path));
+        }
+    }
+    finder
+}
+
+fn project_files() -> Vec<String> {
+    let (mut files, mut folders) = (Vec::new(), vec![String::from("res://")]);
     while let Some(folder) = folders.pop() {
         let Some(access) = DirAccess::open(&folder).filter(|_| !FileAccess::file_exists(&format!("{folder}.gdignore")))
         else {
@@ -167,16 +211,30 @@ fn finder_of_all_scenes() -> Finder {
         let inner = access.get_directories();
         let inner = inner.as_slice().iter().filter(|&name| !name.begins_with(".") && !access.is_link(name));
         folders.extend(inner.map(|name| format!("{folder}{name}/")));
-        for path in access.get_files().as_slice().iter().map(|name| format!("{folder}{name}")) {
-            if has_extension(&path, &["json", "zip"]) && holds_scene(&finder, &path) {
-                _ = finder.open_layer(&LayerSource::Path(path));
-            }
-        }
+        files.extend(access.get_files().as_slice().iter().map(|name| format!("{folder}{name}")));
     }
-    finder
+    files
+}
+
+/// A text that starts with a dot or a slash is the end of a path that is put together when the script runs.
+fn is_relative_file(text: &str) -> bool {
+    let is_whole = !text.contains([':', '%', '{', '*'])
+        && !text.starts_with('/')
+        && !text.rsplit('/').take(1).any(|name| name.starts_with('.'));
+    is_whole && has_dance_extension(text)
+}
+
+/// Whether a path is a folder with files that only Odori reads. The project's root is named for other reasons.
+fn is_pack_folder(path: &str) -> bool {
+    let is_own = |file: &str| is_read_by_odori(file) || has_extension(file, Kind::Motion.extensions());
+    let has_own =
+        |folder: &str| DirAccess::get_files_at(folder).as_slice().iter().any(|file| is_own(&file.to_string()));
+    let is_root = path.trim_start_matches("res://").is_empty();
+    let inner = || DirAccess::get_directories_at(path).to_vec().into_iter().map(|name| format!("{path}/{name}"));
+    DirAccess::dir_exists_absolute(path) && (has_own(path) || (!is_root && inner().any(|folder| has_own(&folder))))
 }
 
 /// Whether a path names a model that Godot has no importer of its own for.
-pub fn is_read_by_odori(path: &str) -> bool {
+fn is_read_by_odori(path: &str) -> bool {
     has_extension(path, &["vrm"]) || has_extension(path, &MMD_EXTENSIONS)
 }

@@ -8,7 +8,8 @@ use odori_motion::runtime::{DancerId, Effect};
 
 use super::{Server, avatars, scenes, signals, with};
 use crate::backend::grip::Grip;
-use crate::convert::ToEngine;
+use crate::backend::hidden::HiddenNodes;
+use crate::convert::{ToEngine, is_editor};
 use crate::problems;
 
 #[derive(Default)]
@@ -43,6 +44,8 @@ impl Effects {
                 Effect::NeedsAvatar(dancer) => _ = avatars::get(dancer),
                 Effect::AvatarLost(dancer) => with(|server| server.unbind_if_stale(dancer)),
                 Effect::Move(dancer, step) => move_avatar(dancer, step),
+                // The editor would save the hidden nodes with the scene.
+                Effect::Hide(dancer, is_hidden) => hide_avatar(dancer, is_hidden && !is_editor()),
                 Effect::SceneTime(scene) => scenes::show_time(scene),
                 Effect::DancerEvents(dancer) => signals::emit_for_player(dancer),
                 Effect::SceneEvents(scene) => signals::emit_for_scene(scene),
@@ -65,5 +68,18 @@ fn move_avatar(dancer: DancerId, step: Vec3) {
     });
     if let Some(mut root) = root.filter(|root| root.is_inside_tree()) {
         root.global_translate(step.engine());
+    }
+}
+
+fn hide_avatar(dancer: DancerId, is_hidden: bool) {
+    let found = with(|server| {
+        let bound = server.backend.avatar_mut(dancer)?;
+        Some((std::mem::take(&mut bound.hidden), bound.avatar.clone()))
+    });
+    let Some((hidden, avatar)) = found else { return };
+    hidden.show();
+    if is_hidden && avatar.is_current() {
+        let mut hidden = HiddenNodes::hide(&avatar);
+        with(|server| server.backend.avatar_mut(dancer).map(|bound| std::mem::swap(&mut bound.hidden, &mut hidden)));
     }
 }

@@ -9,7 +9,8 @@ use odori_motion::playback::{Music, SceneClock};
 use odori_motion::pose::framing::Subjects;
 use odori_motion::runtime::{DancerId, SceneId};
 use odori_scene::cancel::Cancel;
-use odori_scene::source::{Finder, LayerSource, Trust};
+use odori_scene::layers::LayerSource;
+use odori_scene::source::{Finder, Trust};
 use odori_scene::together::SceneStatus;
 
 use super::{Server, call, with};

@@ -117,6 +117,21 @@ impl BoneTrack {
         self.moves
     }
 
+    /// Whether its keys differ from each other.
+    pub fn changes(&self) -> bool {
+        let offset = self.translations[0].offset;
+        self.rotations.iter().any(|key| key.arc > 1e-4)
+            || self.translations.iter().any(|key| key.offset.distance(offset) > 1e-4)
+    }
+
+    pub(super) fn retimed(&self, speed: f32) -> Self {
+        Self {
+            frames: self.frames.iter().map(|frame| frame / speed).collect(),
+            as_keyed: self.as_keyed.as_ref().map(|track| Arc::new(track.retimed(speed))),
+            ..self.clone()
+        }
+    }
+
     pub fn key_count(&self) -> usize {
         self.frames.len()
     }

@@ -2,7 +2,7 @@
 
 use super::{Clip, Named, Track};
 use crate::mmd::{MmdBone, Trunk, fold_name};
-use crate::problem::Problem;
+use crate::problem::{Problem, listed};
 
 impl Clip {
     /// Adds the tracks of `later`, each of which entirely replaces any track of the same name.
@@ -37,7 +37,9 @@ impl Clip {
         self.physics_switches.retain(|switch| taken.iter().all(|bone| bone.identity() != switch.identity()));
         self.physics_switches.extend_from_slice(&later.physics_switches);
         replace_named(&mut self.morphs, &later.morphs, |morph| fold_name(&morph.name));
-        replace_keyed(&mut self.camera, &later.camera);
+        if !later.camera.keys().is_empty() {
+            (self.camera, self.camera_frame) = (later.camera.clone(), later.camera_frame);
+        }
         replace_keyed(&mut self.light, &later.light);
         replace_keyed(&mut self.shadow, &later.shadow);
         replace_keyed(&mut self.visibility, &later.visibility);
@@ -50,7 +52,7 @@ impl Clip {
         (!stilled.is_empty()).then(|| {
             let message = format!(
                 "its rest-pose keys replace the movement of an earlier motion on {}. List this one first to keep it",
-                stilled.join(", ")
+                listed(&stilled)
             );
             Problem::warning(later_path, message)
         })

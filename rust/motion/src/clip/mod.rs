@@ -4,6 +4,7 @@ mod bone_track;
 mod curve;
 mod merge;
 mod mirror;
+mod parts;
 mod sampler;
 mod stage;
 mod stage_keys;
@@ -39,6 +40,8 @@ pub struct Clip {
     pub eyes_are_gaze: bool,
     pub morphs: Vec<MorphTrack>,
     pub camera: Track<CameraKey>,
+    /// How long one frame of the camera's file is, in this clip's frames.
+    camera_frame: f32,
     pub light: Track<LightKey>,
     pub shadow: Track<ShadowKey>,
     pub visibility: Track<bool>,
@@ -144,6 +147,7 @@ impl Default for Clip {
             eyes_are_gaze: false,
             morphs: Vec::new(),
             camera: Track::default(),
+            camera_frame: 1.0,
             light: Track::default(),
             shadow: Track::default(),
             visibility: Track::default(),

@@ -29,7 +29,8 @@ fn around<T>(track: &Track<T>, frame: f32) -> Option<(&T, &T, f32, f32)> {
 pub fn camera_at(clip: &Clip, seconds: f64, scale: f32) -> Option<CameraPose> {
     let (from, to, progress, frames) = around(&clip.camera, frame_at(seconds))?;
     // Keys one frame apart are a cut, which a faster display must not turn into a whip pan.
-    let [x, y, z, angle, distance, fov] = to.curves.map(|curve| if frames > 1.0 { curve.ease(progress) } else { 0.0 });
+    let is_cut = frames < 1.5 * clip.camera_frame;
+    let [x, y, z, angle, distance, fov] = to.curves.map(|curve| if is_cut { 0.0 } else { curve.ease(progress) });
     let metres = METRES_PER_UNIT * scale;
     let target = from.target + (to.target - from.target) * Vec3::new(x, y, z);
     let (euler, distance) =

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::footfalls::Footfalls;
 use super::subjects::EyeTracks;
+use super::unmatched::Unmatched;
 use super::{DancerSettings, Driving, GroundSettings, MotionFiles};
 use crate::avatar::AvatarAsset;
 use crate::clip::Clip;
@@ -28,6 +29,9 @@ pub struct Binding {
     pub asset: Arc<AvatarAsset>,
     pub has_uv_animation: bool,
     pub are_outlines_hidden: bool,
+    /// Whether any clip that it has played has hide keys, and whether one is in force.
+    pub has_hide_keys: bool,
+    pub is_hidden: bool,
     pub files: MotionFiles,
     ground: Option<GroundSettings>,
     /// The input of the pose that the skeleton shows. `None` if nothing has been written to it.
@@ -42,7 +46,7 @@ pub struct Binding {
     pub late_springs: (f32, Discontinuity),
     pub footfalls: Footfalls,
     pub eye_tracks: EyeTracks,
-    /// Warnings about what the motions move that the avatar lacks. The first `reported` have been logged.
+    /// What the motions move that the avatar lacks. The first `reported` have been logged.
     problems: Vec<Problem>,
     reported: usize,
     /// The clip of a track that plays nothing.
@@ -60,6 +64,8 @@ impl Binding {
             evaluator: Evaluator::new(&asset, retargeter),
             has_uv_animation: asset.has_uv_animation(),
             are_outlines_hidden: false,
+            has_hide_keys: false,
+            is_hidden: false,
             asset,
             files,
             ground: None,
@@ -177,12 +183,12 @@ impl Binding {
             self.evaluator.add_clip(entry.instance, &motion.clip, self.files.face_map.as_deref());
             let morphs = self.evaluator.layers[index].unmatched_morphs().to_vec();
             let bones = self.evaluator.layers[index].unmatched_bones(self.evaluator.retargeter());
-            for (kind, names) in [("morphs", morphs), ("bones", bones)] {
-                if !names.is_empty() {
-                    let message = format!("these {kind} move, but have no target on the avatar: {}", names.join(", "));
-                    self.add_problem(Problem::warning(&motion.name, message));
-                }
+            let unmatched =
+                Unmatched { clip: &motion.clip, morphs, bones, has_face_map: self.files.face_map.is_some() };
+            for problem in unmatched.problems(&self.asset, &motion.name) {
+                self.add_problem(problem);
             }
+            self.has_hide_keys |= motion.clip.has_hide_keys();
         } else {
             self.evaluator.add_clip(entry.instance, self.stance.get_or_insert_default(), None);
         }

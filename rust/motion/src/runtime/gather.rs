@@ -81,7 +81,12 @@ impl<B: Backend> Gatherer<'_, B> {
         if is_edited {
             self.finish_edits(id, dancer, &mut binding);
         }
+        // A dancer that shows again needs its pose at once, and a clip's hide keys are known only after its first pose.
+        if self.update_hiding(id, dancer, &mut binding) && !binding.is_hidden && wants_pose {
+            dancer.request_redraw(Discontinuity::Loop);
+        }
         let is_due = wants_pose && dancer.sharing.leader.is_none() && self.prepare_pose(id, dancer, &mut binding);
+        self.update_hiding(id, dancer, &mut binding);
         if !wants_pose || dancer.sharing.leader.is_some() {
             (dancer.pending.redraw, dancer.pending.seconds) = (None, 0.0);
         }
@@ -106,6 +111,22 @@ impl<B: Backend> Gatherer<'_, B> {
             binding.evaluator.face.finish();
             self.backend.write_face(id, &binding.evaluator.face, binding.shown.map_or(1.0, |shown| shown.influence));
         }
+    }
+
+    /// Follows the main track's hide keys. Returns whether that has changed anything.
+    #[inline]
+    fn update_hiding(&mut self, id: DancerId, dancer: &Dancer, binding: &mut Binding) -> bool {
+        if !binding.has_hide_keys {
+            return false;
+        }
+        let is_shown = binding.shown.is_some() && dancer.settings.influence > 0.0;
+        let motion = dancer.playback.motion(0).filter(|_| is_shown);
+        let is_hidden = motion.is_some_and(|motion| motion.clip.hides_at(dancer.playback.time()));
+        let has_changed = std::mem::replace(&mut binding.is_hidden, is_hidden) != is_hidden;
+        if has_changed {
+            self.effects.push(Effect::Hide(id, is_hidden));
+        }
+        has_changed
     }
 
     fn update_driving(&mut self, id: DancerId, dancer: &Dancer, binding: &mut Binding, wants_pose: bool) {

@@ -17,6 +17,7 @@ mod settings;
 mod sharing;
 mod subjects;
 mod timing;
+mod unmatched;
 
 use glam::Vec3;
 use slotmap::{SlotMap, new_key_type};
@@ -48,6 +49,8 @@ pub enum Effect {
     AvatarLost(DancerId),
     /// Root motion moves the dancer's avatar by this much, in the world.
     Move(DancerId, Vec3),
+    /// A motion's hide key has hidden the dancer's avatar, or no longer does.
+    Hide(DancerId, bool),
     /// The scene's time has changed, which its camera must show.
     SceneTime(SceneId),
     /// There are events to take from the dancer's playback, or from the scene's clock.

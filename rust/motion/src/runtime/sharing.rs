@@ -69,9 +69,14 @@ impl Dancer {
             return None;
         }
         let entry = playback.mix().only_entry()?;
+        let clip = &playback.motion_of(entry.source)?.clip;
+        // A follower skips the frames on which it would be hidden or shown.
+        if clip.has_hide_keys() {
+            return None;
+        }
         Some(SkeletonKey {
             retargeter: Arc::as_ptr(self.binding.as_ref()?.evaluator.retargeter()).addr(),
-            clip: Arc::as_ptr(&playback.motion_of(entry.source)?.clip).addr(),
+            clip: Arc::as_ptr(clip).addr(),
             frame: ((entry.phase_at(playback.mix().now()) * FRAMES_PER_SECOND) as f32).to_bits(),
             rate: (playback.mix().speed_of(0) * transport.speed()).to_bits(),
             delay: scene.map_or(0, |_| settings.scene_delay.to_bits()),

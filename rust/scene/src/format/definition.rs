@@ -1,14 +1,16 @@
 //! A merged scene, with its defaults filled in and its placements in Godot's axes.
 
 use glam::{EulerRot, Quat, Vec3};
+use odori_motion::FRAMES_PER_SECOND;
 use odori_motion::pose::ground::Reach;
 use odori_motion::pose::{FootIkMode, PoseOptions};
 use serde_json::Value;
 
-use super::fields::{COMBINE_MODES, FOOT_IK_MODES, GROUND_FLAG, choice_number};
+use super::fields::{COMBINE_MODES, FOOT_IK_MODES, GROUND_FLAG, choice_number, kind_of_path};
 use super::item::{self, Block, Item};
 use super::merge::DATA_KEY;
 use super::{CombineMode, CombineOptions};
+use crate::kind::{Kind, Role};
 
 #[derive(Clone, Debug, Default)]
 pub struct Definition {
@@ -18,6 +20,7 @@ pub struct Definition {
     pub dancers: Vec<(String, Dancer)>,
     /// The same scene as JSON, in the file's own axes, with only the keys that some layer set.
     pub json: Value,
+    root: Block,
 }
 
 /// A path as written, with the index of its layer. Which files it may reach depends on where that layer came from.
@@ -25,6 +28,8 @@ pub struct Definition {
 pub struct ScenePath {
     pub text: String,
     pub layer: usize,
+    /// Picks the file, if the path names only a zip or a folder.
+    pub role: Option<Role>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +43,8 @@ pub struct Audio {
 #[derive(Clone, Debug, Default)]
 pub struct Camera {
     pub path: Option<ScenePath>,
+    pub light: Option<ScenePath>,
+    pub speed: f32,
     pub delay: f64,
 }
 
@@ -71,14 +78,17 @@ pub struct Model {
     pub rotation: Quat,
     pub scale: f32,
     pub combine: CombineOptions,
-    /// A stage's or a prop's own motion, and the seconds until that starts.
+    /// A stage's or a prop's own motion, its speed, and the seconds until it starts.
     pub motion: Option<ScenePath>,
+    pub speed: f32,
     pub delay: f64,
 }
 
 #[derive(Clone, Debug)]
 pub struct Animation {
     pub paths: Vec<ScenePath>,
+    pub face_motions: Vec<ScenePath>,
+    pub speed: f32,
     pub face_map: Option<ScenePath>,
     pub body_adjust: Option<ScenePath>,
     /// A path, or the name of a preset.
@@ -97,6 +107,7 @@ pub struct Info {
     pub author: String,
     pub url: String,
     pub description: String,
+    pub readme: String,
 }
 
 impl Definition {
@@ -104,8 +115,14 @@ impl Definition {
         self.dancers.iter().any(|(_, dancer)| dancer.animation.has_ground)
     }
 
-    pub(super) fn new(block: &Block) -> Self {
-        let root = View(Some(block));
+    /// The scene as JSON, with another text for each path that `rename` has one for.
+    pub fn json_with(&self, rename: impl Fn(Kind, &ScenePath) -> Option<String>) -> Value {
+        let spell = |key: &str, path: &ScenePath| kind_of_path(key).and_then(|kind| rename(kind, path));
+        item::to_json(&self.root, &|key, path| spell(key, path).unwrap_or_else(|| path.text.clone()))
+    }
+
+    pub(super) fn new(block: Block) -> Self {
+        let root = View(Some(&block));
         let (audio, camera) = (root.block("Audio"), root.block("Camera"));
         Self {
             audio: Audio {
@@ -114,7 +131,12 @@ impl Definition {
                 delay: audio.delay(),
                 info: root.block("AudioInformation").info(),
             },
-            camera: Camera { path: camera.path("AnimationFilePath"), delay: camera.delay() },
+            camera: Camera {
+                path: camera.path("AnimationFilePath"),
+                light: camera.path("LightFilePath"),
+                speed: camera.speed(),
+                delay: camera.delay(),
+            },
             backgrounds: root.block("BackGrounds").entries(View::model),
             dancers: root.block("Motions").entries(|entry| Dancer {
                 model: entry.block("Model").model(),
@@ -125,7 +147,8 @@ impl Definition {
                 model_info: entry.block("ModelInformation").info(),
                 animation_info: entry.block("AnimationInformation").info(),
             }),
-            json: item::to_json(block),
+            json: item::to_json(&block, &|_, path| path.text.clone()),
+            root: block,
         }
     }
 }
@@ -141,6 +164,7 @@ impl<'a> View<'a> {
         Model {
             path: self.path("ModelFilePath"),
             motion: self.path("AnimationFilePath"),
+            speed: self.speed(),
             delay: self.delay(),
             combine: self.block("Options").combine(),
             position: self.vector("Position") * Vec3::new(-1.0, 1.0, 1.0),
@@ -178,11 +202,9 @@ impl<'a> View<'a> {
         let options = self.block("Options");
         let foot_ik = options.plain("FootIkMode").and_then(|given| choice_number(FOOT_IK_MODES, given));
         Animation {
-            paths: if let Some(Item::Paths(paths)) = self.get("AnimationFilePath") {
-                paths.clone()
-            } else {
-                Vec::new()
-            },
+            paths: self.paths("AnimationFilePath"),
+            face_motions: self.paths("FaceMotionFilePath"),
+            speed: self.speed(),
             face_map: self.path("FaceMappingFilePath"),
             body_adjust: self.path("BodyAdjustFilePath"),
             source_model: options.path("SourceModel"),
@@ -219,8 +241,9 @@ impl<'a> View<'a> {
     }
 
     fn info(self) -> Info {
-        let [caption, author, url, description] = ["Caption", "Author", "Url", "Description"].map(|key| self.text(key));
-        Info { caption, author, url, description }
+        let keys = ["Caption", "Author", "Url", "Description", "Readme"];
+        let [caption, author, url, description, readme] = keys.map(|key| self.text(key));
+        Info { caption, author, url, description, readme }
     }
 
     fn entries<T>(self, read: impl Fn(Self) -> T) -> Vec<(String, T)> {
@@ -242,6 +265,14 @@ impl<'a> View<'a> {
 
     fn number(self, key: &str) -> Option<f64> {
         self.plain(key)?.as_f64()
+    }
+
+    fn speed(self) -> f32 {
+        self.number("FrameRate").map_or(1.0, |rate| (rate / FRAMES_PER_SECOND) as f32)
+    }
+
+    fn paths(self, key: &str) -> Vec<ScenePath> {
+        if let Some(Item::Paths(paths)) = self.get(key) { paths.clone() } else { Vec::new() }
     }
 
     fn delay(self) -> f64 {

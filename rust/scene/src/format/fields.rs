@@ -1,6 +1,6 @@
 //! Every key of the format, in one table.
 
-use crate::kind;
+use crate::kind::{self, Role};
 
 /// One key of the format. Its name is matched in any case, and written back as spelt here.
 pub struct Field {
@@ -24,6 +24,8 @@ pub enum Kind {
     Paths,
     Vector,
     Number,
+    /// A number of frames to a second.
+    Rate,
     Bool,
     /// A string. `null` keeps the inherited text.
     Text,
@@ -41,6 +43,7 @@ const fn field(name: &'static str, kind: Kind, help: &'static str) -> Field {
 /// Old names that real files still use.
 pub const ALIASES: [(&str, &str); 1] = [("MeshMaterialName", "MeshMaterialOnSingleMesh")];
 
+pub const FRAME_RATES: std::ops::RangeInclusive<f64> = 1.0..=1000.0;
 pub const GROUND_FLAG: i64 = 4;
 pub const FOOT_IK_MODES: &[(&str, i64)] = &[
     ("off", 0),
@@ -59,6 +62,8 @@ pub const COMBINE_MODES: &[(&str, i64)] =
 
 const FREE_OPTIONS: Field = field("Options", Kind::Options(&[]), "Free data for the application.");
 const DELAY: Field = field("DelayTime", Kind::Number, "Seconds until it starts. A negative delay starts part-way in.");
+const FRAME_RATE: Field =
+    field("FrameRate", Kind::Rate, "Frames of the motion to a second: 60 for one made at 60 fps. The default is 30.");
 
 pub const ROOT: &[Field] = &[
     field("Audio", Kind::Block(AUDIO), "The music."),
@@ -72,13 +77,19 @@ pub const ROOT: &[Field] = &[
 ];
 
 const AUDIO: &[Field] = &[
-    field("AudioFilePath", Kind::Path, "An mp3, ogg or wav file. Empty for no music."),
+    field("AudioFilePath", Kind::Path, "An mp3, ogg, wav, flac or m4a file. Empty for no music."),
     field("Volume", Kind::Number, "Linear: 1 is unchanged and 0 is silent."),
     DELAY,
     FREE_OPTIONS,
 ];
 
-const CAMERA: &[Field] = &[field("AnimationFilePath", Kind::Path, "A camera VMD."), DELAY, FREE_OPTIONS];
+const CAMERA: &[Field] = &[
+    field("AnimationFilePath", Kind::Path, "A camera VMD."),
+    field("LightFilePath", Kind::Path, "A VMD whose light and shadow keys replace the camera motion's."),
+    FRAME_RATE,
+    DELAY,
+    FREE_OPTIONS,
+];
 
 const MOTION: &[Field] = &[
     field("Model", Kind::Block(MODEL), "The avatar and where it stands."),
@@ -100,7 +111,7 @@ const OWN_MOTION: Field =
     field("AnimationFilePath", Kind::Path, "A VMD for a pmx or pmd model's own bones and morphs.");
 
 const MODEL: &[Field] = &[MODEL_PATH, POSITION, ANGLES, SCALE, MESH_OPTIONS];
-const BACKGROUND: &[Field] = &[MODEL_PATH, POSITION, ANGLES, SCALE, OWN_MOTION, DELAY, MESH_OPTIONS];
+const BACKGROUND: &[Field] = &[MODEL_PATH, POSITION, ANGLES, SCALE, OWN_MOTION, FRAME_RATE, DELAY, MESH_OPTIONS];
 
 const ATTACHMENT: &[Field] = &[
     MODEL_PATH,
@@ -109,6 +120,7 @@ const ATTACHMENT: &[Field] = &[
     ANGLES,
     field("Scale", Kind::Number, "Multiplies the prop's size. 0 acts as 1."),
     OWN_MOTION,
+    FRAME_RATE,
     DELAY,
     FREE_OPTIONS,
 ];
@@ -130,6 +142,8 @@ const MODEL_OPTIONS: &[Field] = &[
 
 const ANIMATION: &[Field] = &[
     field("AnimationFilePath", Kind::Paths, "One motion or several. A later one replaces tracks of the same name."),
+    field("FaceMotionFilePath", Kind::Paths, "Lip and face motions, of which only what moves is laid over the dance."),
+    FRAME_RATE,
     field("FaceMappingFilePath", Kind::Path, "A face map. Empty for the default."),
     field("BodyAdjustFilePath", Kind::Path, "A body-adjust file. Empty for MMD's stance."),
     DELAY,
@@ -155,6 +169,7 @@ const INFO: &[Field] = &[
     field("Author", Kind::Credit, "Who made it."),
     field("Url", Kind::Credit, "Where it is published."),
     field("Description", Kind::Credit, "Notes or terms."),
+    field("Readme", Kind::Credit, "The text that came with the file. It follows the description."),
 ];
 
 /// The number of a choice that is given by name or by number.
@@ -173,9 +188,25 @@ pub fn kind_of_path(key: &str) -> Option<kind::Kind> {
         ("AudioFilePath", kind::Kind::Audio),
         ("ModelFilePath", kind::Kind::Model),
         ("AnimationFilePath", kind::Kind::Motion),
+        ("FaceMotionFilePath", kind::Kind::Motion),
+        ("LightFilePath", kind::Kind::Motion),
         ("FaceMappingFilePath", kind::Kind::FaceMap),
         ("BodyAdjustFilePath", kind::Kind::BodyAdjust),
         ("SourceModel", kind::Kind::SourceModel),
     ];
     kinds.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, kind)| kind)
+}
+
+/// What the file under these keys is for, where a zip or a folder may hold several of its kind.
+pub fn role_of_path(keys: &[&str]) -> Option<Role> {
+    let keys: Vec<_> = keys.iter().map(|key| key.to_ascii_lowercase()).collect();
+    match keys.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["camera", "animationfilepath"] => Some(Role::Camera),
+        ["camera", "lightfilepath"] => Some(Role::Light),
+        ["backgrounds", _, "modelfilepath"] => Some(Role::Stage),
+        ["motions", _, "model", "modelfilepath"] => Some(Role::Avatar),
+        ["motions", _, "animation", "animationfilepath"] => Some(Role::Dance),
+        ["motions", _, "animation", "facemotionfilepath"] => Some(Role::Face),
+        _ => None,
+    }
 }

@@ -35,8 +35,11 @@ pub fn apply(block: &mut Block, later: &Block, repeats: Repeats) {
     }
 }
 
-pub fn to_json(block: &Block) -> Value {
-    block.iter().map(|(key, item)| (key.clone(), item.to_json())).collect()
+/// Gives the text to write for the path under a key.
+pub type Spelling<'a> = &'a dyn Fn(&str, &ScenePath) -> String;
+
+pub fn to_json(block: &Block, spell: Spelling) -> Value {
+    block.iter().map(|(key, item)| (key.clone(), item.to_json(key, spell))).collect()
 }
 
 /// A rough count of the bytes that a copy of the block takes.
@@ -87,12 +90,12 @@ impl Item {
         }
     }
 
-    fn to_json(&self) -> Value {
+    fn to_json(&self, key: &str, spell: Spelling) -> Value {
         match self {
-            Self::Block(block) => to_json(block),
-            Self::List(blocks) => blocks.iter().map(to_json).collect(),
-            Self::Path(path) => path.text.as_str().into(),
-            Self::Paths(paths) => paths.iter().map(|path| path.text.as_str()).collect(),
+            Self::Block(block) => to_json(block, spell),
+            Self::List(blocks) => blocks.iter().map(|block| to_json(block, spell)).collect(),
+            Self::Path(path) => spell(key, path).into(),
+            Self::Paths(paths) => paths.iter().map(|path| spell(key, path)).collect(),
             Self::Vector(vector) => vector.iter().map(|component| component.unwrap_or(0.0)).collect(),
             Self::Plain(value) => value.clone(),
         }

@@ -70,6 +70,17 @@ pub fn is_scene(bytes: &[u8], max_depth: usize) -> bool {
     Layer::read(bytes, "", 0, max_depth).is_ok_and(|(layer, _)| !layer.paths().is_empty())
 }
 
+/// Whether a file was written as a layer, even a faulty one. Packs hold other programs' JSON too.
+pub fn is_meant_as_layer(bytes: &[u8], max_depth: usize) -> bool {
+    match Layer::read(bytes, "", 0, max_depth) {
+        Ok((layer, problems)) => {
+            let has_known_keys = !layer.root.is_empty() && problems.is_empty();
+            has_known_keys || layer.root.contains_key("Motions") || !layer.paths().is_empty()
+        }
+        Err(_) => text::decode(bytes).to_ascii_lowercase().contains("filepath"),
+    }
+}
+
 struct Checker<'a> {
     text: &'a str,
     name: &'a str,
@@ -92,6 +103,10 @@ impl<'a> Checker<'a> {
             }
             (Kind::Block(_) | Kind::Entries(_), _) => self.reject(node, "an object, {…}"),
             (Kind::Number, _) => self.number(node).map(|number| Item::Plain(number.into())),
+            (Kind::Rate, _) => match self.number(node)? {
+                rate if fields::FRAME_RATES.contains(&rate) => Some(Item::Plain(rate.into())),
+                _ => self.reject(node, "a rate from 1 to 1000"),
+            },
             (Kind::Credit, _) if node.is_null() => Some(Item::Plain("".into())),
             _ if node.is_null() => None,
             (Kind::Options(_), _) => self.reject(node, "an object, {…}"),
@@ -220,7 +235,7 @@ impl<'a> Checker<'a> {
         // In "motions\new.vmd" JSON sees a line break. No file name has one, so the backslash was meant.
         let escapes = [('\u{8}', r"\b"), ('\u{C}', r"\f"), ('\n', r"\n"), ('\r', r"\r"), ('\t', r"\t")];
         let text = escapes.into_iter().fold(text, |text, (control, written)| text.replace(control, written));
-        Some(ScenePath { text, layer: self.index })
+        Some(ScenePath { text, layer: self.index, role: fields::role_of_path(&self.trail) })
     }
 
     fn reject<T>(&mut self, node: &Node, expected: &str) -> Option<T> {

@@ -37,13 +37,19 @@ impl Merger {
         }
     }
 
+    /// The names of the dancers or the backgrounds so far. `section` is `Motions` or `BackGrounds`.
+    pub fn names(&self, section: &str) -> Vec<String> {
+        let Some(Item::Block(entries)) = self.root.get(section) else { return Vec::new() };
+        entries.keys().filter(|name| !is_base(name) && *name != DATA_KEY).cloned().collect()
+    }
+
     pub fn finish(mut self) -> (Definition, Vec<Problem>) {
         for key in ENTRY_MAPS {
             if let Some(Item::Block(entries)) = self.root.get_mut(key) {
                 drop_bases(entries);
             }
         }
-        (Definition::new(&self.root), self.problems)
+        (Definition::new(self.root), self.problems)
     }
 }
 

@@ -13,7 +13,7 @@ mod schema;
 pub use combine::{CombineMode, CombineOptions};
 pub use definition::{Animation, Attachment, Audio, Camera, Dancer, Definition, Info, Model, ScenePath};
 pub use fields::kind_of_path;
-pub use layer::{Layer, is_scene};
+pub use layer::{Layer, is_meant_as_layer, is_scene};
 pub use merge::Merger;
 pub use pattern::Pattern;
 pub use schema::json_schema;

@@ -61,7 +61,7 @@ fn of_kind(kind: Kind, definitions: &mut Map<String, Value>) -> Value {
         }
         Kind::List(fields) => json!({ "type": ["array", "null"], "items": block(fields, false, definitions) }),
         Kind::Data => json!({}),
-        Kind::Number => number,
+        Kind::Number | Kind::Rate => number,
         Kind::Bool => json!({ "type": ["boolean", "null"] }),
         Kind::Vector => json!({ "anyOf": [
             { "type": "array", "items": component },

@@ -4,6 +4,8 @@ mod tidy;
 
 use serde_json::{Value, json};
 
+use crate::signature::Signature;
+
 const HEADER: usize = 12;
 const CHUNK_HEADER: usize = 8;
 /// Each JSON value takes about 100 bytes once parsed, but as few as two in the file. File size alone is no guide, since
@@ -26,6 +28,11 @@ impl Gltf {
                 let next = HEADER + CHUNK_HEADER + text.len();
                 (text, if next + CHUNK_HEADER <= bytes.len() { chunk(bytes, next)? } else { &[] })
             }
+            _ if Signature::of(bytes) == Signature::Fbx => {
+                return Err(
+                    "byte 0: an FBX model loads only from res://, where Godot imports it. Convert it to VRM".into()
+                );
+            }
             _ => return Err("byte 0: this is not a VRM, glTF, PMX, PMD or .x model".into()),
         };
         if text.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).nth(MAX_VALUES).is_some() {
@@ -38,6 +45,12 @@ impl Gltf {
         }
         tidy::apply(&mut json);
         Ok(Self { json, binary: binary.to_vec() })
+    }
+
+    /// How many bytes from the start of a GLB hold its JSON. `read` accepts those alone.
+    pub fn json_size(start: &[u8]) -> u64 {
+        let size = start.get(HEADER..).and_then(<[u8]>::first_chunk).map_or(0, |&word| u32::from_le_bytes(word));
+        (HEADER + CHUNK_HEADER) as u64 + u64::from(size)
     }
 
     /// Adds bytes to the binary chunk, and returns where they start.

@@ -7,7 +7,6 @@ pub mod mmd;
 mod shapes;
 mod validate;
 mod vrm;
-pub(crate) mod vrma;
 
 use glam::Vec4;
 use odori_motion::avatar::Material;
@@ -19,7 +18,8 @@ pub use vrm::{
 };
 
 use crate::limits::Limits;
-use container::Gltf;
+pub(crate) use container::Gltf;
+pub(crate) use embed::buffers as embed_buffers;
 
 pub struct PreparedModel {
     /// A GLB that refers to nothing outside itself.
@@ -94,12 +94,12 @@ pub fn unsupported_extension(name: &str) -> String {
 }
 
 /// The items of an array, or an empty slice for any other value.
-fn items(value: &Value) -> &[Value] {
+pub(crate) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// Reads a non-negative whole number, which some exporters write as `3.0`.
-fn index(value: &Value) -> Option<usize> {
+pub(crate) fn index(value: &Value) -> Option<usize> {
     value.as_f64().filter(|number| *number >= 0.0 && number.fract() == 0.0).map(|number| number as usize)
 }
 
@@ -124,7 +124,11 @@ fn object<'a>(json: &'a mut Value, key: &str) -> &'a mut Value {
     &mut json[key]
 }
 
-fn indices(value: &Value) -> impl Iterator<Item = usize> {
+pub(crate) fn node_names(json: &Value) -> Vec<String> {
+    items(&json["nodes"]).iter().map(|node| node["name"].as_str().unwrap_or_default().to_owned()).collect()
+}
+
+pub(crate) fn indices(value: &Value) -> impl Iterator<Item = usize> {
     items(value).iter().filter_map(index)
 }
 

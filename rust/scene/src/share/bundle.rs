@@ -1,6 +1,7 @@
 //! The files that make one asset whole in a saved scene.
 
 use crate::model::{self, mmd};
+use crate::motion;
 use crate::source::{Asset, Content, Finder, Kind, has_extension, tidy};
 use crate::web::digest;
 
@@ -27,6 +28,9 @@ impl Bundle {
         if kind == Kind::Model && !bytes.starts_with(b"glTF") {
             // A .gltf keeps its buffers and textures in other files, so it is packed into one GLB.
             bytes = model::prepare(&bytes, &finder.settings.limits, &|path| finder.read_beside(asset, path))?.glb;
+        }
+        if kind == Kind::Motion {
+            bytes = motion::self_contained(bytes, &finder.settings.limits, &|path| finder.read_beside(asset, path))?;
         }
         Ok(Self { files: vec![(safe_name(asset), bytes)], has_unknown_terms: is_mmd })
     }

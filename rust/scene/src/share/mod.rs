@@ -5,17 +5,16 @@ mod bundle;
 use std::collections::{HashMap, HashSet};
 use std::io::Write;
 use std::path::Path;
-use std::sync::Mutex;
 
 use odori_motion::problem::Problem;
-use serde_json::Value;
 use tempfile::NamedTempFile;
 use zip::write::SimpleFileOptions;
 use zip::{AesMode, ZipWriter};
 
-use crate::format::kind_of_path;
-use crate::load::{read_layers, wanted_assets};
-use crate::source::{Asset, Finder, Kind, LayerSource, Location, has_extension, without_secrets};
+use crate::layers::{self, LayerSource, Merged};
+use crate::load::wanted_assets;
+use crate::pack;
+use crate::source::{Asset, Finder, Location, has_extension, without_secrets};
 use bundle::Bundle;
 
 const UNKNOWN_TERMS: &str =
@@ -29,7 +28,7 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
     if !is_zip && !password.is_empty() {
         return Err("only a .zip can have a password".into());
     }
-    let (definition, mut problems, failure) = read_layers(finder, layers, &Mutex::default());
+    let Merged { definition, mut problems, failure } = layers::read(finder, layers);
     if let Some(error) = failure {
         return Err(error.cause().into());
     }
@@ -57,14 +56,12 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
     let (mut by_identity, mut by_path) = (HashMap::<String, String>::new(), HashMap::new());
     let mut stored = HashSet::new();
     for (kind, written) in wanted_assets(&definition) {
-        let found = finder
-            .find(&written.text, kind, finder.trust_of_layer(written.layer))
-            .map_err(|error| error.cause().to_owned());
+        let found = pack::find(finder, &written, kind).map_err(|error| error.cause().to_owned());
         let known = found.as_ref().ok().and_then(|asset| {
             by_identity.get(&asset.address.identity()).cloned().or_else(|| link(asset, folder).filter(|_| !is_zip))
         });
         if let Some(name) = known {
-            by_path.insert((kind, written.text), name);
+            by_path.insert((kind, written), name);
             continue;
         }
         let name = match found.and_then(|asset| Ok((Bundle::of(finder, &asset, kind)?, asset))) {
@@ -91,12 +88,11 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
                 continue;
             }
         };
-        by_path.insert((kind, written.text), name);
+        by_path.insert((kind, written), name);
     }
     finder.cancel.check()?;
 
-    let mut json = definition.json;
-    rewrite(&mut json, &by_path);
+    let json = definition.json_with(|kind, path| by_path.get(&(kind, path.clone())).cloned());
     let text = format!("{json:#}\n");
     if is_zip {
         store("scene.json", text.as_bytes())?
@@ -110,39 +106,12 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
 
 /// The path by which a JSON in `folder` can refer to the asset without copying it, if there is one.
 fn link(asset: &Asset, folder: &Path) -> Option<String> {
-    let location = match &asset.address.location {
-        Location::Web(url) => url.to_string(),
-        Location::Disk(path) => path.strip_prefix(folder).ok()?.to_str()?.replace('\\', "/"),
-        Location::Project(_) => return None,
-    };
-    let can_hold_entries = matches!(asset.address.location, Location::Web(ref url) if url.query().is_some())
-        || has_extension(&location, &["zip"]);
-    asset
-        .address
-        .entry
-        .as_ref()
-        .map_or(Some(location.clone()), |entry| can_hold_entries.then(|| format!("{location}/{entry}")))
-}
-
-fn rewrite(block: &mut Value, names: &HashMap<(Kind, String), String>) {
-    for (key, value) in block.as_object_mut().into_iter().flatten() {
-        // The other options are free data, whatever their names.
-        let (key, value) = match (key.as_str(), value) {
-            ("Options", options) => match options.get_mut("SourceModel") {
-                Some(path) if path.is_string() => ("SourceModel", path),
-                _ => continue,
-            },
-            entry => entry,
-        };
-        if value.is_object() {
-            rewrite(value, names);
-            continue;
+    match (&asset.address.location, &asset.address.entry) {
+        (Location::Web(_), _) => Some(asset.address.to_path()),
+        (Location::Disk(path), entry) => {
+            let path = path.strip_prefix(folder).ok()?.to_str()?.replace('\\', "/");
+            Some(entry.as_ref().map_or(path.clone(), |entry| format!("{path}/{entry}")))
         }
-        let Some(kind) = kind_of_path(key) else { continue };
-        for path in if let Value::Array(paths) = value { paths } else { std::slice::from_mut(value) } {
-            if let Some(name) = path.as_str().and_then(|text| names.get(&(kind, text.into()))) {
-                *path = name.as_str().into();
-            }
-        }
+        (Location::Project(_), _) => None,
     }
 }

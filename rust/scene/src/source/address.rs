@@ -3,17 +3,17 @@
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use url::Url;
 
-use crate::kind::{Kind, has_extension};
+use crate::kind::{has_extension, has_known_extension};
 use crate::web::direct_link;
 
 /// A file or a folder, perhaps inside a zip.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
     pub location: Location,
-    /// The path within the zip at `location`; empty for its root.
+    /// The path within the zip at `location`, which may lead through further zips. It is empty for the root.
     pub entry: Option<String>,
 }
 
@@ -63,6 +63,16 @@ impl ParsedPath {
             Ok(Self::on_disk(&text))
         } else {
             Ok(Self::Relative(text))
+        }
+    }
+
+    /// The addresses that the path may mean, the likeliest first. A relative one is sought in the last root first.
+    pub(super) fn addresses(self, roots: &[Address]) -> Vec<Address> {
+        match self {
+            Self::Absolute(candidates) => candidates,
+            Self::Relative(path) | Self::Resource(path) => {
+                roots.iter().rev().flat_map(|root| root.join(&path)).collect()
+            }
         }
     }
 
@@ -118,7 +128,7 @@ fn start_of_last_pair(query: &str) -> usize {
 }
 
 fn names_a_file(tail: &str) -> bool {
-    Kind::ALL.iter().any(|kind| has_extension(tail, kind.extensions()))
+    has_known_extension(tail)
 }
 
 /// Resolves `.` and `..`, keeping any `..` that leads above the start.
@@ -148,6 +158,12 @@ fn tidy_disk(path: &Path) -> PathBuf {
         }
     }
     tidied
+}
+
+impl From<Location> for Address {
+    fn from(location: Location) -> Self {
+        Self { location, entry: None }
+    }
 }
 
 impl Address {
@@ -195,6 +211,9 @@ impl Address {
 
     /// A path that resolves to this address again. It keeps a URL's secrets.
     pub fn to_path(&self) -> String {
+        if let (Location::Web(url), Some(entry)) = (&self.location, self.entry.as_ref().filter(|it| !it.is_empty())) {
+            return web_entry_path(url, entry);
+        }
         match self.identity().trim_end_matches('\n').replace('\n', "/") {
             path if path.ends_with(" as resource") => path.trim_start_matches("res://").into(),
             path => path,
@@ -209,6 +228,21 @@ impl Address {
         };
         path.rsplit(['/', '\\']).next().unwrap_or_default().into()
     }
+}
+
+fn web_entry_path(zip: &Url, entry: &str) -> String {
+    const RESERVED: &AsciiSet = &CONTROLS.add(b'%').add(b'?').add(b'#').add(b'&').add(b'=');
+    let encode = |c: char| match c.is_ascii() {
+        true => utf8_percent_encode(&c.to_string(), RESERVED).to_string(),
+        false => c.to_string(),
+    };
+    let entry: String = entry.chars().map(encode).collect();
+    if has_extension(zip.path(), &["zip"]) {
+        return format!("{zip}/{entry}");
+    }
+    // Here the query marks where the entry starts, so an inner zip's name must not read as the outer one's.
+    let (folder, name) = entry.split_at(entry.rfind('/').unwrap_or(0));
+    format!("{zip}{}/{}{name}", if zip.query().is_some() { "" } else { "?" }, folder.replace('.', "%2E"))
 }
 
 impl fmt::Display for Location {

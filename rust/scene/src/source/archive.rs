@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Read;
 
-use encoding_rs::SHIFT_JIS;
+use encoding_rs::{EUC_KR, Encoding, GBK, SHIFT_JIS, UTF_8};
+use odori_motion::text::legacy_encoding;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
@@ -14,12 +15,20 @@ use super::listing::fold;
 use crate::blob::Blob;
 use crate::cancel::{CANCELLED, Cancel};
 
+pub(super) const DAMAGED_ENTRY: &str = "its zip entry is damaged";
+/// With more names than this, their encoding is not in doubt.
+const FEW_NAMES: usize = 64;
+
 #[derive(Debug)]
 pub struct Archive {
     zip: ZipArchive<Blob>,
     /// The files, in archive order.
     entries: Vec<Entry>,
     by_folded_name: BTreeMap<String, Vec<usize>>,
+    /// The encoding of the names that are not UTF-8.
+    encoding: &'static Encoding,
+    /// The parts of a name in each encoding that it might have, with its entry. Only a zip with few names has these.
+    spellings: Vec<(Vec<Vec<String>>, usize)>,
     password: String,
 }
 
@@ -36,33 +45,56 @@ impl Archive {
     pub fn open(blob: Blob, password: &str) -> Result<Self, String> {
         let damaged = |error: ZipError| format!("this is not a whole zip file: {error}");
         let mut zip = ZipArchive::new(blob).map_err(damaged)?;
-        let (mut entries, mut by_folded_name) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        let mut files = Vec::new();
         for index in 0..zip.len() {
             // A damaged header loses only its own entry.
-            let Ok(file) = zip.by_index_raw(index) else { continue };
-            // The name is decoded before it is split, since in Shift JIS the second byte of ソ and 表 is a backslash.
-            let raw = file.name_raw();
-            let name = std::str::from_utf8(raw).map_or_else(|_| SHIFT_JIS.decode(raw).0, Into::into).replace('\\', "/");
-            let is_mac_debris = name.split('/').any(|part| part == "__MACOSX" || part.starts_with("._"));
-            if !name.ends_with('/') && !is_mac_debris && !file.is_symlink() {
-                let name = tidy_entry(&name);
-                by_folded_name.entry(fold(&name)).or_default().push(entries.len());
-                entries.push(Entry {
-                    name,
-                    size: file.size(),
-                    index,
-                    checksum: file.crc32(),
-                    is_encrypted: file.encrypted(),
-                });
+            if let Some(file) = zip.by_index_raw(index).ok().filter(|file| !file.is_symlink()) {
+                let (size, checksum, is_encrypted) = (file.size(), file.crc32(), file.encrypted());
+                files.push((
+                    file.name_raw().to_vec(),
+                    Entry { name: String::new(), size, index, checksum, is_encrypted },
+                ));
             }
         }
-        Ok(Self { zip, entries, by_folded_name, password: password.into() })
+        let names = || files.iter().map(|file| file.0.as_slice()).filter(|raw| !raw.is_ascii());
+        let legacy_names: Vec<_> = names().filter(|raw| std::str::from_utf8(raw).is_err()).collect();
+        let (encoding, is_in_doubt) = (legacy_encoding(&legacy_names.join(&b'\n')), names().count() <= FEW_NAMES);
+
+        let (mut entries, mut by_folded_name, mut spellings) = (Vec::new(), BTreeMap::<_, Vec<_>>::new(), Vec::new());
+        for (raw, entry) in files {
+            let name = decode_name(&raw, if std::str::from_utf8(&raw).is_ok() { UTF_8 } else { encoding });
+            let is_mac_debris = name.split('/').any(|part| part == "__MACOSX" || part.starts_with("._"));
+            if name.ends_with('/') || is_mac_debris {
+                continue;
+            }
+            if is_in_doubt && !raw.is_ascii() {
+                let parts =
+                    |encoding| fold(&tidy_entry(&decode_name(&raw, encoding))).split('/').map(Into::into).collect();
+                spellings.push(([UTF_8, encoding, SHIFT_JIS, GBK, EUC_KR].map(parts).into(), entries.len()));
+            }
+            let name = tidy_entry(&name);
+            by_folded_name.entry(fold(&name)).or_default().push(entries.len());
+            entries.push(Entry { name, ..entry });
+        }
+        Ok(Self { zip, entries, by_folded_name, encoding, spellings, password: password.into() })
     }
 
-    /// Finds an entry by its exact name, or else ignoring case and Unicode form.
+    /// Finds an entry by its exact name, or else ignoring case and Unicode form, or else in another encoding.
     pub fn entry(&self, name: &str) -> Option<&Entry> {
-        let mut alike = self.by_folded_name.get(&fold(name))?.iter().map(|&index| &self.entries[index]);
+        let folded = fold(name);
+        let Some(alike) = self.by_folded_name.get(&folded) else { return self.respelt(&folded) };
+        let mut alike = alike.iter().map(|&index| &self.entries[index]);
         alike.clone().find(|entry| entry.name == name).or_else(|| alike.next())
+    }
+
+    /// A scene or a model names a file rightly even where its name in the zip was misread.
+    fn respelt(&self, folded: &str) -> Option<&Entry> {
+        let wanted: Vec<_> = folded.split('/').collect();
+        let is_match = |spellings: &[Vec<String>]| {
+            let has_part = |at: usize| spellings.iter().any(|own| own.len() == wanted.len() && own[at] == wanted[at]);
+            (0..wanted.len()).all(has_part)
+        };
+        self.spellings.iter().find(|entry| is_match(&entry.0)).map(|entry| &self.entries[entry.1])
     }
 
     /// The files at any depth below a folder, in archive order, each with its path from that folder. Hidden files are
@@ -90,19 +122,25 @@ impl Archive {
 
     /// Inflates an entry. Fails if it is not the size that it declares, and stops reading as soon as it is larger.
     pub fn read(&self, entry: &Entry, cancel: &Cancel) -> Result<Vec<u8>, String> {
+        self.read_start(entry, u64::MAX, cancel)
+    }
+
+    /// Inflates at most `count` bytes of an entry.
+    pub fn read_start(&self, entry: &Entry, count: u64, cancel: &Cancel) -> Result<Vec<u8>, String> {
+        let size = entry.size.min(count);
         let mut zip = self.zip.clone();
         let mut attempt = |password: &[u8]| {
             let file = zip
                 .by_index_decrypt(entry.index, password)
                 .map_err(|error| format!("its zip entry cannot be read: {error}"))?;
             let bytes =
-                read_all(file.take(entry.size.saturating_add(1)), entry.size, cancel).map_err(
-                    |cause| match &*cause {
+                read_all(file.take(entry.size.saturating_add(1).min(count)), size, cancel).map_err(|cause| {
+                    match &*cause {
                         NO_MEMORY | CANCELLED => cause,
-                        _ => format!("its zip entry is damaged: {cause}"),
-                    },
-                )?;
-            if bytes.len() as u64 == entry.size {
+                        _ => format!("{DAMAGED_ENTRY}: {cause}"),
+                    }
+                })?;
+            if bytes.len() as u64 == size {
                 Ok(bytes)
             } else {
                 Err("its zip entry is not of the size that it declares".to_owned())
@@ -111,10 +149,16 @@ impl Archive {
         match (entry.is_encrypted, self.password.as_str()) {
             (false, _) => attempt(b""),
             (true, "") => Err("the zip needs a password; set zip_password".into()),
-            // Japanese archivers encode the password in Shift JIS, as they do the names.
+            // Archivers encode the password as they do the names.
             (true, password) => attempt(password.as_bytes())
                 .or_else(|_| attempt(&SHIFT_JIS.encode(password).0))
+                .or_else(|_| attempt(&self.encoding.encode(password).0))
                 .map_err(|cause| format!("the password in zip_password does not open it ({cause})")),
         }
     }
+}
+
+/// A name is decoded before it is split, since in Shift JIS the second byte of ソ and 表 is a backslash.
+fn decode_name(raw: &[u8], encoding: &'static Encoding) -> String {
+    encoding.decode_without_bom_handling(raw).0.replace('\\', "/")
 }

@@ -36,6 +36,16 @@ impl Asset {
     pub fn name(&self) -> String {
         self.address.to_string()
     }
+
+    /// The size in bytes, or 0 for a resource of the engine.
+    pub fn size(&self) -> u64 {
+        match &self.content {
+            Content::Blob(blob) => blob.size(),
+            Content::Entry(_, entry) => entry.size,
+            Content::Packed(_, size) => *size,
+            Content::Resource(_) | Content::Object(_) => 0,
+        }
+    }
 }
 
 /// Reads to the end in pieces, so that cancelling is prompt and a false size reserves little memory. The reader must

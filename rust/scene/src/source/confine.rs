@@ -15,6 +15,13 @@ pub enum Trust {
     WebScene,
 }
 
+impl Trust {
+    /// The trust of a scene file or a pack that lies at this address.
+    pub(crate) fn at(address: &Address) -> Self {
+        if matches!(address.location, Location::Web(_)) { Self::WebScene } else { Self::LocalScene }
+    }
+}
+
 const OUTSIDE: &str = "it lies outside the scene's folders. To allow it, set parent_path to a folder that holds it";
 const FROM_WEB: &str = "a scene from the web may not open local files. To allow it, put the file under res://, or \
                         name it in a local layer with parent_path set to its folder";

@@ -1,5 +1,6 @@
 //! Finds the files of one load: where a path is sought, and what it may reach.
 
+use std::collections::HashMap;
 use std::io::Read;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -7,29 +8,36 @@ use std::time::Instant;
 use odori_motion::problem::Problem;
 use odori_motion::threads::lock;
 
+use super::archive::DAMAGED_ENTRY;
 use super::asset::read_all;
 use super::confine::Confinement;
 use super::once::Once;
-use super::{Address, Archive, Asset, Blob, Content, FindError, Host, Kind, Location, ParsedPath, Settings, Trust};
+use super::{
+    Address, Archive, Asset, Blob, Content, FindError, Found, Host, Kind, Location, ParsedPath, Parts, Settings, Trust,
+};
 use crate::cancel::Cancel;
 use crate::limits::too_large;
-use crate::web::{DownloadProgress, Web};
+use crate::web::Web;
 
 pub struct Finder {
     pub settings: Settings,
     pub cancel: Cancel,
-    pub download_progress: Arc<DownloadProgress>,
     /// The trust of whoever listed the layers, which applies to the layers' own paths and to inline layers.
     pub layer_trust: Trust,
     pub(super) host: Arc<dyn Host>,
     pub(super) web: Arc<Web>,
     pub(super) started: Instant,
-    pub(super) parent: Address,
+    parent: Address,
     /// The folders in which a scene's relative paths are searched for, from last to first.
     roots: Vec<Address>,
     /// The trust of each layer, by its index.
-    pub(super) trusts: Vec<Trust>,
-    confinement: Confinement,
+    trusts: Vec<Trust>,
+    /// The files of the layers that were made from packs, by layer and name.
+    pinned: HashMap<(usize, String), (Address, Trust)>,
+    pub(super) confinement: Confinement,
+    /// What each model or motion has asked for beside itself.
+    pub(super) parts: Mutex<HashMap<Address, Parts>>,
+    pub(super) inner_zip_bytes: Mutex<u64>,
     pub(super) downloads: Once<(Blob, String)>,
     pub(super) archives: Once<Arc<Archive>>,
     pub(super) warnings: Mutex<Vec<Problem>>,
@@ -46,7 +54,6 @@ impl Finder {
         let mut finder = Self {
             settings,
             cancel,
-            download_progress: Arc::default(),
             layer_trust: Trust::Application,
             confinement: Confinement::new(host.project_folder()),
             host,
@@ -55,6 +62,9 @@ impl Finder {
             parent: parent.clone(),
             roots: Vec::new(),
             trusts: Vec::new(),
+            pinned: HashMap::new(),
+            parts: Mutex::default(),
+            inner_zip_bytes: Mutex::default(),
             downloads: Once::default(),
             archives: Once::default(),
             warnings: Mutex::default(),
@@ -63,10 +73,25 @@ impl Finder {
         finder
     }
 
-    pub(super) fn add_root(&mut self, root: Address) {
+    pub(crate) fn add_root(&mut self, root: Address) {
         self.confinement.allow(&root);
         self.roots.retain(|earlier| *earlier != root);
         self.roots.push(root);
+    }
+
+    /// Returns the new layer's index.
+    pub(crate) fn add_layer(&mut self, trust: Trust) -> usize {
+        self.trusts.push(trust);
+        self.trusts.len() - 1
+    }
+
+    /// Makes a name in a layer stand for exactly this file, whatever else has that name.
+    pub(crate) fn pin(&mut self, layer: usize, name: &str, address: Address, trust: Trust) {
+        self.pinned.insert((layer, name.into()), (address, trust));
+    }
+
+    pub(crate) fn pinned(&self, layer: usize, name: &str) -> Option<&(Address, Trust)> {
+        self.pinned.get(&(layer, name.into()))
     }
 
     pub fn trust_of_layer(&self, layer: usize) -> Trust {
@@ -83,28 +108,49 @@ impl Finder {
         self.find_from(&self.roots, path, kind, trust)
     }
 
-    /// Reads a file that a model refers to, such as a buffer or a texture.
-    pub fn read_beside(&self, model: &Asset, path: &str) -> Result<Vec<u8>, String> {
-        self.read(&self.find_beside(model, path)?, Kind::Model)
+    /// Like `find`, but a zip or a folder is returned as that. `NAME as resource` is always a file.
+    pub(crate) fn locate(&self, path: &str, kind: Kind, trust: Trust) -> Result<Found, FindError> {
+        self.locate_from(&self.roots, path, kind, trust)
     }
 
-    pub(crate) fn find_beside(&self, model: &Asset, path: &str) -> Result<Asset, String> {
-        let folder = model.address.folder();
-        let mut own_folder = self.confinement.clone();
-        own_folder.allow(&folder);
-        // The paths inside a model are untrusted, whoever chose it. A model that the application chose may use its own
-        // folder too.
-        let (trust, confinement) = match (model.trust, &model.address.location) {
-            (Trust::WebScene, _) | (_, Location::Web(_)) => (Trust::WebScene, &self.confinement),
-            (Trust::Application, _) => (Trust::LocalScene, &own_folder),
-            (Trust::LocalScene, _) => (Trust::LocalScene, &self.confinement),
-        };
-        let addresses = match self.parse(path).map_err(|error| error.cause().to_owned())? {
-            ParsedPath::Absolute(candidates) => candidates,
-            ParsedPath::Relative(path) | ParsedPath::Resource(path) => folder.join(&path),
-        };
-        let found = first_found(addresses, |address| self.open_within(confinement, address, None, trust));
-        found.map_err(|error| error.cause().to_owned())
+    /// Finds a layer. Unlike an asset, it is sought only in the parent path.
+    pub(crate) fn locate_layer(&self, path: &str) -> Result<Found, FindError> {
+        let locate = |kind| self.locate_from(std::slice::from_ref(&self.parent), path, kind, self.layer_trust);
+        // An export has an imported file only as a resource.
+        locate(Kind::Scene).or_else(|error| match error {
+            FindError::Absent(_) if error.cause().starts_with("res://") => locate(Kind::Model).or(Err(error)),
+            _ => Err(error),
+        })
+    }
+
+    pub(crate) fn open(&self, address: &Address, kind: Kind, trust: Trust) -> Result<Asset, FindError> {
+        self.open_within(&self.confinement, address, Some(kind), trust)
+    }
+
+    /// Finds what is at an address, and prefers a file's own bytes to what the engine imported from it.
+    pub(crate) fn locate_address(&self, address: &Address, trust: Trust) -> Result<Found, FindError> {
+        let locate = |kind| self.locate_within(&self.confinement, address, Some(kind), trust);
+        locate(Kind::Scene).or_else(|_| locate(Kind::Model))
+    }
+
+    /// Has a download that failed to load fetched anew next time. A zip's checksums say whether it arrived whole.
+    pub(crate) fn distrust(&self, address: &Address, cause: &str) {
+        if let Location::Web(url) = &address.location
+            && (address.entry.is_none() || cause.starts_with(DAMAGED_ENTRY))
+            && !self.cancel.is_cancelled()
+        {
+            Web::distrust(url, &self.settings.web);
+        }
+    }
+
+    /// Reads at most the first `count` bytes.
+    pub(crate) fn read_start(&self, asset: &Asset, count: u64) -> Result<Vec<u8>, String> {
+        match &asset.content {
+            _ if count > self.settings.limits.inflated_bytes => self.read(asset, Kind::Model),
+            Content::Blob(blob) => read_all(blob.clone().take(count), count.min(blob.size()), &self.cancel),
+            Content::Entry(archive, entry) => archive.read_start(entry, count, &self.cancel),
+            _ => self.read(asset, Kind::Model).map(|bytes| bytes.into_iter().take(count as usize).collect()),
+        }
     }
 
     pub fn read(&self, asset: &Asset, kind: Kind) -> Result<Vec<u8>, String> {
@@ -139,12 +185,19 @@ impl Finder {
     }
 
     fn find_from(&self, roots: &[Address], path: &str, kind: Kind, trust: Trust) -> Result<Asset, FindError> {
-        let addresses = match self.parse(path)? {
-            ParsedPath::Resource(name) => return self.find_resource(&name, kind, trust),
-            ParsedPath::Absolute(candidates) => candidates,
-            ParsedPath::Relative(path) => roots.iter().rev().flat_map(|root| root.join(&path)).collect(),
-        };
-        first_found(addresses, |address| self.open_within(&self.confinement, address, Some(kind), trust))
+        match self.parse(path)? {
+            ParsedPath::Resource(name) => self.find_resource(&name, kind, trust),
+            path => first_found(path.addresses(roots), |address| self.open(address, kind, trust)),
+        }
+    }
+
+    fn locate_from(&self, roots: &[Address], path: &str, kind: Kind, trust: Trust) -> Result<Found, FindError> {
+        match self.parse(path)? {
+            ParsedPath::Resource(name) => self.find_resource(&name, kind, trust).map(Found::File),
+            path => {
+                first_found(path.addresses(roots), |at| self.locate_within(&self.confinement, at, Some(kind), trust))
+            }
+        }
     }
 }
 
@@ -157,10 +210,10 @@ fn parse(path: &str, host: &dyn Host) -> Result<ParsedPath, String> {
 }
 
 /// Opens the first address that works. The error lists every address tried, and is `Absent` only if all were absent.
-fn first_found(
+pub(super) fn first_found<T>(
     addresses: Vec<Address>,
-    open: impl Fn(&Address) -> Result<Asset, FindError>,
-) -> Result<Asset, FindError> {
+    open: impl Fn(&Address) -> Result<T, FindError>,
+) -> Result<T, FindError> {
     let mut errors: Vec<(Address, FindError)> = Vec::new();
     for address in addresses {
         if errors.iter().all(|(tried, _)| *tried != address) {

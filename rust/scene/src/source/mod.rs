@@ -6,10 +6,10 @@ mod asset;
 mod confine;
 mod finder;
 mod host;
-mod layers;
 mod listing;
 mod once;
 mod open;
+mod parts;
 mod resource;
 mod settings;
 
@@ -20,9 +20,11 @@ pub use asset::{Asset, Content};
 pub use confine::Trust;
 pub use finder::Finder;
 pub use host::{Host, Registered};
-pub use layers::LayerSource;
+pub(crate) use listing::fold;
+pub(crate) use open::{Folder, Found};
+pub use parts::Parts;
 pub use settings::Settings;
 
 pub use crate::blob::Blob;
 pub use crate::error::FindError;
-pub use crate::kind::{AudioFormat, Kind, MMD_EXTENSIONS, has_extension};
+pub use crate::kind::{ANIMATED_MODEL_EXTENSIONS, Kind, MMD_EXTENSIONS, Role, has_extension, has_known_extension};

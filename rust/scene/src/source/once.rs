@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use odori_motion::threads::lock;
 
-use super::{FindError, Location};
+use super::{Address, FindError};
 
 type Outcome<T> = Arc<OnceLock<Result<T, FindError>>>;
 
-pub struct Once<T>(Mutex<HashMap<Location, Outcome<T>>>);
+pub struct Once<T>(Mutex<HashMap<Address, Outcome<T>>>);
 
 impl<T> Default for Once<T> {
     fn default() -> Self {
@@ -18,13 +18,9 @@ impl<T> Default for Once<T> {
 }
 
 impl<T: Clone> Once<T> {
-    /// Returns the cached result for a location, or makes it. Only callers that want the same location wait.
-    pub fn get_or_make(
-        &self,
-        location: &Location,
-        make: impl FnOnce() -> Result<T, FindError>,
-    ) -> Result<T, FindError> {
-        let cell = lock(&self.0).entry(location.clone()).or_default().clone();
+    /// Returns the cached result for an address, or makes it. Only callers that want the same address wait.
+    pub fn get_or_make(&self, address: &Address, make: impl FnOnce() -> Result<T, FindError>) -> Result<T, FindError> {
+        let cell = lock(&self.0).entry(address.clone()).or_default().clone();
         cell.get_or_init(make).clone()
     }
 }

@@ -6,7 +6,7 @@ use odori_motion::playback::MotionFile;
 use odori_motion::problem::Problem;
 
 use super::{Message, RateLimiter, ToGuest, ToHost, Verdict};
-use crate::source::LayerSource;
+use crate::layers::LayerSource;
 
 pub const HOST: i32 = 1;
 /// Rate limits, in messages a second. A guest sends about 70, and a host about 70 for each visitor.

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::SharedLayer;
 use crate::format::kind_of_path;
-use crate::source::{Address, LayerSource, Location, ParsedPath};
+use crate::layers::LayerSource;
+use crate::source::{Address, Location, ParsedPath};
 
 pub struct PathRewriter {
     user_folder: PathBuf,

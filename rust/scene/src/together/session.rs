@@ -12,7 +12,7 @@ use super::host::Host;
 use super::link::Link;
 use super::visitors::Visitors;
 use super::{HOST, Output, PathRewriter, VisitorAvatar};
-use crate::source::LayerSource;
+use crate::layers::LayerSource;
 
 /// The layers that a load started from. Each load allocates its own, so pointer equality tells loads apart.
 pub struct LoadedLayers {

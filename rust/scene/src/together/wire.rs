@@ -7,7 +7,7 @@ use odori_motion::pose::trackers::{Tracker, Trackers};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::source::LayerSource;
+use crate::layers::LayerSource;
 
 const VERSION: u8 = 1;
 const LONGEST_PATH: usize = 1500;

@@ -1,5 +1,6 @@
 //! Downloads files through a disk cache. A cached copy is revalidated, and is used if the server cannot be reached.
 
+mod body;
 mod links;
 mod request;
 mod store;
@@ -7,7 +8,6 @@ mod store;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use odori_motion::threads::lock;
@@ -73,25 +73,6 @@ impl WebSettings {
     }
 }
 
-/// The progress of a load's running downloads.
-#[derive(Debug, Default)]
-pub struct DownloadProgress {
-    /// The sum of each download's completed fraction, in millionths.
-    done: AtomicU64,
-}
-
-impl DownloadProgress {
-    /// The progress in files: two downloads that are half done count as one.
-    pub fn files_done(&self) -> f32 {
-        self.done.load(Ordering::Relaxed) as f32 / 1e6
-    }
-
-    fn report(&self, reported: &mut u64, share: f64) {
-        let now = (share.clamp(0.0, 1.0) * 1e6) as u64;
-        self.done.fetch_add(now.wrapping_sub(std::mem::replace(reported, now)), Ordering::Relaxed);
-    }
-}
-
 pub struct Download {
     pub blob: Blob,
     pub version: String,
@@ -115,7 +96,6 @@ impl Web {
         settings: &WebSettings,
         max_bytes: u64,
         since: Instant,
-        download_progress: &DownloadProgress,
         cancel: &Cancel,
     ) -> Result<Download, FindError> {
         settings.permit(url).map_err(FindError::Refused)?;
@@ -128,8 +108,7 @@ impl Web {
                 settings,
                 max_bytes,
                 store: &store,
-                kept: kept.as_ref().map(|kept| &kept.metadata),
-                download_progress,
+                validator: kept.as_ref().and_then(|kept| kept.metadata.validator.as_ref()),
                 cancel,
             };
             let outcome = if is_fresh && kept.is_some() { Ok(None) } else { request.run() };
@@ -153,7 +132,12 @@ impl Web {
         Store::new(&settings.cache_folder, url).forget();
     }
 
-    /// Deletes every finished download. Loads that have one open keep reading it.
+    /// Has the next load download a file again, whatever the server says of it, since it failed to load.
+    pub fn distrust(url: &Url, settings: &WebSettings) {
+        Store::new(&settings.cache_folder, url).drop_validator();
+    }
+
+    /// Deletes every download but those under way. Loads that have one open keep reading it.
     pub fn clear_cache(settings: &WebSettings) {
         store::trim(&settings.cache_folder, 0);
     }

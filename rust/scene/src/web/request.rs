@@ -4,19 +4,24 @@ use std::error::Error;
 use std::sync::Arc;
 use std::time::Duration;
 
-use reqwest::header::{self, HeaderName};
+use reqwest::cookie::Jar;
+use reqwest::header;
 use reqwest::{Client, Response, StatusCode, redirect};
 use url::{Host, Url};
 
-use super::DownloadProgress;
 use super::WebSettings;
-use super::store::{CachedDownload, Metadata, Store};
+use super::body::{Body, is_web_page, may_be_stored};
+use super::store::{CachedDownload, Store, Validator, digest};
 use crate::cancel::{CANCELLED, Cancel, POLL};
 use crate::error::FindError;
 use crate::limits::too_large;
+use crate::progress;
 
 const MAX_REDIRECTS: usize = 10;
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(600)];
+/// For the progress of a download whose size or speed is not known yet.
+const USUAL_BYTES: u64 = 8 << 20;
+const USUAL_BYTES_PER_SECOND: f32 = 4e6;
 
 pub enum Failure {
     /// A transient failure, which is worth retrying.
@@ -35,8 +40,7 @@ pub struct Request<'a> {
     pub settings: &'a WebSettings,
     pub max_bytes: u64,
     pub store: &'a Store,
-    pub kept: Option<&'a Metadata>,
-    pub download_progress: &'a DownloadProgress,
+    pub validator: Option<&'a Validator>,
     pub cancel: &'a Cancel,
 }
 
@@ -50,29 +54,26 @@ impl Request<'_> {
                 tokio::time::sleep(POLL).await;
             }
         };
-        let mut reported = 0;
-        let outcome = runtime.map_err(|error| failed(format!("networking cannot start: {error}")))?.block_on(async {
+        runtime.map_err(|error| failed(format!("networking cannot start: {error}")))?.block_on(async {
             tokio::select! {
-                outcome = self.with_retries(&mut reported) => outcome,
+                outcome = self.with_retries() => outcome,
                 () = cancelled => Err(failed(CANCELLED)),
             }
-        });
-        self.download_progress.report(&mut reported, 0.0);
-        outcome
+        })
     }
 
-    async fn with_retries(&self, reported: &mut u64) -> Result<Option<CachedDownload>, Failure> {
-        let client = self.client().map_err(|error| failed(format!("networking cannot start: {error}")))?;
+    async fn with_retries(&self) -> Result<Option<CachedDownload>, Failure> {
         for pause in RETRY_PAUSES {
-            match self.attempt(&client, reported).await {
+            match self.attempt().await {
                 Err(Failure::Transient(_)) => tokio::time::sleep(pause).await,
                 outcome => return outcome,
             }
         }
-        self.attempt(&client, reported).await
+        self.attempt().await
     }
 
-    fn client(&self) -> Result<Client, Box<dyn Error>> {
+    /// A client for one address. It uses the system's proxy, except to reach this machine.
+    fn client(&self, url: &Url, cookies: &Arc<Jar>) -> Result<Client, Box<dyn Error>> {
         // Mozilla's root certificates are built in, because the platform's verifier needs JNI on Android.
         let roots = rustls::RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.into() };
         #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds for Android with clang alone")]
@@ -84,10 +85,11 @@ impl Request<'_> {
         let builder = Client::builder()
             .tls_backend_preconfigured(tls)
             .user_agent(concat!("Odori/", env!("CARGO_PKG_VERSION")))
+            .cookie_provider(cookies.clone())
             .redirect(redirect::Policy::none())
             .connect_timeout(self.settings.timeout)
             .read_timeout(self.settings.timeout);
-        let is_this_machine = match self.url.host() {
+        let is_this_machine = match url.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
             Some(Host::Ipv6(address)) => address.is_loopback(),
             host => host == Some(Host::Domain("localhost")),
@@ -95,14 +97,14 @@ impl Request<'_> {
         Ok(if is_this_machine { builder.no_proxy() } else { builder }.build()?)
     }
 
-    async fn attempt(&self, client: &Client, reported: &mut u64) -> Result<Option<CachedDownload>, Failure> {
-        let response = self.follow_redirects(client).await?;
+    async fn attempt(&self) -> Result<Option<CachedDownload>, Failure> {
+        let (response, source) = self.follow_redirects().await?;
         let status = response.status();
         let answer = format!("the server answered {status}");
         match status {
-            StatusCode::NOT_MODIFIED => Ok(None),
+            StatusCode::NOT_MODIFIED if self.validator_for(&source).is_some() => Ok(None),
             StatusCode::OK | StatusCode::NON_AUTHORITATIVE_INFORMATION => {
-                self.receive(response, reported).await.map(Some)
+                self.receive(response, &source).await.map(Some)
             }
             StatusCode::NOT_FOUND | StatusCode::GONE => Err(Failure::Final(FindError::Absent(answer))),
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
@@ -114,12 +116,16 @@ impl Request<'_> {
         }
     }
 
-    /// Follows redirects by hand, so that every hop is checked against the same settings as the first URL.
-    async fn follow_redirects(&self, client: &Client) -> Result<Response, Failure> {
-        let mut url = self.url.clone();
+    /// Follows redirects by hand, so that every hop is checked against the same settings as the first URL. Returns
+    /// the last response with its address.
+    async fn follow_redirects(&self) -> Result<(Response, Url), Failure> {
+        // Some links set a cookie on one hop and demand it on the next. None outlives its chain.
+        let (mut url, cookies) = (self.url.clone(), Arc::new(Jar::default()));
         for _ in 0..=MAX_REDIRECTS {
-            let mut request = client.get(url.clone());
-            match self.kept.map(|kept| (&kept.etag, &kept.last_modified)) {
+            let client = self.client(&url, &cookies);
+            let client = client.map_err(|error| failed(format!("networking cannot start: {error}")))?;
+            let mut request = client.get(url.clone()).header(header::ACCEPT_ENCODING, "gzip");
+            match self.validator_for(&url).map(|own| (&own.etag, &own.last_modified)) {
                 Some((Some(etag), _)) => request = request.header(header::IF_NONE_MATCH, etag),
                 Some((None, Some(time))) => request = request.header(header::IF_MODIFIED_SINCE, time),
                 _ => {}
@@ -129,7 +135,7 @@ impl Request<'_> {
             let Some(location) =
                 response.headers().get(header::LOCATION).filter(|_| response.status().is_redirection())
             else {
-                return Ok(response);
+                return Ok((response, url));
             };
             url = url
                 .join(&String::from_utf8_lossy(location.as_bytes()))
@@ -140,35 +146,46 @@ impl Request<'_> {
         Err(failed(format!("it redirects more than {MAX_REDIRECTS} times, probably in a loop")))
     }
 
-    async fn receive(&self, mut response: Response, reported: &mut u64) -> Result<CachedDownload, Failure> {
+    fn validator_for(&self, url: &Url) -> Option<&Validator> {
+        self.validator.filter(|validator| validator.source == digest(url.as_str().as_bytes()))
+    }
+
+    async fn receive(&self, mut response: Response, source: &Url) -> Result<CachedDownload, Failure> {
         let folder = self.settings.cache_folder.display();
         let unwritable = |error| failed(format!("the download cache in {folder} cannot be written: {error}"));
-        let limit = self.max_bytes;
-        let fits = |size: u64| if size <= limit { Ok(()) } else { Err(failed(too_large(limit, "download_size_mb"))) };
+        let oversized = || failed(too_large(self.max_bytes, "download_size_mb"));
         let expected = response.content_length();
-        fits(expected.unwrap_or(0))?;
+        if expected.is_some_and(|size| size > self.max_bytes) {
+            return Err(oversized());
+        }
+        progress::expect(expected.unwrap_or(USUAL_BYTES) as f32 / USUAL_BYTES_PER_SECOND);
 
-        let text = |name: HeaderName| response.headers().get(name)?.to_str().ok().map(str::to_owned);
-        let metadata =
-            Metadata { etag: text(header::ETAG), last_modified: text(header::LAST_MODIFIED), ..Metadata::default() };
-        let mut part = self.store.begin().map_err(unwritable)?;
-        let (mut size, mut start) = (0, Vec::new());
+        let part = self.store.begin(self.max_bytes).map_err(unwritable)?;
+        let mut body = Body::new(response.headers(), part)
+            .map_err(|name| failed(format!("the server compressed it as {name}, which was not asked for")))?;
+        let mut received = 0;
         while let Some(chunk) =
             response.chunk().await.map_err(|error| self.transport("the connection was cut", error))?
         {
-            size += chunk.len() as u64;
-            fits(size)?;
-            start.extend(chunk.iter().take(512 - start.len()));
-            if is_web_page(&start) {
+            received += chunk.len() as u64;
+            match body.write(&chunk) {
+                _ if body.part().is_too_large() || received > self.max_bytes => return Err(oversized()),
+                Err(error) if error.raw_os_error().is_some() => return Err(unwritable(error)),
+                Err(error) => return Err(failed(format!("the server's gzip is damaged: {error}"))),
+                Ok(()) => {}
+            }
+            if is_web_page(body.part().start()) {
                 return Err(failed(
                     "the server sent a web page in place of the file, probably a sign-in or preview page. \
                      Use a direct link that anyone may open",
                 ));
             }
-            part.write(&chunk).map_err(unwritable)?;
-            self.download_progress.report(reported, expected.map_or(0.0, |expected| size as f64 / expected as f64));
+            progress::reach(received as f32 / expected.unwrap_or(received + USUAL_BYTES) as f32);
         }
-        self.store.finish(part, metadata, self.settings.cache_bytes).map_err(unwritable)
+        let validator = body.validator(response.headers(), source);
+        let part = body.finish().map_err(|error| Failure::Transient(format!("the connection was cut ({error})")))?;
+        let cache_bytes = may_be_stored(response.headers()).then_some(self.settings.cache_bytes);
+        self.store.finish(part, validator, cache_bytes).map_err(unwritable)
     }
 
     fn transport(&self, what: &str, error: reqwest::Error) -> Failure {
@@ -185,11 +202,4 @@ impl Request<'_> {
         let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
         Failure::Transient(format!("{what} ({})", causes.last().map(ToString::to_string).unwrap_or_default()))
     }
-}
-
-/// Whether a download begins like HTML. None of the formats that Odori reads starts with a tag.
-fn is_web_page(start: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(start).to_lowercase();
-    text.trim_start_matches(['\u{FEFF}', ' ', '\t', '\r', '\n']).starts_with('<')
-        && ["<!doctype html", "<html", "<head", "<body", "<script", "<form"].iter().any(|tag| text.contains(tag))
 }

@@ -8,10 +8,11 @@ use odori_sample::avatar::AvatarSpec;
 use odori_sample::mmd::{Bone, Material, MaterialOffset, MaterialOperation, Model, Morph, Offsets, Toon, Vertex};
 use odori_scene::cancel::Cancel;
 use odori_scene::export::ExportDependencies;
+use odori_scene::layers::LayerSource;
 use odori_scene::limits::Limits;
 use odori_scene::model::mmd::{AlphaMap, ImageFormat, PreparedMmd, prepare};
 use odori_scene::share;
-use odori_scene::source::{Kind, LayerSource, Trust};
+use odori_scene::source::{Kind, Trust};
 use odori_testing::mmd::prepared;
 
 use crate::support::{World, all, scene_naming, zip};

@@ -4,7 +4,7 @@ use base64::Engine;
 use glam::Quat;
 use odori_motion::clip::Clip;
 use odori_motion::humanoid::HumanBone::{Head, Hips, LeftEye, LeftUpperArm};
-use odori_scene::motion::{is_motion, read};
+use odori_scene::motion::read;
 use odori_testing::avatar::{Avatar, Posture};
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -69,7 +69,7 @@ fn a_vrma_moves_bones_from_its_own_rest_with_expressions_and_gaze() {
     for (interpolation, share) in [("LINEAR", 0.25), ("STEP", 0.0), ("CUBICSPLINE", 0.15625)] {
         let bytes = vrma(interpolation).to_string().into_bytes();
         let (clip, problems) = read(&bytes, "test.vrma", &Vec::new()).unwrap();
-        assert!(is_motion(&bytes) && problems.is_empty() && clip.length() == 2.0);
+        assert!(problems.is_empty() && clip.length() == 2.0);
         let (body, rig) = (posture_at(&clip, 0.5), Avatar::sample().rig());
         assert!(body.rotation[Head].abs_diff_eq(Quat::from_rotation_x(0.8 * share), 2e-3), "{interpolation}");
         assert!((body.at[Hips].z - rig.position(Hips).z - share * rig.leg_length()).abs() < 1e-3);
@@ -92,7 +92,7 @@ fn a_damaged_channel_costs_only_itself_and_a_model_is_no_motion() {
     assert_eq!(problems[0].message, "animations[0].channels[1]: its values cannot be read. That channel is left out");
     assert!(posture_at(&clip, 2.0).rotation[Head].abs_diff_eq(Quat::from_rotation_x(0.8), 1e-4));
     let model = odori_sample::avatar::AvatarSpec::default().to_vrm();
-    assert!(!is_motion(&model) && read(&model, "a.vrm", &Vec::new()).unwrap_err().message.contains("is a model"));
+    assert!(read(&model, "a.vrm", &Vec::new()).unwrap_err().message.contains("is a model"));
 }
 
 #[test]

@@ -34,6 +34,14 @@ fn each_form_is_told_apart() {
             "https://www.dropbox.com/scl/fi/x/a.zip?rlkey=k&dl=0/m.vmd",
             "https://www.dropbox.com/scl/fi/x/a.zip?rlkey=k&dl=1|m.vmd",
         ),
+        (
+            "https://drive.google.com/file/d/ID/view?usp=sharing",
+            "https://drive.usercontent.google.com/download?id=ID&export=download&confirm=t|",
+        ),
+        (
+            "https://drive.google.com/open?id=ID&resourcekey=K",
+            "https://drive.usercontent.google.com/download?id=ID&export=download&confirm=t&resourcekey=K|",
+        ),
         ("https://github.com/o/r/blob/main/d/a.vrm#top", "https://github.com/o/r/raw/main/d/a.vrm|"),
     ] {
         assert_eq!(candidates(text), [meant]);

@@ -1,9 +1,8 @@
-use std::sync::Arc;
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
+use odori_scene::layers::LayerSource;
 use odori_scene::pool::{LoadPool, Task, TaskFailed};
-use odori_scene::source::LayerSource;
 use serde_json::json;
 
 use crate::support::World;
@@ -49,7 +48,7 @@ fn a_scene_loads_past_stalled_tasks_and_stopping_cancels_them() {
     let layer = json!({ "BackGrounds": { "a": model("a.glb"), "b": model("b.glb"), "c": model("c.glb") } });
     let (loader, finder) = (world.loader(), world.finder(Default::default()));
     let load = pool.spawn(move |_, result| {
-        loader.scene(finder, &[LayerSource::Inline(layer)], Arc::default(), move |scene| _ = result.send(scene));
+        loader.scene(finder, &[LayerSource::Inline(layer)], &Default::default(), move |scene| _ = result.send(scene));
     });
     assert_eq!(wait_for(load).unwrap().problems, []);
     assert_eq!(world.cache.stats().loads, 3);

@@ -7,7 +7,7 @@ use odori_motion::playback::mix::{Source, Transition};
 use odori_motion::playback::{FrameTime, Motion, PlaybackRequest, SceneClock};
 use odori_motion::pose::trackers::{Tracker, Trackers};
 use odori_motion::runtime::{DancerId, SceneId};
-use odori_scene::source::LayerSource;
+use odori_scene::layers::LayerSource;
 use odori_scene::together::SessionEvent::*;
 use odori_scene::together::{
     HOST, LoadedLayers, Message, Output, SceneStatus, Session, SessionEvent, SessionInput, ToHost, VisitorAvatar,

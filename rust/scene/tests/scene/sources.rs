@@ -168,3 +168,16 @@ fn a_relative_layer_is_sought_in_the_parent_whatever_layers_came_before() {
     }
     assert_eq!(all(&world.load(&["sub/a.json", "b.json", "c.json"]).problems), "");
 }
+
+#[test]
+fn a_model_is_loaded_again_when_a_file_beside_it_changes() {
+    let world = World::new();
+    world.write("stranger/m.gltf", "include m.bin");
+    for (content, loads) in [("one", 1), ("", 1), ("another", 2)] {
+        if !content.is_empty() {
+            world.write("stranger/m.bin", content);
+        }
+        assert!(world.model_at("m.gltf").unwrap().contains(content));
+        assert_eq!(world.cache.stats().loads, loads);
+    }
+}

@@ -3,7 +3,7 @@ use std::path::Path;
 use glam::Vec3A;
 use odori_motion::playback::mix::{AfterMove, Looping, Mix, Move, Source, Transition, apply_changes, changes};
 use odori_motion::pose::trackers::{Tracker, Trackers};
-use odori_scene::source::LayerSource;
+use odori_scene::layers::LayerSource;
 use odori_scene::together::{
     HostClock, Message, PathRewriter, Playout, RateLimiter, Sample, SharedLayer, SpeedEstimator, ToGuest, ToHost,
     Verdict,

@@ -1,3 +1,4 @@
+use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -125,4 +126,89 @@ fn the_disk_cache_keeps_the_newest_within_its_cap() {
     let mut sizes: Vec<_> = bodies.map(|file| file.metadata().unwrap().len()).collect();
     sizes.sort_unstable();
     assert_eq!((sizes, world.downloads().len()), (vec![101, 102], 4));
+}
+
+/// Answers a request with a validator by 304, and any other with the next of the responses.
+fn revalidating(responses: Vec<Vec<u8>>) -> Server {
+    let count = AtomicUsize::new(0);
+    Server::new(move |_, request| match request.contains("if-none-match") {
+        true => response("304 Not Modified", ""),
+        false => responses[count.fetch_add(1, Ordering::SeqCst).min(responses.len() - 1)].clone(),
+    })
+}
+
+#[test]
+fn what_may_be_incomplete_or_failed_to_load_is_fetched_again() {
+    let tagged = |body| response("200 OK\r\nETag: a", body);
+    for first in [b"HTTP/1.1 200 OK\r\nETag: a\r\n\r\nwho".to_vec(), tagged("panic"), tagged("include gone")] {
+        let (world, server) = (World::new(), revalidating(vec![first, tagged("whole")]));
+        let url = server.url("/m.vrm");
+        _ = world.model_at(&url);
+        assert_eq!(world.model_at(&url).unwrap(), "whole");
+    }
+}
+
+#[test]
+fn a_validator_goes_only_to_the_address_that_gave_it() {
+    let (world, visits) = (World::new(), AtomicUsize::new(0));
+    let server = Server::new(move |path, request| match path {
+        "/latest" => response(&format!("302 Found\r\nLocation: /v{}", visits.fetch_add(1, Ordering::SeqCst)), ""),
+        _ if request.contains("if-modified-since") => response("304 Not Modified", ""),
+        _ => response("200 OK\r\nLast-Modified: then", path),
+    });
+    assert_eq!([0, 1].map(|_| world.model_at(&server.url("/latest")).unwrap()), ["/v0", "/v1"]);
+}
+
+#[test]
+fn a_cookie_lasts_through_its_chain_of_redirects_and_no_longer() {
+    let server = Server::new(|path, request| match (path, request.contains("cookie: pass=1")) {
+        ("/share", false) => response("302 Found\r\nSet-Cookie: pass=1\r\nLocation: /file", ""),
+        ("/file", true) => response("200 OK", "let in"),
+        _ => response("403 Forbidden", ""),
+    });
+    let world = World::new();
+    assert_eq!(world.model_at(&server.url("/share")).unwrap(), "let in");
+    assert_fails(world.model_at(&server.url("/file")), "403");
+}
+
+#[test]
+fn gzip_is_decoded_within_the_limit() {
+    let gzip = |bytes: &[u8]| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+        encoder.write_all(bytes).unwrap();
+        encoder.finish().unwrap()
+    };
+    let server = Server::new(move |path, _| {
+        let body = if path == "/bomb" { gzip(&vec![0; 2 << 20]) } else { gzip(b"unpacked") };
+        response("200 OK\r\nContent-Encoding: gzip", &body[..body.len() - if path == "/cut" { 4 } else { 0 }])
+    });
+    let mut world = World::new();
+    world.settings.limits.download_bytes = 1 << 20;
+    assert_eq!(world.model_at(&server.url("/m.vrm")).unwrap(), "unpacked");
+    assert_fails(world.model_at(&server.url("/cut")), "cut");
+    assert_fails(world.model_at(&server.url("/bomb")), "download_size_mb");
+}
+
+#[test]
+fn no_store_leaves_nothing_on_disk() {
+    let (world, server) =
+        (World::new(), Server::new(|_, _| response("200 OK\r\nCache-Control: private, No-Store", "m")));
+    assert_eq!((world.model_at(&server.url("/m.vrm")).unwrap().as_str(), world.downloads()), ("m", Vec::new()));
+}
+
+#[test]
+fn half_files_count_while_they_grow_and_go_once_abandoned() {
+    let mut world = World::new();
+    world.settings.web.cache_bytes = 250;
+    let part = world.write(&format!("downloads/{}x.part", "0".repeat(64)), [0; 100]);
+    let writer = std::fs::File::open(&part).unwrap();
+    writer.lock().unwrap();
+    let server = Server::new(|_, _| response("200 OK", [b'x'; 100]));
+    for path in ["/a", "/b"] {
+        world.model_at(&server.url(path)).unwrap();
+    }
+    assert_eq!(world.downloads().len(), 3, "the half file, and one body with its facts");
+    drop(writer);
+    Web::clear_cache(&world.settings.web);
+    assert!(world.downloads().is_empty());
 }

@@ -119,4 +119,16 @@ mod tests {
         let plugin = std::fs::read_to_string(addon::folder().join("plugin.cfg")).unwrap();
         assert!(plugin.contains(concat!("version=\"", env!("CARGO_PKG_VERSION"), "\"")));
     }
+
+    /// With no name of its own, the APK takes the project's version. Android installs only a higher code as an update.
+    #[test]
+    fn the_apk_has_the_crates_version() {
+        let read = |name| std::fs::read_to_string(project::root().join(name)).unwrap();
+        assert!(read("project.godot").contains(concat!("config/version=\"", env!("CARGO_PKG_VERSION"), "\"")));
+        let parts = [env!("CARGO_PKG_VERSION_MAJOR"), env!("CARGO_PKG_VERSION_MINOR"), env!("CARGO_PKG_VERSION_PATCH")];
+        let code = parts.iter().fold(0, |code, part| code * 1000 + part.parse::<u32>().unwrap());
+        let presets = read("export_presets.cfg");
+        assert!(presets.lines().any(|line| line == format!("version/code={code}")), "set version/code={code}");
+        assert!(!presets.contains("version/name"));
+    }
 }

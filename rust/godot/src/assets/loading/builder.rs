@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use godot::classes::{Animation, AudioStream, AudioStreamMp3, AudioStreamOggVorbis, AudioStreamWav};
+use godot::classes::{Animation, AudioStream};
 use godot::prelude::*;
 use odori_motion::avatar::SourceModel;
 use odori_motion::formats::body_adjust::BodyAdjust;
@@ -11,10 +11,11 @@ use odori_motion::problem::Problem;
 use odori_scene::cache::{Cache, Cached};
 use odori_scene::load::{Builder, Built};
 use odori_scene::model::mmd::is_mmd_model;
-use odori_scene::source::{Asset, AudioFormat, Content, Finder, Kind, has_extension};
+use odori_scene::motion::self_contained;
+use odori_scene::source::{Asset, Content, Finder, Kind, has_extension};
 
 use super::shared::Shared;
-use super::{Model, gltf, mmd, resources};
+use super::{Model, gltf, mmd, music, resources};
 use crate::assets::motion::DanceMotion;
 use crate::convert::alive;
 
@@ -76,17 +77,13 @@ impl Builder for Assets {
         if let Item::Motion(motion, _) = &item {
             problems.extend_from_slice(motion.get().bind().problems());
         }
-        Ok(Built { item, file_name, problems })
+        Ok(Built::new(item, asset, problems))
     }
 
-    fn kind_of(&self, finder: &Finder, asset: &Asset) -> Kind {
-        let name = asset.address.file_name();
+    fn kind_of_resource(&self, asset: &Asset) -> Kind {
         let is_motion = match &asset.content {
             Content::Object(id) => alive::<PackedScene>(InstanceId::try_from_i64(*id)).is_none(),
-            Content::Resource(_) => has_extension(&name, Kind::Motion.resource_extensions()),
-            _ if has_extension(&name, Kind::Model.extensions()) => false,
-            _ if has_extension(&name, Kind::Motion.extensions()) => true,
-            _ => finder.read(asset, Kind::Motion).is_ok_and(|bytes| odori_scene::motion::is_motion(&bytes)),
+            _ => has_extension(&asset.address.file_name(), Kind::Motion.resource_extensions()),
         };
         if is_motion { Kind::Motion } else { Kind::Model }
     }
@@ -99,19 +96,15 @@ fn from_file(finder: &Finder, asset: &Asset, kind: Kind, problems: &mut Vec<Prob
         Kind::Model if is_mmd_model(&bytes) => mmd::load(&bytes, finder, asset, problems).map(Item::Model),
         Kind::Model => gltf::load(bytes, finder, asset, problems).map(Item::Model),
         Kind::Motion => {
+            let bytes = self_contained(bytes, &finder.settings.limits, &|path| finder.read_beside(asset, path))?;
             let mut motion = DanceMotion::from_bytes(&bytes.into(), &asset.name(), &Variant::nil())
                 .map_err(|problem| problem.message)?;
             motion.bind_mut().files = vec![(asset.address.to_path(), false)];
             Ok(Item::Motion(Shared::new(motion), size / 2))
         }
         Kind::Audio => {
-            let (format, bytes) = (AudioFormat::of(&bytes)?, PackedByteArray::from(bytes));
-            let stream = match format {
-                AudioFormat::Mp3 => AudioStreamMp3::load_from_buffer(&bytes).map(Gd::upcast),
-                AudioFormat::Vorbis => AudioStreamOggVorbis::load_from_buffer(&bytes).map(Gd::upcast),
-                AudioFormat::Wav => AudioStreamWav::load_from_buffer(&bytes).map(Gd::upcast),
-            };
-            music(stream.ok_or("the music is damaged, and cannot be decoded")?, size)
+            let (stream, size) = music::load(bytes, finder, asset, problems)?;
+            music_item(stream, size)
         }
         Kind::BodyAdjust => {
             let (adjust, found) = BodyAdjust::read(&bytes, &asset.name());
@@ -138,26 +131,14 @@ fn from_resource(resource: Option<Gd<Resource>>, kind: Kind, file_name: &str) ->
         scene @ PackedScene => (kind == Kind::Model).then(|| Item::Model(Model::new(scene, has_extension(file_name, &["glb", "gltf"]), 0))),
         motion @ DanceMotion => (kind == Kind::Motion).then(|| Item::Motion(Shared::new(motion), 0)),
         animation @ Animation => (kind == Kind::Motion).then(|| Item::Animation(Shared::new(animation))),
-        stream @ AudioStream => (kind == Kind::Audio).then(|| music(stream, 0)).transpose()?,
+        stream @ AudioStream => (kind == Kind::Audio).then(|| music_item(stream, 0)).transpose()?,
         _ => None,
     }
     .ok_or(wrong_type)
 }
 
-/// Returns the stream, or a copy of it with looping off. The scene does the looping, and needs the stream's position to
-/// run straight through.
-pub fn without_loop(mut stream: Gd<AudioStream>) -> Gd<AudioStream> {
-    for (property, off) in [("loop", false.to_variant()), ("loop_mode", 0.to_variant())] {
-        if stream.get(property).booleanize() {
-            stream = stream.duplicate_resource();
-            stream.set(property, &off);
-        }
-    }
-    stream
-}
-
-fn music(stream: Gd<AudioStream>, bytes: u64) -> Result<Item, String> {
-    let stream = without_loop(stream);
+fn music_item(stream: Gd<AudioStream>, bytes: u64) -> Result<Item, String> {
+    let stream = music::without_loop(stream);
     if stream.get_length() > 0.0 {
         Ok(Item::Audio(Shared::new(stream), bytes))
     } else {

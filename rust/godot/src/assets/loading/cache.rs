@@ -12,6 +12,7 @@ use odori_scene::load::{Built, Keyed, Loader};
 use odori_scene::source::{FindError, without_secrets};
 use odori_scene::web::Web;
 
+use super::packs::Listing;
 use super::{AssetCache, Assets, Item, Task, host};
 use crate::assets::motion::DanceMotion;
 use crate::convert::{OrNull, alive, to_json};
@@ -38,13 +39,14 @@ pub struct ModelCache {
     #[var(set)]
     #[init(val = DEFAULT_BUDGET_MB)]
     memory_budget_mb: i64,
-    /// The password for the zips that [method request] opens. It is never saved.
+    /// The password for the zips that [method request] and [method list_pack] open. It is never saved.
     #[var]
     zip_password: GString,
 
     #[init(val = Self::new_assets())]
     assets: Arc<AssetCache>,
     requests: Vec<Request>,
+    listings: Vec<Listing>,
     /// The key in `assets` for each kind and path that was requested.
     keys: HashMap<String, String>,
     /// Assets held for a frame after their request ends, so that they are not evicted before the requester takes them.
@@ -71,6 +73,23 @@ impl ModelCache {
     /// the asset is ready, and otherwise as in [signal DanceScene.load_finished].
     #[signal]
     fn request_finished(path: GString, error: i32);
+
+    /// Emitted when a [method list_pack] has ended, always on a later frame than the call.
+    ///
+    /// In `contents`, each of `scenes`, `avatars`, `stages`, `props`, `dances`, `poses`, `faces`, `cameras`, `lights`
+    /// and `music` is an array of `{name, path, length}`, where `path` can be a layer or any path in one, and `length`
+    /// is in seconds. `readme` is the text of its readmes, and `needs_avatar` is true if it has motions and nobody to
+    /// dance them. `error` is as in [signal request_finished], and `problems` says what could not be read.
+    #[signal]
+    fn pack_listed(path: GString, contents: VarDictionary);
+
+    /// Starts listing what a folder, a zip or one file holds, sorted by content, and then emits [signal pack_listed].
+    /// A relative path starts at `res://`. Nothing is logged, and nothing is kept but a download.
+    #[func]
+    fn list_pack(&mut self, path: GString) {
+        super::poll_soon(self.base().instance_id(), Self::poll);
+        self.listings.push(Listing::start(path, &self.zip_password));
+    }
 
     /// Starts loading a model or a motion, from any path that a scene could name.
     /// A relative path starts at `res://`. A file that has changed since it was cached is loaded again.
@@ -204,9 +223,18 @@ impl ModelCache {
         for (path, error) in ended {
             this.signals().request_finished().emit(&GString::from(&path), error.ord());
         }
+        let mut listed = Vec::new();
+        this.bind_mut().listings.retain_mut(|listing| {
+            let Some(contents) = listing.take() else { return true };
+            listed.push((listing.path.clone(), contents));
+            false
+        });
+        for (path, contents) in listed {
+            this.signals().pack_listed().emit(&path, &contents);
+        }
         let cache = this.bind();
         cache.assets.trim();
-        if !cache.requests.is_empty() || !cache.unclaimed.is_empty() {
+        if !cache.requests.is_empty() || !cache.listings.is_empty() || !cache.unclaimed.is_empty() {
             super::poll_soon(id, Self::poll);
         }
     }

@@ -9,6 +9,7 @@ use odori_motion::problem::Problem;
 use odori_scene::cancel::Cancel;
 use odori_scene::limits::Limits;
 use odori_scene::model::{self, PreparedModel, Vrm, VrmVersion};
+use odori_scene::progress;
 use odori_scene::source::{Asset, Finder};
 
 use super::resources::Kept;
@@ -23,6 +24,7 @@ const GENERATE_TANGENTS: u32 = 8;
 
 /// Loads a model on a worker.
 pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<Problem>) -> Result<Model, String> {
+    progress::stage(0.1);
     let read_beside = |path: &str| finder.read_beside(asset, path);
     let mut import = Import::new(bytes, &finder.settings.limits, &read_beside, asset.name(), problems)?;
     finder.cancel.check()?;
@@ -36,6 +38,7 @@ pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<P
             import.built_in(|path| finder.cancel.wait_for(&SHADERS).ok()?.get(path))?
         }
     };
+    progress::stage(1.0);
     let root = import.describe(root, &state);
     Model::of_file(root, &asset.address.file_name(), import.model.vrm.is_none(), import.model.loaded_bytes)
 }
@@ -164,6 +167,7 @@ fn generate(glb: Vec<u8>, state: &mut Gd<GltfState>, materials: &ToonMaterials) 
     if error != Error::OK {
         return Err(format!("Godot's glTF importer refused it ({})", error.as_str()));
     }
+    progress::stage(0.85);
     materials.apply(state);
     let root = document.generate_scene(&*state).ok_or("Godot's glTF importer made no scene of it")?;
     convert_meshes(&root);

@@ -8,6 +8,7 @@ use godot::classes::{GltfDocument, GltfState, IGltfDocumentExtension, Image, Tex
 use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::threads::lock;
+use odori_scene::progress;
 
 use crate::convert::{alive, is_editor};
 
@@ -38,6 +39,13 @@ pub fn undecoded(state: &Gd<GltfState>) -> Vec<usize> {
     (0..images.len()).filter(|&number| images.at(number).try_to::<Gd<Texture2D>>().is_err()).collect()
 }
 
+/// Images take about half of a model's load, and its meshes come after the last.
+fn report_next_image(state: &Gd<GltfState>) {
+    let count = state.get_json().get_or_nil("images").try_to::<AnyArray>().map_or(0, |images| images.len());
+    let begun = state.get_images().len() + 1;
+    progress::stage(if begun < count { 0.1 + 0.5 * begun as f32 / count as f32 } else { 0.75 });
+}
+
 #[derive(GodotClass)]
 #[class(base = GltfDocumentExtension, init, tool, internal)]
 struct OdoriImageDecoder;
@@ -56,12 +64,15 @@ impl IGltfDocumentExtension for OdoriImageDecoder {
     #[func(gd_self)]
     fn parse_image_data(
         _: Gd<Self>,
-        _state: Option<Gd<GltfState>>,
+        state: Option<Gd<GltfState>>,
         data: PackedByteArray,
         mime_type: GString,
         image: Option<Gd<Image>>,
     ) -> Error {
         let Some(mut image) = image else { return Error::OK };
+        if let Some(state) = state.filter(|state| state.has_meta(META)) {
+            report_next_image(&state);
+        }
         let decoded = match mime_type.to_string().as_str() {
             "image/png" => image.load_png_from_buffer(&data),
             "image/jpeg" => image.load_jpg_from_buffer(&data),

@@ -4,6 +4,7 @@ use godot::prelude::*;
 use odori_motion::problem::Problem;
 use odori_scene::cancel::Cancel;
 use odori_scene::model::mmd::prepare;
+use odori_scene::progress;
 use odori_scene::source::{Asset, Finder, Kind, Trust};
 
 use super::toon_materials::SHADERS;
@@ -19,6 +20,7 @@ pub fn load(bytes: &[u8], finder: &Finder, asset: &Asset, problems: &mut Vec<Pro
     paths.sort();
     paths.dedup();
 
+    progress::stage(1.0);
     let _renderer = workers::lock_renderer(cancel)?;
     cancel.wait_for(&SHADERS)?.load(paths, cancel)?;
     let root = mmd::build(model, |path| cancel.wait_for(&SHADERS).ok()?.get(path))?;

@@ -230,7 +230,8 @@ impl VmdPlayer {
     }
 
     /// Returns the problems that keep the motion from playing in full on this avatar, each as
-    /// `{severity, path, message}`.
+    /// `{severity, path, message}`. Bones and morphs that the avatar lacks are listed with the severity `info`, and are
+    /// not logged.
     #[func(gd_self)]
     fn get_problems(this: Gd<Self>) -> Array<VarDictionary> {
         let id = id_of(&this);

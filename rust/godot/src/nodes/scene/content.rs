@@ -6,13 +6,14 @@ use std::sync::Arc;
 use godot::classes::Camera3D;
 use godot::classes::node::InternalMode;
 use godot::prelude::*;
+use odori_motion::clip::Clip;
 use odori_motion::problem::Problem;
 use odori_motion::runtime::SceneId;
 use odori_scene::source::Kind;
 use serde_json::Value;
 
 use super::DanceScene;
-use super::entries::{Entry, Loaded, item};
+use super::entries::{Entry, Loaded, item, motion};
 use crate::assets::loading::{self, Item};
 use crate::backend::camera::CameraRig;
 use crate::backend::music::MusicPlayer;
@@ -118,14 +119,21 @@ impl DanceScene {
             self.content.music = Some(node.instance_id());
         }
 
-        let motion = match camera.path.as_ref().and_then(|path| item(&loaded, Kind::Motion, path)) {
-            Some(Item::Motion(motion, _)) => Some(motion.get()),
-            _ => self.camera_motion.clone(),
-        };
-        let rig = motion.map(|motion| CameraRig::new(motion.bind().clip().clone(), camera.delay, &mut root));
+        let rig = self.camera_clip(&loaded).map(|clip| CameraRig::new(clip, camera.delay, &mut root));
         self.content.camera = rig.as_ref().and_then(|rig| rig.camera);
         server::with(|server| server.set_scene_media(self.id, music, rig));
         (self.content.root, self.content.loaded) = (Some(root.instance_id()), Some(Arc::new(loaded)));
         root
+    }
+
+    /// The camera motion, with the light motion over it.
+    fn camera_clip(&self, loaded: &Loaded) -> Option<Arc<Clip>> {
+        let camera = &loaded.definition.camera;
+        let [own, light] = [&camera.path, &camera.light].map(|path| motion(loaded, path.as_ref()?));
+        let mut clip = own.or_else(|| self.camera_motion.clone()).map(|motion| motion.bind().clip().clone());
+        if let Some(light) = light {
+            Arc::make_mut(clip.get_or_insert_default()).overlay(&light.bind().clip().lighting(), "");
+        }
+        clip.map(|clip| if camera.speed == 1.0 { clip } else { Arc::new(clip.retimed(camera.speed)) })
     }
 }

@@ -63,6 +63,7 @@ fn from_meta(meta: &Meta, caption: String) -> Info {
         author: meta.authors.first().cloned().unwrap_or_default(),
         url: meta.contact.clone(),
         description: meta.copyright.clone(),
+        readme: String::new(),
     }
 }
 
@@ -105,8 +106,13 @@ fn stem_of(path: &str) -> String {
 }
 
 /// Builds one credit. It uses the scene file's info as it is, and falls back on `found` only if that is entirely blank.
+/// A readme follows either.
 fn entry(kind: &str, dancer: &str, given: &Info, found: Info, meta: Option<&Meta>) -> VarDictionary {
-    let Info { caption, author, url, description } = if *given == Info::default() { found } else { given.clone() };
+    let is_blank = [&given.caption, &given.author, &given.url, &given.description].iter().all(|text| text.is_empty());
+    let Info { caption, author, url, description, .. } = if is_blank { found } else { given.clone() };
+    let paragraphs: Vec<_> =
+        [description.as_str(), &given.readme].into_iter().filter(|text| !text.is_empty()).collect();
+    let description = paragraphs.join("\n\n");
     let licence = meta.map_or(serde_json::json!({}), |meta| {
         serde_json::json!({
             "name": meta.licence_name,

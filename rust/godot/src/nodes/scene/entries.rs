@@ -83,7 +83,7 @@ impl<'a> EntryBuilder<'a> {
         let Placed { mut holder, mut instance, .. } = self.place(name, &dancer.model)?;
         face_forward(&mut instance);
         let animation = &dancer.animation;
-        let motion = self.prepared.motion(&animation.paths).map(Shared::get);
+        let motion = self.prepared.motion(animation).map(Shared::get);
         let animator = match animation.paths.first().and_then(|path| item(self.loaded, Kind::Motion, path)) {
             Some(Item::Animation(animation)) if motion.is_none() => Some(add_animator(&mut instance, &animation.get())),
             _ => None,
@@ -148,8 +148,8 @@ impl<'a> EntryBuilder<'a> {
     ) -> Option<(InstanceId, String)> {
         let has_bodies =
             placed.model.asset.as_ref().and_then(|asset| asset.mmd()).is_some_and(|mmd| !mmd.physics().is_empty());
-        let motion = match entry.motion.as_ref().and_then(|path| item(self.loaded, Kind::Motion, path)) {
-            Some(Item::Motion(motion, _)) => motion.get(),
+        let motion = match entry.motion.as_ref().and_then(|path| motion(self.loaded, path)) {
+            Some(motion) => at_speed(motion, entry.speed),
             _ if has_bodies => DanceMotion::new_gd(),
             _ => return None,
         };
@@ -250,6 +250,14 @@ pub fn motion_files(loaded: &Loaded, animation: &format::Animation) -> MotionFil
 
 pub fn item<'a>(loaded: &'a Loaded, kind: Kind, path: &ScenePath) -> Option<&'a Item> {
     loaded.asset(kind, path).map(|built| &built.item)
+}
+
+pub fn motion(loaded: &Loaded, path: &ScenePath) -> Option<Gd<DanceMotion>> {
+    if let Item::Motion(motion, _) = item(loaded, Kind::Motion, path)? { Some(motion.get()) } else { None }
+}
+
+pub fn at_speed(motion: Gd<DanceMotion>, speed: f32) -> Gd<DanceMotion> {
+    if speed == 1.0 { motion } else { motion.bind().at_speed(speed) }
 }
 
 fn add_animator(instance: &mut Gd<Node3D>, animation: &Gd<Animation>) -> InstanceId {

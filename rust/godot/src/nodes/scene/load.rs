@@ -12,8 +12,8 @@ use odori_motion::playback::SceneClock;
 use odori_motion::problem::Problem;
 use odori_motion::runtime::SceneId;
 use odori_motion::{METRES_PER_UNIT, STOCK_LEG_UNITS};
+use odori_scene::layers::LayerSource;
 use odori_scene::load::Loader;
-use odori_scene::source::LayerSource;
 use odori_scene::together::LoadedLayers;
 
 use super::DanceScene;
@@ -137,15 +137,18 @@ impl DanceScene {
             Some((state.files.finder(), state.files.assets(), server.runtime.retargeters.clone()))
         });
         let Some((finder, assets, retargeters)) = sources else { return };
-        let progress = LoadProgress::default();
-        let (cache, files, downloads) = (assets.clone(), progress.files.clone(), progress.downloads.clone());
+        let progress = LoadProgress::new();
+        let (cache, jobs, preparation) = (assets.clone(), progress.jobs.clone(), progress.preparation.clone());
         let task = Task::start_sending(move |cancel, result| {
-            let mut finder = finder(cancel.clone());
-            finder.download_progress = downloads;
-            Loader { builder: Assets, cache }.scene(finder, &layers.layers, files, move |mut loaded| {
-                let prepared = Prepared::new(&mut loaded, &retargeters, &cancel);
-                _ = result.send((loaded, prepared));
-            });
+            Loader { builder: Assets, cache }.scene(
+                finder(cancel.clone()),
+                &layers.layers,
+                &jobs,
+                move |mut loaded| {
+                    let prepared = preparation.run(|| Prepared::new(&mut loaded, &retargeters, &cancel));
+                    _ = result.send((loaded, prepared));
+                },
+            );
         });
         self.loading.current = Some(Load { task, progress, assets, built: 0, prepared: Arc::default() });
         (self.loading.has_begun, self.loading.is_start_pending, self.loading.awaits_player) = (true, true, false);

@@ -6,6 +6,7 @@ use godot::classes::{Camera3D, DirectionalLight3D};
 use godot::prelude::*;
 use odori_motion::playback::SceneClock;
 use odori_motion::problem::Problem;
+use odori_motion::problem::Severity;
 use odori_motion::runtime::SceneId;
 
 use super::{DanceScene, credits, options};
@@ -170,12 +171,13 @@ impl DanceScene {
         }
     }
 
-    /// Returns the problems found while loading or playing, each as `{severity, path, message}`.
+    /// Returns the problems found while loading or playing, each as `{severity, path, message}`. A severity is
+    /// `error`, `warning` or `info`. The keys that an avatar has no use for are only in [method VmdPlayer.get_problems].
     #[func(gd_self)]
     fn get_problems(this: Gd<Self>) -> Array<VarDictionary> {
         let (id, mut all) = (id_of(&this), this.bind().content.problems.clone());
         for dancer in server::with(|server| server.runtime.dancers_of(id).map(|dancer| dancer.0).collect::<Vec<_>>()) {
-            all.extend(players::problems(dancer));
+            all.extend(players::problems(dancer).into_iter().filter(|problem| problem.severity != Severity::Info));
         }
         let mut seen = HashSet::new();
         problems::to_array(all.iter().filter(|&problem| seen.insert(problem)))

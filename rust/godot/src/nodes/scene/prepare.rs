@@ -3,23 +3,39 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use godot::prelude::*;
 use odori_motion::pose::{Preparation, Retargeter, Retargeters};
 use odori_motion::problem::Problem;
 use odori_scene::cancel::Cancel;
-use odori_scene::format::ScenePath;
+use odori_scene::format::{Animation, CombineMode, ScenePath};
+use odori_scene::progress;
 use odori_scene::source::{Kind, without_secrets};
 
-use super::entries::{Loaded, item, motion_files};
+use super::entries::{Loaded, at_speed, item, motion, motion_files};
 use crate::assets::loading::{Item, Shared};
 use crate::assets::motion::DanceMotion;
+
+/// About how long it takes to fit one second of a motion to an avatar.
+const FITTING_SECONDS: f32 = 0.001;
+/// About how long it takes to combine a model's meshes, or to make its colliders.
+const MESH_SECONDS: f32 = 0.1;
 
 /// What the dancers' nodes are made from, besides the files themselves.
 #[derive(Default)]
 pub struct Prepared {
-    /// The motion that each list of files merges into.
-    motions: HashMap<Vec<ScenePath>, Shared<DanceMotion>>,
+    motions: HashMap<Recipe, Shared<DanceMotion>>,
     /// These hold the planned contacts until the dancers do.
     retargeters: Vec<Arc<Retargeter>>,
+}
+
+/// What a dancer's motion is made from: its dances, its face motions, and the bits of its speed.
+#[derive(PartialEq, Eq, Hash)]
+struct Recipe(Vec<ScenePath>, Vec<ScenePath>, u32);
+
+impl Recipe {
+    fn of(animation: &Animation) -> Self {
+        Self(animation.paths.clone(), animation.face_motions.clone(), animation.speed.to_bits())
+    }
 }
 
 impl Prepared {
@@ -32,46 +48,51 @@ impl Prepared {
         prepared
     }
 
-    pub fn motion(&self, paths: &[ScenePath]) -> Option<&Shared<DanceMotion>> {
-        self.motions.get(paths)
+    pub fn motion(&self, animation: &Animation) -> Option<&Shared<DanceMotion>> {
+        self.motions.get(&Recipe::of(animation))
     }
 
     /// Dancers whose paths lead to the same files share one motion.
     fn merge_motions(&mut self, loaded: &Loaded, problems: &mut Vec<Problem>) {
-        let motion_at = |path| match item(loaded, Kind::Motion, path)? {
-            Item::Motion(motion, _) => Some(motion.get()),
-            _ => None,
-        };
+        let motions_at = |paths: &[ScenePath]| paths.iter().filter_map(|path| motion(loaded, path)).collect::<Vec<_>>();
+        let ids = |motions: &[Gd<DanceMotion>]| motions.iter().map(Gd::instance_id).collect::<Vec<_>>();
         let mut merges = HashMap::new();
         for (_, dancer) in loaded.definition.dancers.iter().filter(|(_, dancer)| dancer.model.path.is_some()) {
-            let parts: Vec<_> = dancer.animation.paths.iter().filter_map(motion_at).collect();
-            let motion = match parts.as_slice() {
-                [] => continue,
-                [only] => only,
-                _ => {
-                    merges.entry(parts.iter().map(|part| part.instance_id()).collect::<Vec<_>>()).or_insert_with(|| {
-                        let (merged, warnings) = DanceMotion::merged(&parts);
-                        problems.extend(warnings);
-                        merged
-                    })
-                }
-            };
-            self.motions.insert(dancer.animation.paths.clone(), Shared::new(motion.clone()));
+            let animation = &dancer.animation;
+            let (mut parts, faces) = (motions_at(&animation.paths), motions_at(&animation.face_motions));
+            if parts.is_empty() && faces.is_empty() {
+                continue;
+            }
+            let motion = merges.entry((ids(&parts), ids(&faces), animation.speed.to_bits())).or_insert_with(|| {
+                parts.extend(faces.iter().map(|face| face.bind().face()));
+                let (merged, warnings) = match parts.as_slice() {
+                    [only] => (only.clone(), Vec::new()),
+                    _ => DanceMotion::merged(&parts),
+                };
+                problems.extend(warnings);
+                at_speed(merged, animation.speed)
+            });
+            self.motions.insert(Recipe::of(animation), Shared::new(motion.clone()));
         }
     }
 
     /// A model that is a Godot scene has no asset until it has nodes, so its contacts are planned once it has.
     fn plan_contacts(&mut self, loaded: &Loaded, retargeters: &Retargeters, cancel: &Cancel) {
-        for (_, dancer) in &loaded.definition.dancers {
+        for (index, (_, dancer)) in loaded.definition.dancers.iter().enumerate() {
+            progress::reach(index as f32 / loaded.definition.dancers.len() as f32);
             let model = dancer.model.path.as_ref().and_then(|path| item(loaded, Kind::Model, path));
-            let (Some(Item::Model(model)), Some(motion)) = (model, self.motion(&dancer.animation.paths)) else {
+            let (Some(Item::Model(model)), Some(motion)) = (model, self.motion(&dancer.animation)) else {
                 continue;
             };
             let (Some(asset), clip) = (&model.asset, motion.get().bind().clip().clone()) else { continue };
             let retargeter =
                 retargeters.get(asset, motion_files(loaded, &dancer.animation).fitting(dancer.animation.pose));
             if let Some(preparation) = Preparation::claim(&clip, &retargeter) {
-                preparation.run(|| cancel.is_cancelled());
+                let name = dancer.animation.paths.first().map(|path| without_secrets(&path.text)).unwrap_or_default();
+                progress::apart(&name, FITTING_SECONDS * clip.length() as f32, || {
+                    progress::stage(1.0);
+                    preparation.run(|| cancel.is_cancelled());
+                });
                 model.keep_for_reload(&retargeter);
             }
             self.retargeters.push(retargeter);
@@ -90,11 +111,18 @@ fn prepare_models(loaded: &Loaded, cancel: &Cancel) -> Vec<Problem> {
         else {
             continue;
         };
-        let notes = model.make_combined(&entry.combine, cancel).into_iter();
-        problems.extend(notes.map(|note| Problem::warning(without_secrets(&path.text), note)));
-        if is_ground {
-            model.combined(&entry.combine).as_deref().unwrap_or(model).make_colliders(cancel);
+        if !is_ground && entry.combine.mode == CombineMode::None {
+            continue;
         }
+        let name = without_secrets(&path.text);
+        progress::apart(&name, MESH_SECONDS, || {
+            progress::stage(1.0);
+            let notes = model.make_combined(&entry.combine, cancel).into_iter();
+            problems.extend(notes.map(|note| Problem::warning(&name, note)));
+            if is_ground {
+                model.combined(&entry.combine).as_deref().unwrap_or(model).make_colliders(cancel);
+            }
+        });
     }
     problems.dedup();
     problems

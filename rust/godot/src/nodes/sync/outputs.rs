@@ -2,7 +2,8 @@
 
 use godot::prelude::*;
 use odori_motion::problem::Problem;
-use odori_scene::source::{Kind, LayerSource};
+use odori_scene::layers::LayerSource;
+use odori_scene::source::Kind;
 use odori_scene::together::{Output, SessionEvent};
 
 use super::fetch::{Fetch, merged_motion};

@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3A};
 
-use crate::formats::capture::{MAX_FRAMES, MAX_JOINTS};
+use crate::formats::capture::{GlobalPose, MAX_FRAMES, MAX_JOINTS, Recording};
 use crate::text::TextPosition;
 
 const MAX_FAULTS: usize = 10;
@@ -30,12 +30,31 @@ struct Channel {
     is_rotation: bool,
 }
 
-/// Each joint's rotation and position in the file's own space.
-pub type GlobalPose = Vec<(Quat, Vec3A)>;
+impl Recording for File {
+    fn first_child(&self, joint: usize) -> Option<usize> {
+        self.joints.iter().position(|child| child.parent == Some(joint))
+    }
+
+    fn rest(&self) -> GlobalPose {
+        self.global_pose(None)
+    }
+
+    fn frame_count(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn seconds(&self, frame: usize) -> f64 {
+        self.rows[frame].0 as f64 * self.frame_seconds
+    }
+
+    fn pose(&self, frame: usize) -> GlobalPose {
+        self.global_pose(Some(&self.rows[frame].1))
+    }
+}
 
 impl File {
     /// The pose of one frame. Without a row, it is the pose that the offsets alone give.
-    pub fn global_pose(&self, row: Option<&[f32]>) -> GlobalPose {
+    fn global_pose(&self, row: Option<&[f32]>) -> GlobalPose {
         let mut pose = GlobalPose::with_capacity(self.joints.len());
         for joint in &self.joints {
             let (mut rotation, mut position) = (Quat::IDENTITY, joint.offset);

@@ -5,7 +5,7 @@ use crate::avatar::FaceModel;
 use crate::clip::{Clip, MorphTrack, Track};
 use crate::formats::face_map::FaceMap;
 use crate::mmd::morphs::{self, Lids, fold_morph};
-use crate::problem::Problem;
+use crate::problem::{Problem, listed};
 
 #[derive(Default)]
 pub struct MorphBindings {
@@ -109,9 +109,8 @@ fn default_targets(morph: &MorphTrack, model: &FaceModel) -> Vec<(usize, f32)> {
 
 /// A warning about the names in a face map that an avatar does not have.
 pub fn unknown_targets(map: &FaceMap, model: &FaceModel) -> Option<Problem> {
-    const MAX_NAMES: usize = 20;
     let unknown = map.lines.iter().map(|line| line.target.as_str()).filter(|target| model.channel(target).is_none());
-    let unknown: Vec<_> = unknown.take(MAX_NAMES).collect();
-    let message = format!("the avatar has no expression or blend shape named {}", unknown.join(", "));
+    let unknown: Vec<_> = unknown.collect();
+    let message = format!("the avatar has no expression or blend shape named {}", listed(&unknown));
     (!unknown.is_empty()).then(|| Problem::warning(&map.path, message))
 }

@@ -20,10 +20,11 @@ use odori_motion::problem::Severity;
 pub use alpha::AlphaMap;
 pub use materials::MmdMaterial;
 pub use meshes::{MmdMesh, MmdSurface};
-pub use textures::{Decode, ImageFormat, texture_paths};
+pub use textures::{Decode, ImageFormat, texture_paths, textures_of};
 pub use uv_morphs::UV_MORPH_TABLE_WIDTH;
 
 use crate::limits::Limits;
+use crate::progress;
 use textures::Textures;
 
 /// `T` is the engine's texture.
@@ -48,13 +49,21 @@ pub fn prepare<T: Clone>(
     read_beside: &dyn Fn(&str) -> Result<Vec<u8>, String>,
     decode: Decode<T>,
 ) -> Result<PreparedMmd<T>, String> {
+    progress::stage(0.2);
     let mut model = mmd_model::read(bytes)?;
     let mut problems = std::mem::take(&mut model.problems);
     let uv_morphs = uv_morphs::by_material(&model, &mut problems);
     let meshes = meshes::split(&model, &uv_morphs, limits)?;
-    let mut textures = Textures::new(limits, read_beside, decode);
+    let (count, begun) = (textures_of(&model).len(), std::cell::Cell::new(0));
+    let read_texture = |path: &str| {
+        begun.set(begun.get() + 1);
+        progress::stage(0.2 + 0.5 * begun.get() as f32 / count.max(begun.get()) as f32);
+        read_beside(path)
+    };
+    let mut textures = Textures::new(limits, &read_texture, decode);
     let materials = materials::read(&model, uv_morphs, &mut textures)?;
 
+    progress::stage(0.85);
     let mut description = describe(&model, &meshes, &materials);
     morphs::add_expressions(&model, &meshes, &materials, &mut description)?;
     let in_bone = |vertex: &mmd_model::Vertex| {

@@ -36,8 +36,12 @@ fn relative(path: &str) -> String {
 
 /// Every file that a model's file may read, relative to its folder. A damaged model reads none.
 pub fn texture_paths(bytes: &[u8]) -> IndexSet<String> {
+    textures_of(&mmd_model::read(bytes).unwrap_or_default())
+}
+
+pub fn textures_of(model: &mmd_model::MmdModel) -> IndexSet<String> {
     let mut paths = IndexSet::new();
-    for material in &mmd_model::read(bytes).unwrap_or_default().materials {
+    for material in &model.materials {
         let toon = if let ToonRamp::File(path) = &material.toon { Some(path) } else { None };
         let named = [material.texture.as_ref(), material.sphere.as_ref().map(|sphere| &sphere.0), toon];
         paths.extend(named.into_iter().flatten().map(|path| relative(path)));

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use odori_motion::problem::Problem;
 use odori_scene::cache::{Cache, Cached};
 use odori_scene::cancel::Cancel;
+use odori_scene::layers::LayerSource;
 use odori_scene::load::{Builder, Built, LoadedScene, Loader};
-use odori_scene::source::{Asset, Finder, Host, Kind, LayerSource, Registered, Settings, Trust};
+use odori_scene::source::{Asset, Finder, Host, Kind, Registered, Settings, Trust};
 use odori_scene::web::Web;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
@@ -51,14 +52,10 @@ impl Builder for Texts {
         if let Some(path) = bytes.strip_prefix(b"include ") {
             bytes = finder.read_beside(asset, &String::from_utf8_lossy(path))?;
         }
-        Ok(Built {
-            item: Text(String::from_utf8_lossy(&bytes).into()),
-            file_name: asset.address.file_name(),
-            problems: Vec::new(),
-        })
+        Ok(Built::new(Text(String::from_utf8_lossy(&bytes).into()), asset, Vec::new()))
     }
 
-    fn kind_of(&self, _: &Finder, _: &Asset) -> Kind {
+    fn kind_of_resource(&self, _: &Asset) -> Kind {
         Kind::Model
     }
 }
@@ -134,7 +131,7 @@ impl World {
         let layers: Vec<_> = layers.iter().map(|&path| LayerSource::Path(path.into())).collect();
         let (sender, result) = std::sync::mpsc::channel();
         let done = move |scene| _ = sender.send(scene);
-        self.loader().scene(self.finder(Cancel::default()), &layers, Arc::default(), done);
+        self.loader().scene(self.finder(Cancel::default()), &layers, &Default::default(), done);
         result.recv().unwrap()
     }
 
@@ -183,17 +180,45 @@ pub fn assert_fails<T: std::fmt::Debug>(result: Result<T, String>, words: &str) 
     assert!(cause.contains(words), "no \"{words}\" in: {cause}");
 }
 
-pub fn zip_with(options: zip::write::FileOptions<'_, '_, ()>, files: &[(&str, &str)]) -> Vec<u8> {
+pub fn zip_with(options: zip::write::FileOptions<'_, '_, ()>, files: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in files {
         zip.start_file(*name, options).unwrap();
-        zip.write_all(content.as_bytes()).unwrap();
+        zip.write_all(content.as_ref()).unwrap();
     }
     zip.finish().unwrap().into_inner()
 }
 
 pub fn zip(files: &[(&str, &str)]) -> Vec<u8> {
     zip_with(SimpleFileOptions::default(), files)
+}
+
+pub fn zip_of_bytes(files: &[(&str, Vec<u8>)]) -> Vec<u8> {
+    zip_with(SimpleFileOptions::default(), files)
+}
+
+/// A WAV whose samples come from a function of seconds and channel. Tag 1 is integers, and 3 floats.
+pub fn wav(tag: u16, bits: u16, channels: u16, seconds: u32, sample: impl Fn(f64, u16) -> f64) -> Vec<u8> {
+    const RATE: u32 = 8000;
+    let mut data = Vec::new();
+    for (frame, channel) in (0..seconds * RATE).flat_map(|frame| (0..channels).map(move |channel| (frame, channel))) {
+        let value = sample(f64::from(frame) / f64::from(RATE), channel);
+        match (tag, bits) {
+            (3, 32) => data.extend((value as f32).to_le_bytes()),
+            (3, _) => data.extend(value.to_le_bytes()),
+            (_, 8) => data.push((value * 128.0 + 128.0) as u8),
+            _ => data.extend(&((value * 2f64.powi(31)) as i32).to_le_bytes()[4 - usize::from(bits / 8)..]),
+        }
+    }
+    let block = channels * bits / 8;
+    let mask = if channels == 1 { 4 } else { (1u32 << channels) - 1 };
+    let [extensible, channels, block_size, bits, extra, tag] =
+        [0xFFFE, channels, block, bits, 22, tag].map(u16::to_le_bytes);
+    let sizes = [60 + data.len() as u32, 40, RATE, RATE * u32::from(block), mask, data.len() as u32];
+    let [size, format_size, rate, speed, mask, data_size] = sizes.map(u32::to_le_bytes);
+    let guid = b"\0\0\0\0\x10\0\x80\0\0\xAA\0\x38\x9B\x71";
+    let format = [&extensible[..], &channels, &rate, &speed, &block_size, &bits, &extra, &bits, &mask, &tag, guid];
+    [&b"RIFF"[..], &size, b"WAVEfmt ", &format_size, &format.concat(), b"data", &data_size, &data].concat()
 }
 
 /// Replaces each run of bytes with another of the same length.

@@ -1,26 +1,20 @@
-//! Works out how a BVH's skeleton would stand in a T-pose, which the file does not say.
+//! Works out how a recording's skeleton would stand in a T-pose, which the file does not say.
 
 use std::f32::consts::FRAC_PI_2;
 
 use glam::{Mat3A, Quat, Vec3A};
 
-use super::parse::{File, GlobalPose};
+use super::keys::Frame;
+use super::{GlobalPose, HIGHEST_ANKLE, Joints, Recording, USUAL_ANKLE, percentile, samples};
 use crate::clip;
-use crate::formats::capture::Frame;
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::straight_limbs;
 use crate::humanoid::{PerBone, Side};
 use crate::math::arc;
 
-/// About how many frames are sampled to analyse a clip.
-const SAMPLES: usize = 300;
-/// In leg lengths. If the ankles never come lower than this, the performer is not standing.
-const HIGHEST_ANKLE: f32 = 0.3;
-const USUAL_ANKLE: f32 = 0.1;
-
 pub struct Performer<'a> {
-    file: &'a File,
-    joints: PerBone<Option<usize>>,
+    recording: &'a dyn Recording,
+    joints: Joints,
     /// From the file's space to the dancer's.
     world: Quat,
     /// Each joint's rotation in the T-pose.
@@ -32,12 +26,10 @@ pub struct Performer<'a> {
 
 impl<'a> Performer<'a> {
     /// `joints` must have every required bone. `None` if the legs have no length.
-    pub fn new(file: &'a File, joints: PerBone<Option<usize>>) -> Option<Self> {
+    pub fn new(recording: &'a dyn Recording, joints: Joints) -> Option<Self> {
         let mut own =
-            Self { file, joints, world: Quat::IDENTITY, upright: PerBone::default(), home: Vec3A::ZERO, leg: 0.0 };
-        let rows = file.rows.iter().step_by(file.rows.len().div_ceil(SAMPLES));
-        let (samples, zero): (Vec<_>, _) =
-            (rows.map(|row| file.global_pose(Some(&row.1))).collect(), file.global_pose(None));
+            Self { recording, joints, world: Quat::IDENTITY, upright: PerBone::default(), home: Vec3A::ZERO, leg: 0.0 };
+        let (samples, zero) = (samples(recording), recording.rest());
         let first = &samples[0];
         own.leg =
             own.span(first, LeftUpperLeg, LeftLowerLeg).length() + own.span(first, LeftLowerLeg, LeftFoot).length();
@@ -49,7 +41,7 @@ impl<'a> Performer<'a> {
         if let Some(body) = own.standing_axes(&zero) {
             // If the keys stand the root upright, the motion is in different axes from the rest pose.
             own.world = if (body * up).y < 0.5 && up.y > 0.8 { Quat::IDENTITY } else { body };
-            own.upright = PerBone::splat(body);
+            own.upright = PerBone::from_fn(|bone| body * own.rotation(&zero, bone));
             for (bone, _, direction) in straight_limbs() {
                 own.aim(bone, direction, &zero);
             }
@@ -61,15 +53,14 @@ impl<'a> Performer<'a> {
         let lower_ankle = |pose| {
             Side::BOTH.map(|side| (own.world * own.at(pose, LeftFoot.on(side))).y).into_iter().fold(f32::MAX, f32::min)
         };
-        let mut ankles: Vec<_> = samples.iter().map(lower_ankle).collect();
-        ankles.sort_by(f32::total_cmp);
-        let standing = Some(ankles[ankles.len() / 10]).filter(|&height| height < HIGHEST_ANKLE * own.leg);
+        let ankle = percentile(samples.iter().map(lower_ankle).collect(), 0.1);
+        let standing = Some(ankle).filter(|&height| height < HIGHEST_ANKLE * own.leg);
         own.home = (own.world * own.hips(first)).with_y(own.leg + standing.unwrap_or(USUAL_ANKLE * own.leg));
         Some(own)
     }
 
-    pub fn frame(&self, seconds: f64, row: &[f32]) -> Frame {
-        let pose = self.file.global_pose(Some(row));
+    pub fn frame(&self, frame: usize) -> Frame {
+        let pose = self.recording.pose(frame);
         let mut rotations =
             PerBone::from_fn(|bone| Some(self.world * pose[self.joints[bone]?].0 * self.upright[bone].conjugate()));
         // Twist joints and position channels move a limb's end too.
@@ -78,17 +69,16 @@ impl<'a> Performer<'a> {
                 .map(|rotation| arc(rotation * direction, self.world * self.span(&pose, bone, end)) * rotation);
         }
         Frame {
-            seconds,
+            seconds: self.recording.seconds(frame),
             rotations,
             travel: ((self.world * self.hips(&pose) - self.home) / self.leg).into(),
-            gaze: None,
+            gaze: self.recording.gaze(frame),
         }
     }
 
     /// Where its joints are in the T-pose, in leg lengths.
     pub fn joints(&self) -> clip::Performer {
-        let row = &self.file.rows[0].1;
-        let (pose, rotations) = (self.file.global_pose(Some(row)), self.frame(0.0, row).rotations);
+        let (pose, rotations) = (self.recording.pose(0), self.frame(0).rotations);
         let mut joints = PerBone::<Option<Vec3A>>::default();
         for bone in HumanBone::ALL.into_iter().filter(|&bone| self.joints[bone].is_some()) {
             let mut parents = std::iter::successors(bone.parent(), |bone| bone.parent());
@@ -121,7 +111,7 @@ impl<'a> Performer<'a> {
     fn pointing(&self, pose: &GlobalPose, bone: HumanBone) -> Vec3A {
         let chain = HumanBone::ALL[bone as usize + 1..].iter().take_while(|next| **next != Jaw && next.is_within(bone));
         let next = chain.filter(|next| !next.is_finger()).find_map(|&next| self.joints[next]);
-        let child = || self.file.joints.iter().position(|joint| joint.parent == self.joints[bone]);
+        let child = || self.recording.first_child(self.joints[bone]?);
         let span = next.or_else(child).map_or(Vec3A::ZERO, |end| pose[end].1 - self.at(pose, bone));
         (self.rotation(pose, bone).conjugate() * span).normalize_or_zero()
     }

@@ -1,4 +1,4 @@
-//! Turns motion that is given bone by bone, as in BVH and VRMA, into keys on the MMD rig.
+//! Turns poses that are given bone by bone into keys on the MMD rig.
 
 use std::sync::Arc;
 
@@ -9,10 +9,6 @@ use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side};
 use crate::mmd::{Limb, MmdBone, Trunk};
 use crate::{FRAMES_PER_SECOND, STOCK_LEG_UNITS};
-
-/// An hour at 120 frames a second.
-pub const MAX_FRAMES: usize = 432_000;
-pub const MAX_JOINTS: usize = 512;
 
 pub struct Frame {
     pub seconds: f64,

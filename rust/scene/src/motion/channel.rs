@@ -1,10 +1,9 @@
-//! One animated property of a glTF node.
+//! One animated property of a node.
 
 use glam::{Quat, Vec4};
 use serde_json::Value;
 
-use crate::model::container::Gltf;
-use crate::model::{index, items};
+use crate::model::{Gltf, index, items};
 
 /// A clip's keys are joined by straight lines, so each spline segment is cut into this many pieces.
 const SPLINE_PIECES: usize = 8;
@@ -28,13 +27,26 @@ pub struct Channel {
 }
 
 impl Channel {
-    /// Reads the channel that animates `path` of a node. Only the first animation is used, as the specification says.
-    pub fn find(gltf: &Gltf, node: usize, path: &str, keys_left: &mut usize) -> Result<Option<Self>, String> {
-        let animation = &gltf.json["animations"][0];
+    /// Makes a channel from keys in order of time. Those that are not usable are left out.
+    pub fn linear(keys: impl Iterator<Item = (f64, Vec4)>, is_rotation: bool) -> Option<Self> {
+        let keys = keys.map(|(seconds, value)| (seconds.max(0.0) as f32, value));
+        let (times, values): (Vec<_>, _) = keys.filter(|key| key.0 <= LONGEST_SECONDS && key.1.is_finite()).unzip();
+        (!times.is_empty()).then_some(Self { times, values, interpolation: Interpolation::Linear, is_rotation })
+    }
+
+    /// Reads the channel of a glTF's animation that animates `path` of a node.
+    pub fn find(
+        gltf: &Gltf,
+        which: usize,
+        node: usize,
+        path: &str,
+        keys_left: &mut usize,
+    ) -> Result<Option<Self>, String> {
+        let animation = &gltf.json["animations"][which];
         let is_wanted =
             |channel: &Value| index(&channel["target"]["node"]) == Some(node) && channel["target"]["path"] == path;
         let Some(number) = items(&animation["channels"]).iter().position(is_wanted) else { return Ok(None) };
-        let fault = |cause| format!("animations[0].channels[{number}]: {cause}");
+        let fault = |cause| format!("animations[{which}].channels[{number}]: {cause}");
         let sampler =
             index(&animation["channels"][number]["sampler"]).map_or(&Value::Null, |at| &animation["samplers"][at]);
         let interpolation = match sampler["interpolation"].as_str() {
