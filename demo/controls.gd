@@ -10,7 +10,10 @@ const TransportBar := preload("res://addons/odori/transport_bar.gd")
 const Viewer := preload("res://demo/viewer.gd")
 const SCENES: PackedStringArray = ["*.json,*.zip;Scenes"]
 const PARTS: PackedStringArray = [
-	"*.vrm,*.pmx,*.pmd,*.x,*.vmd,*.vrma,*.bvh,*.vpd,*.glb,*.gltf,*.mp3,*.ogg,*.wav;Avatars, motions, stages and music"
+	(
+		"*.vrm,*.pmx,*.pmd,*.x,*.glb,*.gltf,*.vmd,*.vrma,*.bvh,*.vpd,*.fbx,*.mp3,*.ogg,*.wav,*.flac,*.m4a"
+		+ ";Avatars, motions, stages and music"
+	)
 ]
 const SEEK_SECONDS := 5.0
 

@@ -8,8 +8,8 @@ signal worn(path: String)
 const KINDS: Dictionary[String, Array] = {
 	"Scenes": ["json", "zip"],
 	"Avatars": ["vrm", "pmx", "pmd"],
-	"Motions": ["vmd", "vrma", "bvh", "vpd"],
-	"Music": ["mp3", "ogg", "wav"],
+	"Motions": ["vmd", "vrma", "bvh", "vpd", "fbx"],
+	"Music": ["mp3", "ogg", "wav", "flac", "m4a"],
 	"Stages": ["glb", "gltf", "pmx", "pmd", "x"],
 	"Me": ["vrm", "pmx", "pmd"],
 }

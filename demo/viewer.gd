@@ -108,6 +108,9 @@ func take(paths: PackedStringArray) -> void:
 			_waiting_parts.append(path)
 		elif has_opened:
 			_arrangement.layers.append(path)
+		elif await _needs_avatar(path):
+			_arrangement.stack(path)
+			has_opened = true
 		else:
 			_arrangement.open(path)
 			has_opened = true
@@ -179,11 +182,25 @@ func _on_visitor_appeared(peer: int, player: VmdPlayer) -> void:
 func _swap_waiting_parts() -> void:
 	var paths := _waiting_parts
 	_waiting_parts = []
+	var by_kind := {}
 	for path in paths:
-		if await Arrangement.is_mmd_stage(path, dance.model_cache):
-			_arrangement.swap_stage(path, dance.get_definition())
-		else:
-			_arrangement.swap(path, chosen_dancer, dance.get_definition())
+		var contents := await Arrangement.contents_of(path, dance.model_cache)
+		var alike: Array = by_kind.get_or_add(Arrangement.kind_of(contents), [])
+		alike.append(path)
+		for problem: Dictionary in contents.problems:
+			dialogs.tell("{path}: {message}".format(problem))
+	# A new dance drops the old one's face motions, so it goes in before its own.
+	for kind in Arrangement.KINDS:
+		for path: String in by_kind.get(kind, []):
+			_arrangement.swap(path, kind, chosen_dancer, dance.get_definition())
+
+
+## Whether a path is a local zip or folder of motions, which the present dancers can play.
+func _needs_avatar(path: String) -> bool:
+	if path.begins_with("http") or Arrangement.extension_of(path) == "json":
+		return false
+	var contents := await Arrangement.contents_of(path, dance.model_cache)
+	return contents.needs_avatar
 
 
 func _on_loaded(error: int) -> void:
