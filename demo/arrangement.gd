@@ -3,7 +3,9 @@ extends RefCounted
 
 const PART_EXTENSIONS := "vrm pmx pmd x glb gltf fbx vmd vrma bvh vpd mp3 ogg wav flac m4a aac aif aiff txt md"
 ## The lists of ModelCache.pack_listed. A file that is in several is taken for the first.
-const KINDS: PackedStringArray = ["dances", "avatars", "stages", "props", "poses", "faces", "cameras", "lights", "music"]
+const KINDS: PackedStringArray = [
+	"dances", "avatars", "stages", "props", "poses", "faces", "cameras", "lights", "music"
+]
 
 var layers := PackedStringArray()
 var _swaps := {}

@@ -35,7 +35,7 @@ func suit_dancers() -> void:
 	for dancer: Dictionary in dancers.values():
 		var model: Dictionary = dancer.get("Model", {})
 		var path: String = model.get("ModelFilePath", "")
-		are_all_mmd = are_all_mmd and Arrangement.extension_of(path) in Arrangement.MMD_EXTENSIONS
+		are_all_mmd = are_all_mmd and Arrangement.extension_of(path) in ["pmx", "pmd"]
 	_key_light.light_energy = 1.0 if are_all_mmd else _toon_energy
 
 

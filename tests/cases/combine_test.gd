@@ -50,7 +50,6 @@ func test_combined_avatars_look_as_they_did():
 func test_an_avatar_of_many_rigid_parts_becomes_one_draw_call():
 	if not corpus():
 		return
-	expect_log("have no target on the avatar")
 	expect_log("no expression or blend shape named happy")
 	var model = corpus() + "/vrm/debug_robot_vrm1.vrm"
 	var plain = await shoot(model, {}, "robot")
@@ -126,7 +125,6 @@ func test_the_single_material_may_be_named_by_a_unity_shader():
 func test_a_real_avatar_survives_every_mode():
 	if not corpus():
 		return
-	expect_log("have no target on the avatar")
 	var model = corpus() + "/vrm/godette_vrm0.vrm"
 	var plain = await shoot(model, {}, "real None")
 	for index in MODES.size():

@@ -130,7 +130,6 @@ func test_a_vrm_is_in_the_dock_and_can_be_dragged_into_a_scene():
 
 
 func test_an_mmd_model_is_imported_with_its_textures_morphs_and_physics():
-	expect_log("have no target on the avatar: 照れ")  # A PMD has no material morphs.
 	for format in ["pmx", "pmd"]:
 		var file = "res://sample/mmd/avatar." + format
 		equal(EditorInterface.get_resource_filesystem().get_file_type(file), "PackedScene")

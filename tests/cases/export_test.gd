@@ -10,7 +10,6 @@ var warnings = Array(OS.get_environment("ODORI_EXPORT_WARNINGS").split("\n"))
 
 func test_everything_that_a_saved_node_names_plays():
 	expect_log("Signal: 'skeleton_updated'")
-	expect_log("have no target")
 	var scene = load("res://show.tscn").instantiate()
 	check(FileAccess.file_exists(scene.get_node("Spare").face_map))
 	check(FileAccess.file_exists(scene.get_node("Spare").source_model))
@@ -30,7 +29,6 @@ func test_avatars_are_toon_shaded_whether_loaded_or_imported():
 	var imported = load("res://avatar.tscn").instantiate()
 	var player = imported.get_node("Player")
 	player.motion = DanceMotion.load_from_file("res://sample/dance.vmd")
-	expect_log("have no target")
 	expect_log("Signal: 'skeleton_updated'")
 	add_child(imported)
 	var loaded = await new_player("res://sample/avatar.vrm", player.motion)
@@ -45,9 +43,8 @@ func test_avatars_are_toon_shaded_whether_loaded_or_imported():
 
 
 func test_an_mmd_model_has_its_textures_and_its_shader():
-	expect_log("have no target")
 	var scene = await open({"Motions": {"a": dancer("res://sample/mmd/avatar.pmx", "res://sample/dance.vmd")}})
-	equal(scene.get_problems().filter(func(problem): return "no target" not in problem.message), [])
+	equal(scene.get_problems(), [])
 	var material = meshes(scene.get_player("a"))[0].get_active_material(0)
 	check(material.get_shader_parameter("base_texture"))
 	above(material.shader.get_shader_uniform_list().size(), 20, "the shader finds its includes")
@@ -59,6 +56,17 @@ func test_a_file_that_a_script_names_is_packed_and_an_unnamed_one_is_not():
 	check(FileAccess.file_exists(load("res://other.tscn").get_state().get_node_property_value(0, 0).MAP))
 
 
+func test_a_relative_path_in_a_scripts_layer_is_packed():
+	expect_log("lost")
+	expect_log("Signal: 'skeleton_updated'")
+	var scene = load("res://inline.gd").new()
+	add_child(scene)
+	await scene.load_finished
+	equal([errors(scene).size(), scene.get_player("a").find_humanoid_bone("Hips") >= 0], [1, true])
+	near(scene.get_length(), 0.1, 1e-3, "a WAV that is not imported")
+	check(scene.get_credits().any(func(credit): return "Credit me" in credit.description), "a pack's readme")
+
+
 func test_an_avatar_that_is_not_imported_is_packed_once():
 	var pack = FileAccess.get_file_as_bytes(OS.get_executable_path().get_basename() + ".pck")
 	equal(pack.hex_encode().count(FileAccess.get_file_as_bytes("res://dances/kept.vrm").hex_encode()), 1)
@@ -66,7 +74,9 @@ func test_an_avatar_that_is_not_imported_is_packed_once():
 
 func test_what_is_missing_is_a_warning_at_export():
 	var others = warnings.filter(func(warning): return "INTERNET" not in warning)
-	check(others.size() == 1 and "broken.json" in others[0] and "gone.vrm" in others[0], str(warnings))
+	equal(others.size(), 2, str(warnings))
+	for words in [["broken.json", "gone"], ["inline.gd", "lost"]]:
+		check(others.any(func(warning): return words[0] in warning and words[1] in warning), str(warnings))
 
 
 func test_only_android_is_told_of_the_internet_permission():

@@ -40,7 +40,6 @@ func test_morphs_drive_the_parts_of_the_face_that_they_mean():
 
 
 func test_a_face_map_replaces_the_default_and_what_finds_no_target_is_listed():
-	expect_log("have no target on the avatar")
 	expect_log("The line is ignored")
 	expect_log("no expression or blend shape named nothing")
 	var map = "あ\t\tU\r\n \r\nい\tFcl_BRW_Fun\t0.5\r\nう\tu\r\nえ blink\r\nあ\tO\r\nお\tnothing\r\n"

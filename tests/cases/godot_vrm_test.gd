@@ -20,8 +20,6 @@ func script_springs_are_on(player):
 
 
 func imported_player(file):
-	# Its editor importer drops the expressions of a VRM 1.0 that bind a colour.
-	expect_log("no target on the avatar: 照れ")
 	var avatar = load("res://sample/" + file).instantiate()
 	add_child(avatar)
 	var player = VmdPlayer.new()

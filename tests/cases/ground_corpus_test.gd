@@ -2,7 +2,6 @@ extends "res://tests/support/terrain.gd"
 
 
 func real_pair(motion):
-	expect_log("have no target on the avatar")
 	return await pair(DanceMotion.load_from_file("%s/vmd/%s.vmd" % [corpus(), motion]))
 
 

@@ -200,7 +200,6 @@ func test_a_blend_keeps_its_feet_on_a_slope():
 func test_every_format_loads_blends_and_is_saved_with_its_mirror_and_map():
 	if not corpus():
 		return
-	expect_log("have no target")
 	var text = FileAccess.get_file_as_string(corpus() + "/bvh/cmu_01_01.bvh").replace("ROOT Hips", "ROOT pelvis")
 	var capture = DanceMotion.load_from_file(write("odd.txt", text), {"Hips": "pelvis"}).mirrored()
 	ResourceSaver.save(capture, scratch.path_join("capture.res"))

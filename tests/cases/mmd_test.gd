@@ -13,10 +13,6 @@ class Nod:
 		get_skeleton().set_bone_pose_rotation(get_skeleton().find_bone("頭"), Quaternion(Vector3.BACK, 1.2))
 
 
-func _ready():
-	expect_log("have no target on the avatar")
-
-
 func bone_at(node, bone):
 	var skeleton = node.find_children("*", "Skeleton3D", true, false)[0]
 	return skeleton.global_transform * skeleton.get_bone_global_pose(skeleton.find_bone(bone)).origin
@@ -57,7 +53,7 @@ func test_morphs_answer_to_their_own_names_and_to_vrms():
 	player.seek(0)
 	equal(shapes(player).get("あ"), 1.5)
 	above(shapes(player).get("笑い", 0), 0.5, "through a group")
-	has_problem(player, ["warning", "あ２"])
+	has_problem(player, ["info", "あ２"])
 	player.set_expression("aa", 0.25)
 	equal([shapes(player).get("あ"), player.get_expression("あ")], [0.25, 0.25])
 	player.set_expression("首かしげ", 1)
@@ -252,7 +248,7 @@ func test_a_real_model_loads_in_both_formats():
 	var dance = corpus() + "/vmd/dance_galaxias.vmd"
 	var path = corpus() + "/pmx/gene_light/Gene_light."
 	var scene = await open({"Motions": {"pmx": dancer(path + "pmx", dance), "pmd": dancer(path + "pmd", dance)}})
-	equal(scene.get_problems().filter(func(problem): return "no target" not in problem.message), [])
+	equal(scene.get_problems(), [])
 	scene.seek(30)
 	for bone in ["LeftHand", "RightFoot", "Head"]:
 		near(joint(scene.get_player("pmd"), bone), joint(scene.get_player("pmx"), bone), 0.01, bone)

@@ -158,7 +158,6 @@ func centers(player):
 func test_the_corpus_odd_avatars_dance_with_their_rigid_parts():
 	if not corpus():
 		return
-	expect_log("have no target on the avatar")
 	for file in ["armature_transform.vrm", "bone_child_mesh.vrm"]:
 		set_setting("odori/loading/use_godot_vrm", true)
 		var player = await new_player(corpus() + "/odd/" + file)
@@ -311,7 +310,6 @@ func test_constraints_are_odoris_alone_even_on_godot_vrms_own_import():
 	if "godot-vrm" not in mode:
 		return
 	glb.json.extensions.VRMC_vrm.expressions = {}
-	expect_log("have no target on the avatar")
 	var avatar = by_godot_vrm(write("alone.vrm", glb.bytes()))
 	var player = VmdPlayer.new()
 	player.motion = DanceMotion.load_from_file(fixture("dance.vmd"))

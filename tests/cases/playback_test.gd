@@ -127,3 +127,16 @@ func test_a_huge_step_emits_few_signals_and_the_clock_goes_on_afterwards():
 		await frames(30)
 		near(fposmod(scene.time - before, 2), 0.5, 1e-4, str(speed))
 	below(heard.size(), 20)
+
+
+func test_hide_keys_hide_the_avatar_and_leave_its_node_alone():
+	var vmd = Vmd.new().bone("センター", 90, Vector3.UP).show(0, true).show(30, false).show(60, true)
+	var player = await new_player("avatar.vrm", vmd.motion())
+	var is_seen = func(): return meshes(player).any(func(mesh): return mesh.is_visible_in_tree())
+	for case in [[0.5, true], [1.0, false], [2.0, true], [1.5, false]]:
+		player.seek(case[0])
+		equal([is_seen.call(), player.get_parent().visible], [case[1], true], str(case))
+	player.motion = DanceMotion.load_from_file(fixture("dance.vmd"))
+	player.seek(1.5)
+	await frames(2)
+	check(is_seen.call(), "another motion shows it again")

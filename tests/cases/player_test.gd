@@ -72,7 +72,6 @@ func test_every_form_of_an_avatar_poses_the_same():
 			reference.seek(seconds)
 			player.seek(seconds)
 			near(joints(player), joints(reference), 2e-4, form)
-	expect_log("have no target on the avatar")
 	var few = await new_player("avatar_few_bones.vrm")
 	few.seek(33.0)
 	equal(few.find_humanoid_bone("Neck"), -1)
@@ -107,7 +106,6 @@ func copy_skeleton(player, rename):
 
 
 func test_any_skeleton_by_names_or_bone_map():
-	expect_log("have no target on the avatar")
 	var reference = await new_player("avatar_rotated.vrm")
 	var map = BoneMap.new()
 	map.profile = SkeletonProfileHumanoid.new()
@@ -229,7 +227,8 @@ func test_a_crowd_is_posed_as_one_dancer_is():
 func test_every_corpus_motion_plays_on_every_corpus_avatar():
 	if not corpus():
 		return
-	expect_log("have no target on the avatar")
+	expect_log("it moves a camera and no bones")
+	expect_log("A face map can give them one")
 	var files = Array(DirAccess.get_files_at(corpus() + "/vmd"))
 	var motions = files.map(func(file): return DanceMotion.load_from_file(corpus() + "/vmd/" + file))
 	for model in DirAccess.get_files_at(corpus() + "/vrm"):

@@ -54,7 +54,6 @@ func test_a_saved_avatar_dances_and_keeps_its_prop():
 		var player = level.get_node("Holder/Player")
 		fresh.motion = DanceMotion.load_from_file(fixture("dance.vmd"))
 		player.motion = fresh.motion
-		expect_log("no target on the avatar")
 		player.seek(9)
 		fresh.seek(9)
 		await frames(2)
@@ -86,7 +85,7 @@ func test_a_saved_toon_avatar_has_its_material_face_springs_and_constraint():
 		check(["base_color", "base_texture", "shade_color", "outline_color"].all(uniforms.has), str(uniforms))
 	equal(material.next_pass.get_shader_parameter("outline_width"), 0.25)
 
-	expect_log("no target on the avatar")
+	expect_log("A face map can give them one")
 	player.motion = DanceMotion.load_from_file(fixture("dance.vmd"))
 	player.seek(20)
 	var skeleton = player.get_skeleton()
@@ -100,7 +99,6 @@ func test_a_saved_toon_avatar_has_its_material_face_springs_and_constraint():
 
 
 func test_a_saved_mmd_model_has_its_rules_morphs_physics_and_material():
-	expect_log("no target on the avatar")
 	var avatar = load("res://tests/stored/0.2-mmd.scn").instantiate()
 	add_child(avatar)
 	var player = avatar.get_node("Player")
@@ -125,7 +123,19 @@ func test_a_saved_mmd_model_has_its_rules_morphs_physics_and_material():
 
 
 func test_scenery_keeps_its_own_motion():
-	expect_log("no target on the avatar")
 	var scene = await open([ProjectSettings.globalize_path("res://tests/stored/0.2-scenery.json")])
 	var player = scene.get_background("crowd").get_node("VmdPlayer")
 	equal([errors(scene), player.scene_delay, scene.get_length()], [[], 2.0, 38.0])
+
+
+func test_a_scene_keeps_its_face_motion_rate_and_readme():
+	var scene = await open([ProjectSettings.globalize_path("res://tests/stored/0.2-parts.json")])
+	equal([scene.get_problems(), scene.get_length()], [[], 18.0])
+	check(scene.get_credits().any(func(credit): return credit.description == "Notes\n\nTerms"))
+
+
+func test_a_motion_keeps_its_face_and_its_rate():
+	var player = await new_player("avatar.vrm", load("res://tests/stored/0.2-face-and-rate.tres"))
+	player.seek(1)
+	equal([player.get_length(), player.get_expression("oh")], [1.0, 1.0])
+	near(turn(player, "Head"), Quaternion(Vector3.UP, 1), 1e-4, "the face's key on the head does not still it")

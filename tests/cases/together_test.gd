@@ -192,7 +192,6 @@ func test_visitors_have_their_hands_on_their_trackers_and_can_share_a_dancer():
 
 func test_an_mmd_model_dances_for_guests_and_can_be_a_visitor():
 	expect_log("it is shown without the texture")
-	expect_log("have no target")
 	for folder in ["host", "guest"]:
 		write(folder + "/avatar.pmx", FileAccess.get_file_as_bytes(fixture("mmd/avatar.pmx")))
 	await start()

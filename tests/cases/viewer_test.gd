@@ -87,7 +87,6 @@ func test_dancers_blink_and_no_light_burns_their_skin():
 
 
 func test_a_dropped_pmx_is_a_dancer_or_a_stage_by_its_bones():
-	expect_log("have no target")
 	await start([fixture("scene.json")])
 	var stage = write("stage.pmx", preload("res://tests/support/pmx.gd").new().surface(PlaneMesh.new()).bytes())
 	await drop([fixture("mmd/avatar.pmx"), stage])
@@ -118,6 +117,16 @@ func test_dropped_files_swap_their_part_and_layers_stack():
 	TranslationServer.set_locale("ja")
 	await picture("problems")
 	TranslationServer.set_locale("en")
+
+
+func test_a_dropped_motion_pack_is_danced_by_those_on_stage():
+	await start([fixture("scene.json")])
+	write("pack/b.vmd", Vmd.new().bone("センター", 0).bone("センター", 60, Vector3.UP).bytes())
+	write("pack/a.vmd", Vmd.new().morph("お", 0, 1).morph("お", 60, 1).bytes())
+	await drop([scratch.path_join("pack")])
+	equal([viewer.dance.get_problems(), viewer.dance.get_dancer_names().size()], [[], 3])
+	var player = viewer.dance.get_player("left")
+	equal([player.get_length(), player.get_expression("oh")], [2.0, 1.0])
 
 
 func test_an_arrangement_is_saved_as_json_or_as_a_zip_with_a_password():

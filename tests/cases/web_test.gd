@@ -102,3 +102,36 @@ func test_freeing_or_quitting_does_not_wait_for_a_stalled_server():
 			scene.free()
 	equal(server.requests, ["/stall", "/stall"])
 	quits = true
+
+
+func test_the_systems_proxy_is_used():
+	var before = OS.get_environment("HTTP_PROXY")
+	OS.set_environment("HTTP_PROXY", server.url(""))
+	var address = "http://dances.invalid/dance.vmd"
+	serve(address, fixture("dance.vmd"))
+	var cache = ModelCache.new()
+	cache.request(address)
+	equal(await cache.request_finished, [address, OK])
+	equal(server.requests, [address])
+	OS.set_environment("HTTP_PROXY", before)
+
+
+func test_a_gltf_is_loaded_again_when_its_buffer_changes():
+	var glb = preload("res://tests/support/glb.gd").new(fixture("stage.glb"))
+	glb.json.buffers[0].uri = "stage.bin"
+	var path = write("stage.gltf", glb.json)
+	var cache = ModelCache.new()
+	var mesh_from = func(buffer):
+		write("stage.bin", buffer)
+		cache.request(path)
+		await cache.request_finished
+		var stage = cache.instantiate(path)
+		add_child(stage)
+		return stage.find_children("*", "MeshInstance3D", true, false)[0].mesh
+	var first = await mesh_from.call(glb.binary)
+	cache.request(path)
+	await cache.request_finished
+	var again = cache.instantiate(path)
+	add_child(again)
+	equal(again.find_children("*", "MeshInstance3D", true, false)[0].mesh, first)
+	check(await mesh_from.call(glb.binary + PackedByteArray([0, 0, 0, 0])) != first)

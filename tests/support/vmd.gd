@@ -6,6 +6,7 @@ var _bones = []
 var _morphs = []
 var _cameras = []
 var _lights = []
+var _shown = []
 
 
 func bone(name, frame, offset = Vector3.ZERO, turn = Quaternion.IDENTITY):
@@ -35,10 +36,15 @@ func light(frame, color, direction):
 	return self
 
 
+func show(frame, is_shown):
+	_shown.append(_int(frame) + PackedByteArray([int(is_shown)]) + _int(0))
+	return self
+
+
 func bytes():
 	var file = "Vocaloid Motion Data 0002".to_utf8_buffer()
 	file.resize(50)
-	for section in [_bones, _morphs, _cameras, _lights]:
+	for section in [_bones, _morphs, _cameras, _lights, [], _shown]:
 		file += _int(section.size())
 		for key in section:
 			file += key

@@ -29,17 +29,21 @@ pub fn decode(bytes: &[u8]) -> String {
 /// The detector needs several words to go by, and is put off by one stray byte. Many scene files and zips have a single
 /// Japanese name, so what plainly reads as UTF-8 or Shift-JIS is taken as that.
 pub fn legacy_encoding(bytes: &[u8]) -> &'static Encoding {
+    let is_whole_shift_jis = !SHIFT_JIS.decode_without_bom_handling(bytes).1;
+    // Chinese and Korean are often valid Shift-JIS too. They then read as half-width katakana and its rarest kanji.
+    let has = |range: std::ops::RangeInclusive<u8>| bytes.iter().any(|byte| range.contains(byte));
+    if is_whole_shift_jis && (has(0x81..=0x9F) || !has(0xE0..=0xFF)) {
+        return SHIFT_JIS;
+    }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
     let detected = detector.guess(None, Utf8Detection::Deny);
-    // Chinese and Korean are often valid Shift-JIS too, in which they read as half-width katakana.
     let may_be_katakana = ![GBK, EUC_KR, BIG5, EUC_JP].contains(&detected);
     let is_mostly = |encoding: &'static Encoding| {
         let text = encoding.decode_without_bom_handling(bytes).0;
         let is_fault = |c: &char| *c == char::REPLACEMENT_CHARACTER || (!may_be_katakana && ('｡'..='ﾟ').contains(c));
         2 * text.chars().filter(is_fault).count() < text.chars().filter(|c| !c.is_ascii()).count()
     };
-    let is_whole_shift_jis = !SHIFT_JIS.decode_without_bom_handling(bytes).1;
     let order = if is_whole_shift_jis { [SHIFT_JIS, detected] } else { [UTF_8, SHIFT_JIS] };
     order.into_iter().find(|encoding| is_mostly(encoding)).unwrap_or(detected)
 }

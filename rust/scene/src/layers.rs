@@ -41,6 +41,7 @@ pub fn read(finder: &mut Finder, sources: &[LayerSource]) -> Merged {
         finder,
         packs: Vec::new(),
         cast: Vec::new(),
+        slow_dance: None,
         problems: Vec::new(),
         first_error: None,
         has_layer: false,
@@ -71,6 +72,8 @@ struct Reader<'a> {
     packs: Vec<Pack>,
     /// Each dancer that a pack has had a part in, with that pack's name.
     cast: Vec<(String, String)>,
+    /// A warning that holds unless a later layer sets the dance's rate.
+    slow_dance: Option<Problem>,
     problems: Vec<Problem>,
     first_error: Option<FindError>,
     has_layer: bool,
@@ -100,11 +103,15 @@ impl Reader<'_> {
                 self.first_error.get_or_insert(FindError::Failed(problem.message.clone()));
             } else if arrangement.is_none() && !self.has_layer {
                 let cause = format!("it is only text, and holds no {NOTHING_TO_PLAY}");
+                for item in &pack.items {
+                    self.finder.distrust(&item.address, &cause);
+                }
                 self.fail((FindError::Failed(cause.clone()), Problem::error(&pack.name, cause)));
             }
             self.problems.append(&mut pack.problems);
         }
         if let Some(arrangement) = arrangement {
+            self.slow_dance = arrangement.slow_dance;
             self.cast.extend(arrangement.dancers.into_iter().map(|dancer| (dancer, name.clone())));
             self.apply(&Layer::from_value(&arrangement.layer, &name, index).0, arrangement.problems);
         }
@@ -114,6 +121,8 @@ impl Reader<'_> {
     fn finish(mut self) -> Merged {
         let (definition, problems) = self.merger.finish();
         self.problems.extend(problems);
+        let is_rate_set = definition.dancers.iter().any(|dancer| dancer.1.animation.speed != 1.0);
+        self.problems.extend(self.slow_dance.filter(|_| !is_rate_set));
         let has_show = definition.audio.path.is_some() || definition.camera.path.is_some();
         for (name, dancer) in &definition.dancers {
             let Some((_, pack)) = self.cast.iter().rfind(|own| own.0 == *name) else { continue };
@@ -199,6 +208,10 @@ fn open_json(finder: &mut Finder, asset: Asset, named: Option<Address>) -> Resul
         }
     }
     let bytes = finder.read(&asset, Kind::Scene).map_err(|cause| Problem::error(asset.name(), cause));
+    // A server may send its own error as JSON.
+    if bytes.as_ref().is_ok_and(|bytes| !is_meant_as_layer(bytes, finder.settings.limits.json_depth)) {
+        finder.distrust(&asset.address, "");
+    }
     match bytes.and_then(|bytes| Layer::read(&bytes, &asset.name(), index, finder.settings.limits.json_depth)) {
         Ok((layer, problems)) => Ok(Opened::Layer(layer, problems, Some(asset))),
         Err(problem) => {

@@ -50,7 +50,7 @@ impl Signature {
             Self::Zip
         } else if is_text {
             Self::Text
-        } else if is_mp3(start) || infer::is_audio(start) || infer::is_video(start) {
+        } else if is_mp3(start) || start.starts_with(b"RF64") || infer::is_audio(start) || infer::is_video(start) {
             Self::Music
         } else {
             Self::Other
@@ -70,6 +70,11 @@ pub fn is_mp3(bytes: &[u8]) -> bool {
 
 /// Names a file in a format that is not the one wanted, such as "an image (PNG)".
 pub fn name_of_other(bytes: &[u8]) -> Option<String> {
+    const UNLISTED: [(&[u8], &str); 3] =
+        [(b"Polygon Movie maker", "an MMD project (PMM)"), (b"caff", "sound (CAF)"), (b"\x0B\x77", "sound (AC-3)")];
+    if let Some((_, name)) = UNLISTED.into_iter().find(|(start, _)| bytes.starts_with(start)) {
+        return Some(name.into());
+    }
     let known = infer::get(bytes)?;
     let family = match (known.matcher_type(), known.extension()) {
         // Windows Media has one container for both.

@@ -23,6 +23,9 @@ pub fn is_loadable(path: &str) -> bool {
     _ = import.load(&format!("{path}.import"));
     let importer = import.get_value_ex("remap", "importer").default(&"".to_variant()).done();
     let is_valid = import.get_value_ex("remap", "valid").default(&true.to_variant()).done().booleanize();
+    // The importer of WAVs reports success for one that it cannot read, and writes nothing.
+    let imported = import.get_value_ex("remap", "path").default(&"".to_variant()).done().to_string();
+    let is_valid = is_valid && (imported.is_empty() || FileAccess::file_exists(&imported));
     is_valid && ResourceLoader::singleton().exists(path) && !["keep", "skip"].contains(&importer.to_string().as_str())
 }
 

@@ -1,5 +1,7 @@
 //! Finds where a project names dance files: in scene JSON, in saved nodes, and in scripts.
 
+use std::collections::BTreeSet;
+
 use godot::classes::{DirAccess, FileAccess, ResourceLoader, SceneState};
 use godot::prelude::*;
 use odori_motion::avatar::SourceModel;
@@ -102,7 +104,8 @@ impl Search {
     /// A script's relative path depends on `parent_path` and the layers, which are known only when it runs. So every
     /// file of the project that the path could mean is added.
     fn add_relative_paths(&mut self, source: &str, owner: &str) {
-        if has_extension(owner, &["tres"]) || !LAYER_WORDS.iter().any(|word| source.contains(word)) {
+        let sets_layers = source.contains("DanceScene") && source.contains("layers");
+        if has_extension(owner, &["tres"]) || !(sets_layers || LAYER_WORDS.iter().any(|word| source.contains(word))) {
             return;
         }
         let looks_elsewhere = source.lines().any(|line| line.contains("parent_path") && !line.contains("res://"));
@@ -110,19 +113,34 @@ impl Search {
         let lines = source.lines().filter(|line| !line.trim_start().starts_with(['#', '/']));
         // A saved node's own properties are read from the node. Only a built-in script has escaped quotes.
         let lines = lines.filter(|line| !has_extension(owner, &["tscn"]) || line.contains("\\\""));
-        let texts = lines.flat_map(|line| line.split(['"', '\''].as_slice()).skip(1).step_by(2));
-        for path in texts.map(|text| text.trim_end_matches('\\')).filter(|text| is_relative_file(text)) {
-            let ending = format!("/{}", path.replace('\\', "/").replace("//", "/").trim_start_matches(['.', '/']));
-            let file = ending.to_ascii_lowercase().find(".zip/").map_or(ending.as_str(), |at| &ending[..at + 4]);
-            let is_meant = |own: &&String| own.to_lowercase().ends_with(&file.to_lowercase());
-            let found: Vec<_> = self.files.get_or_insert_with(project_files).iter().filter(is_meant).cloned().collect();
-            if found.is_empty() && expects_project && !has_extension(file, &["json", "txt"]) {
-                self.needs.report_missing(owner, path, "no file of the project has this relative path");
-            }
-            for file in found {
-                self.add_text(&format!("DanceScene \"{file}\""), owner);
+        for line in lines {
+            for path in strings(line).filter(|text| is_relative(text)) {
+                let is_file = has_dance_extension(path);
+                if !is_file && !line.contains("layers") && !line.contains("FilePath") {
+                    continue;
+                }
+                let found = self.meanings(path, is_file);
+                if is_file && found.is_empty() && expects_project && !has_extension(path, &["json", "txt"]) {
+                    self.needs.report_missing(owner, path, "no file of the project has this relative path");
+                }
+                for file in found {
+                    self.add_text(&format!("DanceScene \"{file}\""), owner);
+                }
             }
         }
+    }
+
+    /// The files of the project, or else its folders, whose paths end in this one.
+    fn meanings(&mut self, path: &str, is_file: bool) -> BTreeSet<String> {
+        let path = path.replace('\\', "/").replace("//", "/").to_lowercase();
+        let path = path.trim_start_matches(['.', '/']).trim_end_matches('/');
+        let ending = format!("/{}", path.find(".zip/").map_or(path, |at| &path[..at + 4]));
+        let files = self.files.get_or_insert_with(project_files).iter();
+        let files_and_folders = files.flat_map(|file| {
+            let ends = file.match_indices('/').map(|found| found.0).filter(|_| !is_file);
+            ends.chain([file.len()]).map(|end| &file[..end])
+        });
+        files_and_folders.filter(|own| own.to_lowercase().ends_with(&ending)).map(Into::into).collect()
     }
 
     /// Adds the files that a saved node's properties name. An instance of another scene has no type here, so it is
@@ -217,11 +235,19 @@ fn project_files() -> Vec<String> {
 }
 
 /// A text that starts with a dot or a slash is the end of a path that is put together when the script runs.
-fn is_relative_file(text: &str) -> bool {
-    let is_whole = !text.contains([':', '%', '{', '*'])
-        && !text.starts_with('/')
-        && !text.rsplit('/').take(1).any(|name| name.starts_with('.'));
-    is_whole && has_dance_extension(text)
+fn is_relative(text: &str) -> bool {
+    let name = text.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    !text.contains([':', '%', '{', '*']) && !text.starts_with('/') && !name.is_empty() && !name.starts_with('.')
+}
+
+/// What stands in quotes of either kind in a line of a script.
+fn strings(mut line: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let start = line.find(['"', '\''])?;
+        let (text, rest) = line[start + 1..].split_once(&line[start..=start])?;
+        line = rest;
+        Some(text.trim_end_matches('\\'))
+    })
 }
 
 /// Whether a path is a folder with files that only Odori reads. The project's root is named for other reasons.

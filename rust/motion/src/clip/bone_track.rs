@@ -117,11 +117,11 @@ impl BoneTrack {
         self.moves
     }
 
-    /// Whether its keys differ from each other.
+    /// Whether its keys differ from each other by enough to be seen.
     pub fn changes(&self) -> bool {
         let offset = self.translations[0].offset;
-        self.rotations.iter().any(|key| key.arc > 1e-4)
-            || self.translations.iter().any(|key| key.offset.distance(offset) > 1e-4)
+        self.rotations.iter().map(|key| key.arc).sum::<f32>() > 0.005
+            || self.translations.iter().any(|key| key.offset.distance(offset) > 0.02)
     }
 
     pub(super) fn retimed(&self, speed: f32) -> Self {

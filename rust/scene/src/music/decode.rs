@@ -2,7 +2,6 @@
 
 use std::io::Cursor;
 use std::ops::Range;
-use std::sync::Arc;
 
 use symphonia::core::audio::{Channels, Position};
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoderOptions};
@@ -11,7 +10,7 @@ use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{FormatReader, Track, TrackType};
 use symphonia::core::io::MediaSourceStream;
 
-use super::{mp4, unplayable};
+use super::{mp4, wav};
 use crate::cancel::Cancel;
 use crate::limits::{Limits, too_large};
 use crate::progress;
@@ -36,7 +35,8 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn open(bytes: Arc<[u8]>) -> Result<Self, String> {
+    pub fn open(mut bytes: Vec<u8>) -> Result<Self, String> {
+        wav::tidy(&mut bytes);
         let edit = mp4::edit(&bytes);
         let stream = MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default());
         let probe = symphonia::default::get_probe();
@@ -142,7 +142,11 @@ fn gains(channels: &Channels) -> Vec<[f32; 2]> {
 
 fn cause(error: Error) -> String {
     match error {
-        Error::Unsupported(what) => unplayable(&format!("sound in an unusual encoding ({what})")),
+        // An m4a often has its index at the end.
+        Error::Unsupported(what) if what.contains("missing") => "the music is cut short, and has lost its index".into(),
+        Error::Unsupported(what) => {
+            format!("Odori cannot decode the codec or the channels in it ({what}). Convert it to stereo MP3 or FLAC")
+        }
         Error::IoError(_) => "the music is cut short, and cannot be decoded".into(),
         other => format!("the music is damaged, and cannot be decoded ({other})"),
     }

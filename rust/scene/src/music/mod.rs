@@ -2,8 +2,7 @@
 
 mod decode;
 mod mp4;
-
-use std::sync::Arc;
+mod wav;
 
 pub use decode::Pcm;
 
@@ -31,11 +30,12 @@ impl MusicFormat {
             [b'O', b'g', b'g', b'S', ..] if header_has(b"OpusHead") => Err(unplayable("Opus")),
             [b'O', b'g', b'g', b'S', ..] if !header_has(b"\x7FFLAC") => Err(unplayable("an Ogg file without Vorbis")),
             [b'O', b'g', b'g', b'S', ..]
-            | [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'A', b'V', b'E', ..]
+            | [_, _, _, _, _, _, _, _, b'W', b'A', b'V', b'E', ..]
             | [b'F', b'O', b'R', b'M', _, _, _, _, b'A', b'I', b'F', ..]
             | [b'f', b'L', b'a', b'C', ..]
             | [_, _, _, _, b'f', b't', b'y', b'p', ..]
             | [0xFF, 0xF0 | 0xF1 | 0xF8 | 0xF9, ..] => Ok(Self::Decoded),
+            [0xFF, 0xF4 | 0xF5 | 0xFC | 0xFD, ..] => Err(unplayable("MP2")),
             _ if is_mp3(bytes) => Ok(Self::Mp3),
             _ => Err(match (Signature::of(bytes), name_of_other(bytes)) {
                 (Signature::Music, Some(name)) => unplayable(&name),
@@ -48,12 +48,11 @@ impl MusicFormat {
 
 /// Decodes a file whose format is `Decoded`. The second value says what is missing from a damaged one.
 pub fn decode(bytes: Vec<u8>, limits: &Limits, cancel: &Cancel) -> Result<(Pcm, Option<String>), String> {
-    decode::Reader::open(bytes.into())?.decode(limits, cancel)
+    decode::Reader::open(bytes)?.decode(limits, cancel)
 }
 
 /// The length in seconds that the file states or implies, or 0 if it does neither.
 pub fn length(bytes: Vec<u8>) -> Result<f64, String> {
-    let bytes: Arc<[u8]> = bytes.into();
     match MusicFormat::of(&bytes)? {
         MusicFormat::Decoded => Ok(decode::Reader::open(bytes)?.length()),
         // The engine may play one that this reader refuses.

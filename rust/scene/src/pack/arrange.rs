@@ -24,6 +24,8 @@ pub struct Arrangement {
     /// The dancers that it has given an avatar or a motion.
     pub dancers: Vec<String>,
     pub problems: Vec<Problem>,
+    /// The warning for a dance that seems to be made at 60 frames a second.
+    pub slow_dance: Option<Problem>,
 }
 
 /// Returns `None` if the packs hold nothing to show or play. The chosen files are pinned in `layer`.
@@ -34,7 +36,12 @@ pub fn arrange(finder: &mut Finder, layer: usize, packs: &[Pack], earlier: &Earl
     writer.add_music_and_camera(earlier);
     writer.add_stages(earlier);
     let dancers = writer.add_dancers(earlier);
-    Some(Arrangement { layer: writer.scene, dancers, problems: remarks(packs, &choice) })
+    Some(Arrangement {
+        layer: writer.scene,
+        dancers,
+        problems: remarks(packs, &choice),
+        slow_dance: slow_dance(&choice),
+    })
 }
 
 struct Writer<'a> {
@@ -53,6 +60,7 @@ impl Writer<'_> {
         }
         if let Some(camera) = self.choice.camera {
             self.scene["Camera"]["AnimationFilePath"] = self.path(camera);
+            self.scene["Camera"]["FrameRate"] = FRAMES_PER_SECOND.into();
         }
         if let Some(light) = self.choice.light {
             self.scene["Camera"]["LightFilePath"] = self.path(light);
@@ -96,7 +104,7 @@ impl Writer<'_> {
     /// Loose avatars and any motions go to the dancers that there are. A pack's avatars are dancers of their own.
     fn dancer_names(&self, earlier: &Earlier) -> Vec<String> {
         let choice = self.choice;
-        let has_motion = !choice.dances.is_empty() || !choice.faces.is_empty();
+        let has_motion = !choice.dances.is_empty() || !choice.faces[0].is_empty();
         let is_packed = |avatar: &&Item| !is_loose(self.packs, avatar);
         let taken = if choice.avatars.iter().any(is_packed) { &[] } else { earlier.dancers.as_slice() };
         let count = choice.avatars.len().max(if has_motion { taken.len().max(1) } else { 0 });
@@ -113,8 +121,9 @@ impl Writer<'_> {
             }
         }
         // Another dance's lips would not fit this one.
-        if !choice.faces.is_empty() || (!is_new && !choice.dances.is_empty()) {
-            animation["FaceMotionFilePath"] = choice.faces.iter().map(|face| self.path(face)).collect();
+        let faces = &choice.faces[dancer % choice.faces.len()];
+        if !faces.is_empty() || (!is_new && !choice.dances.is_empty()) {
+            animation["FaceMotionFilePath"] = faces.iter().map(|face| self.path(face)).collect();
         }
         for (key, file) in [("FaceMappingFilePath", choice.face_map), ("BodyAdjustFilePath", choice.body_adjust)] {
             if let Some(file) = file {
@@ -205,12 +214,13 @@ fn remarks(packs: &[Pack], choice: &Choice) -> Vec<Problem> {
         let message = format!("as the {noun}, {taken}. There is also {}; add one as a layer to use it", names(others));
         problems.push(Problem { severity: if is_extra { Severity::Info } else { Severity::Warning }, path, message });
     }
-    if let Some((dance, music)) = choice.dances.first().zip(choice.music)
-        && music.length > 10.0
-        && is_near(dance.length, 2.0 * music.length, 0.03)
-    {
-        let message = "it is twice as long as the music. If it was made at 60 fps, set its FrameRate to 60";
-        problems.push(Problem::warning(dance.address.to_string(), message));
-    }
     problems
+}
+
+fn slow_dance(choice: &Choice) -> Option<Problem> {
+    let (dance, music) = choice.dances.first().zip(choice.music)?;
+    let message =
+        "it is twice as long as the music. If it was made at 60 fps, set its FrameRate to 60, and its camera's";
+    (music.length > 10.0 && is_near(dance.length, 2.0 * music.length, 0.03))
+        .then(|| Problem::warning(dance.address.to_string(), message))
 }

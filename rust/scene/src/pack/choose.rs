@@ -9,13 +9,17 @@ const MAX_AVATARS: usize = 8;
 const MAX_FACES: usize = 8;
 /// With this many short face motions, they are a library of expressions and belong to no dance.
 const LIBRARY_SIZE: usize = 3;
+/// A file is short if it lasts less than this share of the dance.
+const SHORT: f64 = 0.25;
+/// A song or a camera motion fits a dance if their lengths differ by no more than this share.
+const FITTING: f64 = 0.15;
 
-#[derive(Default)]
 pub struct Choice<'a> {
     pub avatars: Vec<&'a Item>,
     /// The avatars take these in turn.
     pub dances: Vec<&'a Item>,
-    pub faces: Vec<&'a Item>,
+    /// One list for each dance, or a single list if there is no dance.
+    pub faces: Vec<Vec<&'a Item>>,
     pub stages: Vec<&'a Item>,
     pub camera: Option<&'a Item>,
     pub light: Option<&'a Item>,
@@ -31,11 +35,12 @@ impl<'a> Choice<'a> {
         let songs = candidates(packs, Role::Music);
         let mut dances = dances(packs, &songs, avatars.len());
         dances.retain(|dance| !(has_dances && avatars.iter().any(|avatar| avatar.address == dance.address)));
+        pair(&avatars, &mut dances);
         let dance = dances.first().copied();
-        let nearest = |role| nearest(candidates(packs, role), dance);
+        let nearest = |role| nearest(packs, role, &dances);
         let camera = nearest(Role::Camera).or(dance.filter(|dance| dance.has_camera));
         Self {
-            faces: faces(packs, dance),
+            faces: (0..dances.len().max(1)).map(|index| faces(packs, dances.get(index).copied())).collect(),
             stages: stages(packs),
             light: nearest(Role::Light).filter(|light| light.has_light || camera.is_none_or(|own| !own.has_light)),
             music: nearest(Role::Music),
@@ -49,7 +54,7 @@ impl<'a> Choice<'a> {
 
     /// Everything chosen, the dances first.
     pub fn items(&self) -> impl Iterator<Item = &'a Item> {
-        let lists = [&self.dances, &self.avatars, &self.faces, &self.stages].into_iter().flatten().copied();
+        let lists = [&self.dances, &self.avatars, &self.stages].into_iter().chain(&self.faces).flatten().copied();
         lists.chain([self.camera, self.light, self.music, self.face_map, self.body_adjust].into_iter().flatten())
     }
 
@@ -94,7 +99,6 @@ fn avatars(packs: &[Pack]) -> Vec<&Item> {
 
 /// Keeps the first of each set of variants, such as one model's outfits or one song's lip motions.
 fn distinct(items: Vec<&Item>, most: usize) -> Vec<&Item> {
-    let stem = |item: &Item| fold(item.name.rsplit_once('.').map_or(&item.name, |name| name.0));
     let mut kept: Vec<&Item> = Vec::new();
     for item in items {
         let is_variant = |other: &&Item| {
@@ -116,7 +120,7 @@ fn dances<'a>(packs: &'a [Pack], songs: &[&Item], avatar_count: usize) -> Vec<&'
         all = poses;
     }
     let merit = |dance: &Item| {
-        let fits_a_song = songs.iter().any(|song| is_near(dance.length, song.length, 0.15));
+        let fits_a_song = songs.iter().any(|song| is_near(dance.length, song.length, FITTING));
         // Packs offer a dance at 60 frames a second beside the same one at 30.
         let is_double = all.iter().any(|other| other.length > 0.0 && is_near(dance.length, 2.0 * other.length, 0.002));
         (fits_a_song, !is_double, dance.length.round() as u64, dance.size)
@@ -127,17 +131,38 @@ fn dances<'a>(packs: &'a [Pack], songs: &[&Item], avatar_count: usize) -> Vec<&'
     if avatar_count > 1 { parts } else { vec![best] }
 }
 
+/// Gives each avatar the dance that bears its name or lies nearest to it.
+fn pair(avatars: &[&Item], dances: &mut [&Item]) {
+    for (index, avatar) in avatars.iter().enumerate().take(dances.len()) {
+        let own_name = fold(&avatar.address.file_name());
+        let own_name = own_name.split('.').next().filter(|name| name.len() > 2);
+        let is_named = |dance: &Item| own_name.is_some_and(|name| fold(&dance.address.file_name()).contains(name));
+        let best =
+            (index..dances.len()).min_by_key(|&at| Reverse((is_named(dances[at]), dances[at].closeness(avatar))));
+        dances[index..=best.unwrap_or(index)].rotate_right(1);
+    }
+}
+
+/// Whether a packed file lies nearer to another dance, or is a short sample that came with an avatar.
+fn is_stray(packs: &[Pack], item: &Item, dance: &Item) -> bool {
+    let Some(pack) = packs.iter().find(|pack| pack.owns(item) && !pack.is_loose) else { return false };
+    let is_avatars = !pack.owns(dance) && pack.with_role(Role::Avatar).next().is_some();
+    let is_sample = is_avatars && item.length > 0.0 && item.length < SHORT * dance.length;
+    is_sample || pack.with_role(Role::Dance).any(|rival| item.closeness(rival) > item.closeness(dance))
+}
+
+fn stem(item: &Item) -> String {
+    fold(item.name.rsplit_once('.').map_or(&item.name, |name| name.0))
+}
+
 fn faces<'a>(packs: &'a [Pack], dance: Option<&Item>) -> Vec<&'a Item> {
     // The lips from one source go with the eyes from another.
     let mut all: Vec<_> = packs.iter().flat_map(|pack| pack.with_role(Role::Face)).collect();
-    let is_short = |face: &Item| face.length < 0.25 * dance.map_or(f64::MAX, |dance| dance.length);
+    let is_short = |face: &Item| face.length < SHORT * dance.map_or(f64::MAX, |dance| dance.length);
     let is_library = all.iter().filter(|face| face.length > 0.0 && is_short(face)).count() >= LIBRARY_SIZE;
-    let is_rivals = |face: &Item| {
-        let Some(dance) = dance else { return false };
-        let mut rivals = packs.iter().flat_map(|pack| pack.with_role(Role::Dance));
-        rivals.any(|rival| !is_loose(packs, rival) && face.closeness(rival) > face.closeness(dance))
+    let belongs = |face: &Item| {
+        face.length > 0.0 && !(is_library && is_short(face)) && !dance.is_some_and(|dance| is_stray(packs, face, dance))
     };
-    let belongs = |face: &Item| face.length > 0.0 && !(is_library && is_short(face)) && !is_rivals(face);
     all.retain(|face| is_loose(packs, face) || belongs(face));
     all.sort_by_key(|face| (!is_loose(packs, face), Reverse(face.parts.len()), distance(face, dance)));
     let loose_count = all.iter().filter(|face| is_loose(packs, face)).count();
@@ -161,8 +186,12 @@ fn stages(packs: &[Pack]) -> Vec<&Item> {
     chosen
 }
 
-fn nearest<'a>(items: Vec<&'a Item>, dance: Option<&Item>) -> Option<&'a Item> {
-    items.into_iter().min_by_key(|item| distance(item, dance))
+fn nearest<'a>(packs: &'a [Pack], role: Role, dances: &[&Item]) -> Option<&'a Item> {
+    let suits =
+        |item: &Item, dance: &Item| is_near(item.length, dance.length, FITTING) || !is_stray(packs, item, dance);
+    let mut items = candidates(packs, role);
+    items.retain(|item| dances.is_empty() || dances.iter().any(|dance| suits(item, dance)));
+    items.into_iter().min_by_key(|item| distance(item, dances.first().copied()))
 }
 
 /// How far a file is from a dance: by folder, and then by length in seconds.

@@ -10,6 +10,7 @@ use crate::progress;
 use crate::source::{Asset, Finder, Folder, Found, Trust, has_extension, without_secrets};
 
 const MAX_FILES: usize = 10_000;
+const MAX_PROBLEMS: usize = 8;
 /// This also ends a loop of symbolic links.
 const MAX_FOLDER_DEPTH: usize = 8;
 
@@ -36,7 +37,7 @@ pub fn folder(finder: &Finder, root: &Folder, trust: Trust, is_wanted: &dyn Fn(&
         count += 1;
         if count > MAX_FILES {
             let message = format!("it has over {MAX_FILES} files, and the rest are passed over. Open a smaller part");
-            pack.problems.push(Problem::warning(&pack.name, message));
+            pack.problems.insert(0, Problem::warning(&pack.name, message));
             break;
         }
         progress::reach(count as f32 / (count + waiting.len() + 1) as f32);
@@ -61,6 +62,10 @@ pub fn folder(finder: &Finder, root: &Folder, trust: Trust, is_wanted: &dyn Fn(&
             }
             Ok(Found::File(_)) | Err(_) => {}
         }
+    }
+    if pack.problems.len() > MAX_PROBLEMS + 1 {
+        let rest = pack.problems.split_off(MAX_PROBLEMS);
+        pack.problems.push(Problem::warning(&pack.name, format!("{} more of its files are passed over", rest.len())));
     }
     pack.problems.extend(identifier.finish().map(|message| Problem::warning(&pack.name, message)));
     pack

@@ -109,7 +109,9 @@ fn web_meanings(text: &str) -> Result<Vec<Address>, String> {
     if let (file, Some(entry)) = split_zip(&joined[host_end..]) {
         let entry = address(&format!("{}{file}{query}", &joined[..host_end]), Some(entry));
         let whole = (!tail.is_empty() && !names_a_file(tail)).then(|| address(text, None));
-        return [entry].into_iter().chain(whole).collect();
+        let is_zip_in_tail = host_end + file.len() > path.len();
+        let nested = (is_zip_in_tail && names_a_file(tail)).then(|| address(&format!("{path}{query}"), Some(tail)));
+        return [entry].into_iter().chain(whole).chain(nested).collect();
     }
     if !names_a_file(tail) {
         return Ok(vec![address(text, None)?]);

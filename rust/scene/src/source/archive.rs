@@ -137,6 +137,9 @@ impl Archive {
                 read_all(file.take(entry.size.saturating_add(1).min(count)), size, cancel).map_err(|cause| {
                     match &*cause {
                         NO_MEMORY | CANCELLED => cause,
+                        _ if cause.contains("not supported") => {
+                            format!("its zip uses a rare compression ({cause}). Unpack it, or zip it anew")
+                        }
                         _ => format!("{DAMAGED_ENTRY}: {cause}"),
                     }
                 })?;

@@ -85,3 +85,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_wav_with_wrong_sizes_or_a_broken_tag_is_whole() {
+    let clean = wav(1, 16, 2, 1, tone);
+    let data = clean.windows(4).position(|name| name == b"data").unwrap();
+    let with = |at: usize, size: usize| [&clean[..at], &(size as u32).to_le_bytes(), &clean[at + 4..]].concat();
+    let tagged = [&clean[..data], b"LIST\x0D\0\0\0INFOINAM\xFF\xFF\0\0x", &clean[data..]].concat();
+    let expected = decoded(&clean).unwrap().0.data;
+    for bytes in [with(4, 0), with(4, data), with(data + 4, clean.len()), with(data + 4, u32::MAX as usize), tagged] {
+        let (pcm, loss) = decoded(&bytes).unwrap();
+        assert!(pcm.data == expected && loss.is_none());
+    }
+}

@@ -275,3 +275,34 @@ fn a_folders_links_lead_neither_out_nor_round() {
     let scene = world.load(&[&folder]);
     assert_eq!((summary(&scene).as_str(), scene.definition.json.to_string().contains("secret")), ("a.vrm", false));
 }
+
+#[test]
+fn what_came_with_another_dance_or_an_avatar_is_left_out() {
+    let world = World::new();
+    let model =
+        world.write("m.zip", zip_of_bytes(&[("m.vrm", avatar()), ("v.wav", song(2)), ("f.vmd", face("あ", 2))]));
+    let files = [("a/d.vmd", dance(9)), ("a/c.vmd", camera()), ("b/e.vmd", dance(12))];
+    let scene = world.load(&[&model, &world.write("d.zip", zip_of_bytes(&files))]);
+    assert_eq!(summary(&scene), "m.vrm e.vmd");
+    assert!(all(&scene.problems).contains("none is used. There is also a/c.vmd"));
+}
+
+#[test]
+fn each_of_a_duet_has_her_own_dance_and_lips() {
+    let pair = [("miku.vrm", avatar()), ("rin.vrm", avatar())];
+    let parts =
+        [("1/rin.vmd", dance(4)), ("1/r.vmd", face("あ", 4)), ("2/miku.vmd", dance(4)), ("2/m.vmd", face("あ", 4))];
+    assert_eq!(
+        summary(&load_zip(&[&pair[..], &parts].concat())),
+        "miku.vrm miku.vmd face:m.vmd rin.vrm rin.vmd face:r.vmd"
+    );
+}
+
+#[test]
+fn a_dance_twice_as_long_as_its_song_is_a_warning_until_its_rate_is_set() {
+    let world = World::new();
+    let pack = world.write("p.zip", zip_of_bytes(&[("a.vrm", avatar()), ("d.vmd", dance(24)), ("s.wav", song(12))]));
+    let rate = world.write("r.json", json!({ "Motions": { "*": { "Animation": { "FrameRate": 60 } } } }).to_string());
+    assert!(all(&world.load(&[&pack]).problems).contains("FrameRate to 60"));
+    assert_eq!(all(&world.load(&[&pack, &rate]).problems), "");
+}

@@ -149,6 +149,17 @@ fn what_may_be_incomplete_or_failed_to_load_is_fetched_again() {
 }
 
 #[test]
+fn a_servers_excuse_in_place_of_a_pack_is_fetched_again() {
+    let tagged = |body: &[u8]| response("200 OK\r\nETag: a", body);
+    for excuse in ["Quota exceeded", r#"{"error": "quota"}"#] {
+        let server = revalidating(vec![tagged(excuse.as_bytes()), tagged(&zip(&[("m.vrm", "whole")]))]);
+        let (world, url) = (World::new(), server.url("/get"));
+        world.load(&[&url]);
+        assert_eq!(world.model(&[&url]).unwrap(), "whole");
+    }
+}
+
+#[test]
 fn a_validator_goes_only_to_the_address_that_gave_it() {
     let (world, visits) = (World::new(), AtomicUsize::new(0));
     let server = Server::new(move |path, request| match path {

@@ -86,3 +86,13 @@ fn the_path_of_an_entry_leads_back_to_it_whatever_the_zip_is_called() {
         assert_eq!(finder.read(&asset, Kind::Model).unwrap(), b"found", "{path}");
     }
 }
+
+#[test]
+fn text_is_read_in_its_own_encoding() {
+    let names = ["ﾒｲﾝﾓｰｼｮﾝ", "ﾃﾞﾌｫﾙﾄ", "ﾓｰｼｮﾝﾃﾞｰﾀ配布", "髪"].map(|name| (SHIFT_JIS, name));
+    for (encoding, text) in
+        names.into_iter().chain([(GBK, "禁止二次配布，请标注作者"), (EUC_KR, "재배포를 금지합니다")])
+    {
+        assert_eq!(odori_motion::text::decode(&encoding.encode(text).0), text);
+    }
+}
