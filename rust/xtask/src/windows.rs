@@ -10,6 +10,8 @@ use crate::{build_std, process, project, tools};
 
 const TARGET: &str = "x86_64-pc-windows-gnu";
 const ENTRY_SYMBOL: &str = "gdext_rust_init";
+/// Bullet's C++ runtime is linked in. The linker reads each library once, so those that the runtime needs follow it.
+const CXX_RUNTIME: [&str; 6] = [":libstdc++.a", "gcc_eh", "gcc", "mingwex", "msvcrt", "kernel32"];
 /// Rust's library takes its random numbers from this function of `bcryptprimitives.dll`, which Wine 8 lacks.
 const PROCESS_PRNG: &str = "\
 #include <windows.h>
@@ -25,7 +27,8 @@ pub fn run(only: &str) -> Result<()> {
     let folder = project::target().join("windows");
     let support = write_support_files(&compiler, &folder)?;
     let cargo = |arguments: &[&str]| {
-        let flags = [format!("-L{}", support.display()), "-Clink-arg=-l:libstdc++.a".into()];
+        let libraries = CXX_RUNTIME.map(|library| format!("-Clink-arg=-l{library}"));
+        let flags: Vec<_> = libraries.into_iter().chain([format!("-L{}", support.display())]).collect();
         let mut command = build_std::cargo(arguments, TARGET, &folder, &flags)?;
         command.env(format!("CXXSTDLIB_{TARGET}"), "");
         anyhow::Ok(command)

@@ -56,6 +56,10 @@ impl IEditorExportPlugin for OdoriExporter {
         // A dance reads many files itself, and a saved scene uses what was imported from them, so both may be needed.
         if is_loadable(&path) && FileAccess::file_exists(&format!("{path}.import")) {
             self.imported.insert(own);
+        } else if has_extension(&path, &["wav"]) && !is_loadable(&path) {
+            // The engine would fail to pack what it could not import.
+            self.search.needs.files.insert(own);
+            self.base_mut().skip();
         } else if !self.packed.insert(own) {
             self.base_mut().skip();
         }

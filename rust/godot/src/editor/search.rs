@@ -116,7 +116,7 @@ impl Search {
         for line in lines {
             for path in strings(line).filter(|text| is_relative(text)) {
                 let is_file = has_dance_extension(path);
-                if !is_file && !line.contains("layers") && !line.contains("FilePath") {
+                if !is_file && !path.contains('/') && !line.contains("layers") && !line.contains("FilePath") {
                     continue;
                 }
                 let found = self.meanings(path, is_file);

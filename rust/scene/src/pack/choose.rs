@@ -164,7 +164,10 @@ fn faces<'a>(packs: &'a [Pack], dance: Option<&Item>) -> Vec<&'a Item> {
         face.length > 0.0 && !(is_library && is_short(face)) && !dance.is_some_and(|dance| is_stray(packs, face, dance))
     };
     all.retain(|face| is_loose(packs, face) || belongs(face));
-    all.sort_by_key(|face| (!is_loose(packs, face), Reverse(face.parts.len()), distance(face, dance)));
+    let is_namesake = |face: &Item| dance.is_some_and(|dance| stem(face).starts_with(&stem(dance)));
+    all.sort_by_key(|face| {
+        (!is_loose(packs, face), !is_namesake(face), Reverse(face.parts.len()), distance(face, dance))
+    });
     let loose_count = all.iter().filter(|face| is_loose(packs, face)).count();
     let mut chosen = all[..loose_count.min(MAX_FACES)].to_vec();
     chosen.extend(distinct(all, MAX_FACES).into_iter().filter(|face| !is_loose(packs, face)));

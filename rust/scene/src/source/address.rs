@@ -1,7 +1,7 @@
 //! The grammar of paths. Nothing here touches a disk or the network.
 
 use std::fmt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use url::Url;
@@ -250,7 +250,8 @@ fn web_entry_path(zip: &Url, entry: &str) -> String {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Disk(path) => write!(f, "{}", path.display()),
+            // Godot writes paths with slashes on Windows too.
+            Self::Disk(path) => f.write_str(&path.to_string_lossy().replace(MAIN_SEPARATOR, "/")),
             Self::Project(path) => write!(f, "res://{path}"),
             Self::Web(url) => f.write_str(&without_secrets(url.as_str())),
         }

@@ -296,6 +296,11 @@ fn each_of_a_duet_has_her_own_dance_and_lips() {
         summary(&load_zip(&[&pair[..], &parts].concat())),
         "miku.vrm miku.vmd face:m.vmd rin.vrm rin.vmd face:r.vmd"
     );
+    let parts = [("1.vmd", dance(4)), ("1b.vmd", face("あ", 4)), ("2.vmd", dance(4)), ("2b.vmd", face("あ", 4))];
+    assert_eq!(
+        summary(&load_zip(&[&pair[..], &parts].concat())),
+        "miku.vrm 1.vmd face:1b.vmd rin.vrm 2.vmd face:2b.vmd"
+    );
 }
 
 #[test]

@@ -81,3 +81,11 @@ proptest! {
         }
     }
 }
+
+#[cfg(windows)]
+#[test]
+fn drives_and_shares_are_absolute() {
+    assert_eq!(candidates(r"C:\a\..\b.zip\c.vmd"), ["C:/b.zip|c.vmd"]);
+    assert_eq!(candidates("file:///C:/a%20b/c.vmd"), ["C:/a b/c.vmd|"]);
+    assert_eq!(candidates(r"\\server\share\c.vmd"), ["//server/share/c.vmd|"]);
+}

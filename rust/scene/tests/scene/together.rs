@@ -129,7 +129,6 @@ fn a_flood_is_refused_told_of_once_and_then_dropped() {
 }
 
 #[test]
-#[cfg(unix)]
 fn paths_travel_relative_to_the_parent_path() {
     let mut sharer = PathRewriter::new("user://dances", Path::new("/data"));
     for (own, shared) in [
