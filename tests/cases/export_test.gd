@@ -62,7 +62,7 @@ func test_a_relative_path_in_a_scripts_layer_is_packed():
 	var scene = load("res://inline.gd").new()
 	add_child(scene)
 	await scene.load_finished
-	equal([errors(scene).size(), scene.get_player("a").find_humanoid_bone("Hips") >= 0], [1, true])
+	equal([errors(scene).size(), scene.get_player("dancer").find_humanoid_bone("Hips") >= 0], [1, true])
 	near(scene.get_length(), 0.1, 1e-3, "a WAV that is not imported")
 	check(scene.get_credits().any(func(credit): return "Credit me" in credit.description), "a pack's readme")
 
