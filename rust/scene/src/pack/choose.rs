@@ -164,8 +164,9 @@ fn faces<'a>(packs: &'a [Pack], dance: Option<&Item>) -> Vec<&'a Item> {
         face.length > 0.0 && !(is_library && is_short(face)) && !dance.is_some_and(|dance| is_stray(packs, face, dance))
     };
     all.retain(|face| is_loose(packs, face) || belongs(face));
-    let is_namesake = |face: &Item| dance.is_some_and(|dance| stem(face).starts_with(&stem(dance)));
-    all.sort_by_key(|face| {
+    let dance_stem = dance.map(stem);
+    let is_namesake = |face: &Item| dance_stem.as_ref().is_some_and(|name| stem(face).starts_with(name));
+    all.sort_by_cached_key(|face| {
         (!is_loose(packs, face), !is_namesake(face), Reverse(face.parts.len()), distance(face, dance))
     });
     let loose_count = all.iter().filter(|face| is_loose(packs, face)).count();
