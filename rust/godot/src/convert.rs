@@ -64,6 +64,11 @@ impl ToEngine for Affine3A {
     }
 }
 
+/// A node's global transform as physics interpolation draws it. In a physics tick it is the one that physics has.
+pub fn drawn_transform<T: Inherits<Node3D>>(node: &Gd<T>) -> Affine3A {
+    node.clone().upcast_mut().get_global_transform_interpolated().plain()
+}
+
 /// A linear colour as the engine's properties hold it.
 pub fn srgb_color(linear: Vec4) -> Color {
     Color::from_rgba(linear.x.max(0.0), linear.y.max(0.0), linear.z.max(0.0), linear.w).linear_to_srgb()

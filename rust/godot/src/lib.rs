@@ -30,13 +30,14 @@ unsafe impl ExtensionLibrary for Odori {
             InitStage::Servers => godot::sys::set_editor_binary(true),
             InitStage::Scene => {
                 godot::sys::set_editor_binary(Os::singleton().has_feature("editor"));
+                nodes::enums::register();
                 settings::register();
                 loading::register();
                 motion_loader::register();
                 server::start();
             }
             InitStage::Editor if Os::singleton().has_feature("editor") => {
-                editor::help::rename_loop();
+                editor::help::correct();
                 if convert::is_editor() {
                     editor::importer::register();
                 }

@@ -17,6 +17,7 @@ pub struct FakeEngine {
     pub has_no_workers: bool,
     pub avatars: HashMap<DancerId, FakeAvatar>,
     pub floor: Floor,
+    pub interpolation_fraction: Option<f64>,
 }
 
 #[derive(Default)]
@@ -31,6 +32,8 @@ pub struct FakeAvatar {
     /// Set by a test that counts allocations, since copying the pose would allocate.
     pub discards_poses: bool,
     pub pose: Option<Pose>,
+    /// What another animation has set on the skeleton.
+    pub underlying: Option<Pose>,
     pub is_coarse: bool,
     pub are_outlines_hidden: bool,
 }
@@ -95,6 +98,10 @@ impl Backend for FakeEngine {
         self.avatars[&dancer].transform
     }
 
+    fn interpolation_fraction(&self, _dancer: DancerId) -> Option<f64> {
+        self.interpolation_fraction
+    }
+
     fn is_visible(&self, dancer: DancerId) -> bool {
         !self.avatars[&dancer].is_hidden
     }
@@ -119,6 +126,23 @@ impl Backend for FakeEngine {
 
     fn is_overwritten(&self, _dancer: DancerId) -> bool {
         false
+    }
+
+    fn is_animated(&self, dancer: DancerId) -> bool {
+        self.avatars[&dancer].underlying.is_some()
+    }
+
+    fn read_underlying(&mut self, dancer: DancerId, pose: &mut Pose) -> bool {
+        let Some(underlying) = &self.avatars[&dancer].underlying else { return false };
+        for bone in 0..pose.bone_count() {
+            if let Some(rotation) = pose.rotation(bone).and(underlying.rotation(bone)) {
+                pose.set_rotation(bone, rotation);
+            }
+            if let Some(translation) = pose.translation(bone).and(underlying.translation(bone)) {
+                pose.set_translation(bone, translation);
+            }
+        }
+        true
     }
 
     fn write_pose(&mut self, dancer: DancerId, pose: &Pose, input: &EvaluationInput) {

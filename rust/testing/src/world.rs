@@ -122,10 +122,14 @@ impl World {
     pub fn frame(&mut self, delta: f64) {
         self.now += delta;
         for tick in [ClockMode::Physics, ClockMode::Idle] {
-            self.runtime.advance(tick, FrameTime { delta, time_scale: 1.0, now: self.now }, &mut self.engine);
-            self.runtime.finish_tick(tick, self.view.as_ref(), &mut self.engine);
-            self.run_effects();
+            self.tick(tick, delta);
         }
+    }
+
+    pub fn tick(&mut self, tick: ClockMode, delta: f64) {
+        self.runtime.advance(tick, FrameTime { delta, time_scale: 1.0, now: self.now }, &mut self.engine);
+        self.runtime.finish_tick(tick, self.view.as_ref(), &mut self.engine);
+        self.run_effects();
     }
 
     pub fn run_for(&mut self, seconds: f64) {
@@ -143,7 +147,9 @@ impl World {
         let mut effects = std::mem::take(&mut self.runtime.effects);
         for effect in effects.drain(..) {
             match effect {
-                Effect::Move(id, step) => self.engine.avatar(id).transform.translation += glam::Vec3A::from(step),
+                Effect::Move(id, step) => {
+                    self.engine.avatar(id).transform = step.apply(self.engine.avatar(id).transform)
+                }
                 Effect::DancerEvents(id) => {
                     self.events.get_mut(&id).unwrap().extend(std::iter::from_fn(|| self.runtime.take_event(id)));
                 }

@@ -10,6 +10,10 @@ use crate::convert::{ToEngine, ToPlain};
 pub struct BoneWriter {
     rotations: Vec<Channel<Quaternion>>,
     translations: Vec<Channel<Vector3>>,
+    /// Whether something else has been seen to pose a driven bone. Only then is every bone read before it is written.
+    is_animated: bool,
+    /// Until then, each write looks at one more bone.
+    next_watched: usize,
 }
 
 /// One bone's rotation or translation, which something else may also write.
@@ -17,12 +21,15 @@ struct Channel<T> {
     bone: i32,
     /// The value that the bone would have without the dance.
     base: T,
+    /// What fades and masks show. It is the base, or else the pose that a stop has left since.
+    underlying: T,
     written: T,
 }
 
 /// A rotation or a translation.
 trait BoneValue: Copy + PartialEq {
     fn in_pose(pose: &Pose, bone: usize) -> Option<Self>;
+    fn put_in(self, pose: &mut Pose, bone: usize);
     fn read(skeleton: &Skeleton3D, bone: i32) -> Self;
     fn write(self, skeleton: &mut Skeleton3D, bone: i32);
     fn blend(self, other: Self, weight: f32) -> Self;
@@ -30,8 +37,33 @@ trait BoneValue: Copy + PartialEq {
 
 impl BoneWriter {
     pub fn write(&mut self, skeleton: &mut Skeleton3D, pose: &Pose, input: &EvaluationInput) {
+        self.next_watched = if self.next_watched + 1 < self.rotations.len() { self.next_watched + 1 } else { 0 };
+        self.is_animated |= self.rotations.get(self.next_watched).is_some_and(|it| it.is_overwritten(skeleton));
+        if self.is_animated || input.influence < 1.0 {
+            self.update_bases(skeleton);
+        }
         write(&mut self.rotations, skeleton, pose, input);
         write(&mut self.translations, skeleton, pose, input);
+    }
+
+    pub fn is_animated(&self) -> bool {
+        self.is_animated
+    }
+
+    /// Replaces each value that the pose has with the underlying one, and returns whether any has changed.
+    pub fn read_underlying(&mut self, skeleton: &Skeleton3D, pose: &mut Pose) -> bool {
+        self.update_bases(skeleton);
+        let has_rotated = read_underlying(&self.rotations, skeleton, pose);
+        read_underlying(&self.translations, skeleton, pose) || has_rotated
+    }
+
+    fn update_bases(&mut self, skeleton: &Skeleton3D) {
+        for channel in &mut self.rotations {
+            self.is_animated |= channel.update_base(skeleton);
+        }
+        for channel in &mut self.translations {
+            self.is_animated |= channel.update_base(skeleton);
+        }
     }
 
     /// Whether something else has posed a driven bone since the last write. Reading is far cheaper than writing, which
@@ -52,6 +84,20 @@ impl BoneWriter {
     }
 }
 
+fn read_underlying<T: BoneValue>(channels: &[Channel<T>], skeleton: &Skeleton3D, pose: &mut Pose) -> bool {
+    let mut has_changed = false;
+    for bone in 0..pose.bone_count() {
+        let Some(old) = T::in_pose(pose, bone) else { continue };
+        let value = match channels.binary_search_by_key(&(bone as i32), |channel| channel.bone) {
+            Ok(index) => channels[index].underlying,
+            Err(_) => T::read(skeleton, bone as i32),
+        };
+        value.put_in(pose, bone);
+        has_changed |= value != old;
+    }
+    has_changed
+}
+
 /// Writes a pose's rotations or translations. `channels` is sorted by bone, and is updated to hold only the bones that
 /// the pose sets.
 fn write<T: BoneValue>(
@@ -68,7 +114,7 @@ fn write<T: BoneValue>(
                 if !is_known {
                     add_channel(channels, next, skeleton, pose, bone);
                 }
-                channels[next].write(skeleton, value, input.influence);
+                channels[next].write(skeleton, value, input);
                 next += 1;
             }
             // A coarse pose leaves bones out only to save time, so they stay as they are.
@@ -90,23 +136,27 @@ fn add_channel<T: BoneValue>(
     let wanted = (0..pose.bone_count()).filter(|&bone| T::in_pose(pose, bone).is_some()).count();
     channels.reserve_exact(wanted.saturating_sub(channels.len()));
     let current = T::read(skeleton, bone as i32);
-    channels.insert(at, Channel { bone: bone as i32, base: current, written: current });
+    channels.insert(at, Channel { bone: bone as i32, base: current, underlying: current, written: current });
 }
 
 impl<T: BoneValue> Channel<T> {
-    fn write(&mut self, skeleton: &mut Skeleton3D, value: T, influence: f32) {
-        self.written = if influence < 1.0 { self.update_base(skeleton).blend(value, influence) } else { value };
+    fn write(&mut self, skeleton: &mut Skeleton3D, value: T, input: &EvaluationInput) {
+        self.written = if input.influence < 1.0 { self.base.blend(value, input.influence) } else { value };
         self.written.write(skeleton, self.bone);
+        if input.is_last {
+            self.underlying = self.written;
+        }
     }
 
-    /// Returns the base, which changes only if something else has written the bone. Blending over the last frame's own
-    /// result would creep to full weight.
-    fn update_base(&mut self, skeleton: &Skeleton3D) -> T {
+    /// Takes the bone's value as the base if something else has written it, and returns whether it did. Blending over
+    /// the last frame's own result would creep to full weight.
+    fn update_base(&mut self, skeleton: &Skeleton3D) -> bool {
         let current = T::read(skeleton, self.bone);
-        if current != self.written {
-            self.base = current;
+        let is_overwritten = current != self.written;
+        if is_overwritten {
+            (self.base, self.underlying) = (current, current);
         }
-        self.base
+        is_overwritten
     }
 
     fn is_overwritten(&self, skeleton: &Skeleton3D) -> bool {
@@ -114,13 +164,18 @@ impl<T: BoneValue> Channel<T> {
     }
 
     fn restore(mut self, skeleton: &mut Skeleton3D) {
-        self.update_base(skeleton).write(skeleton, self.bone);
+        self.update_base(skeleton);
+        self.base.write(skeleton, self.bone);
     }
 }
 
 impl BoneValue for Quaternion {
     fn in_pose(pose: &Pose, bone: usize) -> Option<Self> {
         pose.rotation(bone).map(ToEngine::engine)
+    }
+
+    fn put_in(self, pose: &mut Pose, bone: usize) {
+        pose.set_rotation(bone, self.plain());
     }
 
     fn read(skeleton: &Skeleton3D, bone: i32) -> Self {
@@ -139,6 +194,10 @@ impl BoneValue for Quaternion {
 impl BoneValue for Vector3 {
     fn in_pose(pose: &Pose, bone: usize) -> Option<Self> {
         pose.translation(bone).map(ToEngine::engine)
+    }
+
+    fn put_in(self, pose: &mut Pose, bone: usize) {
+        pose.set_translation(bone, self.plain());
     }
 
     fn read(skeleton: &Skeleton3D, bone: i32) -> Self {

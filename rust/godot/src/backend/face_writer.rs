@@ -46,7 +46,11 @@ impl FaceWriter {
             if found != shape.written {
                 shape.base = found;
             }
-            shape.written = weight + (1.0 - influence) * shape.base;
+            let kept = (1.0 - influence) * shape.base;
+            shape.written = match kept != 0.0 && !face.is_set_by_script(index) {
+                true => (weight + kept).min(weight.max(kept).max(1.0)),
+                false => weight,
+            };
             if found != shape.written {
                 self.write_shape(&description.blend_shapes[index], self.shapes[index].written);
             }

@@ -19,12 +19,14 @@ mod bound_avatar;
 mod face_writer;
 mod ground_overlay;
 mod material_writer;
+mod speaker;
 mod terrain;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3A};
+use godot::classes::Engine;
 use godot::prelude::*;
 use odori_motion::playback::Music;
 use odori_motion::pose::face::Face;
@@ -37,7 +39,7 @@ use slotmap::SecondaryMap;
 pub use bound_avatar::BoundAvatar;
 
 use crate::assets::loading;
-use crate::convert::{ToPlain, alive};
+use crate::convert::{alive, drawn_transform};
 use grip::Grip;
 use modifiers::RunLatePasses;
 use music::MusicPlayer;
@@ -104,7 +106,12 @@ impl Backend for EngineBackend {
     }
 
     fn skeleton_transform(&self, dancer: DancerId) -> Affine3A {
-        self.avatar(dancer).map_or(Affine3A::IDENTITY, |bound| bound.avatar.skeleton.get_global_transform().plain())
+        self.avatar(dancer).map_or(Affine3A::IDENTITY, |bound| drawn_transform(&bound.avatar.skeleton))
+    }
+
+    fn interpolation_fraction(&self, dancer: DancerId) -> Option<f64> {
+        let is_interpolated = self.avatar(dancer)?.avatar.root.is_physics_interpolated_and_enabled();
+        is_interpolated.then(|| Engine::singleton().get_physics_interpolation_fraction())
     }
 
     fn is_visible(&self, dancer: DancerId) -> bool {
@@ -117,7 +124,7 @@ impl Backend for EngineBackend {
             Gaze::Node(id) => alive(id)?,
             Gaze::Camera => self.player(dancer)?.get_viewport()?.get_camera_3d()?.upcast(),
         };
-        target.is_inside_tree().then(|| target.get_global_position().plain().into())
+        target.is_inside_tree().then(|| drawn_transform(&target).translation)
     }
 
     fn has_foot_listeners(&self, dancer: DancerId) -> bool {
@@ -146,6 +153,14 @@ impl Backend for EngineBackend {
 
     fn is_overwritten(&self, dancer: DancerId) -> bool {
         self.avatar(dancer).is_some_and(BoundAvatar::is_overwritten)
+    }
+
+    fn is_animated(&self, dancer: DancerId) -> bool {
+        self.avatar(dancer).is_some_and(|bound| bound.bones.is_animated())
+    }
+
+    fn read_underlying(&mut self, dancer: DancerId, pose: &mut Pose) -> bool {
+        self.avatar_mut(dancer).is_some_and(|bound| bound.bones.read_underlying(&bound.avatar.skeleton, pose))
     }
 
     fn write_pose(&mut self, dancer: DancerId, pose: &Pose, input: &EvaluationInput) {

@@ -3,10 +3,12 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use godot::classes::{AudioServer, AudioStream, AudioStreamPlayer, Os};
+use godot::classes::{AudioServer, AudioStream, AudioStreamPlayer, AudioStreamPlayer3D, Os};
 use godot::prelude::*;
 use odori_motion::playback::{Music, MusicTime};
 use odori_motion::threads::lock;
+
+use super::speaker::Speaker;
 
 /// If the position does not move for this long, the audio device has stopped and the dance goes on without it.
 const STALLED_SECONDS: f64 = 0.5;
@@ -31,7 +33,11 @@ pub fn wait_for_mixer() {
 }
 
 pub struct MusicPlayer {
-    player: Gd<AudioStreamPlayer>,
+    own: Gd<AudioStreamPlayer>,
+    /// The scene's own player, or a positioned one of the user's.
+    speaker: Speaker,
+    stream: Gd<AudioStream>,
+    volume: f32,
     delay: f64,
     length: f64,
     latency: f64,
@@ -56,9 +62,11 @@ impl MusicPlayer {
         let mut player = AudioStreamPlayer::new_alloc();
         player.set_name("Music");
         player.set_stream(stream);
-        player.set_volume_linear(volume);
         Self {
-            player,
+            speaker: Speaker::Plain(player.clone()),
+            own: player,
+            stream: stream.clone(),
+            volume,
             delay,
             length: stream.get_length(),
             latency: 0.0,
@@ -69,7 +77,20 @@ impl MusicPlayer {
     }
 
     pub fn node(&self) -> Option<Gd<AudioStreamPlayer>> {
-        self.player.is_instance_valid().then(|| self.player.clone())
+        self.own.is_instance_valid().then(|| self.own.clone())
+    }
+
+    /// Music that moves to another player starts again there, at the scene's time.
+    pub fn set_output(&mut self, positioned: Option<Gd<AudioStreamPlayer3D>>, bus: &StringName, volume: f32) {
+        let own = Speaker::Plain(self.own.clone());
+        let speaker = positioned.map_or(own.clone(), Speaker::Positioned);
+        for mut speaker in [own, speaker.clone()].into_iter().filter(Speaker::is_alive) {
+            speaker.set_output(bus, self.volume * volume);
+        }
+        if !(self.speaker.is_alive() && speaker.is_alive() && self.speaker == speaker) {
+            self.stop();
+            self.speaker = speaker;
+        }
     }
 
     pub fn end(&self) -> f64 {
@@ -80,14 +101,16 @@ impl MusicPlayer {
     /// whether the clock will pause until a restart is heard.
     fn play_along(&mut self, clock: MusicTime, clock_waits: bool) -> Option<f64> {
         let speed = clock.speed;
-        let Some(mut player) = self.node().filter(|player| player.is_inside_tree() && AUDIBLE_SPEEDS.contains(&speed))
-        else {
+        if !self.speaker.is_alive() {
+            self.stop();
+            self.speaker = Speaker::Plain(self.own.clone());
+        }
+        if !(self.speaker.is_alive() && self.speaker.is_inside_tree() && AUDIBLE_SPEEDS.contains(&speed)) {
             self.stop();
             return None;
-        };
-        if player.get_pitch_scale() != speed as f32 {
-            player.set_pitch_scale(speed as f32);
         }
+        let player = &mut self.speaker;
+        player.set_speed(speed as f32);
         let (server, is_restart) = (AudioServer::singleton(), self.run.is_none());
         if is_restart {
             // Reading the latency is slow on some drivers, so it is done only on a restart.
@@ -102,18 +125,17 @@ impl MusicPlayer {
         let due = mixing - origin;
         if run.origin.is_none_or(|playing| origin > playing) && (0.0..self.length).contains(&due) {
             let from = if due < FRAME_SLACK && !is_restart { 0.0 } else { due };
-            player.play_ex().from_position(from as f32).done();
-            *run = Run::new(Some(origin), player.get_playback_position().into());
+            player.play(&self.stream, from as f32);
+            *run = Run::new(Some(origin), player.position());
         }
 
         let origin = run.origin.filter(|_| player.is_playing())?;
         // A mix between the two readings would put them a whole buffer apart.
-        let (before, since_mix, position) =
-            (player.get_playback_position(), server.get_time_since_last_mix(), player.get_playback_position());
+        let (before, since_mix, position) = (player.position(), server.get_time_since_last_mix(), player.position());
         // A movie is mixed frame by frame, however long each takes to render.
         let since_mix = if before == position && !self.is_movie { since_mix } else { 0.0 };
         let was_stalled = run.still_for > STALLED_SECONDS;
-        run.observe(position.into());
+        run.observe(position);
         match (was_stalled, run.still_for > STALLED_SECONDS) {
             (_, true) => None,
             (true, false) => {
@@ -148,10 +170,10 @@ impl Music for MusicPlayer {
     }
 
     fn stop(&mut self) {
-        if self.run.take().is_some()
-            && let Some(mut player) = self.node()
-        {
-            player.stop();
+        if self.run.take().is_some() {
+            if self.speaker.is_alive() {
+                self.speaker.stop();
+            }
             *lock(&LAST_STOP) = Some(Instant::now());
         }
     }

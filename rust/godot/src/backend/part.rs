@@ -224,7 +224,7 @@ impl OdoriPart {
             }
             _ => (0.0, Discontinuity::Seek),
         };
-        let transform = skeleton.get_global_transform().plain().into();
+        let transform = skeleton.get_global_transform_interpolated().plain().into();
         if let Some(springs) = &mut self.springs {
             springs.apply(delta, transform, discontinuity, &mut SkeletonPose(skeleton));
         }

@@ -14,7 +14,7 @@ use odori_motion::runtime::GroundSettings;
 use super::bodies::own_bodies;
 use super::ground_overlay::Overlay;
 use crate::assets::avatar::Avatar;
-use crate::convert::{ToEngine, ToPlain, alive};
+use crate::convert::{ToEngine, ToPlain, alive, drawn_transform};
 
 const SPHERE_RADIUS_IN_LEGS: f32 = 0.12;
 
@@ -148,8 +148,7 @@ impl Terrain for PhysicsTerrain<'_> {
         }
         // A body with no node is taken to stand still.
         let Some(node) = &known.1 else { return Some(self.to_dancer) };
-        (node.is_instance_valid() && node.is_inside_tree())
-            .then(|| self.to_dancer * node.get_global_transform().plain())
+        (node.is_instance_valid() && node.is_inside_tree()).then(|| self.to_dancer * drawn_transform(node))
     }
 
     fn can_cast_between_ticks(&self) -> bool {

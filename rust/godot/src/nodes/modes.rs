@@ -2,10 +2,21 @@
 
 use godot::classes::notify::NodeNotification;
 use odori_motion::playback::ClockMode;
-use odori_motion::playback::mix::{Looping, Transition};
+use odori_motion::playback::mix::{Fade, Looping, Start, Transition};
 
-pub fn transition_of(mode: i32) -> Transition {
-    [Transition::Freeze, Transition::Cut].into_iter().find(|&known| known as i32 == mode).unwrap_or_default()
+pub const START_BEGINNING: i32 = -1;
+pub const START_IN_STEP: i32 = -2;
+
+/// `start` is a time in seconds, or one of the `START_*` numbers.
+pub fn fade_of(seconds: f64, mode: i32, start: f64) -> Fade {
+    let mode =
+        [Transition::Freeze, Transition::Cut].into_iter().find(|&known| known as i32 == mode).unwrap_or_default();
+    let start = match start {
+        0.0.. => Start::At(start),
+        _ if start == f64::from(START_IN_STEP) => Start::InStep,
+        _ => Start::Beginning,
+    };
+    Fade { seconds, mode, start }
 }
 
 pub fn looping_of(mode: i32) -> Looping {

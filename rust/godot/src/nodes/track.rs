@@ -2,11 +2,11 @@
 
 use godot::prelude::*;
 use odori_motion::playback::Playback;
-use odori_motion::playback::mix::{Mask, Source, Transition};
+use odori_motion::playback::mix::{Fade, Mask, Source, Transition};
 use odori_motion::problem::Problem;
 use odori_motion::runtime::DancerId;
 
-use super::modes::{looping_of, transition_of};
+use super::modes::{START_BEGINNING, fade_of, looping_of};
 use crate::assets::motion::DanceMotion;
 use crate::problems;
 use crate::server::{motion_of, players, resource_of};
@@ -21,7 +21,8 @@ use crate::server::{motion_of, players, resource_of};
 /// ```
 ///
 /// The newest track gets its [member weight], and older tracks share what remains: 0.7 over the main track leaves
-/// that 0.3. If the weights add up to less than 1, they are scaled up until they do.
+/// that 0.3. If the weights add up to less than 1, they are scaled up until they do. Where the main
+/// track plays nothing, what remains goes to the avatar's own animation.
 #[derive(GodotClass)]
 #[class(base = RefCounted, no_init, tool)]
 pub struct DanceTrack {
@@ -49,9 +50,15 @@ pub struct DanceTrack {
 impl DanceTrack {
     /// Like [method VmdPlayer.transition_to]. `null` fades the track out.
     #[func]
-    fn transition_to(&self, motion: Option<Gd<DanceMotion>>, seconds: f64, #[opt(default = 0)] mode: i32) {
+    fn transition_to(
+        &self,
+        motion: Option<Gd<DanceMotion>>,
+        seconds: f64,
+        #[opt(default = 0)] mode: i32,
+        #[opt(default = START_BEGINNING as f64)] start: f64,
+    ) {
         let motion = motion.as_ref().map(motion_of);
-        self.edit(|playback, track| playback.transition(track, motion, seconds, transition_of(mode)));
+        self.edit(|playback, track| playback.transition(track, motion, fade_of(seconds, mode, start)));
     }
 
     /// Like [method VmdPlayer.queue].
@@ -62,9 +69,11 @@ impl DanceTrack {
         seconds: f64,
         #[opt(default = 0)] mode: i32,
         #[opt(default = 0)] loop_mode: i32,
+        #[opt(default = START_BEGINNING as f64)] start: f64,
     ) {
-        let (motion, mode, looping) = (motion.as_ref().map(motion_of), transition_of(mode), looping_of(loop_mode));
-        self.edit(|playback, track| playback.queue(track, motion, seconds, mode, looping));
+        let (motion, fade, looping) =
+            (motion.as_ref().map(motion_of), fade_of(seconds, mode, start), looping_of(loop_mode));
+        self.edit(|playback, track| playback.queue(track, motion, fade, looping));
     }
 
     /// Fades to following the head and hands of the [DanceSync] visitor with this peer id. The avatar keeps its own
@@ -72,7 +81,9 @@ impl DanceTrack {
     #[func]
     fn transition_to_visitor(&self, peer: i32, seconds: f64) {
         let source = Source::Visitor { peer, in_place: true };
-        self.edit(|playback, track| playback.transition_to_source(track, source, seconds, Transition::Blend));
+        self.edit(|playback, track| {
+            playback.transition_to_source(track, source, Fade::new(seconds, Transition::Blend))
+        });
     }
 
     /// Returns the motion that the track is playing or fading in, or `null`.

@@ -21,7 +21,9 @@ pub(super) fn scan(id: DancerId) {
         return;
     };
     let children = avatar.skeleton.get_children();
-    let has_modifiers = children.iter_shared().any(|child| child.is_class("SkeletonModifier3D"));
+    // A skeleton simulates the physical bones that are its own children through a hidden modifier.
+    let has_modifiers =
+        children.iter_shared().any(|it| it.is_class("SkeletonModifier3D") || it.is_class("PhysicalBone3D"));
     // godot-vrm gives every avatar an attachment on the head, which holds only a marker.
     let is_marker = |child: &Gd<Node>| child.get_child_count() == 1 && child.has_node("LookOffset");
     let has_attachments = children.iter_shared().any(|child| child.is_class("BoneAttachment3D") && !is_marker(&child));

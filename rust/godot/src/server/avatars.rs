@@ -180,7 +180,7 @@ pub(super) fn run_late_passes(id: DancerId, skeleton: &mut Skeleton3D) {
         if !server.backend.avatar(id).is_some_and(|bound| bound.avatar.is_current()) {
             return;
         }
-        let transform = skeleton.get_global_transform().plain().into();
+        let transform = skeleton.get_global_transform_interpolated().plain().into();
         server.runtime.run_late_passes(id, transform, &mut SkeletonPose(skeleton));
     });
 }

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
 use godot::prelude::*;
-use odori_motion::runtime::{DancerId, Effect};
+use odori_motion::runtime::{DancerId, Effect, RootStep};
 
 use super::{Server, avatars, scenes, signals, with};
 use crate::backend::grip::Grip;
 use crate::backend::hidden::HiddenNodes;
-use crate::convert::{ToEngine, is_editor};
+use crate::convert::{ToEngine, ToPlain, is_editor};
 use crate::problems;
 
 #[derive(Default)]
@@ -56,18 +55,19 @@ impl Effects {
     }
 }
 
-fn move_avatar(dancer: DancerId, step: Vec3) {
+fn move_avatar(dancer: DancerId, step: RootStep) {
     let root = with(|server| {
         let root = &server.backend.avatar(dancer).filter(|bound| bound.avatar.is_current())?.avatar.root;
         let root = root.clone().try_cast::<Node3D>().ok();
         // A target that has no transform keeps its travel for `take_root_motion`.
         if root.is_none() {
-            server.runtime.dancer_mut(dancer)?.travelled += glam::Vec3A::from(step);
+            server.runtime.dancer_mut(dancer)?.travelled.add(&step);
         }
         root
     });
     if let Some(mut root) = root.filter(|root| root.is_inside_tree()) {
-        root.global_translate(step.engine());
+        let moved = step.apply(root.get_global_transform().plain()).engine();
+        root.set_global_transform(moved);
     }
 }
 

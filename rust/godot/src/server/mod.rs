@@ -29,7 +29,7 @@ use slotmap::SecondaryMap;
 
 pub use access::{call, hold, shut_down, start, unwrap_held, with};
 pub use driver::PROCESS_PRIORITY;
-pub use signals::{motion_of, resource_of};
+pub use signals::{arguments_of, motion_of, resource_of};
 
 use crate::assets::avatar::{HullCache, SphereCache};
 use crate::backend::{EngineBackend, music};

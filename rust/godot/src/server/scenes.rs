@@ -86,7 +86,9 @@ impl Server {
     /// Returns the scene's state for the caller to drop after the borrow, since freeing its assets may run scripts.
     pub fn remove_scene(&mut self, id: SceneId) -> Option<SceneState> {
         self.runtime.remove_scene(id, &mut self.backend);
-        self.backend.music.remove(id);
+        if let Some(mut music) = self.backend.music.remove(id) {
+            music.stop();
+        }
         let state = self.scenes.remove(id)?;
         self.scene_ids.remove(&state.node);
         Some(state)

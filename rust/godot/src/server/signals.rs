@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use godot::prelude::*;
 use odori_motion::humanoid::HumanBone::LeftFoot;
-use odori_motion::playback::{Event, Motion, Playback};
+use odori_motion::playback::{Event, Motion};
 use odori_motion::runtime::{DancerId, SceneId};
 
 use super::{hold, players, unwrap_held, with};
@@ -28,8 +28,9 @@ pub fn emit_for_player(dancer: DancerId) {
         with(|server| {
             let event = server.runtime.take_event(dancer)?;
             let (player, signal) = (server.backend.player(dancer)?.clone(), StringName::from(signal_of(&event)));
-            let playback = &server.runtime.dancer(dancer)?.playback;
-            let arguments = player.has_connections(&signal).then(|| arguments_of(&event, playback));
+            let tracks = &server.runtime.dancer(dancer)?.playback.mix().tracks;
+            let track_name = |track: usize| tracks.get(track).map_or("", |track| &track.name);
+            let arguments = player.has_connections(&signal).then(|| arguments_of(&event, track_name));
             Some((player, signal, arguments, matches!(event, Event::Finished)))
         })
     };
@@ -47,14 +48,16 @@ pub fn emit_for_scene(scene: SceneId) {
     let next = || with(|server| Some((server.runtime.take_scene_event(scene)?, server.scenes.get(scene)?.node)));
     while let Some((event, node)) = next() {
         if let Some(mut node) = alive::<Node>(node) {
-            node.emit_signal(signal_of(&event), &[]);
+            let (values, count) = arguments_of(&event, |_| "");
+            node.emit_signal(signal_of(&event), &values[..count]);
         }
     }
 }
 
 fn signal_of(event: &Event) -> &'static str {
     match event {
-        Event::Marker { .. } => "marker_reached",
+        Event::Marker { .. } | Event::SceneMarker { .. } => "marker_reached",
+        Event::Beat(_) => "beat_reached",
         Event::Looped(_) => "looped",
         Event::TrackFinished(_) => "track_finished",
         Event::TransitionFinished(_) => "transition_finished",
@@ -67,9 +70,9 @@ fn signal_of(event: &Event) -> &'static str {
 }
 
 /// A signal's arguments, as a fixed array and a count, to avoid allocating.
-fn arguments_of(event: &Event, playback: &Playback) -> ([Variant; 3], usize) {
+pub fn arguments_of<'a>(event: &Event, track_name: impl Fn(usize) -> &'a str) -> ([Variant; 3], usize) {
     let name = |text: &str| StringName::from(text).to_variant();
-    let track_name = |track: usize| name(playback.mix().tracks.get(track).map_or("", |track| &track.name));
+    let track_name = |track: usize| name(track_name(track));
     let one = |value| ([value, Variant::nil(), Variant::nil()], 1);
     match event {
         Event::Marker { track, marker, is_forward } => {
@@ -81,6 +84,11 @@ fn arguments_of(event: &Event, playback: &Playback) -> ([Variant; 3], usize) {
             };
             ([name(&marker.name), unwrap_held(marker.data.as_ref()), info.to_variant()], 3)
         }
+        Event::SceneMarker { marker, is_forward } => {
+            let info = vdict! { "time" => marker.time, "direction" => if *is_forward { 1 } else { -1 } };
+            ([name(&marker.name), unwrap_held(marker.data.as_ref()), info.to_variant()], 3)
+        }
+        Event::Beat(beat) => one(beat.to_variant()),
         Event::Looped(track) | Event::TrackFinished(track) | Event::TransitionFinished(track) => {
             one(track_name(*track))
         }

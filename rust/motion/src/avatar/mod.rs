@@ -29,4 +29,5 @@ pub use rig::{Bone, Joint, Rig};
 pub use shape::{BodyShape, TRUNK, estimated_sole};
 pub use skin::BoneHull;
 pub use source::SourceModel;
+pub(crate) use source::{skeleton_of, stock_joints};
 pub use springs::{AngleLimit, Collider, ColliderKind, LimitShape, SpringJoint, SpringModel};

@@ -99,13 +99,7 @@ impl SourceModel {
     }
 
     fn stock_with(changes: Joints) -> Arc<Self> {
-        let mut joints = PerBone::<Option<Vec3>>::default();
-        for &(bone, [x, y, z]) in MIKU_V2.iter().chain(changes) {
-            for side in if bone < LeftEye { &Side::BOTH[..1] } else { &Side::BOTH } {
-                joints[bone.on(*side)] = Some(Vec3::new(x * side.sign(), y, -z) * METRES_PER_UNIT);
-            }
-        }
-        let (skeleton, rig) = skeleton_of(&joints).expect("the presets are whole humanoids");
+        let (skeleton, rig) = skeleton_of(&stock_joints(changes)).expect("the presets are whole humanoids");
         let sole = STOCK_SOLE.map(|point| Vec3::from(point) * METRES_PER_UNIT).to_vec();
         let feet = [LeftFoot, RightFoot].into_iter().filter_map(|foot| skeleton.humanoid[foot]);
         let feet: Vec<_> = feet.map(|bone| BoneHull { bone, points: sole.clone() }).collect();
@@ -140,8 +134,19 @@ impl SourceModel {
     }
 }
 
+/// The stock model's joints in metres, after these changes.
+pub(crate) fn stock_joints(changes: Joints) -> PerBone<Option<Vec3>> {
+    let mut joints = PerBone::<Option<Vec3>>::default();
+    for &(bone, [x, y, z]) in MIKU_V2.iter().chain(changes) {
+        for side in if bone < LeftEye { &Side::BOTH[..1] } else { &Side::BOTH } {
+            joints[bone.on(*side)] = Some(Vec3::new(x * side.sign(), y, -z) * METRES_PER_UNIT);
+        }
+    }
+    joints
+}
+
 /// A skeleton with a bone at each of the joints, and no rest rotations.
-fn skeleton_of(joints: &PerBone<Option<Vec3>>) -> Result<(Skeleton, Rig), String> {
+pub(crate) fn skeleton_of(joints: &PerBone<Option<Vec3>>) -> Result<(Skeleton, Rig), String> {
     let mut skeleton = Skeleton { to_avatar: Affine3A::IDENTITY, ..Skeleton::default() };
     for (bone, &position) in joints.iter() {
         let Some(position) = position else { continue };

@@ -23,7 +23,7 @@ pub struct BoneKey {
 
 impl BoneKey {
     pub fn linear(frame: f32, offset: Vec3, rotation: Quat) -> Self {
-        Self { frame, offset, rotation, curves: [[0; 4]; 4], has_physics: true }
+        Self { frame, offset, rotation, curves: [Curve::LINEAR_POINTS; 4], has_physics: true }
     }
 
     pub fn moves(&self) -> bool {
@@ -39,6 +39,8 @@ pub struct BoneTrack {
     /// One for each frame, or a single one where the offset never changes.
     pub(super) translations: Box<[TranslationKey]>,
     pub(super) curves: Box<[Curve]>,
+    /// The curves as their file gave them, for each frame, or once where all are the same.
+    points: Box<[[[u8; 4]; 4]]>,
     moves: bool,
     /// For a twist bone, the keys as they were before they were put onto the usual axis.
     pub(super) as_keyed: Option<Arc<Self>>,
@@ -93,6 +95,7 @@ impl BoneTrack {
             rotations,
             translations,
             curves: curves.curves.into(),
+            points: varying(|a, b| a.curves == b.curves).iter().map(|key| key.curves).collect(),
             moves: keys.iter().any(BoneKey::moves),
             as_keyed: None,
         })
@@ -132,6 +135,40 @@ impl BoneTrack {
         }
     }
 
+    /// The keys in frame order. Whether physics is on is kept by the clip, and reads as on here.
+    pub fn keys(&self) -> impl Iterator<Item = BoneKey> {
+        self.frames.iter().enumerate().map(|(index, &frame)| BoneKey {
+            frame,
+            offset: own_or_only(&self.translations, index).offset,
+            rotation: Quat::from_array(own_or_only(&self.rotations, index).rotation),
+            curves: own_or_only(&self.points, index),
+            has_physics: true,
+        })
+    }
+
+    /// The curves that lead into a key as they play: X, Y, Z and rotation. `None` for a value that never changes.
+    pub(super) fn curves_into(&self, index: usize) -> [Option<Curve>; 4] {
+        let [x, y, z] = self.translations.get(index).map_or([None; 3], |key| key.curves.map(Some));
+        [x, y, z, self.rotations.get(index).map(|key| key.curve)].map(|curve| Some(self.curves[curve? as usize]))
+    }
+
+    pub(super) fn has_refined_curves(&self, index: usize) -> bool {
+        let mut pairs = self.curves_into(index).into_iter().zip(own_or_only(&self.points, index));
+        pairs.any(|(curve, points)| curve.is_some_and(|curve| curve != Curve::new(points)))
+    }
+
+    /// Gives a key curves that are finer than its control points can say.
+    pub(super) fn refine_curves(&mut self, index: usize, curves: [Curve; 4]) {
+        let first = self.curves.len() as u32;
+        self.curves = [&self.curves[..], &curves].concat().into();
+        if let Some(key) = self.translations.get_mut(index) {
+            key.curves = [first, first + 1, first + 2];
+        }
+        if let Some(key) = self.rotations.get_mut(index) {
+            key.curve = first + 3;
+        }
+    }
+
     pub fn key_count(&self) -> usize {
         self.frames.len()
     }
@@ -139,6 +176,10 @@ impl BoneTrack {
     pub fn last_frame(&self) -> f32 {
         self.frames[self.frames.len() - 1]
     }
+}
+
+fn own_or_only<T: Copy>(values: &[T], index: usize) -> T {
+    values[index.min(values.len() - 1)]
 }
 
 /// Stores each distinct curve once, since a track has few of them.

@@ -15,14 +15,54 @@ pub struct Curve {
 impl Curve {
     pub const LINEAR: Self = Self { slope: [1.0; 2], bend: [0.0; 2] };
 
+    /// The control points that MMD gives a straight line.
+    pub const LINEAR_POINTS: [u8; 4] = [20, 20, 107, 107];
+
     /// Takes the control points `[x1, y1, x2, y2]`, each from 0 to 127.
     pub fn new(points: [u8; 4]) -> Self {
         let [x1, y1, x2, y2] = points.map(|value| f32::from(value.min(127)) / 127.0);
         if x1 == y1 && x2 == y2 {
             return Self::LINEAR;
         }
-        let axes = [(x1, x2), (y1, y2)];
+        Self::of_handles([(x1, x2), (y1, y2)])
+    }
+
+    fn of_handles(axes: [(f32, f32); 2]) -> Self {
         Self { slope: axes.map(|(a, b)| 0.75 * (1.0 + b - a)), bend: axes.map(|(a, b)| 1.5 * (1.0 - a - b)) }
+    }
+
+    /// The two inner control values of X, and of Y.
+    fn handles(self) -> [(f32, f32); 2] {
+        [0, 1].map(|axis| {
+            let (sum, difference) = (1.0 - self.bend[axis] / 1.5, self.slope[axis] / 0.75 - 1.0);
+            (0.5 * (sum - difference), 0.5 * (sum + difference))
+        })
+    }
+
+    /// The nearest control points that a VMD can hold.
+    pub fn points(self) -> [u8; 4] {
+        if self == Self::LINEAR {
+            return Self::LINEAR_POINTS;
+        }
+        let [(x1, x2), (y1, y2)] = self.handles();
+        [x1, y1, x2, y2].map(|value| (value.clamp(0.0, 1.0) * 127.0).round() as u8)
+    }
+
+    /// The part between two shares of its time, stretched to run from (0, 0) to (1, 1) again.
+    pub(super) fn part(self, from: f32, to: f32) -> Self {
+        let axes = self.handles().map(|(a, b)| [0.0, f64::from(a), f64::from(b), 1.0]);
+        let [start, end] = [from, to].map(|share| parameter_at(axes[0], share.into()));
+        let parts = axes.map(|axis| {
+            [[start; 3], [start, start, end], [start, end, end], [end; 3]].map(|steps| blossom(axis, steps))
+        });
+        if self == Self::LINEAR || parts.iter().any(|part| part[3] - part[0] < 1e-9) {
+            return Self::LINEAR;
+        }
+        Self::of_handles(
+            parts.map(|[first, a, b, last]| {
+                (((a - first) / (last - first)) as f32, ((b - first) / (last - first)) as f32)
+            }),
+        )
     }
 
     /// How far the value has come when `progress` of the time has passed.
@@ -31,6 +71,28 @@ impl Curve {
         lanes.set(0, self);
         lanes.ease(Vec4::splat(progress)).x
     }
+}
+
+/// De Casteljau's steps, each with its own parameter. Equal ones give the curve's value there.
+fn blossom(mut values: [f64; 4], steps: [f64; 3]) -> f64 {
+    for (done, step) in steps.into_iter().enumerate() {
+        for index in 0..3 - done {
+            values[index] += (values[index + 1] - values[index]) * step;
+        }
+    }
+    values[0]
+}
+
+/// The parameter at which a rising cubic has this value.
+fn parameter_at(controls: [f64; 4], value: f64) -> f64 {
+    let (mut low, mut width) = (0.0, 1.0);
+    for _ in 0..40 {
+        width *= 0.5;
+        if blossom(controls, [low + width; 3]) <= value {
+            low += width;
+        }
+    }
+    low
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,5 +1,7 @@
 //! Merges several motions into one, such as a dance and its lip sync.
 
+use std::sync::Arc;
+
 use super::{Clip, Named, Track};
 use crate::mmd::{MmdBone, Trunk, fold_name};
 use crate::problem::{Problem, listed};
@@ -15,6 +17,15 @@ impl Clip {
         let stilled: Vec<_> = MmdBone::all().filter(is_stilled).filter(|_| is_alike).map(MmdBone::name).collect();
         let moves_body = |clip: &Self| MmdBone::all().any(|bone| !bone.is_eye() && clip.moves(bone));
         let is_body_lost = !is_alike && moves_body(self) && moves_body(later);
+
+        self.overlay_uncut(later);
+        match (&mut self.spelling, &later.spelling) {
+            (Some(own), Some(added)) if own.encoding == added.encoding => {
+                Arc::make_mut(own).irregular.extend_from_slice(&added.irregular);
+            }
+            (None, added) => self.spelling.clone_from(added),
+            _ => {}
+        }
 
         // Rotations from two different rest poses cannot be combined, so one clip supplies the whole body.
         let takes_body = is_alike || moves_body(later) || !moves_body(self);
@@ -56,6 +67,21 @@ impl Clip {
             );
             Problem::warning(later_path, message)
         })
+    }
+}
+
+impl Clip {
+    /// Keeps the whole clip behind a trimmed body, as long as all of that body was cut from the same place.
+    fn overlay_uncut(&mut self, later: &Self) {
+        let has_body = |clip: &Self| MmdBone::all().any(|bone| !bone.is_eye() && clip.bone(bone).is_some());
+        match (has_body(self), &mut self.uncut, later.uncut()) {
+            _ if !has_body(later) => {}
+            (false, ..) => self.uncut.clone_from(&later.uncut),
+            (true, Some((whole, start)), Some((added, added_start))) if *start == added_start => {
+                Arc::make_mut(whole).overlay(added, "");
+            }
+            _ => self.uncut = None,
+        }
     }
 }
 

@@ -23,6 +23,7 @@ impl Clip {
         for morph in &mut mirrored.morphs {
             morph.name = mirrored_morph(&morph.name);
         }
+        mirrored.uncut = self.uncut().map(|(whole, start)| (Arc::new(whole.mirrored()), start));
         mirrored
     }
 }

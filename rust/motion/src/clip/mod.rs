@@ -2,19 +2,26 @@
 
 mod bone_track;
 mod curve;
+mod edit;
+mod expressions;
 mod merge;
 mod mirror;
 mod parts;
 mod sampler;
 mod stage;
 mod stage_keys;
+mod trim;
+mod whole_frames;
 
 use std::sync::Arc;
 
+use encoding_rs::Encoding;
 use glam::Vec3;
 
 pub use bone_track::{BoneKey, BoneTrack};
 pub use curve::Curve;
+pub use edit::Edit;
+pub use expressions::ExpressionTrack;
 pub use sampler::Sampler;
 pub use stage::{CameraPose, camera_at, light_at, shadow_reach_at};
 pub use stage_keys::{CameraKey, LightKey, ShadowKey};
@@ -45,6 +52,19 @@ pub struct Clip {
     pub light: Track<LightKey>,
     pub shadow: Track<ShadowKey>,
     pub visibility: Track<bool>,
+    pub spelling: Option<Arc<Spelling>>,
+    /// For a trimmed clip, the whole one and the frame in it that this starts at.
+    uncut: Option<(Arc<Self>, f32)>,
+}
+
+/// How a VMD wrote its names, so that they can be written back to the byte.
+#[derive(Clone, Debug)]
+pub struct Spelling {
+    /// The name of the model that it was made on.
+    pub model: Vec<u8>,
+    pub encoding: &'static Encoding,
+    /// The names that do not encode to the bytes that they were read from, such as one cut within a character.
+    pub irregular: Vec<(String, Vec<u8>)>,
 }
 
 /// Joints in a clip's rest pose, standing on the origin. The unit is the length of a leg.
@@ -115,6 +135,22 @@ impl<T> Track<T> {
     pub fn step(&self, frame: f32) -> Option<&T> {
         self.0[..self.0.partition_point(|key| key.0 <= frame)].last().map(|key| &key.1)
     }
+
+    /// The keys before and after a frame, the progress between them from 0 to 1, and their distance in frames.
+    fn around(&self, frame: f32) -> Option<(&T, &T, f32, f32)> {
+        let keys = self.keys();
+        let next = keys.partition_point(|key| key.0 <= frame);
+        let ((start, from), (end, to)) = (keys.get(next.saturating_sub(1))?, keys.get(next).or(keys.last())?);
+        Some((from, to, if end > start { (frame - start) / (end - start) } else { 0.0 }, end - start))
+    }
+}
+
+impl Track<f32> {
+    /// The value on the straight line between the keys around a frame.
+    pub fn at(&self, frame: f32) -> Option<f32> {
+        let (from, to, progress, _) = self.around(frame)?;
+        Some(from + (to - from) * progress)
+    }
 }
 
 impl<T> Default for Track<T> {
@@ -151,6 +187,8 @@ impl Default for Clip {
             light: Track::default(),
             shadow: Track::default(),
             visibility: Track::default(),
+            spelling: None,
+            uncut: None,
         }
     }
 }
@@ -187,6 +225,12 @@ impl Clip {
         self.switches.iter().rfind(|switch| switch.role == Some(role)).map(|switch| &switch.track)
     }
 
+    /// Whether a bone's keys leave its physics on at a frame.
+    pub fn has_physics_at(&self, bone: &str, frame: f32) -> bool {
+        let switch = self.physics_switches.iter().find(|switch| switch.name == bone);
+        switch.and_then(|switch| switch.track.step(frame)).is_none_or(|&is_on| is_on)
+    }
+
     /// The names of the bones that move: the standard ones that `is_listed` accepts, then all non-standard ones.
     pub fn moving_bones(&self, is_listed: impl Fn(MmdBone) -> bool) -> Vec<String> {
         let of_rig = MmdBone::all().filter(|&bone| self.moves(bone) && is_listed(bone)).map(MmdBone::name);
@@ -212,7 +256,8 @@ impl Clip {
     /// Whether the legs move while their IK targets never do. Motion capture is often saved like that, without the keys
     /// that would switch IK off.
     pub fn has_keyed_legs_only(&self) -> bool {
-        let any_moves = |limbs: &[Limb]| limbs.iter().any(|limb| Side::BOTH.iter().any(|&s| self.moves(limb.on(s))));
+        let whole = self.uncut().map_or(self, |(whole, _)| whole);
+        let any_moves = |limbs: &[Limb]| limbs.iter().any(|limb| Side::BOTH.iter().any(|&s| whole.moves(limb.on(s))));
         any_moves(&[Limb::Leg, Limb::Knee]) && !any_moves(&[Limb::IkParent, Limb::LegIk, Limb::ToeIk])
     }
 }

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::{Clip, Track};
+use super::{BoneTrack, Clip, Named, RestPose, Track};
 use crate::FRAMES_PER_SECOND;
+use crate::humanoid::Side;
 use crate::mmd::{Limb, MmdBone, Trunk};
 
 impl Clip {
@@ -32,8 +33,23 @@ impl Clip {
         let bones = self.bones.iter().filter(|bone| bone.track.changes() && bone.role.is_some_and(is_detail));
         let morphs = self.morphs.iter().filter(|morph| morph.moves()).cloned().collect();
         let mut face = Self { morphs, rest: self.rest, eyes_are_gaze: self.eyes_are_gaze, ..Self::default() };
+        face.spelling.clone_from(&self.spelling);
         face.set_bones(bones.cloned().collect());
         face
+    }
+
+    /// The same clip with other keys for its body, which start from MMD's stance and use no IK.
+    pub fn with_keyed_body(&self, body: impl IntoIterator<Item = (MmdBone, BoneTrack)>) -> Self {
+        let mut clip = Self { rest: RestPose::Mmd, performer: None, uncut: None, ..self.clone() };
+        let others = self.bones.iter().filter(|bone| bone.role.is_none_or(MmdBone::is_eye)).cloned();
+        clip.set_bones(
+            body.into_iter().map(|(role, track)| Named::of_role(role, Arc::new(track))).chain(others).collect(),
+        );
+        clip.switches.retain(|switch| switch.role.is_none());
+        for role in Side::BOTH.into_iter().flat_map(|side| [Limb::LegIk.on(side), Limb::ToeIk.on(side)]) {
+            clip.switches.push(Named::of_role(role, Track::new(vec![(0.0, false)])));
+        }
+        clip
     }
 
     /// Only the light and its shadow.
@@ -56,6 +72,7 @@ impl Clip {
         (clip.camera, clip.light) = (self.camera.retimed(speed), self.light.retimed(speed));
         (clip.shadow, clip.visibility) = (self.shadow.retimed(speed), self.visibility.retimed(speed));
         clip.camera_frame /= speed;
+        clip.uncut = self.uncut().map(|(whole, start)| (Arc::new(whole.retimed(speed)), start / speed));
         clip
     }
 

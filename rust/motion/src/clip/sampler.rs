@@ -8,7 +8,7 @@ use std::sync::Arc;
 use glam::{Quat, Vec3A, Vec4};
 
 use super::curve::CurveLanes;
-use super::{BoneTrack, Clip};
+use super::{BoneKey, BoneTrack, Clip};
 use crate::math::quarter_sin_cos;
 use crate::mmd::MmdBone;
 
@@ -47,6 +47,15 @@ impl Sampler {
     pub fn of_rig(clip: &Clip, wanted: impl Fn(MmdBone) -> bool) -> Self {
         let tracks: Vec<_> = MmdBone::all().map(|bone| clip.bone(bone).filter(|_| wanted(bone))).collect();
         Self::new(&tracks)
+    }
+
+    /// Returns a function that gives one track's value at a frame, as a linear key.
+    pub fn of_track(track: &Arc<BoneTrack>) -> impl FnMut(f32) -> BoneKey + use<> {
+        let mut sampler = Self::new(&[Some(track)]);
+        move |frame| {
+            sampler.seek(frame);
+            BoneKey::linear(frame, sampler.offset(0usize).into(), sampler.rotation(0usize).normalize())
+        }
     }
 
     /// Samples every track at `frame`, which must be finite.

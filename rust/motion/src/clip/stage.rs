@@ -4,7 +4,7 @@ use glam::{EulerRot, Quat, Vec3};
 
 use crate::METRES_PER_UNIT;
 use crate::clip::frame_at;
-use crate::clip::{Clip, LightKey, Track};
+use crate::clip::{CameraKey, Clip, LightKey, Track};
 
 /// A camera's pose and lens. It looks along its own −Z, and lengths are in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,28 +17,45 @@ pub struct CameraPose {
     pub size: Option<f32>,
 }
 
-/// The keys before and after a frame, the progress between them from 0 to 1, and their distance in frames.
-fn around<T>(track: &Track<T>, frame: f32) -> Option<(&T, &T, f32, f32)> {
-    let keys = track.keys();
-    let next = keys.partition_point(|key| key.0 <= frame);
-    let ((start, from), (end, to)) = (keys.get(next.saturating_sub(1))?, keys.get(next).or(keys.last())?);
-    Some((from, to, if end > start { (frame - start) / (end - start) } else { 0.0 }, end - start))
+impl Clip {
+    /// Keys one frame apart are a cut, which a faster display must not turn into a whip pan.
+    pub(super) fn is_camera_cut(&self, frames_apart: f32) -> bool {
+        frames_apart < 1.5 * self.camera_frame
+    }
+
+    /// The camera's values at a frame, with the curves of the next key.
+    pub(super) fn camera_key_at(&self, frame: f32) -> Option<CameraKey> {
+        let (from, to, progress, frames) = self.camera.around(frame)?;
+        let is_cut = self.is_camera_cut(frames);
+        let [x, y, z, angle, distance, fov] = to.curves.map(|curve| if is_cut { 0.0 } else { curve.ease(progress) });
+        Some(CameraKey {
+            target: from.target + (to.target - from.target) * Vec3::new(x, y, z),
+            distance: from.distance + (to.distance - from.distance) * distance,
+            euler: from.euler.lerp(to.euler, angle),
+            fov_degrees: from.fov_degrees + (to.fov_degrees - from.fov_degrees) * fov,
+            orthographic: from.orthographic,
+            ..*to
+        })
+    }
+}
+
+impl Track<LightKey> {
+    pub fn at(&self, frame: f32) -> Option<LightKey> {
+        let (from, to, progress, _) = self.around(frame)?;
+        Some(LightKey {
+            color: from.color.lerp(to.color, progress),
+            direction: from.direction.lerp(to.direction, progress),
+        })
+    }
 }
 
 /// Samples the camera track, if it has keys. `scale` is 1 for a dancer of MMD's own size.
 pub fn camera_at(clip: &Clip, seconds: f64, scale: f32) -> Option<CameraPose> {
-    let (from, to, progress, frames) = around(&clip.camera, frame_at(seconds))?;
-    // Keys one frame apart are a cut, which a faster display must not turn into a whip pan.
-    let is_cut = frames < 1.5 * clip.camera_frame;
-    let [x, y, z, angle, distance, fov] = to.curves.map(|curve| if is_cut { 0.0 } else { curve.ease(progress) });
-    let metres = METRES_PER_UNIT * scale;
-    let target = from.target + (to.target - from.target) * Vec3::new(x, y, z);
-    let (euler, distance) =
-        (from.euler.lerp(to.euler, angle), from.distance + (to.distance - from.distance) * distance);
-    let fov_degrees = (from.fov_degrees + (to.fov_degrees - from.fov_degrees) * fov).clamp(1.0, 179.0);
+    let CameraKey { target, distance, euler, fov_degrees, orthographic, .. } = clip.camera_key_at(frame_at(seconds))?;
+    let (metres, fov_degrees) = (METRES_PER_UNIT * scale, fov_degrees.clamp(1.0, 179.0));
     let rotation = Quat::from_euler(EulerRot::YXZ, euler.y, euler.x, euler.z);
     let size =
-        from.orthographic.then(|| (2.0 * (distance * metres).abs() * (0.5 * fov_degrees.to_radians()).tan()).max(1e-3));
+        orthographic.then(|| (2.0 * (distance * metres).abs() * (0.5 * fov_degrees.to_radians()).tan()).max(1e-3));
     Some(CameraPose { position: (target + rotation * Vec3::Z * -distance) * metres, rotation, fov_degrees, size })
 }
 
@@ -52,9 +69,5 @@ pub fn shadow_reach_at(clip: &Clip, seconds: f64) -> Option<f32> {
 }
 
 pub fn light_at(clip: &Clip, seconds: f64) -> Option<LightKey> {
-    let (from, to, progress, _) = around(&clip.light, frame_at(seconds))?;
-    Some(LightKey {
-        color: from.color.lerp(to.color, progress),
-        direction: from.direction.lerp(to.direction, progress),
-    })
+    clip.light.at(frame_at(seconds))
 }

@@ -15,6 +15,8 @@ pub struct CameraKey {
     pub orthographic: bool,
     /// The curves that lead into this key: X, Y, Z, rotation, distance and field of view.
     pub curves: [Curve; 6],
+    /// The same curves as a file holds them.
+    pub points: [[u8; 4]; 6],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

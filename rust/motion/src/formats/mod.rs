@@ -5,5 +5,6 @@ pub mod bvh;
 pub mod capture;
 pub mod face_map;
 pub mod mmd_model;
+pub mod take;
 pub mod vmd;
 pub mod vpd;

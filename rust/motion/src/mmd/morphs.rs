@@ -84,6 +84,13 @@ pub fn find(name: &str) -> Option<&'static Morph> {
     BY_NAME.get(&fold_morph(name)).copied()
 }
 
+/// The morph that stands for a VRM preset.
+pub fn of_preset(preset: &str) -> Option<&'static str> {
+    // The first winks also smile, which these presets do not.
+    let is_plain = |morph: &&Morph| !morph.parts.iter().any(|part| part.0.starts_with("Fcl_EYE_Joy_"));
+    MORPHS.iter().filter(is_plain).find(|morph| morph.preset == Some((preset, 1.0))).map(|morph| morph.names[0])
+}
+
 pub fn is_common_morph(name: &str) -> bool {
     find(name).is_some()
 }

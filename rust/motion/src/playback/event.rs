@@ -7,6 +7,8 @@ use crate::humanoid::Side;
 #[derive(Clone, Debug)]
 pub enum Event {
     Marker { track: usize, marker: Marker, is_forward: bool },
+    SceneMarker { marker: Marker, is_forward: bool },
+    Beat(i64),
     Looped(usize),
     TrackFinished(usize),
     TransitionFinished(usize),

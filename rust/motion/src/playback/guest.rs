@@ -46,6 +46,9 @@ impl ClockSnapshot {
     /// The scene's time at a wall-clock time, wrapped or clamped to its length, and whether it has ended.
     fn position_at(&self, stamp: f64) -> (f64, bool) {
         let time = self.time_at(stamp);
+        if time < 0.0 && self.time < 0.0 && self.speed >= 0.0 {
+            return (time, false);
+        }
         if self.is_looping {
             return (if self.length > 0.0 { time.rem_euclid(self.length) } else { 0.0 }, false);
         }

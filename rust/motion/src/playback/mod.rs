@@ -4,6 +4,7 @@
 //! transport over a length, and the players in its scene take their time from it.
 
 pub mod clock;
+mod cues;
 mod event;
 mod guest;
 pub mod mix;

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::mix::{Mix, Source};
-use crate::clip::Clip;
+use crate::clip::{Clip, Edit};
 
 /// The caller's own data, which playback stores and hands back without reading it.
 pub type UserData = Arc<dyn Any + Send + Sync>;
 
-/// A file's path, and whether it is mirrored.
-pub type MotionFile = (String, bool);
+/// A file's path, and what has been done to its motion.
+pub type MotionFile = (String, Edit);
 
 #[derive(Debug)]
 pub struct Motion {
@@ -40,7 +40,7 @@ impl Motion {
 
 #[derive(Clone, Debug)]
 pub struct Marker {
-    /// `None` until the player is given a motion, which the marker then belongs to.
+    /// `None` until the player is given a motion, which the marker then belongs to. A scene's marker has none.
     pub motion: Option<Arc<Motion>>,
     pub time: f64,
     pub name: Arc<str>,

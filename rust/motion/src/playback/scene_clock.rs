@@ -1,6 +1,7 @@
 //! A scene's clock, which its music steers and its players follow.
 
 use super::clock::Clock;
+use super::cues::Cues;
 use super::guest::HostLink;
 use super::{ClockMode, Event, PlaybackRequest, TIME_EPSILON, Transport};
 
@@ -68,10 +69,13 @@ pub enum SceneChange {
 pub struct SceneClock {
     pub transport: Transport,
     pub audio_offset: f64,
+    pub cues: Cues,
     /// Whether setting the time from outside leaves the music off, as suits an editor.
     pub scrubs_silently: bool,
     /// Whether the clock is waiting for guests to load.
     pub is_held: bool,
+    /// The time that the scene starts from, which a count-in makes negative.
+    start: f64,
     pub(super) is_looping: bool,
     pub(super) clock: Clock,
     pub(super) time: f64,
@@ -94,6 +98,8 @@ pub struct SceneClock {
 }
 
 impl SceneClock {
+    pub const MAX_COUNT_IN: f64 = 3600.0;
+
     pub fn time(&self) -> f64 {
         if self.is_ready { self.time } else { self.clock.time() }
     }
@@ -113,7 +119,18 @@ impl SceneClock {
 
     /// Whether no call has played, paused or moved it.
     pub fn is_untouched(&self) -> bool {
-        self.wants_to_play.is_none() && self.time == 0.0
+        self.wants_to_play.is_none() && self.time == self.start
+    }
+
+    /// Makes the scene start this many seconds before time 0. A scene that waits at its start moves to the new one.
+    pub fn set_count_in(&mut self, seconds: f64) {
+        let start = if seconds > 0.0 { -seconds.min(Self::MAX_COUNT_IN) } else { 0.0 };
+        let is_waiting = self.time() == std::mem::replace(&mut self.start, start) && !self.transport.is_playing;
+        if is_waiting && self.time() != start && self.host.is_none() {
+            self.time = start;
+            self.go_to(start, false);
+            self.limit_seek_to_followers();
+        }
     }
 
     /// Sets the length, and whether there is anything to play.
@@ -154,8 +171,9 @@ impl SceneClock {
 
     pub fn unload(&mut self) {
         self.halt();
-        self.clock.restart_at(0.0);
-        (self.time, self.is_ready, self.has_ended, self.has_finished) = (0.0, true, false, false);
+        self.clock.restart_at(self.start);
+        self.cues.jump(self.start);
+        (self.time, self.is_ready, self.has_ended, self.has_finished) = (self.start, true, false, false);
         self.changes.push(SceneChange::SoughtFollowersOnly);
     }
 
@@ -170,7 +188,7 @@ impl SceneClock {
         }
         let is_forward = self.transport.direction() > 0.0;
         if !self.is_looping && self.is_at_end(self.time, is_forward) {
-            return self.go_to(if is_forward { 0.0 } else { self.length }, true);
+            return self.go_to(if is_forward { self.start } else { self.length }, true);
         }
         if self.has_ended {
             return self.go_to(self.time, true);
@@ -192,14 +210,14 @@ impl SceneClock {
 
     /// Pauses and goes back to the start.
     pub fn stop(&mut self) {
-        if !self.asks_host(&[PlaybackRequest::Pause, PlaybackRequest::Seek(0.0)]) {
+        if !self.asks_host(&[PlaybackRequest::Pause, PlaybackRequest::Seek(self.start)]) {
             self.wants_to_play = Some(false);
-            self.go_to(0.0, false);
+            self.go_to(self.start, false);
         }
     }
 
     pub fn seek(&mut self, seconds: f64) {
-        let seconds = if seconds.is_nan() { self.time() } else { seconds.max(0.0) };
+        let seconds = if seconds.is_nan() { self.time() } else { seconds.max(self.start) };
         if !self.asks_host(&[PlaybackRequest::Seek(seconds.min(1e9))]) {
             self.go_to(seconds, self.transport.is_playing);
         }
@@ -210,13 +228,13 @@ impl SceneClock {
         if !self.is_ready || self.host.is_some() || !self.transport.control.set(seconds - self.time) {
             return self.seek(seconds);
         }
-        let time = seconds.clamp(0.0, self.length);
+        let time = seconds.clamp(self.start, self.length);
         let step = time - std::mem::replace(&mut self.time, time);
         self.clock.restart_at(time);
         if step != 0.0 {
             (self.unsteered_step, self.has_ended) = (self.unsteered_step + step, false);
             let step = SceneStep { is_looping: false, is_external: true, ..self.step_so_far(step > 0.0) };
-            self.changes.push(SceneChange::Stepped(step));
+            self.report(step);
         }
     }
 
@@ -241,6 +259,7 @@ impl SceneClock {
         (self.time, self.has_ended, self.ticked_at) = (time.min(self.length), false, None);
         self.transport.is_playing = plays && self.has_content;
         self.restart_clock();
+        self.cues.jump(self.time);
         self.changes.push(SceneChange::Sought);
     }
 
@@ -340,7 +359,9 @@ impl SceneClock {
     /// Wraps or ends the scene's time after the clock has moved by `step`, and queues the change for the players.
     pub(super) fn take_step(&mut self, step: f64, is_forward: bool) {
         let (length, mut wraps) = (self.length, 0.0);
-        if !self.is_looping {
+        if self.time < 0.0 && self.time + step < 0.0 && is_forward {
+            self.time += step;
+        } else if !self.is_looping {
             self.time = self.clock.time().clamp(0.0, length);
             if self.is_at_end(self.time, is_forward) {
                 self.time = if is_forward { length } else { 0.0 };
@@ -363,8 +384,13 @@ impl SceneClock {
             self.restart_clock();
         }
         if step != 0.0 || self.has_ended {
-            self.changes.push(SceneChange::Stepped(SceneStep { wraps, ..self.step_so_far(is_forward) }));
+            self.report(SceneStep { wraps, ..self.step_so_far(is_forward) });
         }
+    }
+
+    fn report(&mut self, step: SceneStep) {
+        self.cues.advance(&step, self.start < 0.0 || step.time < 0.0);
+        self.changes.push(SceneChange::Stepped(step));
     }
 
     fn step_so_far(&self, is_forward: bool) -> SceneStep {
@@ -391,11 +417,11 @@ impl SceneClock {
     }
 
     pub fn has_events(&self) -> bool {
-        self.has_finished || self.transport.control.has_event()
+        self.has_finished || self.transport.control.has_event() || !self.cues.events.is_empty()
     }
 
     pub fn take_event(&mut self) -> Option<Event> {
-        let event = self.transport.control.take_event();
+        let event = self.cues.events.pop_front().or_else(|| self.transport.control.take_event());
         event.or_else(|| std::mem::take(&mut self.has_finished).then_some(Event::Finished))
     }
 }

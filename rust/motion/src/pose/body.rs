@@ -18,6 +18,12 @@ pub struct RigPose {
 }
 
 impl RigPose {
+    /// Rotates the whole body about the dancer's origin.
+    pub fn rotate(&mut self, rotation: Quat) {
+        self.rotations = PerBone::from_fn(|bone| rotation * self.rotations[bone]);
+        self.waist = rotation * self.waist;
+    }
+
     /// The rotation of the bone that the arms hang from.
     pub fn chest(&self) -> Quat {
         self.rotations[UpperChest]

@@ -5,17 +5,18 @@ use std::sync::Arc;
 use glam::Vec3A;
 
 use super::blend::Blend;
-use super::body::RigPose;
+use super::body::{Body, RigPose};
 use super::body_ik::BodyIk;
 use super::face::{Face, MorphBindings};
 use super::figure::Figure;
 use super::fitted_clip::FittedClip;
-use super::ground::Lift;
-use super::layer::{Layer, LayerSource};
+use super::ground::{FootPlace, Lift};
+use super::layer::{FACE, Layer, LayerSource};
 use super::mmd::{BoneTracks, MmdPose};
 use super::passes::PassTimes;
 use super::rigid_bodies::RigidBodies;
 use super::springs::{Discontinuity, Springs};
+use super::underlying::Underlying;
 use super::{Pose, Retargeter};
 use crate::avatar::{AvatarAsset, ConstraintModel};
 use crate::clip::{Clip, RestPose};
@@ -41,6 +42,8 @@ pub struct EvaluationInput {
     pub has_late_passes: bool,
     /// The skeleton's world transform. Without it the springs do not run.
     pub skeleton: Option<Similarity>,
+    /// The skeleton is left in this pose, which so becomes the one that later motions fade in from.
+    pub is_last: bool,
 }
 
 impl Default for EvaluationInput {
@@ -54,6 +57,7 @@ impl Default for EvaluationInput {
             is_coarse: false,
             has_late_passes: false,
             skeleton: None,
+            is_last: false,
         }
     }
 }
@@ -83,7 +87,7 @@ pub struct Evaluator {
     pub(super) rest: RestPose,
     pub(super) pose: Pose,
     pub(super) hips: Vec3A,
-    pub(super) soles: [f32; 2],
+    pub(super) feet: [FootPlace; 2],
 }
 
 impl Evaluator {
@@ -107,7 +111,7 @@ impl Evaluator {
             rest: RestPose::Mmd,
             pose: Pose::new(asset.description().skeleton.bones.len()),
             hips: asset.rig().position(Hips),
-            soles: [0.0; 2],
+            feet: Default::default(),
         }
     }
 
@@ -149,6 +153,31 @@ impl Evaluator {
     pub fn add_tracked_person(&mut self, id: u32, in_place: bool) {
         let body_ik = BodyIk::new(self.retargeter.rig().clone(), in_place);
         self.layers.push(Layer::new(id, LayerSource::Trackers(Box::new(body_ik))));
+    }
+
+    /// Adds the layer of the pose that the avatar would otherwise have. `read_underlying` must follow.
+    pub fn add_underlying(&mut self, id: u32, asset: &AvatarAsset) {
+        self.layers.push(Layer::new(id, LayerSource::Underlying(Box::new(Underlying::new(asset)))));
+    }
+
+    /// If the underlying pose shows, has `read` update its bones, and returns what `read` does. `delta` is the seconds
+    /// since the last call.
+    pub fn read_underlying(&mut self, delta: f32, read: impl FnOnce(&mut Pose) -> bool) -> bool {
+        for layer in &mut self.layers {
+            if let LayerSource::Underlying(underlying) = &mut layer.source {
+                let has_changed = read(&mut underlying.pose);
+                underlying.update_body(self.retargeter.rig(), self.mmd.as_deref_mut());
+                layer.time += f64::from(delta);
+                return has_changed;
+            }
+        }
+        false
+    }
+
+    /// The share of the face that the motions have. The rest stays with whatever else sets its blend shapes.
+    pub fn face_influence(&self) -> f32 {
+        let underlying = self.layers.iter().find(|layer| layer.is_underlying());
+        self.input.influence * (1.0 - underlying.map_or(0.0, |layer| layer.weights[FACE]))
     }
 
     /// Unbinds every layer's morphs, for a caller that wants only the bones. An MMD model's stay, since they move bones.
@@ -193,14 +222,18 @@ impl Evaluator {
         &self.pose
     }
 
+    /// The last pose, as rotations from the avatar's rest.
+    pub(super) fn body(&self) -> Body {
+        Body::from_rig(&self.posed, &self.retargeter.profile(self.rest).stance)
+    }
+
     /// The position of the hips, in the dancer's space.
     pub fn hips(&self) -> Vec3A {
         self.hips
     }
 
-    /// How far each foot is off the ground, in metres.
-    pub fn soles(&self) -> [f32; 2] {
-        self.soles
+    pub fn feet(&self) -> [FootPlace; 2] {
+        self.feet
     }
 
     /// The only layer, if it is a clip and needs no blending.

@@ -169,7 +169,7 @@ pub struct EyeTrack {
 impl EyeTrack {
     pub fn new(clip: &Arc<Clip>, retargeter: &Arc<Retargeter>) -> Self {
         let source_scale = Vec3A::new(METRES_PER_UNIT, 0.0, METRES_PER_UNIT);
-        let root_motion = || [RootMotion::with_scale(clip, source_scale), RootMotion::new(clip, retargeter)];
+        let root_motion = || [RootMotion::with(clip, source_scale, None), RootMotion::new(clip, retargeter)];
         Self {
             clip: clip.clone(),
             length: clip.length(),

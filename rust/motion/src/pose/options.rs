@@ -44,6 +44,8 @@ pub struct PoseOptions {
     pub move_scale: Vec3,
     /// Leaves the travel across the floor out of the pose, so that the caller can apply it as root motion.
     pub in_place: bool,
+    /// With `in_place`, leaves the body's turning out of the pose too.
+    pub keeps_heading: bool,
     /// Fits the pose to the avatar's body, so that what touches in the source touches here.
     pub keep_contacts: bool,
 }
@@ -56,6 +58,7 @@ impl Default for PoseOptions {
             foot_scale: Vec3::ZERO,
             move_scale: Vec3::ZERO,
             in_place: false,
+            keeps_heading: false,
             keep_contacts: true,
         }
     }

@@ -132,6 +132,9 @@ impl Evaluator {
                 LayerSource::Trackers(body_ik) => {
                     layer.blend_input.get_or_insert_default().body = body_ik.solve(self.delta);
                 }
+                LayerSource::Underlying(underlying) => {
+                    layer.blend_input.get_or_insert_default().body.clone_from(&underlying.body);
+                }
             }
         }
     }
@@ -157,7 +160,7 @@ impl Evaluator {
 
     fn ground(&mut self) {
         let profile = self.retargeter.profile(self.rest);
-        self.soles = ground::sole_heights(profile, &self.posed);
+        self.feet = ground::foot_places(profile, &self.posed);
         ground::apply(&self.input.lift, profile, &mut self.posed);
     }
 
@@ -221,7 +224,11 @@ impl Evaluator {
                     tracks.seek(frame_at(layer.time));
                 }
             }
-            mmd.blend_keys(self.layers.iter().filter_map(|layer| Some((layer.tracks.as_deref()?, &layer.weights))));
+            let keyed = self.layers.iter().filter_map(|layer| Some((layer.tracks.as_deref()?, &layer.weights)));
+            mmd.blend_keys(
+                keyed,
+                self.layers.iter().find_map(|layer| Some((&layer.underlying()?.pose, &layer.weights))),
+            );
             let body = mmd.is_humanoid().then(|| Body::from_rig(&self.posed, &profile.stance));
             mmd.solve(&self.face, body.as_ref());
         }
@@ -260,7 +267,7 @@ impl Evaluator {
     }
 
     fn copy_body(&mut self, other: &Self) {
-        (self.posed.looks, self.hips, self.soles) = (other.posed.looks, other.hips, other.soles);
+        (self.posed.looks, self.hips, self.feet) = (other.posed.looks, other.hips, other.feet);
         self.retargeter.profile(other.rest).retarget.copy(&other.pose, &mut self.pose);
         self.forget_blend();
     }

@@ -15,8 +15,12 @@ pub trait Backend {
     /// False once the dancer's skeleton has been freed, or its bones have changed.
     fn is_avatar_current(&mut self, dancer: DancerId) -> bool;
 
-    /// From the skeleton's space to the world's. It is asked only while the avatar is in the world.
+    /// From the skeleton's space to the world's: as it is drawn, or in a physics tick as physics has it. It is asked
+    /// only while the avatar is in the world.
     fn skeleton_transform(&self, dancer: DancerId) -> Affine3A;
+
+    /// How far this frame is between two physics ticks, if the avatar is drawn with physics interpolation.
+    fn interpolation_fraction(&self, dancer: DancerId) -> Option<f64>;
 
     fn is_visible(&self, dancer: DancerId) -> bool;
 
@@ -36,6 +40,13 @@ pub trait Backend {
 
     /// Whether something else has changed what was last written.
     fn is_overwritten(&self, dancer: DancerId) -> bool;
+
+    /// Whether something else has been seen to pose the skeleton, and so would show on a frame that is skipped.
+    fn is_animated(&self, dancer: DancerId) -> bool;
+
+    /// Replaces each value that `pose` has with the one that the skeleton would have without the dancer. Returns
+    /// whether any has changed.
+    fn read_underlying(&mut self, dancer: DancerId, pose: &mut Pose) -> bool;
 
     fn write_pose(&mut self, dancer: DancerId, pose: &Pose, input: &EvaluationInput);
 

@@ -19,7 +19,7 @@ use crate::pose::face::unknown_targets;
 use crate::pose::ground::{Ground, Lift, Terrain};
 use crate::pose::springs::Discontinuity;
 use crate::pose::trackers::Trackers;
-use crate::pose::{EvaluationInput, Evaluator, Layer, Preparation, Retargeter, RootMotion};
+use crate::pose::{EvaluationInput, Evaluator, Layer, Preparation, Retargeter, RootMotion, Travel};
 use crate::problem::Problem;
 
 const HEIGHT_IN_LEGS: f32 = 2.2;
@@ -42,14 +42,20 @@ pub struct Binding {
     /// The dancer's world position when the ground's lift was last computed.
     pub last_origin: Option<Vec3A>,
     pub driving: Driving,
+    /// Whether the last pose was made only because the dancer is always active.
+    pub shows_only_underlying: bool,
     /// The seconds and the discontinuity that have built up since the late springs last ran.
     pub late_springs: (f32, Discontinuity),
+    /// The seconds for which only the underlying pose has shown, with the dance's clock at a stand. Blinks go on by these.
+    pub seconds_unplayed: f64,
     pub footfalls: Footfalls,
+    /// Whether the pose that is being made is one that footfalls are found in.
+    pub counts_steps: bool,
     pub eye_tracks: EyeTracks,
     /// What the motions move that the avatar lacks. The first `reported` have been logged.
     problems: Vec<Problem>,
     reported: usize,
-    /// The clip of a track that plays nothing.
+    /// The clip that stands in for a motion which a guest could not load.
     stance: Option<Arc<Clip>>,
     root_motions: FxHashMap<i64, RootMotion>,
     /// The entries that the layers were last made from.
@@ -74,8 +80,11 @@ impl Binding {
             shown_step: 0.0,
             last_origin: None,
             driving: Driving::No,
+            shows_only_underlying: false,
             late_springs: Default::default(),
+            seconds_unplayed: 0.0,
             footfalls: Footfalls::default(),
+            counts_steps: true,
             eye_tracks: EyeTracks::default(),
             problems: Vec::new(),
             reported: 0,
@@ -123,19 +132,36 @@ impl Binding {
     }
 
     /// Gives the evaluator a layer for each entry that shows. Returns whether any has changed.
-    pub fn update_layers(&mut self, playback: &Playback, visitor: impl Fn(i32) -> Option<(Trackers, f32)>) -> bool {
+    /// The motions are shown as they were `lag` seconds earlier on the timeline.
+    pub fn update_layers(
+        &mut self,
+        playback: &Playback,
+        lag: f64,
+        visitor: impl Fn(i32) -> Option<(Trackers, f32)>,
+    ) -> bool {
         // Most dancers show one clip, and need no weights worked out.
         if let (Some(entry), [layer]) = (playback.mix().only_entry(), self.evaluator.layers.as_mut_slice())
             && entry.source.motion().is_some()
             && is_layer_of(layer, entry, playback)
             && self.active.len() == 1
         {
-            let time = entry.time_at(playback.mix().now());
+            let time = entry.time_at(playback.mix().now() - lag);
             return std::mem::replace(&mut layer.time, time) != time;
         }
 
-        let mut active = std::mem::take(&mut self.active);
-        playback.mix().active_entries(playback.mix().now(), &mut active);
+        playback.mix().active_entries(playback.mix().now() - lag, &mut self.active);
+        self.show_active(playback, visitor)
+    }
+
+    /// Like `update_layers`, with the underlying pose in place of the mix.
+    pub fn show_underlying(&mut self, playback: &Playback) -> bool {
+        self.active.clear();
+        self.active.push(ActiveEntry::underlying(PerBone::splat(1.0)));
+        self.show_active(playback, |_| None)
+    }
+
+    fn show_active(&mut self, playback: &Playback, visitor: impl Fn(i32) -> Option<(Trackers, f32)>) -> bool {
+        let active = std::mem::take(&mut self.active);
         let layer_count = self.evaluator.layers.len();
         self.drop_layers(&active, playback);
         let mut has_changed = self.evaluator.layers.len() != layer_count;
@@ -143,8 +169,9 @@ impl Binding {
             let known = self.evaluator.layers.iter().position(|layer| layer.id == shown.entry.instance);
             let index = known.unwrap_or_else(|| self.add_layer(&shown.entry, playback));
             let layer = &mut self.evaluator.layers[index];
-            has_changed |= known.is_none() || layer.time != shown.time() || layer.weights != shown.weights;
-            layer.time = shown.time();
+            let time = if layer.is_underlying() { layer.time } else { shown.earlier_time() };
+            has_changed |= known.is_none() || layer.time != time || layer.weights != shown.weights;
+            layer.time = time;
             layer.weights = if active.len() == 1 { PerBone::splat(1.0) } else { shown.weights.clone() };
             if let Source::Visitor { peer, .. } = shown.entry.source {
                 if let Some((trackers, eye_height)) = visitor(peer) {
@@ -179,6 +206,8 @@ impl Binding {
         self.has_new_clips = true;
         if let Source::Visitor { in_place, .. } = entry.source {
             self.evaluator.add_tracked_person(entry.instance, in_place);
+        } else if entry.source == Source::Silence {
+            self.evaluator.add_underlying(entry.instance, &self.asset);
         } else if let Some(motion) = playback.motion_of(entry.source) {
             self.evaluator.add_clip(entry.instance, &motion.clip, self.files.face_map.as_deref());
             let morphs = self.evaluator.layers[index].unmatched_morphs().to_vec();
@@ -223,13 +252,11 @@ impl Binding {
     pub fn lift(&mut self, pace: f32, has_jumped: bool, terrain: &mut impl Terrain) -> Lift {
         let Some(settings) = self.ground else { return Lift::default() };
         let (retargeter, mut lift) = (self.evaluator.retargeter().clone(), Lift::default());
+        let shown = self.shown.map(|input| input.lift).unwrap_or_default();
         for layer in &mut self.evaluator.layers {
-            if layer.ground.is_none() {
-                let shown = self.shown.map(|input| input.lift).unwrap_or_default();
-                layer.ground = layer.clip().map(|clip| Box::new(Ground::new(clip, &retargeter, settings.reach, shown)));
-            }
-            if let Some(ground) = &mut layer.ground {
-                let own = ground.lift(layer.time, pace, has_jumped, terrain);
+            let time = layer.time;
+            if let Some(ground) = layer.ground_or_new(&retargeter, settings.reach, shown) {
+                let own = ground.lift(time, pace, has_jumped, terrain);
                 lift.add(&own, layer.weights[Hips], [layer.weights[LeftFoot], layer.weights[RightFoot]]);
             }
         }
@@ -247,18 +274,18 @@ impl Binding {
         self.evaluator.layers.iter_mut().filter_map(|layer| Some((layer.ground.as_deref_mut()?, layer.time)))
     }
 
-    /// How far the motions that were just played carry the body, in the dancer's space.
-    pub fn take_travel(&mut self, playback: &mut Playback) -> Vec3A {
+    /// How far the motions that were just played carry the body.
+    pub fn take_travel(&mut self, playback: &mut Playback) -> Travel {
         // A game may go through any number of motions, and only the latest few are needed again.
         const MAX_KEPT: usize = 64;
         if self.root_motions.len() > MAX_KEPT {
             self.root_motions.clear();
         }
-        let mut travel = Vec3A::ZERO;
+        let mut travel = Travel::default();
         for span in playback.take_travel() {
             let measure = || RootMotion::new(&span.motion.clip, self.evaluator.retargeter());
             let path = self.root_motions.entry(span.motion.id).or_insert_with(measure);
-            travel += (path.at(span.to) - path.at(span.from) + path.per_lap * span.laps as f32) * span.weight;
+            travel = travel.then(path.between(span.from, span.to, span.laps).scaled(span.weight));
         }
         travel
     }
@@ -268,11 +295,10 @@ impl Binding {
 /// one of the guest's own.
 fn is_layer_of(layer: &Layer, entry: &Entry, playback: &Playback) -> bool {
     let is_of_source = match (layer.clip(), playback.motion_of(entry.source)) {
+        _ if layer.is_underlying() => entry.source == Source::Silence,
         (None, _) => matches!(entry.source, Source::Visitor { .. }),
         (Some(clip), Some(motion)) => Arc::ptr_eq(clip, &motion.clip),
-        (Some(clip), None) => {
-            clip.bones().is_empty() && clip.morphs.is_empty() && !matches!(entry.source, Source::Visitor { .. })
-        }
+        (Some(clip), None) => clip.bones().is_empty() && clip.morphs.is_empty() && entry.source.motion().is_some(),
     };
     layer.id == entry.instance && is_of_source
 }

@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use glam::Vec3A;
-
 use super::binding::Binding;
+use super::root_motion::{Pacing, Travelled};
 use super::sharing::Sharing;
 use super::{DancerSettings, MotionFiles, RootMotionMode, SceneId};
 use crate::avatar::AvatarAsset;
 use crate::playback::Playback;
-use crate::pose::Evaluator;
 use crate::pose::springs::Discontinuity;
+use crate::pose::{Evaluator, Retargeters};
 use crate::problem::Problem;
 
 /// What the engine knows about a dancer's surroundings. It tells the runtime when any of it changes.
@@ -47,8 +46,8 @@ pub struct Dancer {
     pub surroundings: Surroundings,
     /// What the same dancer is called on every peer of a session.
     pub name_in_scene: String,
-    /// Root motion in world space that has not been taken yet.
-    pub travelled: Vec3A,
+    pub travelled: Travelled,
+    pub(super) pacing: Pacing,
     pub(super) scene: Option<SceneId>,
     /// Outlasts `scene`, since a dancer leaves its scene whenever they both leave the tree.
     pub(super) last_scene: Option<SceneId>,
@@ -116,7 +115,12 @@ impl Dancer {
     pub fn needs_avatar(&self) -> bool {
         let wants_pose = self.pending.redraw.is_some() || !self.playback.is_stopped();
         let has_work = (wants_pose && self.playback.has_something_to_show()) || !self.expressions.is_empty();
-        has_work && self.asset().is_none()
+        (has_work || self.settings.is_always_active) && self.asset().is_none()
+    }
+
+    /// Whether it is posed only because it is always active.
+    pub(super) fn shows_only_underlying(&self) -> bool {
+        self.settings.is_always_active && (self.playback.is_stopped() || !self.playback.has_something_to_show())
     }
 
     /// Replaces the avatar; the caller must restore the old one.
@@ -162,16 +166,23 @@ impl Dancer {
     pub fn problems(&mut self) -> &[Problem] {
         let Some(binding) = &mut self.binding else { return &[] };
         // The layers may now be ahead of the pose, which the next frame must notice.
-        if binding.update_layers(&self.playback, |_| None) && binding.shown.is_some() && !self.playback.is_stopped() {
+        if binding.update_layers(&self.playback, 0.0, |_| None)
+            && binding.shown.is_some()
+            && !self.playback.is_stopped()
+        {
             self.pending.redraw = self.pending.redraw.max(Some(Discontinuity::None));
         }
         binding.problems()
     }
 
     /// A new evaluator of the main track's motion alone, with no springs or ground, for baking and sampling.
-    pub fn new_evaluator(&self) -> Option<Evaluator> {
+    /// `in_place` says whether to leave root motion out of the pose, and by default the dancer's settings do.
+    pub fn new_evaluator(&self, retargeters: &Retargeters, in_place: Option<bool>) -> Option<Evaluator> {
         let (binding, motion) = (self.binding.as_ref()?, self.playback.motion(0)?);
-        let mut evaluator = Evaluator::new(&binding.asset, binding.evaluator.retargeter().clone());
+        let options =
+            in_place.map_or(self.settings.pose_options(), |in_place| self.settings.pose_options_with(in_place));
+        let mut evaluator =
+            Evaluator::new(&binding.asset, retargeters.get(&binding.asset, self.files.fitting(options)));
         evaluator.add_clip(0, &motion.clip, self.files.face_map.as_deref());
         for (name, &weight) in &self.expressions {
             evaluator.face.set_from_script(name, Some(weight));

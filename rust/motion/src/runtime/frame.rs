@@ -47,7 +47,7 @@ impl Runtime {
                 _ => dancer.sharing.leader.is_some(),
             };
             if !is_skipped && dancer.surroundings.can_process {
-                self.tick_dancer(id, tick, time.delta);
+                self.tick_dancer(id, tick, time.delta, backend);
             }
         }
     }
@@ -130,7 +130,11 @@ impl Runtime {
         }
     }
 
-    fn tick_dancer(&mut self, id: DancerId, tick: ClockMode, delta: f64) {
+    fn tick_dancer(&mut self, id: DancerId, tick: ClockMode, delta: f64, backend: &mut impl Backend) {
+        if self.dancers[id].has_root_motion() {
+            let clock = self.transport_of(id).clock_mode;
+            self.dancers[id].pace_root_motion(id, [tick, clock], delta, backend, &mut self.effects);
+        }
         // Every dancer is posed in an idle frame, since something else may have moved or overwritten it.
         if tick == ClockMode::Idle || self.transport_of(id).is_due(tick) {
             self.pass_time(id, tick, delta);
@@ -139,7 +143,12 @@ impl Runtime {
     }
 
     fn pass_time(&mut self, id: DancerId, tick: ClockMode, delta: f64) {
-        let seconds = self.transport_of(id).spring_seconds(tick, delta);
+        let transport = self.transport_of(id);
+        let seconds = match tick {
+            _ if !self.dancers[id].pacing.is_interpolated() => transport.spring_seconds(tick, delta),
+            ClockMode::Physics => 0.0,
+            _ => transport.spring_seconds(transport.clock_mode, delta),
+        };
         let dancer = &mut self.dancers[id];
         dancer.playback.advance(tick, delta);
         dancer.pending.seconds += seconds as f32;
@@ -199,7 +208,7 @@ impl Runtime {
             let evaluator = &binding.evaluator;
             self.timing.measure(Stage::Write, || {
                 backend.write_pose(id, evaluator.pose(), &evaluator.input);
-                backend.write_face(id, &evaluator.face, evaluator.input.influence);
+                backend.write_face(id, &evaluator.face, evaluator.face_influence());
             });
             if let Some(times) = evaluator.times {
                 self.timing.add(Stage::Solve, times.solve);
@@ -207,8 +216,11 @@ impl Runtime {
             }
 
             let dancer = &mut self.dancers[id];
-            let heights = evaluator.soles().map(|sole| sole / binding.asset.rig().leg_length());
-            let steps = binding.footfalls.update(heights);
+            let seconds = if binding.shown_step > 0.0 { binding.shown_step as f32 } else { evaluator.delta };
+            let steps = match binding.counts_steps {
+                true => binding.footfalls.update(evaluator.feet(), binding.asset.rig().leg_length(), seconds),
+                false => [None, None],
+            };
             for event in steps.iter().flatten() {
                 dancer.playback.push_event(event.clone());
             }

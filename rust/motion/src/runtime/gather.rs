@@ -7,7 +7,8 @@ use glam::{Affine3A, Vec3A};
 use super::binding::Binding;
 use super::detail::Detail;
 use super::footfalls::Footfalls;
-use super::{Backend, Dancer, DancerId, Driving, Effect, RootMotionMode, Stage, Timing, View};
+use super::root_motion::Pacing;
+use super::{Backend, Dancer, DancerId, Driving, Effect, Stage, Timing, View};
 use crate::pose::ground::Lift;
 use crate::pose::springs::Discontinuity;
 use crate::pose::{EvaluationInput, PassTimes, Retargeters};
@@ -28,6 +29,9 @@ impl Dancer {
     /// Brings its binding up to date with its avatar, its settings and its motion.
     pub(super) fn apply_edits(&mut self, retargeters: &Retargeters) {
         self.playback.set_records_travel(self.has_root_motion());
+        if !self.has_root_motion() {
+            self.pacing = Pacing::default();
+        }
         let has_new_motion = self.playback.take_new_motion();
         let Some(asset) = self.asset().cloned() else { return };
         let retargeter = retargeters.get(&asset, self.files.fitting(self.settings.pose_options()));
@@ -43,9 +47,11 @@ impl Dancer {
         if has_new_motion {
             binding.forget_motions();
         }
+        let is_unwanted =
+            !self.playback.has_something_to_show() || (binding.shows_only_underlying && self.playback.is_stopped());
         if binding.shown.is_none() {
             self.pending.writes_face |= !self.expressions.is_empty();
-        } else if !self.playback.has_something_to_show() {
+        } else if is_unwanted && !self.settings.is_always_active {
             self.pending.restores = true;
         } else if has_new_motion || has_new_settings {
             // The change shows at once, since the next frame may be drawn first, or the game may be paused.
@@ -61,8 +67,10 @@ impl<B: Backend> Gatherer<'_, B> {
             dancer.request_redraw(discontinuity);
         }
         let (is_edited, is_ticked) = (take(&mut dancer.pending.is_edited), take(&mut dancer.pending.is_ticked));
-        let is_playing = is_ticked && !dancer.playback.is_stopped();
-        let wants_pose = dancer.playback.has_something_to_show() && (is_playing || dancer.pending.redraw.is_some());
+        let is_always_active = dancer.settings.is_always_active;
+        let is_playing = is_ticked && (is_always_active || !dancer.playback.is_stopped());
+        let has_content = is_always_active || dancer.playback.has_something_to_show();
+        let wants_pose = has_content && (is_playing || dancer.pending.redraw.is_some());
         if !wants_pose && !is_edited {
             return false;
         }
@@ -109,7 +117,8 @@ impl<B: Backend> Gatherer<'_, B> {
         }
         if take(&mut dancer.pending.writes_face) {
             binding.evaluator.face.finish();
-            self.backend.write_face(id, &binding.evaluator.face, binding.shown.map_or(1.0, |shown| shown.influence));
+            let influence = if binding.shown.is_some() { binding.evaluator.face_influence() } else { 1.0 };
+            self.backend.write_face(id, &binding.evaluator.face, influence);
         }
     }
 
@@ -119,7 +128,7 @@ impl<B: Backend> Gatherer<'_, B> {
         if !binding.has_hide_keys {
             return false;
         }
-        let is_shown = binding.shown.is_some() && dancer.settings.influence > 0.0;
+        let is_shown = binding.shown.is_some() && dancer.settings.influence > 0.0 && !dancer.shows_only_underlying();
         let motion = dancer.playback.motion(0).filter(|_| is_shown);
         let is_hidden = motion.is_some_and(|motion| motion.clip.hides_at(dancer.playback.time()));
         let has_changed = std::mem::replace(&mut binding.is_hidden, is_hidden) != is_hidden;
@@ -130,7 +139,8 @@ impl<B: Backend> Gatherer<'_, B> {
     }
 
     fn update_driving(&mut self, id: DancerId, dancer: &Dancer, binding: &mut Binding, wants_pose: bool) {
-        let is_driving = dancer.is_active && !dancer.playback.is_stopped() && (wants_pose || binding.shown.is_some());
+        let is_running = dancer.settings.is_always_active || !dancer.playback.is_stopped();
+        let is_driving = dancer.is_active && is_running && (wants_pose || binding.shown.is_some());
         let has_work = binding.evaluator.has_physics() || !binding.asset.constraints().is_empty();
         let driving = match is_driving {
             false => Driving::No,
@@ -162,7 +172,7 @@ impl<B: Backend> Gatherer<'_, B> {
         let mut skeleton =
             (needs_transform && dancer.surroundings.is_avatar_in_world).then(|| self.backend.skeleton_transform(id));
         if dancer.has_root_motion() {
-            self.apply_root_motion(id, dancer, binding, &mut skeleton);
+            dancer.apply_root_motion(id, binding, &mut skeleton, self.effects);
         }
         let to_world = skeleton.map(|skeleton| skeleton * binding.asset.rig().to_skeleton);
 
@@ -175,18 +185,25 @@ impl<B: Backend> Gatherer<'_, B> {
         }
         let delta = take(&mut dancer.pending.seconds);
         let discontinuity = discontinuity_of(dancer, binding, detail);
-        let has_new_layers = binding.update_layers(&dancer.playback, |peer| self.backend.visitor(id, peer));
+        let has_new_layers = self.update_layers(id, dancer, binding, delta, discontinuity);
+        // Ground and springs follow the poses that are drawn, since those are behind the ticks' own.
+        let undrawn = binding.shown.filter(|_| dancer.pacing.is_undrawn() && discontinuity != Discontinuity::Seek);
+        binding.counts_steps = undrawn.is_none();
         // A clock that nothing follows would make a still pose look changed.
         let needs_clock = dancer.settings.auto_blink || binding.has_uv_animation;
         let input = EvaluationInput {
             influence: dancer.settings.influence,
             gaze_target: self.gaze_target(id, dancer, to_world),
-            lift: self.lift(id, dancer, binding, to_world, delta, discontinuity),
-            clock: if needs_clock { dancer.playback.clock() } else { 0.0 },
+            lift: match undrawn {
+                Some(shown) => shown.lift,
+                None => self.lift(id, dancer, binding, to_world, delta, discontinuity),
+            },
+            clock: if needs_clock { dancer.playback.clock() + binding.seconds_unplayed } else { 0.0 },
             auto_blink: dancer.settings.auto_blink,
             is_coarse: detail.is_coarse,
             has_late_passes: has_late_passes(dancer),
-            skeleton: skeleton.filter(|_| runs_springs && !detail.is_coarse).map(Into::into),
+            skeleton: skeleton.filter(|_| runs_springs && !detail.is_coarse && undrawn.is_none()).map(Into::into),
+            is_last: dancer.playback.is_stopped() && !dancer.settings.is_always_active,
         };
         pass_spring_time(dancer, binding, delta, discontinuity);
 
@@ -207,27 +224,32 @@ impl<B: Backend> Gatherer<'_, B> {
         true
     }
 
-    /// Turns the travel just played into root motion. The node moves only after the pose is written, so `skeleton` is
-    /// advanced to where it will be then.
-    fn apply_root_motion(
+    /// Brings the layers up to date with the mix and the underlying pose. Returns whether any has changed.
+    fn update_layers(
         &mut self,
         id: DancerId,
         dancer: &mut Dancer,
         binding: &mut Binding,
-        skeleton: &mut Option<Affine3A>,
-    ) {
-        let travel = binding.take_travel(&mut dancer.playback) * dancer.settings.influence;
-        let Some(skeleton) = skeleton else { return };
-        let step = (*skeleton * binding.asset.rig().to_skeleton).transform_vector3a(travel);
-        if step == Vec3A::ZERO || !step.is_finite() {
-            return;
+        delta: f32,
+        discontinuity: Discontinuity,
+    ) -> bool {
+        if discontinuity == Discontinuity::Seek {
+            dancer.pacing.catch_up();
         }
-        if dancer.settings.root_motion == RootMotionMode::Move {
-            skeleton.translation += step;
-            self.effects.push(Effect::Move(id, step.into()));
-        } else {
-            dancer.travelled += step;
+        binding.shows_only_underlying = dancer.shows_only_underlying();
+        let has_new_layers = match binding.shows_only_underlying {
+            true => binding.show_underlying(&dancer.playback),
+            false => {
+                binding.update_layers(&dancer.playback, dancer.pacing.lag(), |peer| self.backend.visitor(id, peer))
+            }
+        };
+        let is_unplayed = binding.shows_only_underlying || dancer.playback.is_over();
+        if is_unplayed && !dancer.playback.is_on_scene_clock() && binding.evaluator.face_influence() == 0.0 {
+            binding.seconds_unplayed += f64::from(delta);
+        } else if discontinuity == Discontinuity::Seek {
+            binding.seconds_unplayed = 0.0;
         }
+        binding.evaluator.read_underlying(delta, |pose| self.backend.read_underlying(id, pose)) || has_new_layers
     }
 
     fn detail(&self, id: DancerId, dancer: &Dancer, binding: &Binding, view: &View, to_world: Affine3A) -> Detail {
@@ -237,7 +259,14 @@ impl<B: Backend> Gatherer<'_, B> {
             false => Detail::UNSEEN,
         };
         // Footfalls are found in the poses that are shown.
-        if detail != Detail::FULL && self.backend.has_foot_listeners(id) { Detail::FULL } else { detail }
+        if detail == Detail::FULL || self.backend.has_foot_listeners(id) {
+            return Detail::FULL;
+        }
+        if detail != Detail::UNSEEN && self.backend.is_animated(id) {
+            Detail { interval: 0.0, ..detail }
+        } else {
+            detail
+        }
     }
 
     /// The point that the dancer looks at, in the dancer's space.
@@ -278,7 +307,7 @@ impl<B: Backend> Gatherer<'_, B> {
 fn may_lower_detail(dancer: &Dancer, view: &View) -> bool {
     dancer.settings.lod_bias > 0.0
         && dancer.surroundings.viewport == view.viewport
-        && dancer.playback.transport.is_playing()
+        && (dancer.playback.transport.is_playing() || dancer.shows_only_underlying())
         && dancer.pending.has_time_passed
         && dancer.pending.redraw.is_none()
         && dancer.sharing.follower_count == 0
@@ -292,7 +321,7 @@ fn has_late_passes(dancer: &Dancer) -> bool {
 
 /// How this pose relates to the last one.
 fn discontinuity_of(dancer: &Dancer, binding: &mut Binding, detail: Detail) -> Discontinuity {
-    let time = dancer.playback.time();
+    let time = if dancer.shows_only_underlying() { 0.0 } else { dancer.playback.time() };
     let step = (time - std::mem::replace(&mut binding.shown_time, time)).abs();
     let has_wrapped = step > 0.5 * dancer.playback.length();
     let regains_springs = binding.shown.is_some_and(|shown| shown.is_coarse) && !detail.is_coarse;

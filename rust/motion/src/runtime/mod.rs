@@ -12,6 +12,7 @@ mod footfalls;
 mod frame;
 mod gather;
 mod outlines;
+mod root_motion;
 mod scene;
 mod settings;
 mod sharing;
@@ -19,12 +20,12 @@ mod subjects;
 mod timing;
 mod unmatched;
 
-use glam::Vec3;
 use slotmap::{SlotMap, new_key_type};
 
 pub use backend::{Backend, Driving};
 pub use dancer::{Dancer, FullDetail, SpringClock, Surroundings};
 pub use detail::View;
+pub use root_motion::RootStep;
 pub use scene::Scene;
 pub use settings::{DancerSettings, GroundSettings, MotionFiles, RootMotionMode};
 pub use timing::{Stage, Timing};
@@ -47,8 +48,8 @@ pub enum Effect {
     NeedsAvatar(DancerId),
     /// The dancer's skeleton has been freed or changed, and is no longer bound.
     AvatarLost(DancerId),
-    /// Root motion moves the dancer's avatar by this much, in the world.
-    Move(DancerId, Vec3),
+    /// Root motion moves the dancer's avatar by this step.
+    Move(DancerId, RootStep),
     /// A motion's hide key has hidden the dancer's avatar, or no longer does.
     Hide(DancerId, bool),
     /// The scene's time has changed, which its camera must show.
@@ -153,6 +154,15 @@ impl Runtime {
         if shows {
             dancer.playback.show_seek();
         }
+    }
+
+    /// Forgets the transitions of a scene's dancers, and puts them all on its clock.
+    pub fn clear_transitions(&mut self, scene: SceneId) {
+        for id in self.scenes.get(scene).map(|scene| scene.dancers.clone()).unwrap_or_default() {
+            self.dancers[id].playback.clear_transitions();
+            self.join_scene_clock(id, true);
+        }
+        self.scene_mut(scene);
     }
 
     pub fn add_scene(&mut self) -> SceneId {

@@ -10,9 +10,13 @@ use crate::pose::{Fitting, PoseOptions};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct DancerSettings {
-    /// Its `in_place` is ignored, since `root_motion` decides that.
+    /// Its `in_place` and `keeps_heading` are ignored, since root motion decides those.
     pub pose: PoseOptions,
     pub root_motion: RootMotionMode,
+    /// Whether root motion takes the body's turning as well as its travel.
+    pub root_motion_rotates: bool,
+    /// Whether the passes run on the underlying pose while the dancer is stopped, or has no motion.
+    pub is_always_active: bool,
     pub ground: Option<GroundSettings>,
     /// From 0 to 1.
     pub influence: f32,
@@ -32,6 +36,8 @@ impl Default for DancerSettings {
         Self {
             pose: PoseOptions::default(),
             root_motion: RootMotionMode::Off,
+            root_motion_rotates: false,
+            is_always_active: false,
             ground: None,
             influence: 1.0,
             has_gaze_target: false,
@@ -46,7 +52,11 @@ impl Default for DancerSettings {
 
 impl DancerSettings {
     pub fn pose_options(&self) -> PoseOptions {
-        PoseOptions { in_place: self.root_motion != RootMotionMode::Off, ..self.pose }
+        self.pose_options_with(self.root_motion != RootMotionMode::Off)
+    }
+
+    pub fn pose_options_with(&self, in_place: bool) -> PoseOptions {
+        PoseOptions { in_place, keeps_heading: in_place && self.root_motion_rotates, ..self.pose }
     }
 }
 

@@ -1,5 +1,5 @@
 use odori_motion::playback::SceneClock;
-use odori_motion::playback::mix::{Looping, Transition};
+use odori_motion::playback::mix::{Fade, Looping, Transition};
 use odori_motion::pose::ground::Reach;
 use odori_motion::runtime::{Dancer, GroundSettings, RootMotionMode};
 use odori_testing::world::{World, marker, motion, sample_dance};
@@ -43,8 +43,8 @@ fn a_frame_of_a_mix_with_ground_and_root_motion_allocates_nothing() {
             Some(GroundSettings { reach: Reach::default(), collision_mask: 1, has_overlay: false });
         dancer.settings.root_motion = RootMotionMode::Move;
         let track = dancer.playback.find_or_add_track("wave").unwrap();
-        dancer.playback.transition(0, Some(motion(1, 20.0)), 3.0, Transition::Blend);
-        dancer.playback.transition(track, Some(motion(2, 0.7)), 2.0, Transition::Blend);
+        dancer.playback.transition(0, Some(motion(1, 20.0)), Fade::new(3.0, Transition::Blend));
+        dancer.playback.transition(track, Some(motion(2, 0.7)), Fade::new(2.0, Transition::Blend));
         dancer.playback.set_track_looping(track, Looping::Linear);
         dancer.playback.set_track_weight(track, 0.5);
     });

@@ -8,7 +8,7 @@ use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::formats::vmd;
 use odori_motion::humanoid::HumanBone::{self, *};
 use odori_motion::humanoid::{PerBone, Side};
-use odori_motion::playback::mix::{Mask, Transition};
+use odori_motion::playback::mix::{Fade, Mask, Transition};
 use odori_motion::pose::PoseOptions;
 use odori_sample::vmd::{BoneKey, Vmd};
 use odori_testing::avatar::{Avatar, Posture};
@@ -294,7 +294,7 @@ fn a_transition_stays_out_of_the_head_and_a_track_keeps_its_clap() {
     let beside_head = motion_of(2, clip(left_arm_keys(Vec3::new(0.15, 1.45, -0.08), Vec3::Y)));
     let mut world = world_of(&body);
     let id = world.add_playing(&before_face);
-    world.call(id, |playback| playback.transition(0, Some(beside_head), 1.0, Transition::Blend));
+    world.call(id, |playback| playback.transition(0, Some(beside_head), Fade::new(1.0, Transition::Blend)));
     let mut last = world.posture(id).at[LeftHand];
     for _ in 0..70 {
         world.run_for(1.0 / 60.0);
@@ -309,7 +309,7 @@ fn a_transition_stays_out_of_the_head_and_a_track_keeps_its_clap() {
     world.call(id, |playback| {
         let track = playback.find_or_add_track("hands").unwrap();
         playback.set_track_mask(track, Mask::parse(&["LeftShoulder", "RightShoulder"]).unwrap());
-        playback.transition(track, Some(motion_of(3, hands_together())), 0.0, Transition::Cut);
+        playback.transition(track, Some(motion_of(3, hands_together())), Fade::new(0.0, Transition::Cut));
     });
     world.run_for(5.0);
     assert!(knuckle_line(&world.posture(id)).length() < 0.06);

@@ -6,7 +6,7 @@ use odori_motion::humanoid::HumanBone::{self, *};
 use odori_motion::humanoid::Side;
 use odori_motion::mmd::morphs::mirrored_morph;
 use odori_motion::playback::mix::{
-    ActiveEntry, AfterMove, EventKind, Looping, Mask, Mix, Move, TimedEvent, Transition,
+    ActiveEntry, AfterMove, EventKind, Fade, Looping, Mask, Mix, Move, TimedEvent, Transition,
 };
 use odori_motion::playback::{Marker, Motion, Playback};
 use odori_motion::pose::FACE;
@@ -41,7 +41,7 @@ impl Stage {
     /// An index past the motions fades the track out.
     fn transition(&mut self, track: usize, index: usize, seconds: f64, mode: Transition) {
         let motion = self.motions.get(index).cloned();
-        self.call(|playback| playback.transition(track, motion, seconds, mode));
+        self.call(|playback| playback.transition(track, motion, Fade::new(seconds, mode)));
     }
 
     fn active_entries(&self) -> Vec<ActiveEntry> {
@@ -128,8 +128,8 @@ proptest! {
             mix.set_speed(0, speed);
             mix.restart(0.0);
             let other = mix.find_or_add_track("other").unwrap();
-            mix.transition(other, second, 0.3, Transition::Blend);
-            mix.queue(other, first, 0.25, Transition::Freeze, Looping::Linear);
+            mix.transition(other, second, Fade::new(0.3, Transition::Blend));
+            mix.queue(other, first, Fade::new(0.25, Transition::Freeze), Looping::Linear);
             for &frame in frames {
                 advance(&mut mix, frame as f64 / 120.0, &markers, &mut events);
                 mix.prune(0);

@@ -1,5 +1,5 @@
 use odori_motion::humanoid::HumanBone::Hips;
-use odori_motion::playback::mix::{Looping, Transition};
+use odori_motion::playback::mix::{Fade, Looping, Transition};
 use odori_motion::playback::{ClockMode, Event, Playback};
 use odori_motion::runtime::{DancerId, RootMotionMode, SceneId};
 use odori_testing::world::{FRAME, World, marker, motion};
@@ -57,7 +57,7 @@ fn events_of(setting: Setting, calls: &[Call], markers: &[u32]) -> Vec<(Vec<Stri
     if setting == Setting::InMix {
         world.call(watched, |playback| {
             let track = playback.find_or_add_track("other").unwrap();
-            playback.transition(track, Some(motion(2, 0.0)), 0.0, Transition::Cut);
+            playback.transition(track, Some(motion(2, 0.0)), Fade::new(0.0, Transition::Cut));
             playback.set_track_weight(track, 0.5);
             playback.pause();
         });
@@ -158,7 +158,9 @@ fn a_queue_plays_in_order_and_finishes_once() {
     let mut world = World::default();
     let dancer = world.add_playing(&motion(1, 1.0));
     for id in [2, 3] {
-        world.call(dancer, |playback| playback.queue(0, Some(motion(id, 1.0)), 0.2, Transition::Blend, Looping::None));
+        world.call(dancer, |playback| {
+            playback.queue(0, Some(motion(id, 1.0)), Fade::new(0.2, Transition::Blend), Looping::None)
+        });
     }
     world.run_for(2.5);
     assert_eq!(world.playback(dancer).motion(0).unwrap().id, 3);

@@ -1,7 +1,7 @@
 //! Dancers on a scene's clock.
 
 use odori_motion::humanoid::HumanBone::Hips;
-use odori_motion::playback::mix::{Looping, Transition};
+use odori_motion::playback::mix::{Fade, Looping, Transition};
 use odori_motion::playback::{ClockMode, Event, FrameTime, Playback, SceneClock};
 use odori_motion::runtime::{DancerId, SceneId};
 use odori_testing::world::{FRAME, World, marker, motion};
@@ -37,7 +37,7 @@ fn a_transition_after_a_scenes_end_plays_and_the_next_play_brings_the_dance_back
     assert!(matches!(world.scene_events[..], [Event::Finished]));
 
     let at_the_end = world.posture(dancer).at[Hips];
-    world.call(dancer, |playback| playback.transition(0, Some(motion(2, 4.0)), 0.3, Transition::Blend));
+    world.call(dancer, |playback| playback.transition(0, Some(motion(2, 4.0)), Fade::new(0.3, Transition::Blend)));
     world.run_for(1.0);
     assert_eq!(world.take_playback_events(dancer), ["transition_finished"]);
     assert!(world.posture(dancer).at[Hips].distance(at_the_end) > 0.1);
@@ -83,7 +83,7 @@ fn solo() -> (World, DancerId, SceneId) {
 }
 
 fn bow(playback: &mut Playback) {
-    playback.transition(0, Some(motion(2, 4.0)), 0.1, Transition::Blend);
+    playback.transition(0, Some(motion(2, 4.0)), Fade::new(0.1, Transition::Blend));
 }
 
 #[test]
@@ -102,7 +102,9 @@ fn a_dancer_that_leaves_the_clock_does_not_shorten_the_scene() {
     let calls: [fn(&mut Playback); 3] = [Playback::pause, Playback::stop, |playback| playback.seek(1.0)];
     for call in calls {
         let (mut world, dancer, scene) = solo();
-        world.call(dancer, |playback| playback.queue(0, Some(motion(2, 2.0)), 0.2, Transition::Blend, Looping::None));
+        world.call(dancer, |playback| {
+            playback.queue(0, Some(motion(2, 2.0)), Fade::new(0.2, Transition::Blend), Looping::None)
+        });
         world.run_for(3.0);
         world.call(dancer, call);
         world.run_for(0.5);

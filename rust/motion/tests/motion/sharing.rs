@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use odori_motion::humanoid::HumanBone::LeftHand;
-use odori_motion::playback::mix::Transition;
+use odori_motion::playback::mix::{Fade, Transition};
 use odori_motion::playback::{Motion, Playback, SceneClock};
 use odori_motion::runtime::{Dancer, DancerId};
 use odori_testing::world::{FRAME, World, marker, motion, sample_dance};
@@ -46,7 +46,7 @@ fn a_dancer_shares_again_once_what_set_it_apart_is_over() {
         |dancer, is_on| _ = dancer.set_expression("happy", is_on.then_some(1.0)),
         |dancer, is_on| {
             let track = dancer.playback.find_or_add_track("wave").unwrap();
-            dancer.playback.transition(track, is_on.then(|| motion(2, 9.0)), 0.1, Transition::Blend);
+            dancer.playback.transition(track, is_on.then(|| motion(2, 9.0)), Fade::new(0.1, Transition::Blend));
         },
     ];
     for (index, change) in changes.into_iter().enumerate() {
@@ -111,7 +111,7 @@ proptest! {
                         3 => world.call(id, |playback| playback.set_loop(amount > 2)),
                         4 => world.call(id, |playback| playback.transport.set_speed(2.0 * seconds - 0.6)),
                         5 => world.call(id, |playback| playback.add_marker(marker(seconds, "beat"))),
-                        6 => world.call(id, |playback| playback.transition(0, Some(motions[amount as usize % 2].clone()), 0.1, Transition::Blend)),
+                        6 => world.call(id, |playback| playback.transition(0, Some(motions[amount as usize % 2].clone()), Fade::new(0.1, Transition::Blend))),
                         7 => world.edit(id, |dancer| dancer.surroundings.can_process = amount > 3),
                         8 => world.edit(id, |dancer| dancer.settings.scene_delay = seconds - 0.3),
                         _ => {}

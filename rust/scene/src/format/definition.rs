@@ -222,6 +222,7 @@ impl<'a> View<'a> {
                 foot_scale: options.vector("FootScaleFromHuman"),
                 move_scale: options.vector("MoveScaleFromHuman"),
                 in_place: false,
+                keeps_heading: false,
                 keep_contacts: options.plain("KeepContacts") != Some(&Value::Bool(false)),
             },
         }

@@ -13,7 +13,7 @@ use super::nodes::{Node, NodeTree, longest, unit};
 use crate::limits::Limits;
 use crate::model::{Gltf, embed_buffers, index, indices, items, node_names};
 
-const EXTENSION: &str = "VRMC_vrm_animation";
+pub(super) const EXTENSION: &str = "VRMC_vrm_animation";
 /// Bounds the keys that a file can ask for by using one accessor many times.
 const MAX_KEYS: usize = 32_000_000;
 

@@ -1,9 +1,11 @@
-//! Tells the motion formats apart by their content, and reads those that are trees of nodes.
+//! Tells the motion formats apart by their content, reads those that are trees of nodes, and saves motions.
 
 mod channel;
 mod fbx;
 mod gltf;
 mod nodes;
+mod save;
+mod vrma;
 
 use odori_motion::clip::Clip;
 use odori_motion::formats::bvh;
@@ -12,6 +14,7 @@ use odori_motion::formats::{vmd, vpd};
 use odori_motion::problem::Problem;
 
 pub use gltf::{holds_motion, self_contained};
+pub use save::{Saved, SavedFormat};
 
 use crate::signature::{Signature, name_of_other};
 

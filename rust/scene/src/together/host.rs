@@ -206,7 +206,7 @@ impl Host {
         let tolerance = if snapshot.is_playing { JUMP_SECONDS } else { 0.0 };
         if has_same_state && drift.abs() <= tolerance {
             // Frame times are uneven, so the time is smoothed to make the guests follow the music and not the frames.
-            snapshot.time = (snapshot.time - 0.8 * drift).max(0.0);
+            snapshot.time = (snapshot.time - 0.8 * drift).max(snapshot.time.min(0.0));
         } else {
             self.repeats = REPEATS;
         }

@@ -110,13 +110,12 @@ impl MixReceiver {
     fn hand_over(&mut self, id: DancerId, name: String, context: &mut Context) {
         let Some(mix) = self.mixes.get(&name) else { return };
         let mut is_ready = true;
-        for motion_name in mix.motions.values() {
-            let MotionName::Files(files) = motion_name else { continue };
-            if !self.motions.contains_key(files) && self.motions.len() < MAX_MOTIONS {
+        for files in mix.motions.values().filter_map(MotionName::files) {
+            if !self.motions.contains_key(&files) && self.motions.len() < MAX_MOTIONS {
                 self.motions.insert(files.clone(), MotionLoad::Running);
                 context.link.outputs.push_back(Output::LoadMotion(files.clone()));
             }
-            is_ready &= !matches!(self.motions.get(files), Some(MotionLoad::Running));
+            is_ready &= !matches!(self.motions.get(&files), Some(MotionLoad::Running));
         }
         if !is_ready {
             self.stale.insert(name);
@@ -124,9 +123,9 @@ impl MixReceiver {
         }
         let Some(dancer) = context.runtime.dancer_mut(id) else { return };
         let own = dancer.playback.own_motion().cloned();
-        dancer.playback.adopt(&mix.tracks, |id| match mix.motions.get(&id)? {
-            MotionName::Own => own.clone(),
-            MotionName::Files(files) => match self.motions.get(files)? {
+        dancer.playback.adopt(&mix.tracks, |id| match mix.motions.get(&id)?.files() {
+            None => own.clone(),
+            Some(files) => match self.motions.get(&files)? {
                 MotionLoad::Done(motion) => motion.clone(),
                 MotionLoad::Running => None,
             },

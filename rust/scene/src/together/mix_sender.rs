@@ -117,12 +117,13 @@ fn motion_names(
         if playback.own_motion().is_some_and(|own| own.id == motion.id) {
             names.push((motion.id, MotionName::Own));
         } else if motion.files.is_empty() {
-            link.report(Problem::warning(&motion.name, "this motion is no file of its own, so guests cannot load it"));
+            let cause = "this motion is no file of its own, so guests cannot load it. Save it where they can reach it";
+            link.report(Problem::warning(&motion.name, cause));
         } else {
             let files = input.share(input.parent_path, link, |sharer| {
-                motion.files.iter().map(|(path, is_mirrored)| (sharer.path(path), *is_mirrored)).collect()
+                motion.files.iter().map(|(path, edit)| (sharer.path(path), *edit)).collect()
             });
-            names.push((motion.id, MotionName::Files(files)));
+            names.push((motion.id, MotionName::of_files(files)));
         }
     }
     names

@@ -1,8 +1,9 @@
 //! The messages. Each is a version byte and then plain data, so nothing that arrives can become an object.
 
 use glam::{Quat, Vec4};
+use odori_motion::clip::Edit;
 use odori_motion::playback::mix::TrackChange;
-use odori_motion::playback::{ClockSnapshot, MotionFile, PlaybackRequest};
+use odori_motion::playback::{ClockSnapshot, MotionFile, PlaybackRequest, SceneClock};
 use odori_motion::pose::trackers::{Tracker, Trackers};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -112,8 +113,30 @@ pub enum SharedLayer {
 pub enum MotionName {
     /// The first motion that the dancer was given, which every peer has.
     Own,
-    /// Files that are merged into one motion, in this order.
-    Files(Vec<MotionFile>),
+    /// Files that are merged into one motion, in this order, each with whether it is mirrored. Every release reads this.
+    Files(Vec<(String, bool)>),
+    /// The same, for files with other edits.
+    EditedFiles(Vec<MotionFile>),
+}
+
+impl MotionName {
+    pub fn of_files(files: Vec<MotionFile>) -> Self {
+        if files.iter().any(|(_, edit)| Edit { is_mirrored: false, ..*edit } != Edit::NONE) {
+            return Self::EditedFiles(files);
+        }
+        Self::Files(files.into_iter().map(|(path, edit)| (path, edit.is_mirrored)).collect())
+    }
+
+    /// `None` for the dancer's own motion.
+    pub fn files(&self) -> Option<Vec<MotionFile>> {
+        let file =
+            |(path, is_mirrored): &(String, bool)| (path.clone(), Edit { is_mirrored: *is_mirrored, ..Edit::NONE });
+        match self {
+            Self::Own => None,
+            Self::Files(files) => Some(files.iter().map(file).collect()),
+            Self::EditedFiles(files) => Some(files.clone()),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -184,8 +207,14 @@ fn is_time(seconds: f64) -> bool {
     (0.0..=1e10).contains(&seconds)
 }
 
+/// A scene's time is negative during its count-in.
+fn is_scene_time(seconds: f64) -> bool {
+    is_time(seconds + SceneClock::MAX_COUNT_IN)
+}
+
 fn is_valid_snapshot(snapshot: &ClockSnapshot) -> bool {
-    [snapshot.stamp, snapshot.time, snapshot.length].into_iter().all(is_time)
+    [snapshot.stamp, snapshot.length].into_iter().all(is_time)
+        && is_scene_time(snapshot.time)
         && snapshot.speed.abs() <= ClockSnapshot::MAX_SPEED
 }
 
@@ -198,7 +227,8 @@ impl Message for ToHost {
 
     fn is_valid(&self) -> bool {
         match self {
-            Self::Ping { sent: seconds, .. } | Self::Request(PlaybackRequest::Seek(seconds)) => is_time(*seconds),
+            Self::Ping { sent, .. } => is_time(*sent),
+            Self::Request(PlaybackRequest::Seek(seconds)) => is_scene_time(*seconds),
             Self::Request(PlaybackRequest::Speed(speed)) => speed.abs() <= ClockSnapshot::MAX_SPEED,
             Self::Avatar(avatar) => avatar.is_valid(),
             Self::Trackers(sample) => sample.is_valid(),
@@ -225,11 +255,10 @@ impl Message for ToGuest {
                 .iter()
                 .all(|layers| layers.len() <= MAX_LAYERS && layers.iter().all(|layer| layer.to_source().is_some())),
             Self::Mix { dancers, motions, .. } => {
-                let is_short = |name: &MotionName| match name {
-                    MotionName::Own => true,
-                    MotionName::Files(files) => files.len() <= MAX_LAYERS && files.iter().all(|file| is_name(&file.0)),
+                let are_valid = |files: Vec<MotionFile>| {
+                    files.len() <= MAX_LAYERS && files.iter().all(|(path, edit)| is_name(path) && edit.is_valid())
                 };
-                dancers.len() <= 256 && motions.iter().all(|(_, name)| is_short(name))
+                dancers.len() <= 256 && motions.iter().filter_map(|(_, name)| name.files()).all(are_valid)
             }
             Self::Visitor { avatar, .. } => avatar.iter().all(VisitorAvatar::is_valid),
             Self::Trackers { sample, .. } => sample.is_valid(),

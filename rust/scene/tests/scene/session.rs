@@ -3,7 +3,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glam::Vec3A;
-use odori_motion::playback::mix::{Source, Transition};
+use odori_motion::clip::Edit;
+use odori_motion::playback::mix::{Fade, Source, Transition};
 use odori_motion::playback::{FrameTime, Motion, PlaybackRequest, SceneClock};
 use odori_motion::pose::trackers::{Tracker, Trackers};
 use odori_motion::runtime::{DancerId, SceneId};
@@ -234,11 +235,12 @@ fn the_host_waits_for_a_slow_guest_but_only_so_long() {
 #[test]
 fn transitions_and_weights_reach_every_guest_however_late_it_comes() {
     let mut network = Network::playing();
-    let wave = Motion { files: vec![("res://wave.vmd".into(), false)], ..Arc::into_inner(motion(7, 4.0)).unwrap() };
+    let wave =
+        Motion { files: vec![("res://wave.vmd".into(), Edit::NONE)], ..Arc::into_inner(motion(7, 4.0)).unwrap() };
     let host = network.peer(HOST);
     host.world.call(host.dancer, |playback| {
         let track = playback.find_or_add_track("wave").unwrap();
-        playback.transition(track, Some(Arc::new(wave)), 0.3, Transition::Blend);
+        playback.transition(track, Some(Arc::new(wave)), Fade::new(0.3, Transition::Blend));
         playback.set_track_weight(track, 0.5);
     });
     network.run_for(0.5);
@@ -298,7 +300,8 @@ fn a_visitor_is_seen_by_the_others_until_it_leaves() {
     network.peer(GUEST).trackers = Some(Trackers { head, hands: [None; 2] });
     let host = network.peer(HOST);
     let visitor = Source::Visitor { peer: GUEST, in_place: true };
-    host.world.call(host.dancer, |playback| playback.transition_to_source(0, visitor, 0.1, Transition::Blend));
+    host.world
+        .call(host.dancer, |playback| playback.transition_to_source(0, visitor, Fade::new(0.1, Transition::Blend)));
     network.run_for(2.0);
     let third = network.peer(3);
     let seen: Vec<_> =

@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use glam::Vec3A;
-use odori_motion::playback::mix::{AfterMove, Looping, Mix, Move, Source, Transition, apply_changes, changes};
+use odori_motion::playback::mix::{AfterMove, Fade, Looping, Mix, Move, Source, Transition, apply_changes, changes};
 use odori_motion::pose::trackers::{Tracker, Trackers};
 use odori_scene::layers::LayerSource;
 use odori_scene::together::{
@@ -19,8 +19,8 @@ fn at(x: f32) -> Trackers {
 
 fn busy_mix() -> Mix {
     let mut mix = Mix::new(Source::Motion { id: 1, length: 2.0 }, Looping::Linear, 0.5);
-    mix.transition(0, Source::Motion { id: 2, length: 1.0 }, 0.3, Transition::Freeze);
-    mix.queue(0, Source::Visitor { peer: 5, in_place: true }, 0.3, Transition::Blend, Looping::None);
+    mix.transition(0, Source::Motion { id: 2, length: 1.0 }, Fade::new(0.3, Transition::Freeze));
+    mix.queue(0, Source::Visitor { peer: 5, in_place: true }, Fade::new(0.3, Transition::Blend), Looping::None);
     mix
 }
 
@@ -50,12 +50,12 @@ proptest! {
         for (action, id, amount) in steps {
             let (track, source) = (mix.find_or_add_track(["main", "b", "c"][id as usize]).unwrap(), Source::Motion { id, length: 1.5 });
             match action {
-                0 => _ = mix.transition(track, source, amount, Transition::Blend),
-                1 => _ = mix.queue(track, source, amount, Transition::Cut, Looping::Linear),
+                0 => _ = mix.transition(track, source, Fade::new(amount, Transition::Blend)),
+                1 => _ = mix.queue(track, source, Fade::new(amount, Transition::Cut), Looping::Linear),
                 2 => mix.set_speed(track, amount),
                 3 => mix.replace(track, source, 0.0),
                 4 => for _ in 0..100 {
-                    mix.queue(track, source, 0.0, Transition::Cut, Looping::None);
+                    mix.queue(track, source, Fade::new(0.0, Transition::Cut), Looping::None);
                 },
                 5 => _ = mix.prune(1),
                 _ => mix.jump(mix.now() + amount),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use godot::classes::{Animation, AudioStream};
 use godot::prelude::*;
 use odori_motion::avatar::SourceModel;
+use odori_motion::clip::Edit;
 use odori_motion::formats::body_adjust::BodyAdjust;
 use odori_motion::formats::face_map::FaceMap;
 use odori_motion::problem::Problem;
@@ -99,7 +100,7 @@ fn from_file(finder: &Finder, asset: &Asset, kind: Kind, problems: &mut Vec<Prob
             let bytes = self_contained(bytes, &finder.settings.limits, &|path| finder.read_beside(asset, path))?;
             let mut motion = DanceMotion::from_bytes(&bytes.into(), &asset.name(), &Variant::nil())
                 .map_err(|problem| problem.message)?;
-            motion.bind_mut().files = vec![(asset.address.to_path(), false)];
+            motion.bind_mut().files = vec![(asset.address.to_path(), Edit::NONE)];
             Ok(Item::Motion(Shared::new(motion), size / 2))
         }
         Kind::Audio => {

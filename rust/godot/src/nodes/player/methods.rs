@@ -1,19 +1,21 @@
 //! The methods that scripts call on a player. A method that may run a script does not borrow the player meanwhile.
 
 use godot::classes::{Animation, Skeleton3D};
+use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::humanoid::HumanBone;
 use odori_motion::playback::{Marker, Playback};
-use odori_motion::pose::Evaluator;
+use odori_motion::pose::{BakeOptions, Baker, Evaluator, Recorder};
 use odori_motion::problem::Problem;
 use odori_motion::runtime::DancerId;
 
 use super::VmdPlayer;
-use super::bake::bake;
+use super::bake::{add_markers, bake};
 use crate::assets::avatar::Avatar;
-use crate::assets::motion::DanceMotion;
+use crate::assets::motion::{DanceMotion, save};
 use crate::convert::{OrNull, ToEngine, is_editor};
-use crate::nodes::modes::{looping_of, transition_of};
+use crate::nodes::enums;
+use crate::nodes::modes::{START_BEGINNING, fade_of, looping_of};
 use crate::nodes::sampler::PoseSampler;
 use crate::nodes::track::DanceTrack;
 use crate::problems;
@@ -69,13 +71,21 @@ impl VmdPlayer {
         }
     }
 
-    /// Changes to another motion over `seconds`, and plays. `mode` is one of the `TRANSITION_*` constants. The new
-    /// motion inherits [member loop], so set that afterwards. Asking for the motion that is already playing does
-    /// nothing; to restart it, [method seek] to 0.
+    /// Changes to another motion over `seconds`, and plays; `null` hands back to the avatar's own animation. `mode` is
+    /// a [enum TransitionMode]. `start` is the time in the new motion to begin at, or [constant START_IN_STEP].
+    ///
+    /// The new motion inherits [member loop], so set that afterwards. Asking for the motion that is already playing
+    /// does nothing, unless `start` says that it should be elsewhere.
     #[func(gd_self)]
-    fn transition_to(this: Gd<Self>, motion: Option<Gd<DanceMotion>>, seconds: f64, #[opt(default = 0)] mode: i32) {
+    fn transition_to(
+        this: Gd<Self>,
+        motion: Option<Gd<DanceMotion>>,
+        seconds: f64,
+        #[opt(default = 0)] mode: i32,
+        #[opt(default = START_BEGINNING as f64)] start: f64,
+    ) {
         let motion = motion.as_ref().map(motion_of);
-        players::edit(id_of(&this), |dancer| dancer.playback.transition(0, motion, seconds, transition_of(mode)));
+        players::edit(id_of(&this), |dancer| dancer.playback.transition(0, motion, fade_of(seconds, mode, start)));
     }
 
     /// Like [method transition_to], but waits until the last motion that is playing or queued has reached its end, or
@@ -88,9 +98,11 @@ impl VmdPlayer {
         seconds: f64,
         #[opt(default = 0)] mode: i32,
         #[opt(default = 0)] loop_mode: i32,
+        #[opt(default = START_BEGINNING as f64)] start: f64,
     ) {
-        let (motion, mode, looping) = (motion.as_ref().map(motion_of), transition_of(mode), looping_of(loop_mode));
-        players::edit(id_of(&this), |dancer| dancer.playback.queue(0, motion, seconds, mode, looping));
+        let (motion, fade, looping) =
+            (motion.as_ref().map(motion_of), fade_of(seconds, mode, start), looping_of(loop_mode));
+        players::edit(id_of(&this), |dancer| dancer.playback.queue(0, motion, fade, looping));
     }
 
     /// Returns the track with this name, and adds it on top of the others if it is new. The player's own motion is on
@@ -130,7 +142,14 @@ impl VmdPlayer {
     /// [constant ROOT_MOTION_REPORT].
     #[func(gd_self)]
     fn take_root_motion(this: Gd<Self>) -> Vector3 {
-        glam::Vec3::from(players::edit(id_of(&this), |dancer| std::mem::take(&mut dancer.travelled))).engine()
+        players::edit(id_of(&this), |dancer| std::mem::take(&mut dancer.travelled.translation)).engine()
+    }
+
+    /// Returns how far the motion has turned in world space since the last call, under [constant ROOT_MOTION_REPORT]
+    /// with [member root_motion_rotates].
+    #[func(gd_self)]
+    fn take_root_rotation(this: Gd<Self>) -> Quaternion {
+        players::edit(id_of(&this), |dancer| std::mem::take(&mut dancer.travelled.rotation)).engine()
     }
 
     /// Returns a node that follows a humanoid bone, to which props can be added, or `null` if the avatar lacks the
@@ -183,20 +202,45 @@ impl VmdPlayer {
     }
 
     /// Bakes the motion on this avatar into an [Animation] of bones and blend shapes, for an [AnimationPlayer] or
-    /// [AnimationTree] whose root node is the avatar. Springs and ground are not baked. Returns `null` without a motion
-    /// or an avatar.
+    /// [AnimationTree] whose root node is the avatar. `flags` is a sum of [enum BakeFlags]. Ground is not baked.
+    /// Returns `null` without a motion or an avatar.
     #[func(gd_self)]
-    fn bake_animation(this: Gd<Self>, #[opt(default = 30.0)] keys_per_second: f64) -> Option<Gd<Animation>> {
+    fn bake_animation(
+        this: Gd<Self>,
+        #[opt(default = 30.0)] keys_per_second: f64,
+        #[opt(default = 0)] flags: i32,
+    ) -> Option<Gd<Animation>> {
         let id = id_of(&this);
-        let (avatar, evaluator) = new_evaluator(id)?;
-        let (length, is_looping) = players::read(id, |playback| (playback.length(), playback.is_looping()));
-        Some(bake(&avatar, evaluator, length, is_looping, keys_per_second))
+        let [has_markers, has_root_motion, has_springs] =
+            [enums::BAKE_MARKERS, enums::BAKE_ROOT_MOTION, enums::BAKE_SPRINGS].map(|flag| flags & flag != 0);
+        let (avatar, evaluator) = new_evaluator(id, has_root_motion.then_some(true))?;
+        let (motion, is_looping, markers) = players::read(id, |playback| {
+            Some((playback.motion(0)?.clone(), playback.is_looping(), playback.markers().to_vec()))
+        })?;
+        let options = BakeOptions { keys_per_second, is_looping, has_root_motion, has_springs };
+        let mut animation = bake(&avatar, Baker::new(&avatar.asset, evaluator, &motion.clip, options));
+        if has_markers {
+            add_markers(&mut animation, &markers, &motion, &avatar.root, &this.upcast());
+        }
+        Some(animation)
+    }
+
+    /// Saves the motion as it plays on this avatar, with its contacts, scales and foot IK, as a `.vmd`, `.vrma` or
+    /// `.bvh`. Played on this avatar with [member keep_contacts] off, the file gives the same poses.
+    #[func(gd_self)]
+    fn save_fitted_motion(this: Gd<Self>, path: GString) -> Error {
+        let found = new_evaluator(id_of(&this), Some(false)).filter(|(avatar, _)| avatar.asset.is_humanoid());
+        save(&path, |format, path| {
+            let recorder = found.and_then(|(avatar, evaluator)| Recorder::new(&avatar.asset, evaluator));
+            let lacks = || Problem::error(path, "the player needs a motion and a humanoid avatar to save it for");
+            format.write_recorded(recorder.ok_or_else(lacks)?, path)
+        })
     }
 
     /// Returns a [PoseSampler] for the motion on this avatar, or `null` without a motion or an avatar.
     #[func(gd_self)]
     fn create_sampler(this: Gd<Self>) -> Option<Gd<PoseSampler>> {
-        let (avatar, evaluator) = new_evaluator(id_of(&this))?;
+        let (avatar, evaluator) = new_evaluator(id_of(&this), None)?;
         Some(PoseSampler::new(evaluator, avatar.asset))
     }
 
@@ -246,12 +290,15 @@ fn id_of(player: &Gd<VmdPlayer>) -> DancerId {
 }
 
 /// `None` without a motion or an avatar.
-fn new_evaluator(id: DancerId) -> Option<(Avatar, Evaluator)> {
+fn new_evaluator(id: DancerId, in_place: Option<bool>) -> Option<(Avatar, Evaluator)> {
     if players::read(id, |playback| playback.motion(0).is_none()) {
         return None;
     }
     let avatar = avatars::get(id)?;
-    Some((avatar, server::call(|server| server.runtime.dancer(id)?.new_evaluator())?))
+    Some((
+        avatar,
+        server::call(|server| server.runtime.dancer(id)?.new_evaluator(&server.runtime.retargeters, in_place))?,
+    ))
 }
 
 fn set_expression(player: &Gd<VmdPlayer>, name: &str, weight: Option<f32>) {

@@ -9,13 +9,13 @@ use std::collections::HashMap;
 
 use godot::classes::BoneMap;
 use godot::prelude::*;
-use odori_motion::playback::mix::{Looping, Transition};
-use odori_motion::playback::{ClockMode, Playback};
+use odori_motion::playback::Playback;
+use odori_motion::playback::mix::Looping;
 use odori_motion::pose::FootIkMode;
 use odori_motion::pose::ground::Reach;
 use odori_motion::runtime::DancerId;
 
-use super::modes::{clock_mode_of, one_of_three};
+use super::modes::{START_BEGINNING, START_IN_STEP, clock_mode_of, one_of_three};
 use super::track::DanceTrack;
 use crate::assets::motion::DanceMotion;
 use crate::convert::alive;
@@ -31,7 +31,8 @@ use crate::settings::default_ground_mask;
 /// player.play()
 /// ```
 ///
-/// It writes bone poses after the avatar's own [AnimationPlayer] and before its [SkeletonModifier3D]s.
+/// It writes bone poses after the avatar's own [AnimationPlayer] and before its [SkeletonModifier3D]s. That
+/// animation is what fades start from and end on, and what shows outside a track's mask.
 #[derive(GodotClass)]
 #[class(base = Node, init, tool)]
 pub struct VmdPlayer {
@@ -69,8 +70,13 @@ pub struct VmdPlayer {
     #[init(val = 1.0)]
     #[var(set)]
     influence: f32,
+    /// Applies springs, gaze, blinks and ground to the avatar's own animation even while the player is stopped, or has
+    /// had no motion. If off, it leaves the avatar alone at those times.
+    #[export]
+    #[var(set)]
+    always_active: bool,
 
-    /// What advances time while the player is on its own clock: one of the `CLOCK_*` constants.
+    /// What advances time while the player is on its own clock: see [enum ClockMode].
     #[export(enum = (Idle = 0, Physics = 1, Manual = 2))]
     #[var(set)]
     clock_mode: i32,
@@ -93,7 +99,7 @@ pub struct VmdPlayer {
     #[export]
     #[var(set, hint = ENUM_SUGGESTION, hint_string = "miku_v2,miku")]
     source_model: GString,
-    /// Whether legs and feet follow their IK targets: one of the `FOOT_IK_*` constants.
+    /// Whether legs and feet follow their IK targets: see [enum FootIkMode].
     #[export(enum = (Off = 0, LegOnly = 1, FootOnly = 2, On = 3, Auto = 8))]
     #[var(set)]
     #[init(val = FootIkMode::Auto as i32)]
@@ -111,10 +117,14 @@ pub struct VmdPlayer {
     #[export]
     #[var(set)]
     move_scale: Vector3,
-    /// How the motion's travel across the floor is applied: one of the `ROOT_MOTION_*` constants.
+    /// How the motion's travel across the floor is applied: see [enum RootMotionMode].
     #[export(enum = (Off = 0, Move = 1, Report = 2))]
     #[var(set)]
     root_motion_mode: i32,
+    /// Makes root motion hand over the body's turning about the vertical as well as its travel.
+    #[export]
+    #[var(set)]
+    root_motion_rotates: bool,
     /// A body-adjust file, which sets the stance and damps individual bones. If empty, MMD's own stance is used.
     #[export(file = "*.txt")]
     #[var(set)]
@@ -154,7 +164,7 @@ pub struct VmdPlayer {
     #[export(file = "*.txt")]
     #[var(set)]
     face_map: GString,
-    /// Where the eyes look: one of the `GAZE_*` constants.
+    /// Where the eyes look: see [enum GazeMode].
     #[export(enum = (Motion = 0, Target = 1, Camera = 2))]
     #[var(set)]
     gaze_mode: i32,
@@ -199,41 +209,13 @@ pub struct VmdPlayer {
 
 #[godot_api]
 impl VmdPlayer {
-    /// Legs and feet use only their keyed rotations.
+    /// As the `start` of a transition: the motion begins at its first frame, or at its last if it plays backwards.
     #[constant]
-    const FOOT_IK_OFF: i32 = FootIkMode::Off as i32;
-    /// Ankles follow their targets; feet keep their keyed rotation.
+    const START_BEGINNING: i32 = START_BEGINNING;
+    /// As the `start` of a transition: the motion begins where it would be had it played since the scene's start, or
+    /// without a scene since the start of [member motion].
     #[constant]
-    const FOOT_IK_LEG_ONLY: i32 = FootIkMode::LegOnly as i32;
-    /// Legs keep their keyed rotations; feet rotate with their targets.
-    #[constant]
-    const FOOT_IK_FOOT_ONLY: i32 = FootIkMode::FootOnly as i32;
-    /// Ankles follow their targets and feet rotate with them, whatever the motion's IK switches say.
-    #[constant]
-    const FOOT_IK_ON: i32 = FootIkMode::On as i32;
-    /// The motion's own IK switches decide.
-    #[constant]
-    const FOOT_IK_AUTO: i32 = FootIkMode::Auto as i32;
-
-    /// The eyes follow the motion's eye bones.
-    #[constant]
-    const GAZE_MOTION: i32 = 0;
-    /// The eyes look at [member gaze_target].
-    #[constant]
-    const GAZE_TARGET: i32 = 1;
-    /// The eyes look at the current camera.
-    #[constant]
-    const GAZE_CAMERA: i32 = 2;
-
-    /// The old motion keeps playing while it cross-fades into the new one.
-    #[constant]
-    const TRANSITION_BLEND: i32 = Transition::Blend as i32;
-    /// The old motion stops where it is, and fades into the new one.
-    #[constant]
-    const TRANSITION_FREEZE: i32 = Transition::Freeze as i32;
-    /// The new motion replaces the old one at once.
-    #[constant]
-    const TRANSITION_CUT: i32 = Transition::Cut as i32;
+    const START_IN_STEP: i32 = START_IN_STEP;
 
     /// The motion holds its last pose.
     #[constant]
@@ -244,26 +226,6 @@ impl VmdPlayer {
     /// The motion plays back and forth.
     #[constant]
     const LOOP_PINGPONG: i32 = Looping::PingPong as i32;
-
-    /// Time passes in each drawn frame.
-    #[constant]
-    const CLOCK_IDLE: i32 = ClockMode::Idle as i32;
-    /// Time passes at the start of each physics tick.
-    #[constant]
-    const CLOCK_PHYSICS: i32 = ClockMode::Physics as i32;
-    /// Time passes only in [method advance].
-    #[constant]
-    const CLOCK_MANUAL: i32 = ClockMode::Manual as i32;
-
-    /// The motion's travel moves the hips, and the avatar's node stays where it is.
-    #[constant]
-    const ROOT_MOTION_OFF: i32 = 0;
-    /// The motion's travel moves the [member target].
-    #[constant]
-    const ROOT_MOTION_MOVE: i32 = 1;
-    /// The motion's travel accumulates until [method take_root_motion] reads it.
-    #[constant]
-    const ROOT_MOTION_REPORT: i32 = 2;
 
     /// Emitted when every track, transition and queued motion has played to its end.
     #[signal]
@@ -444,6 +406,18 @@ impl VmdPlayer {
     #[func]
     fn set_root_motion_mode(&mut self, mode: i32) {
         self.root_motion_mode = one_of_three(mode);
+        self.send_settings();
+    }
+
+    #[func]
+    fn set_root_motion_rotates(&mut self, enabled: bool) {
+        self.root_motion_rotates = enabled;
+        self.send_settings();
+    }
+
+    #[func]
+    fn set_always_active(&mut self, enabled: bool) {
+        self.always_active = enabled;
         self.send_settings();
     }
 

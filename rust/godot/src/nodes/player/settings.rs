@@ -8,6 +8,7 @@ use odori_motion::runtime::{Dancer, DancerSettings, GroundSettings, RootMotionMo
 use super::VmdPlayer;
 use crate::backend::Gaze;
 use crate::convert::{ToPlain, is_editor};
+use crate::nodes::enums;
 use crate::server;
 use crate::server::players::{self, PlayerState};
 
@@ -35,8 +36,8 @@ impl VmdPlayer {
 
     pub(super) fn send_settings(&mut self) {
         let gaze = match self.gaze_mode {
-            Self::GAZE_TARGET => Gaze::Node(self.gaze_target_id),
-            Self::GAZE_CAMERA => Gaze::Camera,
+            enums::GAZE_TARGET => Gaze::Node(self.gaze_target_id),
+            enums::GAZE_CAMERA => Gaze::Camera,
             _ => Gaze::Motion,
         };
         let (id, settings, _reentrant) = (self.id, self.settings(), self.base_mut());
@@ -59,17 +60,21 @@ impl VmdPlayer {
                 foot_scale: finite(self.foot_scale),
                 move_scale: finite(self.move_scale),
                 in_place: false,
+                keeps_heading: false,
                 keep_contacts: self.keep_contacts,
             },
             root_motion: match self.root_motion_mode {
-                Self::ROOT_MOTION_OFF => RootMotionMode::Off,
+                enums::ROOT_MOTION_OFF => RootMotionMode::Off,
                 _ if is_editor() => RootMotionMode::Discard,
-                Self::ROOT_MOTION_MOVE => RootMotionMode::Move,
+                enums::ROOT_MOTION_MOVE => RootMotionMode::Move,
                 _ => RootMotionMode::Report,
             },
+            root_motion_rotates: self.root_motion_rotates,
+            // The editor would save the swaying pose with the scene.
+            is_always_active: self.always_active && !is_editor(),
             ground: self.ground_enabled.then_some(ground),
             influence: self.influence,
-            has_gaze_target: self.gaze_mode != Self::GAZE_MOTION,
+            has_gaze_target: self.gaze_mode != enums::GAZE_MOTION,
             auto_blink: self.auto_blink,
             has_springs: self.springs_enabled,
             lod_bias: self.lod_bias,

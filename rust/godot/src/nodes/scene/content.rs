@@ -9,12 +9,11 @@ use godot::prelude::*;
 use odori_motion::clip::Clip;
 use odori_motion::problem::Problem;
 use odori_motion::runtime::SceneId;
-use odori_scene::source::Kind;
 use serde_json::Value;
 
 use super::DanceScene;
-use super::entries::{Entry, Loaded, item, motion};
-use crate::assets::loading::{self, Item};
+use super::entries::{Entry, Loaded, motion, music};
+use crate::assets::loading;
 use crate::backend::camera::CameraRig;
 use crate::backend::music::MusicPlayer;
 use crate::convert::{alive, is_editor};
@@ -28,7 +27,6 @@ pub struct Content {
     pub root: Option<InstanceId>,
     pub backgrounds: Entries,
     pub dancers: Entries,
-    pub music: Option<InstanceId>,
     camera: Option<InstanceId>,
     /// The camera that was current before the load.
     viewer: Option<InstanceId>,
@@ -108,20 +106,16 @@ impl DanceScene {
         self.content.report(std::mem::take(&mut loaded.problems));
         let (mut root, audio, camera) = (Node3D::new_alloc(), &loaded.definition.audio, &loaded.definition.camera);
 
-        let stream = match audio.path.as_ref().and_then(|path| item(&loaded, Kind::Audio, path)) {
-            Some(Item::Audio(stream, _)) => Some(stream.get()),
-            _ => self.music.clone().map(loading::without_loop),
-        };
+        let stream = music(&loaded).or_else(|| self.music.clone().map(loading::without_loop));
         let music = stream.map(|stream| MusicPlayer::new(&stream, audio.volume, audio.delay));
-        if let Some(mut node) = music.as_ref().and_then(MusicPlayer::node) {
-            node.set_bus(&self.audio_bus);
+        if let Some(node) = music.as_ref().and_then(MusicPlayer::node) {
             root.add_child(&node);
-            self.content.music = Some(node.instance_id());
         }
 
         let rig = self.camera_clip(&loaded).map(|clip| CameraRig::new(clip, camera.delay, &mut root));
         self.content.camera = rig.as_ref().and_then(|rig| rig.camera);
         server::with(|server| server.set_scene_media(self.id, music, rig));
+        self.send_audio_settings();
         (self.content.root, self.content.loaded) = (Some(root.instance_id()), Some(Arc::new(loaded)));
         root
     }

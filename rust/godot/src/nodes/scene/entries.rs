@@ -4,6 +4,7 @@ use std::f32::consts::PI;
 use std::sync::Arc;
 
 use glam::Affine3A;
+use godot::classes::AudioStream;
 use godot::classes::animation_mixer::AnimationCallbackModeProcess;
 use godot::classes::{Animation, AnimationLibrary, AnimationPlayer};
 use godot::prelude::*;
@@ -256,8 +257,16 @@ pub fn motion(loaded: &Loaded, path: &ScenePath) -> Option<Gd<DanceMotion>> {
     if let Item::Motion(motion, _) = item(loaded, Kind::Motion, path)? { Some(motion.get()) } else { None }
 }
 
+/// The music that the layers name.
+pub fn music(loaded: &Loaded) -> Option<Gd<AudioStream>> {
+    match item(loaded, Kind::Audio, loaded.definition.audio.path.as_ref()?)? {
+        Item::Audio(stream, _) => Some(stream.get()),
+        _ => None,
+    }
+}
+
 pub fn at_speed(motion: Gd<DanceMotion>, speed: f32) -> Gd<DanceMotion> {
-    if speed == 1.0 { motion } else { motion.bind().at_speed(speed) }
+    if speed == 1.0 { motion } else { motion.bind().retimed(speed) }
 }
 
 fn add_animator(instance: &mut Gd<Node3D>, animation: &Gd<Animation>) -> InstanceId {

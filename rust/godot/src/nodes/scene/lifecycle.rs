@@ -6,7 +6,7 @@ use odori_motion::playback::SceneClock;
 use odori_motion::problem::{Problem, Severity};
 
 use super::DanceScene;
-use crate::convert::{is_editor, subtree};
+use crate::convert::{alive, is_editor, subtree};
 use crate::nodes::modes::changes_processing;
 use crate::server::{self, scenes};
 
@@ -62,6 +62,16 @@ impl DanceScene {
     pub(super) fn edit_clock(&mut self, change: impl FnOnce(&mut SceneClock)) {
         let (id, _reentrant) = (self.id, self.base_mut());
         scenes::edit(id, change);
+    }
+
+    pub(super) fn send_audio_settings(&self) {
+        // The editor would save the stream with the user's node.
+        let positioned = alive(self.audio_player_id).filter(|_| !is_editor());
+        server::with(|server| {
+            if let Some(music) = server.backend.music.get_mut(self.id) {
+                music.set_output(positioned, &self.audio_bus, self.audio_volume);
+            }
+        });
     }
 
     pub(super) fn reload_in_editor(&mut self) {

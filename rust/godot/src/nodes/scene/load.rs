@@ -18,9 +18,9 @@ use odori_scene::together::LoadedLayers;
 
 use super::DanceScene;
 use super::entries::{self, EntryBuilder, Loaded};
-use super::prepare::Prepared;
+use super::prepare::{LipSync, Prepared};
 use super::progress::LoadProgress;
-use crate::assets::loading::{self, AssetCache, Assets, Task};
+use crate::assets::loading::{self, AssetCache, Assets, Shared, Task};
 use crate::assets::mmd::MMD_META;
 use crate::convert::{alive, is_editor, subtree, to_json};
 use crate::server::{self, avatars, scenes};
@@ -138,6 +138,7 @@ impl DanceScene {
         });
         let Some((finder, assets, retargeters)) = sources else { return };
         let progress = LoadProgress::new();
+        let lip_sync = self.lip_sync.then(|| LipSync { music: self.music.clone().map(Shared::new) });
         let (cache, jobs, preparation) = (assets.clone(), progress.jobs.clone(), progress.preparation.clone());
         let task = Task::start_sending(move |cancel, result| {
             Loader { builder: Assets, cache }.scene(
@@ -145,7 +146,7 @@ impl DanceScene {
                 &layers.layers,
                 &jobs,
                 move |mut loaded| {
-                    let prepared = preparation.run(|| Prepared::new(&mut loaded, &retargeters, &cancel));
+                    let prepared = preparation.run(|| Prepared::new(&mut loaded, lip_sync, &retargeters, &cancel));
                     _ = result.send((loaded, prepared));
                 },
             );

@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use godot::classes::{Camera3D, DirectionalLight3D};
 use godot::prelude::*;
-use odori_motion::playback::SceneClock;
+use odori_motion::playback::{Marker, SceneClock};
 use odori_motion::problem::Problem;
 use odori_motion::problem::Severity;
 use odori_motion::runtime::SceneId;
 
 use super::{DanceScene, credits, options};
-use crate::convert::{alive, is_editor, to_dictionary};
+use crate::convert::{OrNull, alive, is_editor, to_dictionary};
 use crate::nodes::player::VmdPlayer;
 use crate::problems;
 use crate::server::{self, avatars, players, scenes};
@@ -79,7 +79,7 @@ impl DanceScene {
         scenes::edit(id_of(&this), SceneClock::pause);
     }
 
-    /// Pauses and goes back to the start.
+    /// Pauses and goes back to the start, which is that of the [member count_in] if there is one.
     #[func(gd_self)]
     fn stop(this: Gd<Self>) {
         let id = id_of(&this);
@@ -107,6 +107,35 @@ impl DanceScene {
             }
             server::call(|server| server.runtime.step_scene(id, server::frame_time(delta), &mut server.backend));
         }
+    }
+
+    /// Forgets every transition and queued motion of the scene's players, as for a retry. Each plays the last
+    /// [member VmdPlayer.motion] that it was assigned, on the scene's clock, and its other tracks are emptied.
+    #[func(gd_self)]
+    fn clear_transitions(this: Gd<Self>) {
+        let id = id_of(&this);
+        server::call(|server| server.runtime.clear_transitions(id));
+    }
+
+    /// Adds a marker, so that [signal marker_reached] is emitted each time the scene's [member time] passes `seconds`,
+    /// whatever its dancers play. Markers outlast a load.
+    #[func(gd_self)]
+    fn add_marker(this: Gd<Self>, seconds: f64, name: StringName, #[opt(default = OrNull::default())] data: OrNull) {
+        let marker =
+            Marker { motion: None, time: seconds, name: name.to_string().into(), data: Some(server::hold(data.0)) };
+        scenes::edit(id_of(&this), |clock| clock.cues.add_marker(marker));
+    }
+
+    /// Removes the scene's markers with this name, or all of them if no name is given.
+    #[func(gd_self)]
+    fn remove_markers(this: Gd<Self>, #[opt(default = "")] name: StringName) {
+        scenes::edit(id_of(&this), |clock| clock.cues.remove_markers(&name.to_string()));
+    }
+
+    /// Returns the beats since [member beat_offset], with their fraction, or 0 without a [member tempo].
+    #[func]
+    fn get_beat(&self) -> f64 {
+        scenes::read(self.id, |clock| clock.cues.beat_at(clock.time()))
     }
 
     /// Returns whether the scene's clock is running.

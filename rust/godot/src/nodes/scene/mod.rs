@@ -11,7 +11,7 @@ mod prepare;
 mod progress;
 mod save;
 
-use godot::classes::{AudioStream, AudioStreamPlayer};
+use godot::classes::{AudioStream, AudioStreamPlayer3D};
 use godot::prelude::*;
 use odori_motion::playback::SceneClock;
 use odori_motion::runtime::SceneId;
@@ -70,10 +70,25 @@ pub struct DanceScene {
     #[var(get, set, usage_flags = [EDITOR], hint = NONE, hint_string = "suffix:s")]
     time: PhantomVar<f64>,
 
-    /// What advances time for the scene and its dancers: one of [VmdPlayer]'s `CLOCK_*` constants.
+    /// What advances time for the scene and its dancers: see [enum VmdPlayer.ClockMode].
     #[export(enum = (Idle = 0, Physics = 1, Manual = 2))]
     #[var(set)]
     clock_mode: i32,
+
+    /// The music's beats per minute, for [signal beat_reached]. At 0 there are no beats.
+    #[export_group(name = "Rhythm")]
+    #[export(range = (0.0, 300.0, 0.01, or_greater, suffix = "BPM"))]
+    #[var(set)]
+    tempo: f64,
+    /// The scene's [member time] at beat 0.
+    #[export(range = (-10.0, 10.0, 0.001, or_greater, or_less, suffix = "s"))]
+    #[var(set)]
+    beat_offset: f64,
+    /// Starts the scene this long before [member time] 0, at a negative time. Dancers hold their first pose meanwhile,
+    /// and beats and markers fire. A loop goes back only to 0.
+    #[export(range = (0.0, 10.0, 0.001, or_greater, suffix = "s"))]
+    #[var(set)]
+    count_in: f64,
 
     /// Audio latency beyond what the audio driver reports, as with Bluetooth. The dance is delayed by this much.
     #[export_group(name = "Audio")]
@@ -85,6 +100,19 @@ pub struct DanceScene {
     #[var(set)]
     #[init(val = "Master".into())]
     audio_bus: StringName,
+    /// Multiplies the volume that the layers give the music. The music keeps the scene's time even at 0.
+    #[export(range = (0.0, 1.0, 0.01, or_greater))]
+    #[var(set)]
+    #[init(val = 1.0)]
+    audio_volume: f32,
+    /// Plays the music from this node's place, with its attenuation. The scene sets its stream, volume, pitch and bus.
+    #[export]
+    #[var(get, set)]
+    audio_player: PhantomVar<Option<Gd<AudioStreamPlayer3D>>>,
+    /// Moves the mouths of the layers' dancers to the music, where their motions have no lip keys. It takes effect on
+    /// the next load. For other players, see [method DanceMotion.from_audio].
+    #[export]
+    lip_sync: bool,
 
     /// The camera motion to play if no layer names one. It takes effect on the next load.
     #[export_group(name = "Camera", prefix = "camera_")]
@@ -128,6 +156,7 @@ pub struct DanceScene {
 
     #[init(val = server::with(|server| server.add_scene(base.to_init_gd().instance_id())))]
     id: SceneId,
+    audio_player_id: Option<InstanceId>,
     content: Content,
     loading: Loading,
     saves: Vec<save::Save>,
@@ -153,6 +182,16 @@ impl DanceScene {
     /// Emitted when the music and every motion, including the camera's, have ended.
     #[signal]
     fn finished();
+
+    /// Emitted when the scene's time passes one of its own markers. `info` has the marker's `time`, and the `direction`
+    /// of playback, 1 or -1.
+    #[signal]
+    fn marker_reached(name: StringName, data: Variant, info: VarDictionary);
+
+    /// Emitted on each beat of the [member tempo]. The beat at [member beat_offset] is 0, and those of a
+    /// [member count_in] are negative.
+    #[signal]
+    fn beat_reached(beat: i64);
 
     /// Emitted when something, such as an [AnimationPlayer], begins to set [member time] on every frame. While it does,
     /// time does not pass by itself.
@@ -229,10 +268,43 @@ impl DanceScene {
 
     #[func]
     fn set_audio_bus(&mut self, bus: StringName) {
-        if let Some(mut music) = alive::<AudioStreamPlayer>(self.content.music) {
-            music.set_bus(&bus);
-        }
         self.audio_bus = bus;
+        self.send_audio_settings();
+    }
+
+    #[func]
+    fn set_audio_volume(&mut self, value: f32) {
+        self.audio_volume = if value > 0.0 { value.min(1e3) } else { 0.0 };
+        self.send_audio_settings();
+    }
+
+    #[func]
+    fn get_audio_player(&self) -> Option<Gd<AudioStreamPlayer3D>> {
+        alive(self.audio_player_id)
+    }
+
+    #[func]
+    fn set_audio_player(&mut self, player: Option<Gd<AudioStreamPlayer3D>>) {
+        self.audio_player_id = player.map(|player| player.instance_id());
+        self.send_audio_settings();
+    }
+
+    #[func]
+    fn set_tempo(&mut self, value: f64) {
+        self.tempo = value;
+        self.edit_clock(|clock| clock.cues.tempo = value);
+    }
+
+    #[func]
+    fn set_beat_offset(&mut self, value: f64) {
+        self.beat_offset = value;
+        self.edit_clock(|clock| clock.cues.beat_offset = value);
+    }
+
+    #[func]
+    fn set_count_in(&mut self, seconds: f64) {
+        self.count_in = seconds;
+        self.edit_clock(|clock| clock.set_count_in(seconds));
     }
 
     #[func]

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use godot::classes::AudioStream;
 use godot::prelude::*;
+use odori_motion::clip::Edit;
 use odori_motion::pose::{Preparation, Retargeter, Retargeters};
 use odori_motion::problem::Problem;
 use odori_scene::cancel::Cancel;
@@ -11,9 +13,9 @@ use odori_scene::format::{Animation, CombineMode, ScenePath};
 use odori_scene::progress;
 use odori_scene::source::{Kind, without_secrets};
 
-use super::entries::{Loaded, at_speed, item, motion, motion_files};
+use super::entries::{Loaded, at_speed, item, motion, motion_files, music};
 use crate::assets::loading::{Item, Shared};
-use crate::assets::motion::DanceMotion;
+use crate::assets::motion::{DanceMotion, lips_of};
 
 /// About how long it takes to fit one second of a motion to an avatar.
 const FITTING_SECONDS: f32 = 0.001;
@@ -28,21 +30,35 @@ pub struct Prepared {
     retargeters: Vec<Arc<Retargeter>>,
 }
 
-/// What a dancer's motion is made from: its dances, its face motions, and the bits of its speed.
+/// What a dancer's motion is made from: its dances, its face motions, and the bits of its speed and delay.
 #[derive(PartialEq, Eq, Hash)]
-struct Recipe(Vec<ScenePath>, Vec<ScenePath>, u32);
+struct Recipe(Vec<ScenePath>, Vec<ScenePath>, u32, u64);
 
 impl Recipe {
     fn of(animation: &Animation) -> Self {
-        Self(animation.paths.clone(), animation.face_motions.clone(), animation.speed.to_bits())
+        Self(
+            animation.paths.clone(),
+            animation.face_motions.clone(),
+            animation.speed.to_bits(),
+            animation.delay.to_bits(),
+        )
     }
 }
 
+/// Asks for mouth shapes from the scene's music.
+pub struct LipSync {
+    /// The music to use if no layer names any.
+    pub music: Option<Shared<AudioStream>>,
+}
+
 impl Prepared {
-    pub fn new(loaded: &mut Loaded, retargeters: &Retargeters, cancel: &Cancel) -> Self {
+    pub fn new(loaded: &mut Loaded, lip_sync: Option<LipSync>, retargeters: &Retargeters, cancel: &Cancel) -> Self {
         let mut problems = prepare_models(loaded, cancel);
         let mut prepared = Self::default();
         prepared.merge_motions(loaded, &mut problems);
+        if let Some(lip_sync) = lip_sync {
+            problems.extend(prepared.add_lips(loaded, lip_sync, cancel).err());
+        }
         prepared.plan_contacts(loaded, retargeters, cancel);
         loaded.problems.extend(problems);
         prepared
@@ -64,7 +80,7 @@ impl Prepared {
                 continue;
             }
             let motion = merges.entry((ids(&parts), ids(&faces), animation.speed.to_bits())).or_insert_with(|| {
-                parts.extend(faces.iter().map(|face| face.bind().face()));
+                parts.extend(faces.iter().map(|face| face.bind().edited(Edit { is_face: true, ..Edit::NONE })));
                 let (merged, warnings) = match parts.as_slice() {
                     [only] => (only.clone(), Vec::new()),
                     _ => DanceMotion::merged(&parts),
@@ -74,6 +90,25 @@ impl Prepared {
             });
             self.motions.insert(Recipe::of(animation), Shared::new(motion.clone()));
         }
+    }
+
+    /// Merges mouth shapes into each motion that has no lip keys, and leaves its length as it is.
+    fn add_lips(&mut self, loaded: &Loaded, lip_sync: LipSync, cancel: &Cancel) -> Result<(), Problem> {
+        let mut silent: Vec<_> =
+            self.motions.iter_mut().filter(|(_, it)| !it.get().bind().clip().has_lip_keys()).collect();
+        let Some(music) = music(loaded).or(lip_sync.music.map(|music| music.get())).filter(|_| !silent.is_empty())
+        else {
+            return Ok(());
+        };
+        let lips = lips_of(music, cancel)?;
+        for (Recipe(.., delay), motion) in &mut silent {
+            let own = DanceMotion::of_lips(&lips, loaded.definition.audio.delay - f64::from_bits(*delay));
+            // A pose has no length of its own, and is held through the song.
+            let length = Some(motion.get().bind().get_length()).filter(|&length| length > 0.0);
+            let own = own.bind().edited(Edit { range: length.map(|length| [0.0, length]), ..Edit::NONE });
+            **motion = Shared::new(DanceMotion::merged(&[motion.get(), own]).0);
+        }
+        Ok(())
     }
 
     /// A model that is a Godot scene has no asset until it has nodes, so its contacts are planned once it has.

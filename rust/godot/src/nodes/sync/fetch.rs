@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use godot::prelude::*;
+use odori_motion::clip::Edit;
 use odori_motion::playback::MotionFile;
 use odori_motion::problem::Problem;
 use odori_motion::runtime::SceneId;
@@ -33,10 +34,10 @@ impl Fetch {
     }
 }
 
-/// Merges the fetched motions into one, mirroring those that `files` marks as mirrored.
+/// Merges the fetched motions into one, each after the edit that `files` has for it.
 pub fn merged_motion(built: &[Arc<Built<Item>>], files: &[MotionFile]) -> Option<Gd<DanceMotion>> {
-    let motions = built.iter().zip(files).filter_map(|(built, &(_, is_mirrored))| match &built.item {
-        Item::Motion(motion, _) if is_mirrored => Some(motion.get().bind().mirrored()),
+    let motions = built.iter().zip(files).filter_map(|(built, &(_, edit))| match &built.item {
+        Item::Motion(motion, _) if edit != Edit::NONE => Some(motion.get().bind().edited(edit)),
         Item::Motion(motion, _) => Some(motion.get()),
         _ => None,
     });

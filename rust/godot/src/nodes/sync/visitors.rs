@@ -3,7 +3,7 @@
 use godot::classes::Camera3D;
 use godot::classes::node::InternalMode;
 use godot::prelude::*;
-use odori_motion::playback::mix::{Source, Transition};
+use odori_motion::playback::mix::{Fade, Source, Transition};
 use odori_motion::pose::trackers::{Tracker, Trackers};
 use odori_motion::problem::Problem;
 use odori_motion::runtime::{MotionFiles, SceneId};
@@ -147,7 +147,7 @@ impl DanceSync {
         player.set("lod_bias", &0.0.to_variant());
         let id = server::with(|server| server.manage_player(player.instance_id(), model_name, MotionFiles::default()));
         let source = Source::Visitor { peer, in_place: false };
-        players::edit(id, |dancer| dancer.playback.transition_to_source(0, source, 0.0, Transition::Cut));
+        players::edit(id, |dancer| dancer.playback.transition_to_source(0, source, Fade::new(0.0, Transition::Cut)));
         let (avatar, problems) = (avatars::get(id), players::problems(id));
         if !this.is_instance_valid() {
             return holder.free();

@@ -1,5 +1,6 @@
 //! `HitVolumes`: spheres that follow a dancer's body, and what touches them.
 
+mod modified;
 mod touches;
 mod volume;
 
@@ -18,12 +19,14 @@ use odori_motion::runtime::{DancerId, FullDetail};
 use crate::assets::avatar::Avatar;
 use crate::backend::bodies::own_bodies;
 use crate::convert::{ToEngine, ToPlain, alive, defer, is_editor};
+use crate::nodes::enums;
 use crate::problems;
 use crate::server::{self, avatars};
+use modified::ModifiedPose;
 use touches::Touch;
 use volume::Volume;
 
-/// Spheres around a dancer's body that follow its pose. Add it as a child of a [VmdPlayer].
+/// Spheres around a dancer's body that follow its pose, modifiers and ragdolls included. Add it as a child of a [VmdPlayer].
 ///
 /// ```gdscript
 /// var volumes := HitVolumes.new()
@@ -36,10 +39,10 @@ use volume::Volume;
 #[derive(GodotClass)]
 #[class(base = Node, init, tool)]
 pub struct HitVolumes {
-    /// Which kind of physics object each sphere is: one of the `MODE_*` constants.
+    /// Which kind of physics object each sphere is: see [enum Mode].
     #[export(enum = (Off = 0, Areas = 1, Solid = 2))]
     #[var(set)]
-    #[init(val = Self::MODE_AREAS)]
+    #[init(val = enums::MODE_AREAS)]
     mode: i32,
     /// The body parts that get a sphere: any of `Body`, `Upper`, `Middle`, `Lower` and the humanoid bones' names.
     /// `Bones` gives every bone its own.
@@ -63,6 +66,8 @@ pub struct HitVolumes {
     overlay: bool,
 
     fitted: Option<(Avatar, Arc<[BoneSphere]>)>,
+    /// Only while the skeleton has modifiers.
+    modified: Option<Gd<ModifiedPose>>,
     volumes: Vec<Volume>,
     /// Whether the next tick must rebuild the volumes.
     is_stale: bool,
@@ -83,7 +88,7 @@ impl INode for HitVolumes {
     }
 
     fn exit_tree(&mut self) {
-        self.full_detail = None;
+        (self.full_detail, self.modified) = (None, None);
     }
 
     #[func(gd_self)]
@@ -103,17 +108,6 @@ impl INode for HitVolumes {
 
 #[godot_api]
 impl HitVolumes {
-    /// The spheres have no physics objects, and cost nothing unless [member overlay] is on. [method get_sphere] still
-    /// works.
-    #[constant]
-    const MODE_OFF: i32 = 0;
-    /// The spheres are [Area3D]s, which report touches.
-    #[constant]
-    const MODE_AREAS: i32 = 1;
-    /// The spheres are [AnimatableBody3D]s, which push rigid bodies.
-    #[constant]
-    const MODE_SOLID: i32 = 2;
-
     /// Emitted when an area or a body that is not the dancer's own enters a part's sphere. `touch` has `dancer` (the
     /// player's target), `part` and `other`. If `other` is another dancer's sphere, `other_dancer` and `other_part`
     /// identify it.
@@ -130,9 +124,9 @@ impl HitVolumes {
         self.touches.iter().copied().map(Touch::to_dictionary).collect()
     }
 
-    /// Returns one part's sphere as `{center, radius}`, in world space and for the current pose. The result is empty if
-    /// no vertex belongs to the part; off the main thread, it is also empty until the next frame has fitted the
-    /// spheres.
+    /// Returns one part's sphere as `{center, radius}`, in world space and for the current pose. A bone that a modifier
+    /// moves is where it was last drawn. The result is empty if no vertex belongs to the part; off the main thread, it
+    /// is also empty until the next frame has fitted the spheres.
     #[func(gd_self)]
     fn get_sphere(mut this: Gd<Self>, part: StringName) -> VarDictionary {
         if is_main_thread() {
@@ -192,7 +186,7 @@ impl HitVolumes {
     }
 
     fn is_on(&self) -> bool {
-        (self.mode != Self::MODE_OFF && !is_editor()) || self.overlay
+        (self.mode != enums::MODE_OFF && !is_editor()) || self.overlay
     }
 
     fn bodies(&self) -> impl Iterator<Item = Gd<CollisionObject3D>> {
@@ -237,7 +231,15 @@ impl HitVolumes {
         if avatar.as_ref().map(identity) != own.fitted.as_ref().map(|(fitted, _)| identity(fitted)) {
             let cache = server::with(|server| server.spheres.clone());
             own.fitted = avatar.map(|avatar| (avatar.clone(), cache.get_or_fit(&avatar)));
+            own.modified = None;
             own.request_rebuild();
+        }
+        let has_modifiers =
+            server::with(|server| server.runtime.dancer(dancer?).map(|it| it.surroundings.has_modifiers));
+        if has_modifiers != Some(true) {
+            own.modified = None;
+        } else if let (None, Some((avatar, spheres))) = (&own.modified, &own.fitted) {
+            own.modified = Some(ModifiedPose::new(&avatar.skeleton, spheres.iter().map(|sphere| sphere.bone as i32)));
         }
     }
 
@@ -318,8 +320,10 @@ impl HitVolumes {
         let is_in_world = |avatar: &Avatar| avatar.is_current() && avatar.skeleton.is_inside_tree();
         let Some((avatar, spheres)) = self.fitted.as_ref().filter(|(avatar, _)| is_in_world(avatar)) else { return };
         let world = avatar.skeleton.get_global_transform().plain();
-        for &BoneSphere { role, bone, sphere } in spheres.iter() {
-            let to_world = world * avatar.skeleton.get_bone_global_pose(bone as i32).plain();
+        for (place, &BoneSphere { role, bone, sphere }) in spheres.iter().enumerate() {
+            let modified = self.modified.as_ref().and_then(|modified| modified.bind().get(place));
+            let to_world =
+                world * modified.unwrap_or_else(|| avatar.skeleton.get_bone_global_pose(bone as i32)).plain();
             let scale = to_world.x_axis.length().max(to_world.y_axis.length()).max(to_world.z_axis.length());
             self.placed.push((
                 role,

@@ -12,6 +12,7 @@ use odori_motion::avatar::spheres::{BodyPart, Sphere};
 
 use super::HitVolumes;
 use crate::convert::{ToEngine, alive};
+use crate::nodes::enums;
 
 pub const DANCER_META: &str = "odori_dancer";
 pub const PART_META: &str = "odori_part";
@@ -30,8 +31,8 @@ impl Volume {
     pub fn new(part: BodyPart, owner: &HitVolumes, dancer: &Gd<Node>) -> Self {
         let shape = SphereShape3D::new_gd();
         let body: Option<Gd<CollisionObject3D>> = match owner.mode {
-            HitVolumes::MODE_AREAS => Some(Area3D::new_alloc().upcast()),
-            HitVolumes::MODE_SOLID => {
+            enums::MODE_AREAS => Some(Area3D::new_alloc().upcast()),
+            enums::MODE_SOLID => {
                 let mut body = AnimatableBody3D::new_alloc();
                 body.set_sync_to_physics(false);
                 Some(body.upcast())

@@ -1,6 +1,9 @@
-//! Reads BVH motion capture, in any unit, axes and rest pose.
+//! Reads BVH motion capture, in any unit, axes and rest pose, and writes it.
 
 mod parse;
+mod write;
+
+pub use write::write;
 
 use crate::clip::Clip;
 use crate::formats::capture::{self, JointMap};

@@ -1,17 +1,19 @@
-//! Reads MMD's motion files. The format has no specification; `docs/motion.md` lists what real files do.
+//! Reads and writes MMD's motion files. The format has no specification; `docs/motion.md` lists what real files do.
 
 mod names;
 mod records;
 mod sections;
+mod write;
 
 use std::sync::Arc;
 
-use crate::clip::{BoneKey, BoneTrack, Clip, MorphTrack, Named, Track};
+use crate::clip::{BoneKey, BoneTrack, Clip, MorphTrack, Named, Spelling, Track};
 use crate::formats::mmd_model::Format;
 use crate::mmd::{Limb, MmdBone};
 use crate::problem::Problem;
 use names::ByName;
 use sections::Sections;
+pub use write::write;
 
 const SIGNATURE: &[u8] = b"Vocaloid Motion Data ";
 const SIGNATURE_FIELD: usize = 30;
@@ -39,9 +41,12 @@ pub fn read(bytes: &[u8], path: &str) -> Result<(Clip, Vec<Problem>), Problem> {
         }
     });
 
-    let encoding =
-        names::likeliest_encoding(&bones.names().chain(morphs.names()).chain(switches.names()).collect::<Vec<_>>());
+    let fields: Vec<_> = bones.names().chain(morphs.names()).chain(switches.names()).collect();
+    let (encoding, model) =
+        (names::likeliest_encoding(&fields), names::before_nul(&bytes[SIGNATURE_FIELD..header_size]));
     let mut clip = Clip::default();
+    clip.spelling =
+        Some(Arc::new(Spelling { model: model.into(), encoding, irregular: names::irregular(&fields, encoding) }));
     (clip.camera, clip.light) = (Track::new(camera), Track::new(light));
     (clip.shadow, clip.visibility) = (Track::new(shadow), Track::new(visibility));
     for (name, keys) in bones.decoded(encoding) {

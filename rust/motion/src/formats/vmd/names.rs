@@ -29,7 +29,7 @@ impl Name {
     }
 }
 
-fn before_nul(field: &[u8]) -> &[u8] {
+pub fn before_nul(field: &[u8]) -> &[u8] {
     &field[..field.iter().position(|&byte| byte == 0).unwrap_or(field.len())]
 }
 
@@ -41,6 +41,12 @@ pub fn likeliest_encoding(names: &[RawName]) -> &'static Encoding {
     };
     // A tie goes to the last encoding, Shift-JIS.
     [UTF_8, GBK, SHIFT_JIS].into_iter().max_by_key(|&encoding| known(encoding)).unwrap_or(SHIFT_JIS)
+}
+
+/// Each name that would not encode to the bytes that it was read from, with those bytes.
+pub fn irregular(names: &[RawName], encoding: &'static Encoding) -> Vec<(String, Vec<u8>)> {
+    let named = names.iter().map(|field| (Name::decode(field, encoding).text, before_nul(field).to_vec()));
+    named.filter(|(text, bytes)| *encoding.encode(text).0 != **bytes).collect()
 }
 
 /// Keys grouped by track name, with the names in order of first appearance.

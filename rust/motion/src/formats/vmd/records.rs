@@ -8,13 +8,13 @@ use nom::{IResult, Parser};
 
 use crate::clip::{BoneKey, CameraKey, Curve, LightKey, ShadowKey};
 
-const NAME: usize = 15;
-const IK_NAME: usize = 20;
+pub const NAME: usize = 15;
+pub const IK_NAME: usize = 20;
 const SWITCH: usize = IK_NAME + 1;
 /// The largest number accepted: far beyond any stage, and far from overflowing when squared.
 const LARGEST: f32 = 1e6;
-const PHYSICS_OFF: [u8; 2] = [0x63, 0x0F];
-const FLIP_Z: Vec3 = Vec3::new(1.0, 1.0, -1.0);
+pub const PHYSICS_OFF: [u8; 2] = [0x63, 0x0F];
+pub const FLIP_Z: Vec3 = Vec3::new(1.0, 1.0, -1.0);
 
 pub type Parsed<'a, T> = IResult<&'a [u8], Record<T>, ()>;
 /// A name's whole field, with its NUL and filler.
@@ -83,17 +83,15 @@ pub fn morph(input: &[u8]) -> Parsed<'_, (RawName<'_>, f32)> {
 pub fn camera(input: &[u8]) -> Parsed<'_, CameraKey> {
     let (rest, (frame, numbers, curves, fov, flat)) =
         (le_u32, floats::<7>, take(24usize), le_u32, le_u8).parse(input)?;
-    let points: &[[u8; 4]] = curves.as_chunks().0;
+    let points = std::array::from_fn(|channel| [0, 2, 1, 3].map(|value| curves[4 * channel + value]));
     let key = CameraKey {
         distance: numbers[0],
         target: Vec3::from_slice(&numbers[1..]) * FLIP_Z,
         euler: Vec3::from_slice(&numbers[4..]) * FLIP_Z,
         fov_degrees: fov as f32,
         orthographic: flat != 0,
-        curves: std::array::from_fn(|channel| {
-            let [x1, x2, y1, y2] = points[channel];
-            Curve::new([x1, y1, x2, y2])
-        }),
+        curves: points.map(Curve::new),
+        points,
     };
     Ok((rest, Record::new(frame, &numbers, input.len() - rest.len(), key)))
 }

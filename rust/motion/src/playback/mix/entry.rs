@@ -36,6 +36,31 @@ pub enum Transition {
     Cut,
 }
 
+/// Where in its motion an entry begins.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Start {
+    /// Its first frame, or its last if it plays backwards.
+    #[default]
+    Beginning,
+    At(f64),
+    /// Where it would be had it been playing since its track's origin.
+    InStep,
+}
+
+/// How a track changes to another source.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Fade {
+    pub seconds: f64,
+    pub mode: Transition,
+    pub start: Start,
+}
+
+impl Fade {
+    pub fn new(seconds: f64, mode: Transition) -> Self {
+        Self { seconds, mode, start: Start::Beginning }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Looping {
     #[default]
@@ -65,6 +90,9 @@ pub struct Entry {
     pub anchor: f64,
     pub phase: f64,
     pub rate: f64,
+    /// What `phase` is worked out from whenever a queued entry is rescheduled. Other peers get only the result.
+    #[serde(skip)]
+    pub begins: Start,
 }
 
 impl Entry {
@@ -83,14 +111,26 @@ impl Entry {
             anchor: start,
             phase: 0.0,
             rate,
+            begins: Start::Beginning,
         };
         entry.phase = entry.beginning();
         entry
     }
 
-    pub(super) fn fading(self, seconds: f64, transition: Transition) -> Self {
-        let fade = if transition != Transition::Cut && seconds > 0.0 { seconds.min(1e6) } else { 0.0 };
-        Self { fade, freezes: transition == Transition::Freeze, is_transition: true, ..self }
+    pub(super) fn fading(self, Fade { seconds, mode, start }: Fade) -> Self {
+        let fade = if mode != Transition::Cut && seconds > 0.0 { seconds.min(1e6) } else { 0.0 };
+        Self { fade, freezes: mode == Transition::Freeze, is_transition: true, begins: start, ..self }
+    }
+
+    /// Sets the time that it starts at, and its phase then. `origin` is its track's.
+    pub(super) fn start_at(&mut self, start: f64, origin: f64) {
+        let phase = match self.begins {
+            Start::At(seconds) if self.has_laps() => seconds,
+            Start::At(seconds) => seconds.min(self.length()),
+            Start::InStep if start < NEVER => self.beginning() + (start - origin) * self.rate,
+            _ => self.beginning(),
+        };
+        (self.start, self.anchor, self.phase) = (start, start, phase.clamp(-NEVER, NEVER));
     }
 
     pub fn length(&self) -> f64 {

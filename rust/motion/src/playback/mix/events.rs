@@ -140,7 +140,7 @@ impl Mix {
 }
 
 impl Marker {
-    fn belongs_to(&self, motion: i64) -> bool {
+    pub fn belongs_to(&self, motion: i64) -> bool {
         self.motion.as_ref().is_some_and(|own| own.id == motion)
     }
 }

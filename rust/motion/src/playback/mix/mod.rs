@@ -10,7 +10,7 @@ mod replica;
 mod track;
 mod weights;
 
-pub use entry::{Entry, Looping, Source, Transition};
+pub use entry::{Entry, Fade, Looping, Source, Start, Transition};
 pub use events::{AfterMove, EventKind, Move, TimedEvent};
 pub use mask::Mask;
 pub use replica::{TrackChange, apply_changes, changes};
@@ -72,7 +72,7 @@ impl Mix {
     pub fn find_or_add_track(&mut self, name: &str) -> Option<usize> {
         if self.find_track(name).is_none() && self.tracks.len() < MAX_TRACKS {
             let entry = Entry::new(self.next_id(), Source::Silence, 0.0, self.direction);
-            self.tracks.push(Track::new(name, entry));
+            self.tracks.push(Track { origin: self.tracks[0].origin, ..Track::new(name, entry) });
         }
         self.find_track(name)
     }
@@ -102,25 +102,33 @@ impl Mix {
     }
 
     /// Whether a transition to this source would change nothing.
-    pub fn is_playing(&self, track: usize, source: Source) -> bool {
+    pub fn is_playing(&self, track: usize, source: Source, start: Start) -> bool {
         let current = self.current(track);
-        current.source == source && (current.length() == 0.0 || !current.has_ended(self.now))
+        if current.source != source || current.length() == 0.0 {
+            return current.source == source;
+        }
+        if start == Start::Beginning {
+            return !current.has_ended(self.now);
+        }
+        let mut wanted = Entry { begins: start, ..*current };
+        wanted.start_at(self.now, self.tracks[track].origin);
+        (wanted.time_at(self.now) - current.time_at(self.now)).abs() < 1e-6
     }
 
     /// Starts fading a track to a source. Returns false, and changes nothing, if the source is playing already.
-    pub fn transition(&mut self, track: usize, source: Source, seconds: f64, transition: Transition) -> bool {
-        if self.is_playing(track, source) {
+    pub fn transition(&mut self, track: usize, source: Source, fade: Fade) -> bool {
+        if self.is_playing(track, source, fade.start) {
             return false;
         }
         let (now, current) = (self.now, *self.current(track));
         let entry = Entry { looping: current.looping, ..Entry::new(self.next_id(), source, now, current.rate) };
-        self.tracks[track].begin(entry.fading(seconds, transition), now);
+        self.tracks[track].begin(entry.fading(fade), now);
         true
     }
 
     /// Queues a source to start when the last entry reaches its end, or the end of its lap. Returns true if it only
     /// appended, and left the existing entries untouched.
-    pub fn queue(&mut self, track: usize, source: Source, seconds: f64, mode: Transition, looping: Looping) -> bool {
+    pub fn queue(&mut self, track: usize, source: Source, fade: Fade, looping: Looping) -> bool {
         // A script that queues at a marker does so again on a scene's next lap, a frame or so earlier or later.
         const SAME_CALL_SECONDS: f64 = 0.25;
         let (now, rate) = (self.now, self.current(track).rate);
@@ -136,7 +144,7 @@ impl Mix {
             entries.truncate(entries.iter().position(is_same_call).unwrap_or(usize::MAX).max(1));
             self.tracks[track].reschedule(now);
         }
-        self.tracks[track].append(entry.fading(seconds, mode), now);
+        self.tracks[track].append(entry.fading(fade), now);
         only_appends
     }
 
@@ -148,6 +156,13 @@ impl Mix {
         self.tracks[track].entries.push(entry);
         if track == 0 {
             self.dropped_laps = 0.0;
+            self.set_origin(since);
+        }
+    }
+
+    fn set_origin(&mut self, origin: f64) {
+        for track in &mut self.tracks {
+            track.origin = origin;
         }
     }
 
@@ -196,6 +211,7 @@ impl Mix {
     pub fn seek(&mut self, time: f64) {
         let (now, main) = (self.now, *self.current(0));
         let elapsed = (time - main.time_at(now)) / if main.rate == 0.0 { self.direction } else { main.rate };
+        self.set_origin(if main.rate == 0.0 { now } else { now - (time - main.beginning()) / main.rate });
         for (index, track) in self.tracks.iter_mut().enumerate() {
             let entry = track.entries[track.index_at(now)];
             // A time alone does not say which way a motion that plays back and forth is going.
@@ -224,7 +240,17 @@ impl Mix {
                 None => self.replace(track, Source::Silence, 0.0),
             }
         }
+        self.set_origin(earlier.tracks[0].origin);
         self.last_replayed_id = self.last_id;
+    }
+
+    /// Leaves only `main`'s source, loop mode and speed on the main track, from time 0, and nothing on the others.
+    pub fn clear(&mut self, main: &Entry) {
+        self.set_direction(1.0);
+        self.tracks[0].entries = vec![*main];
+        for track in 0..self.tracks.len() {
+            self.replace(track, if track == 0 { main.source } else { Source::Silence }, 0.0);
+        }
     }
 
     /// Goes to a time on the timeline with no events.
@@ -264,6 +290,7 @@ impl Mix {
                 (entry.start, entry.anchor) = (entry.start - now, entry.anchor - now);
                 entry.queued_at = entry.queued_at.map(|at| at - now);
             }
+            self.set_origin(self.tracks[0].origin - now);
             self.now = 0.0;
         }
     }

@@ -47,7 +47,7 @@ pub fn changes(old: &[Track], new: &[Track]) -> Vec<TrackChange> {
 pub fn apply_changes(tracks: &mut Vec<Track>, changes: &[TrackChange]) -> Result<(), &'static str> {
     let mut changed = tracks.clone();
     for TrackChange { index, name, weight, mask, kept, entries } in changes.iter().take(MAX_TRACKS) {
-        let mut track = Track { name: name.clone(), weight: *weight, mask: *mask, entries: Vec::new() };
+        let mut track = Track { name: name.clone(), weight: *weight, mask: *mask, entries: Vec::new(), origin: 0.0 };
         let known = changed.get(*index).map_or(&[][..], |old| &old.entries);
         let index_of = |id: u32| known.iter().position(|entry| entry.id == id);
         let kept = kept.and_then(|[first, last]| known.get(index_of(first)?..=index_of(last)?)).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! A list of entries. Each fades in over all that were showing when it started.
 
-use super::{Entry, Looping, Mask, Source};
+use super::{Entry, Looping, Mask, Source, Start};
 
 /// An entry with less weight than this is not worth evaluating.
 const MIN_WEIGHT: f32 = 1e-4;
@@ -12,11 +12,13 @@ pub struct Track {
     pub mask: Mask,
     /// Never empty, and in the order of their starts.
     pub entries: Vec<Entry>,
+    /// The time on the timeline that entries which start in step are counted from.
+    pub(super) origin: f64,
 }
 
 impl Track {
     pub(super) fn new(name: &str, entry: Entry) -> Self {
-        Self { name: name.into(), weight: 1.0, mask: Mask::ALL, entries: vec![entry] }
+        Self { name: name.into(), weight: 1.0, mask: Mask::ALL, entries: vec![entry], origin: 0.0 }
     }
 
     pub(super) fn index_at(&self, now: f64) -> usize {
@@ -58,6 +60,7 @@ impl Track {
 
     pub(super) fn begin(&mut self, mut entry: Entry, now: f64) {
         self.entries.truncate(self.index_at(now) + 1);
+        entry.start_at(now, self.origin);
         // `now` may be before the first entry's start, as it is during a player's scene delay.
         self.entries[0].start = self.entries[0].start.min(now);
         let is_same_loop = |&index: &usize| {
@@ -68,7 +71,8 @@ impl Track {
                 && self.held(index, f64::MAX) == f64::MAX
         };
         let fading_out = self.weights(now).map(|(index, _)| index).find(is_same_loop).map(|index| self.entries[index]);
-        if let Some(old) = fading_out.filter(|_| entry.fade > 0.0 && !entry.freezes) {
+        if let Some(old) = fading_out.filter(|_| entry.fade > 0.0 && !entry.freezes && entry.begins == Start::Beginning)
+        {
             (entry.instance, entry.looping, entry.phase) = (old.instance, old.looping, old.phase_at(now));
         }
         self.entries.push(entry);
@@ -112,8 +116,7 @@ impl Track {
 
     fn schedule(&mut self, index: usize, now: f64) {
         let start = self.entries[index - 1].next_end(now);
-        let entry = &mut self.entries[index];
-        (entry.start, entry.anchor, entry.phase) = (start, start, entry.beginning());
+        self.entries[index].start_at(start, self.origin);
     }
 
     /// Drops the entries that were to follow, except those that were queued by now. Each of those starts when the

@@ -3,8 +3,8 @@
 use super::{Entry, Mask, Mix, Source, Track};
 use crate::humanoid::PerBone;
 
-/// The instance id of the avatar's stance, which fills in where no track plays.
-const STANCE: u32 = 0;
+/// The instance id of the pose that the avatar would otherwise have, which shows wherever no track plays.
+const UNDERLYING: u32 = 0;
 
 /// An entry that shows.
 #[derive(Clone, Debug)]
@@ -17,6 +17,15 @@ pub struct ActiveEntry {
 }
 
 impl ActiveEntry {
+    pub fn underlying(weights: PerBone<f32>) -> Self {
+        Self { entry: Entry::new(UNDERLYING, Source::Silence, 0.0, 1.0), phase: 0.0, earlier_phase: 0.0, weights }
+    }
+
+    /// Seconds into its motion at the `earlier` time.
+    pub fn earlier_time(&self) -> f64 {
+        self.entry.position(self.earlier_phase).1
+    }
+
     /// Seconds into its motion.
     pub fn time(&self) -> f64 {
         self.entry.position(self.phase).1
@@ -31,7 +40,7 @@ impl Mix {
         list.clear();
         let mut remaining = PerBone::splat(1.0f32);
         for (index, track) in self.tracks.iter().enumerate().rev() {
-            // Silence on the main track shows the stance. On any other track it shows the tracks below.
+            // Silence on the main track shows the underlying pose. On any other it shows the tracks below.
             let is_shown = |&(entry, _): &(usize, f32)| index == 0 || track.entries[entry].source != Source::Silence;
             let presence: f32 = track.weights(self.now).filter(is_shown).map(|(_, weight)| weight).sum();
             if presence <= 0.0 || track.weight <= 0.0 {
@@ -41,11 +50,15 @@ impl Mix {
             let taken = PerBone::from_fn(|bone| if track.mask.has(bone) { remaining[bone].min(wanted) } else { 0.0 });
             remaining = PerBone::from_fn(|bone| remaining[bone] - taken[bone]);
             for (entry, weight) in track.weights(self.now).filter(is_shown) {
-                let active = ActiveEntry {
-                    entry: track.entries[entry],
-                    phase: track.phase_at(entry, self.now),
-                    earlier_phase: track.phase_at(entry, earlier),
-                    weights: PerBone::from_fn(|bone| taken[bone] * weight / presence),
+                let weights = PerBone::from_fn(|bone| taken[bone] * weight / presence);
+                let active = match track.entries[entry].source {
+                    Source::Silence => ActiveEntry::underlying(weights),
+                    _ => ActiveEntry {
+                        entry: track.entries[entry],
+                        phase: track.phase_at(entry, self.now),
+                        earlier_phase: track.phase_at(entry, earlier),
+                        weights,
+                    },
                 };
                 add(list, active);
             }
@@ -53,13 +66,12 @@ impl Mix {
 
         let main = &self.tracks[0];
         let is_covered = |bone| main.weight > 1e-4 && main.mask.has(bone);
-        let stance = PerBone::from_fn(|bone| if is_covered(bone) { 0.0 } else { remaining[bone] });
-        if stance.iter().any(|(_, &weight)| weight > 0.0) {
-            let entry = Entry::new(STANCE, Source::Silence, 0.0, 1.0);
-            list.push(ActiveEntry { entry, phase: 0.0, earlier_phase: 0.0, weights: stance.clone() });
+        let uncovered = PerBone::from_fn(|bone| if is_covered(bone) { 0.0 } else { remaining[bone] });
+        if uncovered.iter().any(|(_, &weight)| weight > 0.0) {
+            add(list, ActiveEntry::underlying(uncovered.clone()));
         }
         for active in list {
-            active.weights = PerBone::from_fn(|bone| active.weights[bone] / (1.0 - remaining[bone] + stance[bone]));
+            active.weights = PerBone::from_fn(|bone| active.weights[bone] / (1.0 - remaining[bone] + uncovered[bone]));
         }
     }
 

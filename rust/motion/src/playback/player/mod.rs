@@ -8,7 +8,7 @@ mod tracks;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::mix::{ActiveEntry, AfterMove, EventKind, Looping, Mix, Move, Source, TimedEvent};
+use super::mix::{ActiveEntry, AfterMove, Entry, EventKind, Looping, Mix, Move, Source, TimedEvent};
 use super::motion::Motions;
 use super::{ClockMode, Event, Marker, Motion, TIME_EPSILON, Transport};
 use crate::humanoid::HumanBone::Hips;
@@ -50,6 +50,8 @@ pub struct Playback {
     start_time: f64,
     /// The first motion that the player was given, which the same player on another peer has too.
     own_motion: Option<Arc<Motion>>,
+    /// What the main track played before the first transition since `set_motion`.
+    before_transitions: Option<(Entry, Option<Arc<Motion>>)>,
     /// The mix as it was on the scene's clock, while something plays after the scene's end.
     scene_mix: Option<Box<Mix>>,
     /// The time at which the mix ends on the scene's timeline, or did when the player was last on that clock.
@@ -64,6 +66,8 @@ pub struct Playback {
     is_over: bool,
     /// What has been played since root motion last took it. `None` unless root motion is on.
     travel: Option<Vec<RootMotionSpan>>,
+    /// How far the timeline has moved meanwhile.
+    travel_seconds: f64,
     /// Set when a call has changed the pose, which must be written before the call returns.
     redraw: Option<Discontinuity>,
     has_new_motion: bool,
@@ -83,6 +87,7 @@ impl Default for Playback {
             has_something_to_show: false,
             start_time: 0.0,
             own_motion: None,
+            before_transitions: None,
             scene_mix: None,
             end: 0.0,
             revision: 0,
@@ -90,6 +95,7 @@ impl Default for Playback {
             has_finished: false,
             is_over: false,
             travel: None,
+            travel_seconds: 0.0,
             redraw: None,
             has_new_motion: false,
             timed_events: Vec::with_capacity(2),
@@ -289,6 +295,7 @@ impl Playback {
 
     fn record_travel(&mut self, earlier: f64) {
         let Some(travel) = &mut self.travel else { return };
+        self.travel_seconds += self.mix.now() - earlier;
         self.mix.active_entries(earlier, &mut self.active);
         for active in &self.active {
             if let Some(motion) = self.motions.get(active.entry.source) {
@@ -302,6 +309,10 @@ impl Playback {
 
     pub fn take_travel(&mut self) -> impl Iterator<Item = RootMotionSpan> {
         self.travel.iter_mut().flat_map(|travel| travel.drain(..))
+    }
+
+    pub fn take_travel_seconds(&mut self) -> f64 {
+        std::mem::take(&mut self.travel_seconds)
     }
 
     pub fn has_events(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{HISTORY, Playback, State};
-use crate::playback::mix::{Looping, Mask, Mix, Source, Track, Transition};
+use crate::playback::mix::{Entry, Fade, Looping, Mask, Mix, Source, Track, Transition};
 use crate::playback::{Event, Marker, Motion};
 use crate::pose::springs::Discontinuity;
 
@@ -48,6 +48,7 @@ impl Playback {
             self.own_motion.clone_from(&motion);
         }
         self.has_new_motion = true;
+        self.before_transitions = None;
         let source = self.add_motion(motion.as_ref());
         if source == self.mix.current(0).source {
             return;
@@ -77,23 +78,27 @@ impl Playback {
     }
 
     /// Fades a track to a motion, or with `None` fades it out.
-    pub fn transition(&mut self, track: usize, motion: Option<Arc<Motion>>, seconds: f64, mode: Transition) {
+    pub fn transition(&mut self, track: usize, motion: Option<Arc<Motion>>, fade: Fade) {
         let source = self.add_motion(motion.as_ref());
-        self.transition_to_source(track, source, seconds, mode);
+        self.transition_to_source(track, source, fade);
     }
 
-    pub fn transition_to_source(&mut self, track: usize, source: Source, seconds: f64, mode: Transition) {
+    pub fn transition_to_source(&mut self, track: usize, source: Source, fade: Fade) {
         self.update_direction();
-        if self.mix.is_playing(track, source) {
+        self.remember_main();
+        // A stopped player shows none of its motion, so it has only the underlying pose to fade from.
+        let is_fading_in = self.state == State::Stopped && source != Source::Silence && fade.seconds > 0.0;
+        if is_fading_in {
+            self.mix.replace(track, Source::Silence, self.mix.now());
+        }
+        if self.mix.is_playing(track, source, fade.start) {
             if self.state == State::Stopped && source != Source::Silence {
                 (self.state, self.transport.is_playing) = (State::OwnClock, true);
             }
             return;
         }
-        // There is nothing to blend from.
-        let mode = if track == 0 && !self.has_something_to_show { Transition::Cut } else { mode };
         self.leave_ended_scene();
-        self.edit(|mix| mix.transition(track, source, seconds, mode));
+        self.edit(|mix| mix.transition(track, source, fade));
         (self.is_over, self.has_finished) = (false, false);
         if !self.is_on_scene_clock() {
             (self.state, self.transport.is_playing) = (State::OwnClock, true);
@@ -101,23 +106,36 @@ impl Playback {
         // Drops the old motion's pending events from later in this frame, which a shorter frame would not have reached.
         self.events
             .retain(|event| !matches!(event, Event::Marker { track: own, .. } | Event::Looped(own) if *own == track));
-        self.show_edit(if mode == Transition::Cut { Discontinuity::Loop } else { Discontinuity::None });
+        self.show_edit(if fade.mode == Transition::Cut { Discontinuity::Loop } else { Discontinuity::None });
+    }
+
+    /// Keeps what the main track plays before the first transition, since that entry may be pruned.
+    fn remember_main(&mut self) {
+        if self.before_transitions.is_none() {
+            let entry = Entry { rate: self.mix.speed_of(0), ..*self.mix.current(0) };
+            self.before_transitions = Some((entry, self.motion(0).cloned()));
+        }
+    }
+
+    /// Forgets every transition, past or queued. The caller must then put the player on its scene's clock.
+    pub fn clear_transitions(&mut self) {
+        self.remember_main();
+        let Some((main, motion)) = self.before_transitions.take() else { return };
+        self.motions.add(motion.as_ref());
+        self.mix.clear(&main);
+        (self.scene_mix, self.has_finished) = (None, false);
+        self.events.clear();
+        self.after_edit();
     }
 
     /// Queues a motion after a track's last entry. The cost does not grow with the length of the queue.
-    pub fn queue(
-        &mut self,
-        track: usize,
-        motion: Option<Arc<Motion>>,
-        seconds: f64,
-        mode: Transition,
-        looping: Looping,
-    ) {
+    pub fn queue(&mut self, track: usize, motion: Option<Arc<Motion>>, fade: Fade, looping: Looping) {
         let has_left_scene = self.leave_ended_scene();
         self.update_direction();
+        self.remember_main();
         let is_idle = self.state == State::Stopped || (self.state == State::OwnClock && self.mix.is_over());
         let source = self.add_motion(motion.as_ref());
-        if self.mix.queue(track, source, seconds, mode, looping) {
+        if self.mix.queue(track, source, fade, looping) {
             self.has_something_to_show |= source != Source::Silence;
             if self.is_on_scene_clock() {
                 self.end = self.end.max(self.mix.end_of_last(track));
@@ -184,6 +202,11 @@ impl Playback {
         self.markers.insert(self.markers.partition_point(|known| known.time <= marker.time), marker);
     }
 
+    /// In time order.
+    pub fn markers(&self) -> &[Marker] {
+        &self.markers
+    }
+
     /// An empty name removes them all.
     pub fn remove_markers(&mut self, name: &str) {
         self.markers.retain(|marker| !name.is_empty() && *marker.name != *name);
@@ -223,7 +246,7 @@ impl Playback {
         for track in 0..self.mix.tracks.len() {
             if matches!(self.mix.current(track).source, Source::Visitor { peer, .. } if has_left(peer)) {
                 let motion = self.own_motion.clone().filter(|_| track == 0);
-                self.transition(track, motion, FADE_SECONDS, Transition::Blend);
+                self.transition(track, motion, Fade::new(FADE_SECONDS, Transition::Blend));
             }
         }
     }

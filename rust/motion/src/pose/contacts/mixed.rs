@@ -33,15 +33,15 @@ pub fn keep_blend_out(layers: &[Layer], profile: &RetargetProfile, figure: &mut 
     }
 }
 
-/// It is 0 where one clip has the arm and all that it could hit, and for a hand that follows a tracker.
+/// It is 0 where one clip has the arm and all that it could hit, and for a hand that no clip moves.
 fn strength(layers: &[Layer], side: Side) -> f32 {
     let bones = [Hips, Spine, Chest, Neck, Head, LeftUpperArm.on(side), LeftLowerArm.on(side), LeftHand.on(side)];
-    let (mut agreement, mut tracked) = (0.0f32, 0.0);
+    let (mut agreement, mut unkeyed) = (0.0f32, 0.0);
     for layer in layers {
         agreement = agreement.max(bones.iter().map(|&bone| layer.weights[bone]).fold(1.0, f32::min));
         if layer.clip().is_none() {
-            tracked += layer.weights[LeftHand.on(side)];
+            unkeyed += layer.weights[LeftHand.on(side)];
         }
     }
-    ramp(1.0, 0.9, agreement) * (1.0 - tracked).max(0.0)
+    ramp(1.0, 0.9, agreement) * (1.0 - unkeyed).max(0.0)
 }

@@ -198,6 +198,12 @@ impl Face {
         self.driven_shapes.iter().map(|&shape| (shape, self.shapes[shape]))
     }
 
+    /// Whether a script has set an expression that drives this shape.
+    pub fn is_set_by_script(&self, shape: usize) -> bool {
+        let mut scripted = self.active.iter().filter(|active| active.from_script.is_some());
+        scripted.any(|active| self.model.channels[active.channel].expression.shapes.iter().any(|bind| bind.0 == shape))
+    }
+
     /// The offsets of the bone morphs that show, each with its weight.
     pub fn bone_offsets(&self) -> impl Iterator<Item = (&BoneOffset, f32)> {
         self.active.iter().filter(|active| active.weight != 0.0).flat_map(|active| {

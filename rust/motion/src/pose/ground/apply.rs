@@ -19,12 +19,20 @@ pub fn stance(profile: &RetargetProfile, posed: &RigPose) -> (Vec3A, [(Vec3A, Qu
     (hips[0].midpoint(hips[1]), feet)
 }
 
-/// How far each foot's heel or toe, whichever is lower, is above its rest.
-pub fn sole_heights(profile: &RetargetProfile, posed: &RigPose) -> [f32; 2] {
+/// Where a foot is on flat ground, in metres from its rest.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FootPlace {
+    pub ankle: Vec3A,
+    /// The height of the heel or the toe, whichever is lower.
+    pub sole: f32,
+}
+
+pub fn foot_places(profile: &RetargetProfile, posed: &RigPose) -> [FootPlace; 2] {
     let (_, feet) = stance(profile, posed);
     [0, 1].map(|side| {
         let ((ankle, rotation), half) = (feet[side], &profile.sides[side]);
-        ankle.y - half.ankle.y + ((rotation * half.to_toe).y - half.to_toe.y).min(0.0)
+        let ankle = ankle - half.ankle;
+        FootPlace { ankle, sole: ankle.y + ((rotation * half.to_toe).y - half.to_toe.y).min(0.0) }
     })
 }
 

@@ -1,32 +1,63 @@
-//! A clip's legs at times other than the one that is showing.
+//! A dancer's legs at times other than the one that is showing.
 
 use std::sync::Arc;
 
 use glam::{Quat, Vec3A};
 
 use super::apply::stance;
-use crate::clip::{Clip, frame_at};
+use crate::clip::{Clip, RestPose, frame_at};
 use crate::mmd::MmdBone;
 use crate::pose::Retargeter;
-use crate::pose::body::RigPose;
+use crate::pose::body::{Body, RigPose};
 use crate::pose::fitted_clip::FittedClip;
+
+/// The time constant for smoothing a foot's velocity. An animation in physics ticks does not move on every frame.
+const VELOCITY_SECONDS: f32 = 0.04;
+
+/// On flat ground: the point between the hip joints, and each ankle with its foot's rotation.
+pub type Stance = (Vec3A, [(Vec3A, Quat); 2]);
 
 pub struct Lookahead {
     retargeter: Arc<Retargeter>,
-    legs: FittedClip,
+    /// `None` for the underlying pose, whose feet are taken to go on as they were last observed to.
+    legs: Option<FittedClip>,
     posed: RigPose,
+    observed: Option<Observed>,
+}
+
+struct Observed {
+    time: f64,
+    stance: Stance,
+    /// Of each ankle, across the floor.
+    velocities: [Vec3A; 2],
 }
 
 impl Lookahead {
-    pub fn new(clip: &Arc<Clip>, retargeter: &Arc<Retargeter>) -> Self {
-        let legs = FittedClip::new(clip, retargeter, MmdBone::moves_legs);
-        Self { retargeter: retargeter.clone(), legs, posed: RigPose::default() }
+    pub fn new(clip: Option<&Arc<Clip>>, retargeter: &Arc<Retargeter>) -> Self {
+        let legs = clip.map(|clip| FittedClip::new(clip, retargeter, MmdBone::moves_legs));
+        Self { retargeter: retargeter.clone(), legs, posed: RigPose::default(), observed: None }
     }
 
-    /// The stance on flat ground: the point between the hip joints, and each ankle with its foot's rotation.
-    pub fn stance_at(&mut self, seconds: f64) -> (Vec3A, [(Vec3A, Quat); 2]) {
-        let profile = self.retargeter.profile(self.legs.clip.rest);
-        self.legs.sample_legs(frame_at(seconds), &mut self.posed);
-        stance(profile, &self.posed)
+    pub fn observe(&mut self, time: f64, body: &Body) {
+        let profile = self.retargeter.profile(RestPose::Mmd);
+        let stance = stance(profile, &body.to_rig(&profile.stance));
+        let last = self.observed.get_or_insert(Observed { time, stance, velocities: Default::default() });
+        let seconds = (time - last.time) as f32;
+        if seconds > 0.0 {
+            for (side, velocity) in last.velocities.iter_mut().enumerate() {
+                let now = (stance.1[side].0 - last.stance.1[side].0).with_y(0.0) / seconds;
+                *velocity = now.lerp(*velocity, (-seconds / VELOCITY_SECONDS).exp());
+            }
+        }
+        (last.time, last.stance) = (time, stance);
+    }
+
+    pub fn stance_at(&mut self, seconds: f64) -> Stance {
+        if let Some(legs) = &mut self.legs {
+            legs.sample_legs(frame_at(seconds), &mut self.posed);
+            return stance(self.retargeter.profile(legs.clip.rest), &self.posed);
+        }
+        let Some(Observed { time, stance: (hips, feet), velocities }) = self.observed else { return Stance::default() };
+        (hips, [0, 1].map(|side| (feet[side].0 + velocities[side] * (seconds - time) as f32, feet[side].1)))
     }
 }

@@ -3,7 +3,8 @@
 //! The clip is known in advance, so the ground is probed under each of its frames, a little before and after the
 //! present, and the lift is a function of those probes alone. That needs no easing, and so is the same at any frame
 //! rate and after any seek. While the dancer and the ground move relative to each other the probes go stale, so the
-//! feet follow what is under them at each tick, and a planted one is held in place.
+//! feet follow what is under them at each tick, and a planted one is held in place. The underlying pose is not
+//! known in advance, so its feet always work in that way.
 //!
 //! Everything here is in the dancer's space.
 
@@ -19,11 +20,13 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec2, Vec3A};
 
-pub(super) use apply::{apply, sole_heights};
+pub use apply::FootPlace;
+pub(super) use apply::{apply, foot_places};
 pub use probe::Reach;
 pub use terrain::{Hit, Terrain};
 
 use super::Retargeter;
+use super::body::Body;
 use crate::FRAMES_PER_SECOND;
 use crate::clip::{Clip, frame_at};
 use lookahead::Lookahead;
@@ -85,7 +88,8 @@ pub struct Ground {
     /// The physics body underfoot, and its transform when the plan was probed.
     anchor: Option<(i64, Affine3A)>,
     shown: Lift,
-    length: f64,
+    /// `None` for the underlying pose.
+    length: Option<f64>,
     holds_feet: bool,
     /// The next lift is taken at once, without easing.
     snaps: bool,
@@ -95,12 +99,12 @@ pub struct Ground {
 }
 
 impl Ground {
-    /// `lift` is used until the first probe.
-    pub fn new(clip: &Arc<Clip>, retargeter: &Arc<Retargeter>, reach: Reach, lift: Lift) -> Self {
-        let (rig, length) = (retargeter.rig(), clip.length());
+    /// With no clip, it follows the bodies that it is given to `observe`. `lift` is used until the first probe.
+    pub fn new(clip: Option<&Arc<Clip>>, retargeter: &Arc<Retargeter>, reach: Reach, lift: Lift) -> Self {
+        let (rig, length) = (retargeter.rig(), clip.map(|clip| clip.length()));
         Self {
             prober: Prober::new(Lookahead::new(clip, retargeter), retargeter, reach),
-            cache: ProbeCache::new((length * FRAMES_PER_SECOND).ceil() as i64, rig.leg_length()),
+            cache: ProbeCache::new((length.unwrap_or(0.0) * FRAMES_PER_SECOND).ceil() as i64, rig.leg_length()),
             moving: None,
             anchor: None,
             shown: lift,
@@ -110,6 +114,10 @@ impl Ground {
             is_stale: true,
             ticks: 0,
         }
+    }
+
+    pub(super) fn observe(&mut self, time: f64, body: &Body) {
+        self.prober.lookahead.observe(time, body);
     }
 
     /// Makes the next probe discard all earlier results.
@@ -140,9 +148,14 @@ impl Ground {
             (self.moving, self.anchor) = (Some(MovingGround::new(footing, time, self.holds_feet)), None);
         }
 
+        if self.length.is_none() && self.moving.is_none() {
+            let footing = self.prober.probe(time, None, [0.0; 2], terrain);
+            self.moving = Some(MovingGround::new(footing, time, self.holds_feet));
+        }
+
         if let Some(moving) = &mut self.moving {
-            moving.tick(time, self.length, self.ticks, &mut self.prober, terrain);
-            if !moving.is_calm() {
+            moving.tick(time, self.length.unwrap_or(f64::MAX), self.ticks, &mut self.prober, terrain);
+            if !moving.is_calm() || self.length.is_none() {
                 return;
             }
             self.cache.clear();

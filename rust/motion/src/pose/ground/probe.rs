@@ -105,7 +105,7 @@ pub fn clearance_of([heel, toe]: [Vec3A; 2]) -> f32 {
 }
 
 pub struct Prober {
-    lookahead: Lookahead,
+    pub lookahead: Lookahead,
     /// From each ankle to the heel and the toe.
     soles: [[Vec3A; 2]; 2],
     /// How far each foot is held from where the clip has it.

@@ -75,9 +75,16 @@ impl MmdPose {
         self.set_switches(tracks, &PerBone::splat(1.0));
     }
 
-    /// Starts a pose from weighted motions. What their keys leave of a bone's weight goes to its rest.
-    pub fn blend_keys<'a>(&mut self, layers: impl Iterator<Item = (&'a BoneTracks, &'a PerBone<f32>)>) {
+    /// Starts a pose from weighted motions and the underlying pose. What they leave of a bone's weight goes to its rest.
+    pub fn blend_keys<'a>(
+        &mut self,
+        layers: impl Iterator<Item = (&'a BoneTracks, &'a PerBone<f32>)>,
+        underlying: Option<(&Pose, &PerBone<f32>)>,
+    ) {
         self.clear_keys();
+        if let Some((pose, weights)) = underlying {
+            self.add_as_keys(pose, weights);
+        }
         for (tracks, weights) in layers {
             for (bone, key, is_moved) in tracks.keys(&self.rig) {
                 let (sum, weight) = (&mut self.keys[bone], weights[self.rig.bones[bone].blended_as]);
@@ -89,6 +96,19 @@ impl MmdPose {
         }
         for key in &mut self.keys {
             key.rotation = Quat::from_vec4(Vec4::from(key.rotation).normalize_or(Vec4::W));
+        }
+    }
+
+    /// A bone that rules move is left out, since its pose already holds what those rules would add again.
+    fn add_as_keys(&mut self, pose: &Pose, weights: &PerBone<f32>) {
+        for (index, (sum, bone)) in self.keys.iter_mut().zip(&self.rig.bones).enumerate() {
+            let weight = weights[bone.blended_as];
+            if let Some(rotation) = pose.rotation(index).filter(|_| !bone.is_turned) {
+                sum.rotation += (rotation * rotation.w.signum() - Quat::IDENTITY) * weight;
+            }
+            if let Some(translation) = pose.translation(index).filter(|_| !bone.is_moved) {
+                sum.position += (Vec3A::from(translation) - bone.rest) * weight;
+            }
         }
     }
 

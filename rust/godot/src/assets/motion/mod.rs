@@ -1,17 +1,24 @@
 //! `DanceMotion`: a clip as a resource.
 
+mod keys;
+mod lips;
+mod save;
+mod stored;
+
 use std::sync::{Arc, OnceLock};
 
-use godot::classes::file_access::CompressionMode;
+use godot::classes::AudioStream;
+use godot::global::Error;
 use godot::prelude::*;
-use odori_motion::clip::Clip;
-use odori_motion::formats::capture::JointMap;
-use odori_motion::humanoid::HumanBone;
+use odori_motion::clip::{Clip, Edit};
 use odori_motion::playback::MotionFile;
 use odori_motion::problem::Problem;
 use odori_scene::cancel::Cancel;
 use odori_scene::motion::self_contained;
 use odori_scene::source::{Kind, Trust, has_extension};
+
+pub use lips::lips_of;
+pub use save::save;
 
 use super::files::read_file;
 use super::loading;
@@ -75,6 +82,65 @@ impl DanceMotion {
         merged
     }
 
+    /// Returns the part between two times in seconds, which plays as it does in this motion. `to` may be past the end.
+    #[func]
+    fn trimmed(&self, from: f64, to: f64) -> Gd<Self> {
+        if from.is_nan() || to.is_nan() || from > to {
+            return self.refusal(format!("it cannot be trimmed from {from} to {to} seconds, which are not in order"));
+        }
+        let range = [from, to].map(|seconds| seconds.clamp(0.0, self.get_length()));
+        self.edited(Edit { range: Some(range), ..Edit::NONE })
+    }
+
+    /// Returns the same keys, `speed` times as fast. The speed must be from 0.001 to 1000.
+    #[func]
+    pub fn retimed(&self, speed: f32) -> Gd<Self> {
+        if !Edit::SPEEDS.contains(&speed) {
+            return self
+                .refusal(format!("it cannot be retimed to a speed of {speed}, which is not from 0.001 to 1000"));
+        }
+        self.edited(Edit { speed, ..Edit::NONE })
+    }
+
+    /// Returns a motion of the five vowels that follows a voice or a song. Merge it with a dance, or play it on a track
+    /// whose mask is `Face`. It may be called from any thread.
+    #[func]
+    fn from_audio(audio: Option<Gd<AudioStream>>) -> Gd<Self> {
+        let lips = audio.ok_or_else(|| Problem::error("from_audio", "the audio is null"));
+        let lips = lips.and_then(|audio| lips_of(audio, &Cancel::default()));
+        Self::logged(lips.map_or_else(Self::failed, |lips| Self::of_lips(&lips, 0.0)))
+    }
+
+    /// Saves the motion as a `.vmd`, `.vrma` or `.bvh`, as the path's extension says. A failure is logged with its
+    /// cause. To save a dance as it is fitted to one avatar, use [method VmdPlayer.save_fitted_motion].
+    #[func]
+    fn save_to_file(&self, path: GString) -> Error {
+        save(&path, |format, path| self.write(format, path))
+    }
+
+    /// Returns the motion's tracks, each as `{kind, name, key_count}`. `kind` is `bone`, `morph`, `ik`, `camera`,
+    /// `light`, `shadow` or `visibility`. A capture's bones have the names of MMD's.
+    #[func]
+    fn get_tracks(&self) -> Array<VarDictionary> {
+        keys::tracks(&self.clip).iter().map(keys::TrackRef::describe).collect()
+    }
+
+    /// Returns the keys of the track with this index in [method get_tracks]. Each has its `time` in seconds, and its
+    /// values in Godot's axes and metres: a bone's `position`, `rotation`, `curves` and `physics`, a morph's `weight`,
+    /// a switch's `enabled`, and so on as the manual lists.
+    #[func]
+    fn get_keys(&self, track: i32) -> Array<VarDictionary> {
+        let tracks = keys::tracks(&self.clip);
+        let Some(found) = usize::try_from(track).ok().and_then(|track| tracks.get(track)) else {
+            problems::log(&[Problem::error(
+                self.name(),
+                format!("it has no track {track}, but only {}", tracks.len()),
+            )]);
+            return Array::new();
+        };
+        found.keys(&self.clip)
+    }
+
     /// Returns the time of the last key, in seconds.
     #[func]
     pub fn get_length(&self) -> f64 {
@@ -110,7 +176,7 @@ impl DanceMotion {
         (self.clip, self.problems, self.image, self.original) = Default::default();
         for source in sources.iter_shared() {
             let damaged = || Err(Problem::error(self.base().get_path().to_string(), "its stored motion is damaged"));
-            match read_stored(&source).unwrap_or_else(damaged) {
+            match stored::read(&source).unwrap_or_else(damaged) {
                 Ok((clip, problems, name)) => {
                     self.problems.extend(problems);
                     self.problems.extend(Arc::make_mut(&mut self.clip).overlay(&clip, &name));
@@ -128,7 +194,7 @@ impl DanceMotion {
         let read = read.map_err(|cause| Problem::error(path.to_string(), cause));
         let mut motion =
             read.and_then(|bytes| Self::from_bytes(&bytes, &path.to_string(), joint_map)).unwrap_or_else(Self::failed);
-        motion.bind_mut().files = vec![(path.to_string(), false)];
+        motion.bind_mut().files = vec![(path.to_string(), Edit::NONE)];
         motion
     }
 
@@ -136,29 +202,19 @@ impl DanceMotion {
     /// from a buffer.
     pub fn files(&self) -> Vec<MotionFile> {
         let saved_as = Some(self.base().get_path().to_string()).filter(|path| !path.is_empty() && !path.contains("::"));
-        saved_as.map_or_else(|| self.files.clone(), |path| vec![(path, false)])
+        saved_as.map_or_else(|| self.files.clone(), |path| vec![(path, Edit::NONE)])
     }
 
     pub fn from_bytes(bytes: &PackedByteArray, path: &str, joint_map: &Variant) -> Result<Gd<Self>, Problem> {
-        let joints = joints_of(joint_map, path)?;
+        let joints = stored::joints_of(joint_map, path)?;
         let (clip, problems) = odori_scene::motion::read(bytes.as_slice(), path, &joints)?;
-        let data = bytes.compress(CompressionMode::ZSTD).unwrap_or_default();
-        // Only the file's name is kept, since the motion can be saved and the rest of the path may be private.
-        let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
-        let mut source = vdict! { "name" => name, "size" => bytes.len() as i64, "zstd" => &data };
-        if !joints.is_empty() {
-            source.set(
-                "joints",
-                &to_dictionary(&joints.iter().map(|(bone, name)| (bone.name(), name.as_str())).collect()),
-            );
-        }
-        Ok(Self::of(varray![&source], clip, problems))
+        Ok(Self::of(varray![&stored::new_source(bytes, path, &joints)], Arc::new(clip), problems))
     }
 
-    fn of(sources: VarArray, clip: Clip, problems: Vec<Problem>) -> Gd<Self> {
+    fn of(sources: VarArray, clip: Arc<Clip>, problems: Vec<Problem>) -> Gd<Self> {
         Gd::from_init_fn(|base| Self {
             sources,
-            clip: Arc::new(clip),
+            clip,
             problems,
             image: OnceLock::new(),
             original: None,
@@ -168,31 +224,25 @@ impl DanceMotion {
     }
 
     fn new_mirror_image(&self) -> Gd<Self> {
-        let sources = self.sources_with(|source| source.set("mirrored", !source.get_or_nil("mirrored").booleanize()));
-        let mut image = Self::of(sources, self.clip.mirrored(), self.problems.clone());
+        let mut image = self.edited(Edit { is_mirrored: true, ..Edit::NONE });
         image.bind_mut().original = Some(self.base().instance_id());
-        image.bind_mut().files = self.files().into_iter().map(|(path, is_mirrored)| (path, !is_mirrored)).collect();
         image
     }
 
-    /// Only what moves in the face, to be merged over a dance.
-    pub fn face(&self) -> Gd<Self> {
-        Self::of(self.sources_with(|source| source.set("face", true)), self.clip.face(), self.problems.clone())
-    }
-
-    /// The same keys, `speed` times as fast.
-    pub fn at_speed(&self, speed: f32) -> Gd<Self> {
-        let sources = self.sources_with(|source| source.set("speed", speed_of(source).unwrap_or(1.0) * speed));
-        Self::of(sources, self.clip.retimed(speed), self.problems.clone())
-    }
-
-    fn sources_with(&self, edit: impl Fn(&mut VarDictionary)) -> VarArray {
-        let edited = |source: Variant| {
-            let mut source = source.try_to::<VarDictionary>().unwrap_or_default().duplicate_shallow();
-            edit(&mut source);
-            source.to_variant()
+    /// A new motion, whose stored form and files record the edit. `edit` must be valid.
+    pub fn edited(&self, edit: Edit) -> Gd<Self> {
+        let sources = self.sources.iter_shared().map(|source| stored::edited(&source, edit));
+        let Some(sources) = sources.collect::<Option<VarArray>>() else {
+            return self.refusal("with its earlier change of speed, it would be over 1000 times as fast or as slow");
         };
-        self.sources.iter_shared().map(edited).collect()
+        let mut motion = Self::of(sources, edit.apply(self.clip.clone()), self.problems.clone());
+        motion.bind_mut().files = self.files().into_iter().map(|(path, earlier)| (path, earlier.then(edit))).collect();
+        motion
+    }
+
+    /// An empty motion, with the logged cause of why an edit could not be made.
+    fn refusal(&self, cause: impl Into<String>) -> Gd<Self> {
+        Self::logged(Self::failed(Problem::error(self.name(), cause.into())))
     }
 
     /// Merges motions, and returns the result together with the warnings that merging caused.
@@ -205,7 +255,7 @@ impl DanceMotion {
             warnings.extend(clip.overlay(&motion.clip, &motion.name()));
         }
         problems.extend_from_slice(&warnings);
-        let mut merged = Self::of(sources, clip, problems);
+        let mut merged = Self::of(sources, Arc::new(clip), problems);
         let files: Option<Vec<_>> =
             motions.iter().map(|motion| Some(motion.bind().files()).filter(|own| !own.is_empty())).collect();
         merged.bind_mut().files = files.unwrap_or_default().concat();
@@ -246,47 +296,4 @@ fn with_buffers(bytes: PackedByteArray, path: &GString) -> Result<PackedByteArra
     let finder = loading::finder(&"res://".into(), &GString::new())(Cancel::default());
     let asset = finder.find(&path.to_string(), Kind::Motion, Trust::Application).map_err(|it| it.cause().to_owned())?;
     self_contained(bytes.to_vec(), &finder.settings.limits, &|part| finder.read_beside(&asset, part)).map(Into::into)
-}
-
-fn joints_of(map: &Variant, path: &str) -> Result<JointMap, Problem> {
-    let joint = |(bone, name): (Variant, Variant)| match HumanBone::from_name(&bone.to_string()) {
-        Some(bone) => Ok((bone, name.to_string())),
-        None => Err(Problem::error(path, format!("the joint map's key {bone} is not a humanoid bone's name"))),
-    };
-    match map.try_to::<AnyDictionary>() {
-        Ok(map) => map.iter_shared().map(joint).collect(),
-        Err(_) if map.is_nil() => Ok(Vec::new()),
-        Err(_) => Err(Problem::error(path, "the joint map must be a Dictionary")),
-    }
-}
-
-/// A clip with its problems and its file's name.
-type Stored = (Clip, Vec<Problem>, String);
-
-fn read_stored(source: &Variant) -> Option<Result<Stored, Problem>> {
-    let source = source.try_to::<VarDictionary>().ok()?;
-    let size = source.get("size")?.try_to::<u32>().ok()?;
-    let bytes =
-        source.get("zstd")?.try_to::<PackedByteArray>().ok()?.decompress(size as usize, CompressionMode::ZSTD).ok()?;
-    let name = source.get("name")?.to_string();
-    let joints = joints_of(&source.get_or_nil("joints"), &name).ok()?;
-    let speed = speed_of(&source)?;
-    Some(odori_scene::motion::read(bytes.as_slice(), &name, &joints).map(|(mut clip, problems)| {
-        if source.get_or_nil("face").booleanize() {
-            clip = clip.face();
-        }
-        if speed != 1.0 {
-            clip = clip.retimed(speed);
-        }
-        if source.get_or_nil("mirrored").booleanize() {
-            clip = clip.mirrored();
-        }
-        (clip, problems, name)
-    }))
-}
-
-/// `None` if what is stored is no speed.
-fn speed_of(source: &VarDictionary) -> Option<f32> {
-    let Some(speed) = source.get("speed") else { return Some(1.0) };
-    speed.try_to_relaxed::<f32>().ok().filter(|speed| (1e-3..=1e3).contains(speed))
 }
