@@ -1,17 +1,21 @@
 extends Node3D
-## A character that idles, walks, dodges and strikes, and flinches when it is struck.
+## A character whose AnimationTree idles and walks, and whose VmdPlayer dodges, strikes and flinches over that.
 
 signal was_hit(part: StringName)
 
 const Fighter := preload("res://demo/game/fighter.gd")
 const TURN_SPEED := 10.0
+const PACE_PER_SECOND := 5.0
 
 var player := VmdPlayer.new()
+var tree := AnimationTree.new()
 var fist := HitVolumes.new()
 var body := HitVolumes.new()
 
 var _moves: Dictionary[String, DanceMotion] = {}
 var _can_hit := false
+## 0 idles, and 1 walks.
+var _pace := 0.0
 
 
 func _init() -> void:
@@ -22,6 +26,10 @@ func _init() -> void:
 func wear(avatar: Node3D) -> void:
 	add_child(avatar)
 	add_child(player)
+	_add_tree()
+	player.always_active = true
+	player.auto_blink = true
+	player.clock_mode = VmdPlayer.CLOCK_MANUAL
 	player.root_motion_mode = VmdPlayer.ROOT_MOTION_MOVE
 	player.add_marker(0.25, &"can_hit", true, _moves.strike)
 	player.add_marker(0.45, &"can_hit", false, _moves.strike)
@@ -31,7 +39,6 @@ func wear(avatar: Node3D) -> void:
 	fist.collision_layer = 0
 	player.add_child(body)
 	player.add_child(fist)
-	walk(Vector3.ZERO, 0)
 
 
 func _physics_process(_delta: float) -> void:
@@ -44,15 +51,19 @@ func _physics_process(_delta: float) -> void:
 
 
 func is_busy() -> bool:
-	return player.motion != null and not player.loop
+	return player.motion != null
 
 
-func walk(direction: Vector3, delta: float) -> void:
-	if not is_busy():
-		if direction:
-			rotation.y = rotate_toward(rotation.y, atan2(direction.x, direction.z), TURN_SPEED * delta)
-		player.transition_to(_moves.walk if direction else _moves.idle, 0.2)
-		player.loop = true
+## Lets the fighter's time pass. It walks in `direction`, unless it is busy.
+func advance(delta: float, direction := Vector3.ZERO) -> void:
+	var is_walking := direction != Vector3.ZERO and not is_busy()
+	if is_walking:
+		rotation.y = rotate_toward(rotation.y, atan2(direction.x, direction.z), TURN_SPEED * delta)
+	_pace = move_toward(_pace, float(is_walking), PACE_PER_SECOND * delta)
+	tree.set(&"parameters/blend_position", _pace)
+	tree.advance(delta)
+	position += basis * tree.get_root_motion_position()
+	player.advance(delta)
 
 
 func dodge() -> void:
@@ -74,5 +85,24 @@ func _act(move: String, mode: int) -> void:
 	if player.motion != _moves[move]:
 		_can_hit = false
 		player.transition_to(_moves[move], 0.1, mode)
-		player.loop = false
-		player.queue(_moves.idle, 0.2, VmdPlayer.TRANSITION_BLEND, VmdPlayer.LOOP_LINEAR)
+		player.queue(null, 0.2)
+
+
+## A game would have animations of its own. These are baked, so that they fit any avatar.
+func _add_tree() -> void:
+	var library := AnimationLibrary.new()
+	var gaits := AnimationNodeBlendSpace1D.new()
+	player.loop = true
+	for move: String in ["idle", "walk"]:
+		player.motion = _moves[move]
+		library.add_animation(move, player.bake_animation(30.0, VmdPlayer.BAKE_ROOT_MOTION))
+		var gait := AnimationNodeAnimation.new()
+		gait.animation = move
+		gaits.add_blend_point(gait, gaits.get_blend_point_count())
+	player.motion = null
+	player.loop = false
+	tree.add_animation_library(&"", library)
+	tree.tree_root = gaits
+	tree.root_motion_track = ^"."
+	tree.callback_mode_process = AnimationMixer.ANIMATION_CALLBACK_MODE_PROCESS_MANUAL
+	add_child(tree)

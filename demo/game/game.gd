@@ -23,7 +23,6 @@ func _ready() -> void:
 		cache.request(path)
 		await cache.request_finished
 		fighter.wear(cache.instantiate(path))
-		fighter.player.clock_mode = VmdPlayer.CLOCK_MANUAL
 	_fighters = [hero, rival]
 	_help.text = HELP % ""
 	rival.was_hit.connect(_on_hit)
@@ -34,9 +33,8 @@ func _process(delta: float) -> void:
 	_stopped_for -= delta
 	if _fighters and _stopped_for <= 0:
 		var push := Input.get_vector(&"ui_left", &"ui_right", &"ui_up", &"ui_down")
-		hero.walk(Vector3(push.x, 0, push.y), delta)
-		for fighter in _fighters:
-			fighter.player.advance(delta)
+		hero.advance(delta, Vector3(push.x, 0, push.y))
+		rival.advance(delta)
 
 
 func _unhandled_key_input(event: InputEvent) -> void:

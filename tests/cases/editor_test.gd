@@ -194,6 +194,10 @@ func test_every_property_has_its_text_in_the_class_reference():
 		await until(func(): return type in page.call().left(40) and "speed_scale" in page.call())
 		check("Starts again at the end" in page.call(), type)
 		check("no description for this property" not in page.call(), type)
+	var labels = EditorInterface.get_script_editor().find_children("*", "RichTextLabel", true, false)
+	var text = "".join(labels.map(func(label): return label.get_parsed_text()))
+	for part in ["enum ClockMode", "flags BakeFlags", "Time passes in each drawn frame", "LOOP_PINGPONG = 2"]:
+		check(part in text.replace("\u00a0", " "), part)
 	EditorInterface.set_main_screen_editor("3D")
 
 

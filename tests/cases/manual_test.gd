@@ -1,6 +1,6 @@
 extends "res://tests/support/case.gd"
 ## Runs each GDScript example of the manual as the body of a function. It is given an `avatar`, its `player` and a
-## loaded `scene`, unless it declares them, and `res://dance/` is the sample.
+## loaded `scene`, unless it declares them, and `res://dance/` is the sample. Whole scripts have tests of their own.
 
 
 func test_every_example_runs():
@@ -9,6 +9,8 @@ func test_every_example_runs():
 	for page in pages.filter(func(file): return file.ends_with(".md")):
 		for block in FileAccess.get_file_as_string(page).split("```gdscript\n").slice(1):
 			var body = block.get_slice("```", 0).replace("res://dance/", "res://demo/sample/")
+			if body.begins_with("extends"):
+				continue
 			var given = {"player": await new_player(), "scene": await open(["scene.json"])}
 			given.avatar = given.player.get_parent()
 			var source = "extends Node3D\n"

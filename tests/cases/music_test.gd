@@ -67,6 +67,39 @@ func test_a_loop_starts_the_music_again():
 	near(await lead(scene), 0, TOLERANCE)
 
 
+func test_the_music_waits_for_a_count_in_and_has_a_volume():
+	var scene = await with_music({"Volume": 0.5}, {"count_in": 0.6, "audio_volume": 0.5})
+	scene.play()
+	await until(func(): return scene.time > -0.3)
+	check(scene.time < 0 and not speaker(scene).playing)
+	near(speaker(scene).volume_linear, 0.25, 1e-6)
+	await until(func(): return scene.time > 0)
+	scene.audio_volume = 0
+	near([await lead(scene), speaker(scene).volume_linear], [0, 0], TOLERANCE)
+
+
+func test_the_music_is_heard_from_a_positioned_player_until_that_is_freed():
+	var source = AudioStreamPlayer3D.new()
+	source.position = Vector3.LEFT * 3
+	add_child(source)
+	add_child(Camera3D.new())
+	var capture = AudioEffectCapture.new()
+	AudioServer.add_bus_effect(0, capture)
+	var scene = await with_music({}, {"audio_player": source})
+	scene.seek(8)
+	scene.play()
+	await until(func(): return scene.time > 9)
+	near(source.get_playback_position(), scene.time, 0.2)
+	capture.clear_buffer()
+	await until(func(): return capture.get_frames_available() > 4000)
+	var level = Array(capture.get_buffer(4000)).reduce(func(sum, sample): return sum + sample.abs(), Vector2.ZERO)
+	above(level.x, 1.5 * level.y, "it comes from the left")
+	check(not speaker(scene).playing)
+	AudioServer.remove_bus_effect(0, 0)
+	source.free()
+	near(await lead(scene), 0, TOLERANCE)
+
+
 func test_quitting_during_the_music_leaks_nothing():
 	var scene = await with_music()
 	scene.play()

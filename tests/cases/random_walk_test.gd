@@ -23,6 +23,12 @@ const EXPECTED = [
 	"the folder holds no model",
 	"is not shared, since it is out of range",
 	"Options: expected an object",
+	"it has no track",
+	"it cannot be trimmed",
+	"it cannot be retimed",
+	"over 1000 times as fast",
+	"the audio is null",
+	"a motion saves as .vmd",
 ]
 const FLOATS = [0.0, 0.0, 0.1, 0.3, 0.5, 1.0, 1.0, 2.5, -1.0, 1e-30, 1e7, 1e30, -1e30, INF, -INF, NAN]
 const INTS = [0, 0, 1, 1, 2, 3, 8, -1, 2147483647]
@@ -103,7 +109,7 @@ func call_something():
 	_called[type + "." + method.name] = true
 	var arguments = method.args.map(any_value)
 	if method.name == "bake_animation":
-		arguments = [pick([30.0, 0.0, -1.0, NAN])]
+		arguments = [pick([30.0, 0.0, -1.0, NAN]), pick(INTS)]
 	var result = object.callv(method.name, arguments)
 	if result is Object and is_instance_valid(result) and result.get_class() in CLASSES:
 		adopt(result)

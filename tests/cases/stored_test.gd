@@ -1,7 +1,7 @@
 extends "res://tests/support/case.gd"
 ## Files that a release wrote must open whole in every later one.
 
-const FILES = ["0.1.tscn", "0.1-game.tscn", "0.2.tscn", "0.2-contacts.tscn"]
+const FILES = ["0.1.tscn", "0.1-game.tscn", "0.2.tscn", "0.2-contacts.tscn", "0.2-rhythm.tscn"]
 
 
 ## This comes first, so that it is the first scene of the game.
@@ -139,3 +139,11 @@ func test_a_motion_keeps_its_face_and_its_rate():
 	player.seek(1)
 	equal([player.get_length(), player.get_expression("oh")], [1.0, 1.0])
 	near(turn(player, "Head"), Quaternion(Vector3.UP, 1), 1e-4, "the face's key on the head does not still it")
+
+
+func test_a_motion_keeps_its_trim():
+	var player = await new_player("avatar.vrm", load("res://tests/stored/0.2-trimmed.tres"))
+	near(player.get_length(), 0.25, 1e-6)
+	for case in [[0.0, -0.5], [0.25, -1.0]]:
+		player.seek(case[0])
+		near(turn(player, "Head"), Quaternion(Vector3.UP, case[1]), 1e-4, "trimmed, twice as fast and mirrored")

@@ -96,6 +96,38 @@ func test_transitions_and_weights_reach_guests_early_and_late_without_a_pop():
 			await same_pose(guest)
 
 
+func test_an_edited_motion_and_a_retry_reach_a_guest():
+	await start()
+	var guest = await new_guest()
+	var player = host.scene.get_player("lead")
+	var strike = DanceMotion.load_from_file(scratch.path_join("host/moves/strike.vmd"))
+	host.scene.pause()
+	host.scene.seek(3)
+	player.transition_to(DanceMotion.merge([player.motion.trimmed(11, 15).retimed(0.5), strike.trimmed(0, 0.3)]), 0.1)
+	host.scene.seek(5)
+	await until(func(): return absf(guest.scene.get_player("lead").get_length() - 8) < 1e-3)
+	await agree(guest)
+	await same_pose(guest)
+	host.scene.clear_transitions()
+	await until(func(): return guest.scene.get_player("lead").get_length() == 36)
+	await same_pose(guest)
+	equal([guest.sync.get_problems(), host.sync.get_problems()], [[], []])
+
+
+func test_a_guest_counts_in_with_its_host():
+	await start()
+	var guest = await new_guest()
+	guest.scene.tempo = 120
+	var beats = record(guest.scene.beat_reached)
+	host.scene.count_in = 1.4
+	host.scene.stop()
+	await until(func(): return guest.scene.time == -1.4)
+	beats.clear()
+	host.scene.play()
+	await until(func(): return [1] in beats)
+	equal(beats.slice(0, 4), [[-2], [-1], [0], [1]])
+
+
 func test_only_a_guest_with_the_hosts_leave_controls_playback():
 	await start()
 	var guest = await new_guest()

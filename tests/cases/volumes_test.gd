@@ -89,3 +89,43 @@ func test_solid_spheres_push_things_and_are_not_the_dancers_ground():
 	player.play()
 	await frames(100)
 	above(crate.position.distance_to(Vector3(0, 0.7, 1)), 0.3)
+
+
+func test_spheres_follow_a_modifier_and_a_seek_of_the_bones_that_it_leaves():
+	var volumes = await with_volumes({"parts": ["RightHand", "LeftFoot"]})
+	var player = volumes.get_parent()
+	var before = volumes.get_sphere("RightHand").center
+	var target = Node3D.new()
+	target.position = Vector3(0, 5, 0)
+	add_child(target)
+	var aim = LookAtModifier3D.new()
+	player.get_skeleton().add_child(aim)
+	aim.bone = player.find_humanoid_bone("RightUpperArm")
+	aim.forward_axis = SkeletonModifier3D.BONE_AXIS_MINUS_X
+	aim.target_node = aim.get_path_to(target)
+	var grip = player.get_grip("RightHand")
+	await frames(5)
+	var sphere = volumes.get_sphere("RightHand")
+	above(sphere.center.y, before.y + 0.4)
+	near(sphere.center, grip.global_position, sphere.radius)
+	near(volumes.find_child("RightHand", false, false).global_position, sphere.center, 1e-4)
+	player.seek(10)
+	sphere = volumes.get_sphere("LeftFoot")
+	near(sphere.center, joint(player, "LeftFoot"), sphere.radius)
+
+
+func test_spheres_fall_with_a_ragdoll():
+	var volumes = await with_volumes()
+	var player = volumes.get_parent()
+	var simulator = PhysicalBoneSimulator3D.new()
+	player.get_skeleton().add_child(simulator)
+	var hips = ball(PhysicalBone3D.new(), Vector3.ZERO)
+	hips.set("bone_name", player.get_skeleton().get_bone_name(player.find_humanoid_bone("Hips")))
+	simulator.add_child(hips)
+	await frames(3)
+	simulator.physical_bones_start_simulation()
+	await frames(45)
+	var sphere = volumes.get_sphere("Body")
+	below(hips.global_position.y, -1)
+	near(sphere.center, hips.global_position, sphere.radius)
+	equal(volumes.get_touches(), [], "its own bones do not hit it")

@@ -126,6 +126,7 @@ func survey(players, start, seconds, gap, stillness = 2e-4):
 	var queries = found.queries.reduce(func(sum, count): return sum + count) / float(found.queries.size())
 	return {
 		"gap": percentile(found.gaps, 0.99),
+		"usual_gap": percentile(found.gaps, 0.9),
 		"planted": found.gaps.size(),
 		"extra": largest(found.extra),
 		"queries": queries

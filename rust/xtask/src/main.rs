@@ -29,6 +29,7 @@ cargo xtask test [NAME]            format, lint and all tests; with NAME, only t
 cargo xtask build                  leave an optimised library in addons/odori/bin
 cargo xtask bench [NAME]           measure speed on the corpus; with NAME, only the benchmarks that match it
 cargo xtask compare [MODEL...]     measure the pictures of the sample and other avatars against three-vrm's
+cargo xtask compare-vrma [A M...]  measure saved VRMAs against three-vrm-animation: the sample's, or avatar A's of motions M
 cargo xtask android                build the Quest library; with no NDK, only check that it compiles
 cargo xtask windows [NAME]         build the library for Windows, and run the engine-free tests under Wine
 cargo xtask headset                check the viewer on a simulated OpenXR headset, and save the stereo picture
@@ -57,6 +58,7 @@ fn run(arguments: &[&str]) -> Result<()> {
         ["build"] => addon::build().map(|library| println!("{}", library.display())),
         ["bench", name @ ..] if name.len() < 2 => bench::run(name.first().unwrap_or(&"")),
         ["compare", models @ ..] => compare::run(models),
+        ["compare-vrma", files @ ..] => compare::vrma(files),
         ["game"] => demo::game(),
         ["android"] => android::run(),
         ["windows", name @ ..] if name.len() < 2 => windows::run(name.first().unwrap_or(&"")),

@@ -21,7 +21,7 @@ struct Channel<T> {
     bone: i32,
     /// The value that the bone would have without the dance.
     base: T,
-    /// What fades and masks show. It is the base, or else the pose that a stop has left since.
+    /// What fades and masks show. It is the base, or on a skeleton that nothing else poses, the pose that a stop has left.
     underlying: T,
     written: T,
 }
@@ -44,6 +44,10 @@ impl BoneWriter {
         }
         write(&mut self.rotations, skeleton, pose, input);
         write(&mut self.translations, skeleton, pose, input);
+        if input.is_last && !self.is_animated {
+            self.rotations.iter_mut().for_each(|channel| channel.underlying = channel.written);
+            self.translations.iter_mut().for_each(|channel| channel.underlying = channel.written);
+        }
     }
 
     pub fn is_animated(&self) -> bool {
@@ -143,9 +147,6 @@ impl<T: BoneValue> Channel<T> {
     fn write(&mut self, skeleton: &mut Skeleton3D, value: T, input: &EvaluationInput) {
         self.written = if input.influence < 1.0 { self.base.blend(value, input.influence) } else { value };
         self.written.write(skeleton, self.bone);
-        if input.is_last {
-            self.underlying = self.written;
-        }
     }
 
     /// Takes the bone's value as the base if something else has written it, and returns whether it did. Blending over

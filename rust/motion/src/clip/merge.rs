@@ -18,7 +18,7 @@ impl Clip {
         let moves_body = |clip: &Self| MmdBone::all().any(|bone| !bone.is_eye() && clip.moves(bone));
         let is_body_lost = !is_alike && moves_body(self) && moves_body(later);
 
-        self.overlay_uncut(later);
+        self.overlay_original(later);
         match (&mut self.spelling, &later.spelling) {
             (Some(own), Some(added)) if own.encoding == added.encoding => {
                 Arc::make_mut(own).irregular.extend_from_slice(&added.irregular);
@@ -71,16 +71,16 @@ impl Clip {
 }
 
 impl Clip {
-    /// Keeps the whole clip behind a trimmed body, as long as all of that body was cut from the same place.
-    fn overlay_uncut(&mut self, later: &Self) {
+    /// Keeps the original of an edited body, as long as all of that body has had the same edit.
+    fn overlay_original(&mut self, later: &Self) {
         let has_body = |clip: &Self| MmdBone::all().any(|bone| !bone.is_eye() && clip.bone(bone).is_some());
-        match (has_body(self), &mut self.uncut, later.uncut()) {
+        match (has_body(self), &mut self.original, &later.original) {
             _ if !has_body(later) => {}
-            (false, ..) => self.uncut.clone_from(&later.uncut),
-            (true, Some((whole, start)), Some((added, added_start))) if *start == added_start => {
-                Arc::make_mut(whole).overlay(added, "");
+            (false, ..) => self.original.clone_from(&later.original),
+            (true, Some(own), Some(added)) if (own.start, own.speed) == (added.start, added.speed) => {
+                Arc::make_mut(&mut own.clip).overlay(&added.clip, "");
             }
-            _ => self.uncut = None,
+            _ => self.original = None,
         }
     }
 }

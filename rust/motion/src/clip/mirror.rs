@@ -23,7 +23,9 @@ impl Clip {
         for morph in &mut mirrored.morphs {
             morph.name = mirrored_morph(&morph.name);
         }
-        mirrored.uncut = self.uncut().map(|(whole, start)| (Arc::new(whole.mirrored()), start));
+        if let Some(original) = &mut mirrored.original {
+            original.clip = Arc::new(original.clip.mirrored());
+        }
         mirrored
     }
 }

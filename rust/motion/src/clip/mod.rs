@@ -53,8 +53,17 @@ pub struct Clip {
     pub shadow: Track<ShadowKey>,
     pub visibility: Track<bool>,
     pub spelling: Option<Arc<Spelling>>,
-    /// For a trimmed clip, the whole one and the frame in it that this starts at.
-    uncut: Option<(Arc<Self>, f32)>,
+    original: Option<Original>,
+}
+
+/// What a trimmed or retimed clip was made from. Whatever is judged from a stretch of the motion, as contacts are, is
+/// judged there, so that an edit changes no pose.
+#[derive(Clone, Debug)]
+struct Original {
+    clip: Arc<Clip>,
+    /// The frame of it that the edited clip starts at, and how many of its frames pass in one of that clip's.
+    start: f32,
+    speed: f32,
 }
 
 /// How a VMD wrote its names, so that they can be written back to the byte.
@@ -188,7 +197,7 @@ impl Default for Clip {
             shadow: Track::default(),
             visibility: Track::default(),
             spelling: None,
-            uncut: None,
+            original: None,
         }
     }
 }
@@ -225,6 +234,22 @@ impl Clip {
         self.switches.iter().rfind(|switch| switch.role == Some(role)).map(|switch| &switch.track)
     }
 
+    /// The clip that this was trimmed or retimed from, if it was.
+    pub fn original(&self) -> Option<&Arc<Self>> {
+        self.original.as_ref().map(|original| &original.clip)
+    }
+
+    /// The frame of the original that one of this clip's stands for.
+    pub fn frame_in_original(&self, frame: f32) -> f32 {
+        self.original.as_ref().map_or(frame, |original| original.start + frame * original.speed)
+    }
+
+    /// The original of an edit of this clip, which starts at this frame and plays this many times as fast.
+    fn original_of_edit(self: &Arc<Self>, start: f32, speed: f32) -> Original {
+        let speed = speed * self.original.as_ref().map_or(1.0, |original| original.speed);
+        Original { clip: self.original().unwrap_or(self).clone(), start: self.frame_in_original(start), speed }
+    }
+
     /// Whether a bone's keys leave its physics on at a frame.
     pub fn has_physics_at(&self, bone: &str, frame: f32) -> bool {
         let switch = self.physics_switches.iter().find(|switch| switch.name == bone);
@@ -256,7 +281,7 @@ impl Clip {
     /// Whether the legs move while their IK targets never do. Motion capture is often saved like that, without the keys
     /// that would switch IK off.
     pub fn has_keyed_legs_only(&self) -> bool {
-        let whole = self.uncut().map_or(self, |(whole, _)| whole);
+        let whole = self.original().map_or(self, Arc::as_ref);
         let any_moves = |limbs: &[Limb]| limbs.iter().any(|limb| Side::BOTH.iter().any(|&s| whole.moves(limb.on(s))));
         any_moves(&[Limb::Leg, Limb::Knee]) && !any_moves(&[Limb::IkParent, Limb::LegIk, Limb::ToeIk])
     }

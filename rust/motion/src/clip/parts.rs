@@ -40,7 +40,7 @@ impl Clip {
 
     /// The same clip with other keys for its body, which start from MMD's stance and use no IK.
     pub fn with_keyed_body(&self, body: impl IntoIterator<Item = (MmdBone, BoneTrack)>) -> Self {
-        let mut clip = Self { rest: RestPose::Mmd, performer: None, uncut: None, ..self.clone() };
+        let mut clip = Self { rest: RestPose::Mmd, performer: None, original: None, ..self.clone() };
         let others = self.bones.iter().filter(|bone| bone.role.is_none_or(MmdBone::is_eye)).cloned();
         clip.set_bones(
             body.into_iter().map(|(role, track)| Named::of_role(role, Arc::new(track))).chain(others).collect(),
@@ -58,8 +58,8 @@ impl Clip {
     }
 
     /// The same keys, played `speed` times as fast. `speed` must be positive.
-    pub fn retimed(&self, speed: f32) -> Self {
-        let mut clip = self.clone();
+    pub fn retimed(self: &Arc<Self>, speed: f32) -> Self {
+        let mut clip = Self::clone(self);
         for bone in &mut clip.bones {
             bone.track = Arc::new(bone.track.retimed(speed));
         }
@@ -72,7 +72,7 @@ impl Clip {
         (clip.camera, clip.light) = (self.camera.retimed(speed), self.light.retimed(speed));
         (clip.shadow, clip.visibility) = (self.shadow.retimed(speed), self.visibility.retimed(speed));
         clip.camera_frame /= speed;
-        clip.uncut = self.uncut().map(|(whole, start)| (Arc::new(whole.retimed(speed)), start / speed));
+        clip.original = Some(self.original_of_edit(0.0, speed));
         clip
     }
 

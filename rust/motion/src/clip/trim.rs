@@ -36,15 +36,8 @@ impl Clip {
         clip.light = self.light.trimmed(range, |frame| self.light.at(frame));
         clip.shadow = self.shadow.trimmed(range, |frame| self.shadow.step(frame).copied());
         clip.visibility = self.visibility.trimmed(range, |frame| self.visibility.step(frame).copied());
-        let (whole, start) = self.uncut().unwrap_or((self, 0.0));
-        clip.uncut = Some((whole.clone(), start + range[0]));
+        clip.original = Some(self.original_of_edit(range[0], 1.0));
         clip
-    }
-
-    /// For a trimmed clip, the whole one and the frame in it that this starts at. Whatever is judged from a stretch of
-    /// the motion, as contacts are, is judged there.
-    pub fn uncut(&self) -> Option<(&Arc<Self>, f32)> {
-        self.uncut.as_ref().map(|(whole, start)| (whole, *start))
     }
 
     fn trimmed_camera(&self, range: [f32; 2]) -> Track<CameraKey> {

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use glam::Vec3A;
+
 use super::blend::Blend;
 use super::body::Body;
 use super::figure::Figure;
@@ -160,7 +162,11 @@ impl Evaluator {
 
     fn ground(&mut self) {
         let profile = self.retargeter.profile(self.rest);
-        self.feet = ground::foot_places(profile, &self.posed);
+        // Contacts stand a foot on its own heel, where the keys alone keep its ankle low.
+        let has_heels = self.retargeter.options().keep_contacts;
+        let heels =
+            self.retargeter.shape().soles.each_ref().map(|sole| if has_heels { sole.heel } else { Vec3A::ZERO });
+        self.feet = ground::foot_places(profile, heels, &self.posed);
         ground::apply(&self.input.lift, profile, &mut self.posed);
     }
 

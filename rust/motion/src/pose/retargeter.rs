@@ -119,9 +119,9 @@ impl Retargeter {
         Arc::new(clip.performer.as_deref().and_then(SourceModel::of_performer).unwrap_or_else(own))
     }
 
-    /// `None` if the clip plays as it is keyed. A trimmed clip has the plan of the whole one.
+    /// `None` if the clip plays as it is keyed. An edited clip has the plan of its original.
     pub(super) fn plan(&self, clip: &Arc<Clip>) -> Option<Arc<Plan>> {
-        let clip = clip.uncut().map_or(clip, |(whole, _)| whole);
+        let clip = clip.original().unwrap_or(clip);
         if !self.keeps_contacts(clip.rest) {
             return None;
         }

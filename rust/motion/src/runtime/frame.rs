@@ -7,6 +7,7 @@ use super::gather::Gatherer;
 use super::{Backend, DancerId, Driving, Effect, Runtime, SceneId, Stage, View};
 use crate::playback::{ClockMode, FrameTime, Transport};
 use crate::pose::LocalPose;
+use crate::pose::springs::Discontinuity;
 use crate::similarity::Similarity;
 
 impl Runtime {
@@ -216,7 +217,11 @@ impl Runtime {
             }
 
             let dancer = &mut self.dancers[id];
-            let seconds = if binding.shown_step > 0.0 { binding.shown_step as f32 } else { evaluator.delta };
+            let seconds = match evaluator.discontinuity {
+                Discontinuity::None if binding.shown_step > 0.0 => binding.shown_step as f32,
+                Discontinuity::None => evaluator.delta,
+                _ => 0.0,
+            };
             let steps = match binding.counts_steps {
                 true => binding.footfalls.update(evaluator.feet(), binding.asset.rig().leg_length(), seconds),
                 false => [None, None],

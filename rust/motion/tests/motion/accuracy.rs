@@ -41,8 +41,8 @@ fn compare(vmd: &[u8], avatar: &Avatar, with_ik: bool, step: f32) -> Errors {
         body_scale: Vec3::ONE,
         foot_scale: Vec3::ONE,
         move_scale: Vec3::ONE,
-        in_place: false,
         keep_contacts: false,
+        ..PoseOptions::default()
     };
     let stance =
         avatar.posed(&clip([]), &BodyAdjust::default(), &PoseOptions { foot_ik: FootIkMode::Off, ..options }, 0.0);

@@ -1,7 +1,7 @@
 //! Track names: fixed-width fields in an encoding that the file does not state.
 
 use encoding_rs::{Encoding, GBK, SHIFT_JIS, UTF_8};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::records::RawName;
 use crate::mmd::MmdBone;
@@ -43,10 +43,15 @@ pub fn likeliest_encoding(names: &[RawName]) -> &'static Encoding {
     [UTF_8, GBK, SHIFT_JIS].into_iter().max_by_key(|&encoding| known(encoding)).unwrap_or(SHIFT_JIS)
 }
 
-/// Each name that would not encode to the bytes that it was read from, with those bytes.
+/// Each name that would not encode to the bytes that it was read from, with those bytes. Names that are cut within
+/// different characters may read the same, so all of those are listed, in their order.
 pub fn irregular(names: &[RawName], encoding: &'static Encoding) -> Vec<(String, Vec<u8>)> {
-    let named = names.iter().map(|field| (Name::decode(field, encoding).text, before_nul(field).to_vec()));
-    named.filter(|(text, bytes)| *encoding.encode(text).0 != **bytes).collect()
+    let mut named: Vec<_> =
+        names.iter().map(|field| (Name::decode(field, encoding).text, before_nul(field).to_vec())).collect();
+    let odd = named.iter().filter(|(text, bytes)| *encoding.encode(text).0 != **bytes);
+    let odd: FxHashSet<_> = odd.map(|(text, _)| text.clone()).collect();
+    named.retain(|(text, _)| odd.contains(text));
+    named
 }
 
 /// Keys grouped by track name, with the names in order of first appearance.

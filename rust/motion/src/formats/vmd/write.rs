@@ -19,10 +19,10 @@ pub fn write(clip: &Clip, path: &str) -> (Vec<u8>, Option<Problem>) {
     let model = SHIFT_JIS.encode(if is_for_stage { CAMERA_MODEL } else { "Odori" }).0.into();
     let usual = Spelling { model, encoding: SHIFT_JIS, irregular: Vec::new() };
     let mut file =
-        Writer { bytes: Vec::new(), spelling: clip.spelling.as_deref().unwrap_or(&usual), altered: Vec::new() };
+        Writer { bytes: Vec::new(), spelling: clip.spelling.as_deref().cloned().unwrap_or(usual), altered: Vec::new() };
 
     file.field(&[SIGNATURE, b"0002"].concat(), SIGNATURE_FIELD);
-    file.field(&file.spelling.model, MODEL_NAME);
+    file.field(&file.spelling.model.clone(), MODEL_NAME);
     file.bones(&clip);
     file.count(clip.morphs.iter().map(|morph| morph.weights.keys().len()).sum());
     for morph in &clip.morphs {
@@ -41,13 +41,14 @@ pub fn write(clip: &Clip, path: &str) -> (Vec<u8>, Option<Problem>) {
     (file.bytes, (!file.altered.is_empty()).then(|| Problem::warning(path, message)))
 }
 
-struct Writer<'a> {
+struct Writer {
     bytes: Vec<u8>,
-    spelling: &'a Spelling,
+    /// An irregular name is taken out of it when it is used.
+    spelling: Spelling,
     altered: Vec<String>,
 }
 
-impl Writer<'_> {
+impl Writer {
     fn bones(&mut self, clip: &Clip) {
         self.count(clip.bones().iter().map(|bone| bone.track.key_count()).sum());
         for bone in clip.bones() {
@@ -115,8 +116,8 @@ impl Writer<'_> {
     }
 
     fn encode(&mut self, name: &str, size: usize) -> Vec<u8> {
-        if let Some((_, bytes)) = self.spelling.irregular.iter().find(|known| known.0 == name) {
-            return bytes.clone();
+        if let Some(index) = self.spelling.irregular.iter().position(|known| known.0 == name) {
+            return self.spelling.irregular.remove(index).1;
         }
         let (bytes, _, has_errors) = self.spelling.encoding.encode(name);
         if has_errors || bytes.len() > size {

@@ -59,8 +59,8 @@ impl Plan {
 
     /// `clip` and `retargeter` must be the ones that the plan is for.
     pub fn at(&self, frame: f32, clip: &Clip, retargeter: &Arc<Retargeter>) -> Correction {
-        let (clip, start) = clip.uncut().map_or((clip, 0.0), |(whole, start)| (whole, start));
-        let frame = (start + frame).min(self.last_frame as f32);
+        let frame = clip.frame_in_original(frame).min(self.last_frame as f32);
+        let clip = clip.original().map_or(clip, Arc::as_ref);
         let [from, to] = [frame, frame.ceil()].map(|frame| self.on_frame(frame as usize, clip, retargeter));
         from.lerp(&to, frame.fract())
     }
@@ -150,7 +150,7 @@ pub struct Preparation {
 impl Preparation {
     /// `None` if there are no contacts to plan, or the work has been handed out before.
     pub fn claim(clip: &Arc<Clip>, retargeter: &Arc<Retargeter>) -> Option<Self> {
-        let clip = clip.uncut().map_or(clip, |(whole, _)| whole);
+        let clip = clip.original().unwrap_or(clip);
         let plan = retargeter.plan(clip).filter(|plan| !plan.is_claimed.swap(true, Ordering::Relaxed))?;
         Some(Self { plan, clip: Arc::downgrade(clip), retargeter: Arc::downgrade(retargeter) })
     }

@@ -27,12 +27,14 @@ pub struct FootPlace {
     pub sole: f32,
 }
 
-pub fn foot_places(profile: &RetargetProfile, posed: &RigPose) -> [FootPlace; 2] {
+/// `heels` are relative to the ankles, at rest.
+pub fn foot_places(profile: &RetargetProfile, heels: [Vec3A; 2], posed: &RigPose) -> [FootPlace; 2] {
     let (_, feet) = stance(profile, posed);
     [0, 1].map(|side| {
         let ((ankle, rotation), half) = (feet[side], &profile.sides[side]);
         let ankle = ankle - half.ankle;
-        FootPlace { ankle, sole: ankle.y + ((rotation * half.to_toe).y - half.to_toe.y).min(0.0) }
+        let [heel, toe] = [heels[side], half.to_toe].map(|end| (rotation * end).y - end.y);
+        FootPlace { ankle, sole: ankle.y + heel.min(toe).min(0.0) }
     })
 }
 
