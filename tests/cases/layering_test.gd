@@ -84,6 +84,12 @@ func test_an_always_active_player_sways_looks_and_blinks_with_no_motion():
 	near(players.map(swing) + players.map(glance), [0, 0, 0, 0], 2e-3)
 
 
+## A toe that comes down within two centimetres of a riser may take either step.
+func gap_to_nearer_stair(points):
+	var gaps = [0.0, 0.02].map(func(back): return gap_to_stairs([points[0], points[1], points[2] + Vector3.FORWARD * back]))
+	return gaps[0] if absf(gaps[0]) < absf(gaps[1]) else gaps[1]
+
+
 func test_the_games_own_walk_stands_on_ramps_and_stairs():
 	for case in [[20, -1.5], [0, -1.5], [0, -1.56], [0, -1.62], [0, -1.68], [0, -1.74]]:
 		var degrees = case[0]
@@ -97,7 +103,7 @@ func test_the_games_own_walk_stands_on_ramps_and_stairs():
 				player.get_parent().position += tree.get_root_motion_position()
 		players.map(func(player): player.get_parent().position.z = case[1])
 		get_tree().process_frame.connect(walk, CONNECT_DEFERRED)
-		var gap = gap_to_plane.bind(ground.basis.y) if degrees else gap_to_stairs
+		var gap = gap_to_plane.bind(ground.basis.y) if degrees else gap_to_nearer_stair
 		var found = await survey(players, 0, 4, gap, 2e-3)
 		note("%s: gap p90 %.1f mm, p99 %.1f mm" % [case, 1000 * found.usual_gap, 1000 * found.gap])
 		check(found.usual_gap < 0.005 and found.planted > 200 and found.queries < 4 and found.extra < 0.035, str(case))

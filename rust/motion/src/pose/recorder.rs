@@ -8,12 +8,16 @@ use super::body::Body;
 use super::{Evaluator, Fitting, PoseOptions, Retargeter};
 use crate::avatar::{AvatarAsset, AvatarDescription, Rig, skeleton_of, stock_joints};
 use crate::clip::{BoneKey, BoneTrack, Clip, RestPose};
-use crate::formats::capture::keyed_by;
-use crate::formats::take::{Take, TakeFrame, needed_points, needed_rotations};
+use crate::formats::capture::{MAX_FRAMES, keyed_by};
+use crate::formats::take::{Take, TakeFrame, rotation_error};
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side};
 use crate::mmd::{MmdBone, Trunk};
 use crate::{FRAMES_PER_SECOND, METRES_PER_UNIT, STOCK_LEG_UNITS};
+
+/// In radians, and in seconds.
+const MAX_BEND: f32 = 1.5e-3;
+const SHORTEST_STEP: f64 = 4e-4;
 
 pub struct Recorder {
     clip: Arc<Clip>,
@@ -52,21 +56,34 @@ impl Recorder {
     pub fn take(&mut self, rest: RestPose, frames_per_second: f64) -> Take {
         let length = self.clip.length();
         let steps = (length * frames_per_second - 1e-3).ceil().max(0.0);
-        self.record(rest, steps as usize, if steps > 0.0 { length / steps } else { frames_per_second.recip() })
+        self.record(rest, steps as usize, length / steps.max(1.0))
+    }
+
+    /// Adds frames to a take of `rest` wherever a bone is far from the straight path between two, as when a knee
+    /// snaps straight.
+    pub fn refine(&mut self, take: &mut Take, rest: RestPose) {
+        let mut later: Vec<_> = take.frames.drain(1..).rev().collect();
+        while let (Some(from), Some(to)) = (take.frames.last(), later.last()) {
+            let has_room =
+                to.seconds - from.seconds > SHORTEST_STEP && take.frames.len() + later.len() < MAX_FRAMES / 2;
+            let is_bent = |middle: &TakeFrame| {
+                let error =
+                    |bone| rotation_error(from.rotations[bone], to.rotations[bone], 0.5, middle.rotations[bone]);
+                take.bones().any(|bone| error(bone) > MAX_BEND)
+            };
+            match has_room.then(|| self.frame_at(from.seconds.midpoint(to.seconds), rest)).filter(is_bent) {
+                Some(middle) => later.push(middle),
+                None => take.frames.extend(later.pop()),
+            }
+        }
     }
 
     /// The clip with its body keyed on MMD's rig, frame by frame.
     pub fn keyed_clip(&mut self) -> Clip {
         let steps = (self.clip.length() * FRAMES_PER_SECOND - 1e-3).ceil().max(0.0) as usize;
         let mut take = self.record(RestPose::Mmd, steps, FRAMES_PER_SECOND.recip());
-        // Few models have 上半身3, so 上半身2 takes its rotation.
-        if take.joints[UpperChest].is_some() {
-            take.joints[Chest] = take.joints[Chest].or(take.joints[UpperChest]);
-            take.joints[UpperChest] = None;
-            for frame in &mut take.frames {
-                frame.rotations[Chest] = frame.rotations[UpperChest];
-            }
-        }
+        // Few models have 上半身3, so the neck and the shoulders take its rotation.
+        take.joints[UpperChest] = None;
 
         // Both halves of the body turn about the waist, so センター only has to put that in its place.
         let profile = self.plain.profile(RestPose::Mmd);
@@ -75,15 +92,18 @@ impl Recorder {
             Vec3::from((Vec3A::from(frame.hips) + frame.rotations[Hips] * to_waist - home) / profile.body_scale)
         };
         let offsets: Vec<_> = take.frames.iter().map(offset_of).collect();
-        let keys =
-            needed_points(&offsets, 1e-3).into_iter().map(|at| BoneKey::linear(at as f32, offsets[at], Quat::IDENTITY));
+        let keys = take
+            .needed_points(&offsets, 1e-3)
+            .into_iter()
+            .map(|at| BoneKey::linear(at as f32, offsets[at], Quat::IDENTITY));
         let mut tracks = vec![(MmdBone::from(Trunk::Center), keys.collect())];
         for bone in take.bones() {
             let rotation_of = |frame: &TakeFrame| {
                 if bone == Spine { frame.rotations[Spine].normalize() } else { take.local(frame, bone) }
             };
             let rotations: Vec<_> = take.frames.iter().map(rotation_of).collect();
-            let keys = needed_rotations(&rotations)
+            let keys = take
+                .needed_rotations(&rotations)
                 .into_iter()
                 .map(|at| BoneKey::linear(at as f32, Vec3::ZERO, rotations[at]));
             let role = if bone == Hips { Some(Trunk::LowerBody.into()) } else { keyed_by(bone) };
@@ -93,13 +113,14 @@ impl Recorder {
     }
 
     fn record(&mut self, rest: RestPose, steps: usize, seconds_per_frame: f64) -> Take {
-        let (rig, stance) = (self.plain.rig(), &self.plain.profile(rest).stance);
-        let frame_at = |step: usize| {
-            self.evaluator.pose_at(step as f64 * seconds_per_frame);
-            let body = self.evaluator.body();
-            TakeFrame { hips: body.joint(rig, Hips).into(), rotations: body.to_rig(stance).rotations }
-        };
-        Take { joints: joints_in(rig, stance), seconds_per_frame, frames: (0..=steps).map(frame_at).collect() }
+        let joints = joints_in(self.plain.rig(), &self.plain.profile(rest).stance);
+        Take { joints, frames: (0..=steps).map(|step| self.frame_at(step as f64 * seconds_per_frame, rest)).collect() }
+    }
+
+    fn frame_at(&mut self, seconds: f64, rest: RestPose) -> TakeFrame {
+        self.evaluator.pose_at(seconds);
+        let (body, stance) = (self.evaluator.body(), &self.plain.profile(rest).stance);
+        TakeFrame { seconds, hips: body.joint(self.plain.rig(), Hips).into(), rotations: body.to_rig(stance).rotations }
     }
 }
 

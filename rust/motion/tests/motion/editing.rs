@@ -95,7 +95,7 @@ fn saved_error(saved: &[u8], mut played: Evaluator, avatar: &Avatar, with_legs: 
     let stance = evaluator(avatar, &clip([]), PoseOptions { foot_ik: FootIkMode::Off, ..keyed() }).pose_at(0.0).clone();
     let stance = avatar.posture(&stance);
     let (mut mmd, mut pairs) = (Oracle::new(&stance.at).perform(saved), counterparts());
-    pairs.retain(|&(bone, _)| avatar.rig().has(bone) && ![LeftEye, RightEye, Chest].contains(&bone));
+    pairs.retain(|&(bone, _)| avatar.rig().has(bone) && ![LeftEye, RightEye].contains(&bone));
     for (bone, limb) in [(LeftUpperLeg, Limb::LegD), (LeftLowerLeg, Limb::KneeD), (LeftFoot, Limb::AnkleD)] {
         pairs.extend(Side::BOTH.map(|side| (bone.on(side), limb.on(side).name())).into_iter().filter(|_| with_legs));
     }

@@ -14,9 +14,7 @@ use crate::source::has_extension;
 /// Poses are held in memory frame by frame, and a longer motion most likely has a damaged key.
 const LONGEST_SECONDS: f64 = 3600.0;
 const MAX_FRAMES: f64 = LONGEST_SECONDS * FRAMES_PER_SECOND;
-/// MMD's curves can take a limb far from the straight path between two of its frames. A VRMA drops the keys that it
-/// does not need, and so can afford the higher rate.
-const VRMA_FRAMES_PER_SECOND: f64 = 240.0;
+const VRMA_FRAMES_PER_SECOND: f64 = 120.0;
 const BVH_FRAMES_PER_SECOND: f64 = 60.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,7 +51,11 @@ impl SavedFormat {
         let rate = |wanted: f64| wanted.min(MAX_FRAMES / clip.length());
         Ok(match self {
             Self::Vmd => vmd::write(&recorder.keyed_clip(), path),
-            Self::Vrma => (vrma::write(&recorder.take(RestPose::TPose, rate(VRMA_FRAMES_PER_SECOND)), &clip), None),
+            Self::Vrma => {
+                let mut take = recorder.take(RestPose::TPose, rate(VRMA_FRAMES_PER_SECOND));
+                recorder.refine(&mut take, RestPose::TPose);
+                (vrma::write(&take, &clip), None)
+            }
             Self::Bvh => (bvh::write(&recorder.take(RestPose::Straight, rate(BVH_FRAMES_PER_SECOND))).into(), None),
         })
     }

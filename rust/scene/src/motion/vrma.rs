@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 use odori_motion::FRAMES_PER_SECOND;
 use odori_motion::clip::{Clip, frame_at};
-use odori_motion::formats::take::{Take, needed_points, needed_rotations};
+use odori_motion::formats::take::Take;
 use odori_motion::humanoid::HumanBone::{self, Hips};
 use serde_json::{Value, json};
 
@@ -33,7 +33,7 @@ pub fn write(take: &Take, clip: &Clip) -> Vec<u8> {
     if let Some(mut gaze_at) = clip.gaze() {
         let node = file.add_node("lookAt");
         extension["lookAt"] = json!({ "node": node });
-        let gazes = (0..take.frames.len()).map(|frame| gaze_at(frame_at(frame as f64 * take.seconds_per_frame)));
+        let gazes = take.frames.iter().map(|frame| gaze_at(frame_at(frame.seconds)));
         file.rotate(node, take, &gazes.collect::<Vec<_>>());
         roots.push(node);
     }
@@ -93,11 +93,8 @@ impl Writer {
             self.rotate(node, take, &take.frames.iter().map(|frame| take.local(frame, bone)).collect::<Vec<_>>());
             if bone == Hips {
                 let points: Vec<Vec3> = take.frames.iter().map(|frame| frame.hips).collect();
-                let needed = needed_points(&points, HIPS_TOLERANCE_METRES).into_iter();
-                self.animate(
-                    node,
-                    needed.map(|frame| (frame as f64 * take.seconds_per_frame, points[frame].to_array())),
-                );
+                let needed = take.needed_points(&points, HIPS_TOLERANCE_METRES).into_iter();
+                self.animate(node, needed.map(|frame| (take.frames[frame].seconds, points[frame].to_array())));
             }
         }
     }
@@ -107,9 +104,9 @@ impl Writer {
         let mut before = Quat::IDENTITY;
         let key_at = |frame: usize| {
             before = rotations[frame] * rotations[frame].dot(before).signum();
-            (frame as f64 * take.seconds_per_frame, before.to_array())
+            (take.frames[frame].seconds, before.to_array())
         };
-        self.animate(node, needed_rotations(rotations).into_iter().map(key_at));
+        self.animate(node, take.needed_rotations(rotations).into_iter().map(key_at));
     }
 
     /// Keys of four numbers are rotations, and those of three are translations. Each has its time in seconds.

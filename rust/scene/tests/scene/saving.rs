@@ -58,7 +58,7 @@ fn a_fitted_dance_gives_the_same_poses_in_each_format() {
         let recorder = Recorder::new(&avatar.asset(), evaluator(&avatar, &dance, true)).unwrap();
         let saved = read_whole(&format.write_recorded(recorder, "saved").unwrap().0);
         let pair = [evaluator(&avatar, &dance, true), evaluator(&avatar, &saved, false)];
-        let (degrees, metres) = difference(&avatar, pair, |bone| bone != Chest);
+        let (degrees, metres) = difference(&avatar, pair, |bone| bone != UpperChest);
         assert!(degrees < 0.2 && metres < 0.002, "{format:?}: {degrees}°, {metres} m");
         assert!((saved.length() - 4.0).abs() < 1e-4);
     }
@@ -74,7 +74,7 @@ fn any_format_saves_as_any_other() {
             // Without IK, legs bend as those of the stock model did.
             let is_leg = |bone: HumanBone| bone.is_within(LeftUpperLeg) || bone.is_within(RightUpperLeg);
             let ((degrees, metres), (legs, _)) = (
-                difference(&avatar, pair(), |bone| !is_leg(bone) && bone != Chest),
+                difference(&avatar, pair(), |bone| !is_leg(bone) && bone != UpperChest),
                 difference(&avatar, pair(), is_leg),
             );
             assert!(

@@ -4,15 +4,18 @@ use std::fmt::Write;
 
 use glam::{EulerRot, Vec3};
 
+use crate::FRAMES_PER_SECOND;
 use crate::formats::take::Take;
 use crate::humanoid::HumanBone::{self, *};
 
 const CENTIMETRES: f32 = 100.0;
 
+/// The take's frames must be evenly spaced.
 pub fn write(take: &Take) -> String {
     let (mut text, mut order) = (String::from("HIERARCHY\n"), Vec::new());
     write_joint(take, Hips, 0, &mut text, &mut order);
-    _ = writeln!(text, "MOTION\nFrames: {}\nFrame Time: {:.9}", take.frames.len(), take.seconds_per_frame);
+    let frame_time = take.frames.get(1).map_or(FRAMES_PER_SECOND.recip(), |second| second.seconds);
+    _ = writeln!(text, "MOTION\nFrames: {}\nFrame Time: {frame_time:.9}", take.frames.len());
     for frame in &take.frames {
         text += &numbers(frame.hips);
         for &bone in &order {
