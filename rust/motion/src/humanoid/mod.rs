@@ -92,15 +92,28 @@ impl HumanBone {
         }
     }
 
-    fn as_left(self) -> (Self, Side) {
-        match self < Self::RightEye {
+    const fn as_left(self) -> (Self, Side) {
+        match (self as usize) < Self::RightEye as usize {
             true => (self, Side::Left),
             false => (Self::ALL[self as usize - Self::PER_SIDE], Side::Right),
         }
     }
 
     /// The parent in a rig that has every bone.
+    #[inline]
     pub fn parent(self) -> Option<Self> {
+        const PARENTS: [Option<HumanBone>; HumanBone::COUNT] = {
+            let (mut parents, mut index) = ([None; HumanBone::COUNT], 0);
+            while index < HumanBone::COUNT {
+                parents[index] = HumanBone::ALL[index].find_parent();
+                index += 1;
+            }
+            parents
+        };
+        PARENTS[self as usize]
+    }
+
+    const fn find_parent(self) -> Option<Self> {
         use HumanBone::*;
         let (left, side) = self.as_left();
         Some(match left {
@@ -144,8 +157,9 @@ impl<T> PerBone<T> {
         Self([value; HumanBone::COUNT])
     }
 
-    pub fn from_fn(value: impl FnMut(HumanBone) -> T) -> Self {
-        Self(HumanBone::ALL.map(value))
+    #[inline]
+    pub fn from_fn(mut value: impl FnMut(HumanBone) -> T) -> Self {
+        Self(std::array::from_fn(|index| value(HumanBone::ALL[index])))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (HumanBone, &T)> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Quat, Vec3A, Vec4};
+use glam::{Quat, Vec3A, Vec4, Vec4Swizzles};
 
 use super::body::Body;
 use super::layer::{FACE, Layer};
@@ -27,6 +27,18 @@ fn inputs(layers: &[Layer]) -> impl Iterator<Item = (&BlendInput, &PerBone<f32>)
     layers.iter().filter_map(|layer| Some((layer.blend_input.as_deref()?, &layer.weights)))
 }
 
+/// One joint's blend of the layers so far.
+#[derive(Clone, Copy, Default)]
+struct JointSum {
+    rotation: Quat,
+    /// Each layer's quaternion is put in the same hemisphere as this one.
+    side: Quat,
+    weight: f32,
+    count: u32,
+    /// Whether any layer's quaternion has changed hemisphere since the last blend.
+    has_crossed: bool,
+}
+
 pub struct Blend {
     rig: Arc<Rig>,
     /// The last blended rotation of each joint. Each layer's quaternion is put in the same hemisphere as this, so that
@@ -34,34 +46,43 @@ pub struct Blend {
     last: Option<PerBone<Quat>>,
     /// For each joint that is easing across such a flip, the rotation that remains.
     lags: PerBone<Quat>,
+    has_lags: bool,
 }
 
 impl Blend {
     pub fn new(rig: Arc<Rig>) -> Self {
-        Self { rig, last: None, lags: PerBone::default() }
+        Self { rig, last: None, lags: PerBone::default(), has_lags: false }
     }
 
     pub fn forget(&mut self) {
         if self.last.take().is_some() {
-            self.lags = PerBone::default();
+            (self.lags, self.has_lags) = (PerBone::default(), false);
         }
     }
 
     pub fn is_settled(&self) -> bool {
-        self.last.is_none() || self.lags.iter().all(|(_, lag)| *lag == Quat::IDENTITY)
+        !self.has_lags
     }
 
     pub fn blend(&mut self, layers: &mut [Layer], delta: f32) -> Body {
         if inputs(layers).all(|(input, _)| input.last.is_none()) {
             self.forget();
         }
-        let (mut body, mut blended) = (Body::default(), PerBone::<Quat>::default());
-        let kept = (-delta / CROSSING_SECONDS).exp();
+        let mut sums = PerBone::splat(JointSum::default());
+        for layer in layers.iter_mut() {
+            if let Some(input) = &mut layer.blend_input {
+                self.add_layer(input, &layer.weights, &mut sums);
+            }
+        }
+
+        let (mut body, kept) = (Body::default(), (-delta / CROSSING_SECONDS).exp());
+        let (had_last, last) = (self.last.is_some(), self.last.get_or_insert_default());
+        self.has_lags = false;
         for bone in HumanBone::ALL.into_iter().filter(|&bone| bone != FACE) {
-            let (rotation, has_crossed) = self.blend_joint(layers, bone);
-            let lag = &mut self.lags[bone];
-            if let Some(last) = self.last.as_ref().filter(|_| has_crossed) {
-                *lag = *lag * last[bone] * rotation.conjugate();
+            let (JointSum { mut rotation, count, has_crossed, .. }, lag) = (sums[bone], &mut self.lags[bone]);
+            let before = std::mem::replace(&mut last[bone], rotation);
+            if had_last && has_crossed && count > 1 {
+                *lag = *lag * before * rotation.conjugate();
             } else if *lag != Quat::IDENTITY {
                 *lag = if lag.xyz().length() < 1e-4 {
                     Quat::IDENTITY
@@ -69,11 +90,11 @@ impl Blend {
                     Quat::IDENTITY.slerp(lag.normalize(), kept)
                 };
             }
-            blended[bone] = rotation;
-            body.rotations[bone] =
-                bone.parent().map_or(Quat::IDENTITY, |parent| body.rotations[parent]) * (*lag * rotation);
+            if *lag != Quat::IDENTITY {
+                (rotation, self.has_lags) = (*lag * rotation, true);
+            }
+            body.rotations[bone] = bone.parent().map_or(rotation, |parent| body.rotations[parent] * rotation);
         }
-        self.last = Some(blended);
 
         for (input, weights) in inputs(layers) {
             body.waist += input.body.waist * weights[Hips];
@@ -85,24 +106,25 @@ impl Blend {
         body
     }
 
-    /// Blends one joint's local rotations. Also returns whether any layer's quaternion has changed hemisphere.
-    fn blend_joint(&self, layers: &mut [Layer], bone: HumanBone) -> (Quat, bool) {
-        let mut side = self.last.as_ref().map(|last| last[bone]);
-        let (mut rotation, mut total, mut count, mut has_crossed) = (Quat::IDENTITY, 0.0, 0, false);
-        for layer in layers {
-            let Some(input) = &mut layer.blend_input else { continue };
-            let (own, share) = (input.body.local(bone), layer.weights[bone]);
-            let last = &mut input.last.get_or_insert_with(|| PerBone::splat(Quat::from_vec4(Vec4::ZERO)))[bone];
+    /// Blends a layer's local rotations into those of the layers before it.
+    fn add_layer(&self, input: &mut BlendInput, weights: &PerBone<f32>, sums: &mut PerBone<JointSum>) {
+        let unused = Quat::from_vec4(Vec4::ZERO);
+        let last = input.last.get_or_insert_with(|| PerBone::splat(unused));
+        for bone in HumanBone::ALL {
+            let (sum, share) = (&mut sums[bone], weights[bone]);
             if share <= 0.0 {
-                *last = Quat::from_vec4(Vec4::ZERO);
+                last[bone] = unused;
                 continue;
             }
-            let own = if own.dot(*side.get_or_insert(own)) < 0.0 { -own } else { own };
-            has_crossed |= own.dot(std::mem::replace(last, own)) < 0.0;
-            (total, count) = (total + share, count + 1);
-            rotation = if count == 1 { own } else { along_arc(rotation, own, share / total) };
+            let own = input.body.local(bone);
+            if sum.count == 0 {
+                sum.side = self.last.as_ref().map_or(own, |last| last[bone]);
+            }
+            let own = own * 1f32.copysign(own.dot(sum.side));
+            sum.has_crossed |= own.dot(std::mem::replace(&mut last[bone], own)) < 0.0;
+            (sum.weight, sum.count) = (sum.weight + share, sum.count + 1);
+            sum.rotation = if sum.count == 1 { own } else { along_arc(sum.rotation, own, share / sum.weight) };
         }
-        (rotation, has_crossed && count > 1)
     }
 
     /// Moves a foot to the blend of its positions with leg IK. Blending rotations alone would sink or lift a foot that
@@ -129,8 +151,24 @@ impl Blend {
 }
 
 /// A slerp that never negates a quaternion, and so may take the long way round.
+#[inline]
 fn along_arc(from: Quat, to: Quat, share: f32) -> Quat {
     let (from, to) = (Vec4::from(from), Vec4::from(to));
+    let below_one = from.dot(to) - 1.0;
+    if below_one < -0.3 {
+        return along_wide_arc(from, to, share);
+    }
+    // The series of sin(tθ) / sin θ in powers of cos θ − 1, which up to a right angle is within 1e-5 by its fifth term.
+    let shares = Vec4::new(1.0 - share, share, 0.0, 0.0);
+    let step = |sum: Vec4, n: f32| (shares * shares - n * n) * (below_one * (n * (2.0 * n + 1.0)).recip()) * sum + 1.0;
+    let factors = shares * [5.0, 4.0, 3.0, 2.0, 1.0].into_iter().fold(Vec4::ONE, step);
+    let sum = from * factors.xxxx() + to * factors.yyyy();
+    // One Newton step renormalises what is already within rounding of unit length.
+    Quat::from_vec4(sum * (1.5 - 0.5 * sum.dot_into_vec(sum)))
+}
+
+#[cold]
+fn along_wide_arc(from: Vec4, to: Vec4, share: f32) -> Quat {
     let across = to - from * from.dot(to);
     let (sin, cos) = (across.length().atan2(from.dot(to)) * share).sin_cos();
     Quat::from_vec4((from * cos + across.normalize_or_zero() * sin).normalize_or(from))
