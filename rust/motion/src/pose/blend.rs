@@ -1,13 +1,11 @@
 //! The blend pass: blends bodies joint by joint, and then puts the feet where the blend of their targets is.
 
-use std::sync::Arc;
-
 use glam::{Quat, Vec3A, Vec4, Vec4Swizzles};
 
-use super::body::Body;
+use super::body::RigPose;
 use super::layer::{FACE, Layer};
-use super::leg_ik::Leg;
-use crate::avatar::Rig;
+use super::profile::RetargetProfile;
+use super::sample::leg_of;
 use crate::humanoid::HumanBone::{self, *};
 use crate::humanoid::{PerBone, Side};
 
@@ -17,7 +15,8 @@ const CROSSING_SECONDS: f32 = 0.15;
 /// What a layer gives to the blend.
 #[derive(Default)]
 pub struct BlendInput {
-    pub body: Body,
+    /// Its rotations start from MMD's stance, whatever the layer's source.
+    pub posed: RigPose,
     /// The layer's local rotations in the last blend. A joint that had no weight has a zero quaternion.
     last: Option<PerBone<Quat>>,
 }
@@ -39,8 +38,8 @@ struct JointSum {
     has_crossed: bool,
 }
 
+#[derive(Default)]
 pub struct Blend {
-    rig: Arc<Rig>,
     /// The last blended rotation of each joint. Each layer's quaternion is put in the same hemisphere as this, so that
     /// the blend of opposed poses does not flip from frame to frame.
     last: Option<PerBone<Quat>>,
@@ -50,10 +49,6 @@ pub struct Blend {
 }
 
 impl Blend {
-    pub fn new(rig: Arc<Rig>) -> Self {
-        Self { rig, last: None, lags: PerBone::default(), has_lags: false }
-    }
-
     pub fn forget(&mut self) {
         if self.last.take().is_some() {
             (self.lags, self.has_lags) = (PerBone::default(), false);
@@ -64,7 +59,8 @@ impl Blend {
         !self.has_lags
     }
 
-    pub fn blend(&mut self, layers: &mut [Layer], delta: f32) -> Body {
+    /// `profile` is that of MMD's stance.
+    pub fn blend(&mut self, layers: &mut [Layer], delta: f32, profile: &RetargetProfile, body: &mut RigPose) {
         if inputs(layers).all(|(input, _)| input.last.is_none()) {
             self.forget();
         }
@@ -75,7 +71,7 @@ impl Blend {
             }
         }
 
-        let (mut body, kept) = (Body::default(), (-delta / CROSSING_SECONDS).exp());
+        let kept = (-delta / CROSSING_SECONDS).exp();
         let (had_last, last) = (self.last.is_some(), self.last.get_or_insert_default());
         self.has_lags = false;
         for bone in HumanBone::ALL.into_iter().filter(|&bone| bone != FACE) {
@@ -96,14 +92,14 @@ impl Blend {
             body.rotations[bone] = bone.parent().map_or(rotation, |parent| body.rotations[parent] * rotation);
         }
 
+        (body.waist, body.looks) = Default::default();
         for (input, weights) in inputs(layers) {
-            body.waist += input.body.waist * weights[Hips];
-            body.looks = (Vec4::from(body.looks) + Vec4::from(input.body.looks) * weights[LeftEye]).into();
+            body.waist += input.posed.waist * weights[Hips];
+            body.looks = (Vec4::from(body.looks) + Vec4::from(input.posed.looks) * weights[LeftEye]).into();
         }
         for side in Side::BOTH {
-            self.place_foot(layers, side, &mut body);
+            place_foot(layers, side, profile, body);
         }
-        body
     }
 
     /// Blends a layer's local rotations into those of the layers before it.
@@ -116,7 +112,7 @@ impl Blend {
                 last[bone] = unused;
                 continue;
             }
-            let own = input.body.local(bone);
+            let own = input.posed.local(bone);
             if sum.count == 0 {
                 sum.side = self.last.as_ref().map_or(own, |last| last[bone]);
             }
@@ -126,28 +122,28 @@ impl Blend {
             sum.rotation = if sum.count == 1 { own } else { along_arc(sum.rotation, own, share / sum.weight) };
         }
     }
+}
 
-    /// Moves a foot to the blend of its positions with leg IK. Blending rotations alone would sink or lift a foot that
-    /// both poses have on the floor.
-    fn place_foot(&self, layers: &[Layer], side: Side, body: &mut Body) {
-        let [thigh, shin, foot] = [LeftUpperLeg, LeftLowerLeg, LeftFoot].map(|bone| bone.on(side));
-        let (mut target, mut most, mut mismatch) = (Vec3A::ZERO, 0.0, 0.0);
-        for (input, weights) in inputs(layers) {
-            target += input.body.joint(&self.rig, foot) * weights[foot];
-            most = weights[foot].max(most);
-            mismatch += [Hips, thigh, shin].map(|bone| (weights[bone] - weights[foot]).abs()).iter().sum::<f32>();
-        }
-        // The IK fades out where the hips and the leg have different weights, since the targets then mean little.
-        let trust = (1.0 - 4.0 * mismatch).max(0.0);
-        if most > 1.0 - 1e-6 || trust == 0.0 {
-            return;
-        }
-        let span = |from, to| self.rig.position(to) - self.rig.position(from);
-        let (hip, ankle, knee) = (body.joint(&self.rig, thigh), body.joint(&self.rig, foot), body.local(shin));
-        let leg = Leg::new(span(thigh, shin), knee * span(shin, foot));
-        let (rotation, bend) = leg.nudge(body.rotations[thigh], ankle.lerp(target, trust) - hip);
-        (body.rotations[thigh], body.rotations[shin]) = (rotation, rotation * bend * knee);
+/// Moves a foot to the blend of its positions with leg IK. Blending rotations alone would sink or lift a foot that
+/// both poses have on the floor.
+fn place_foot(layers: &[Layer], side: Side, profile: &RetargetProfile, body: &mut RigPose) {
+    let half = &profile.sides[side as usize];
+    let hip_of = |posed: &RigPose| posed.waist + posed.rotations[Hips] * half.to_hip_joint;
+    let [thigh, shin, foot] = [LeftUpperLeg, LeftLowerLeg, LeftFoot].map(|bone| bone.on(side));
+    let (mut target, mut most, mut mismatch) = (Vec3A::ZERO, 0.0, 0.0);
+    for (input, weights) in inputs(layers) {
+        target += (hip_of(&input.posed) + leg_of(profile, &input.posed, side).0) * weights[foot];
+        most = weights[foot].max(most);
+        mismatch += [Hips, thigh, shin].map(|bone| (weights[bone] - weights[foot]).abs()).iter().sum::<f32>();
     }
+    // The IK fades out where the hips and the leg have different weights, since the targets then mean little.
+    let trust = (1.0 - 4.0 * mismatch).max(0.0);
+    if most > 1.0 - 1e-6 || trust == 0.0 {
+        return;
+    }
+    let (span, keyed, knee) = leg_of(profile, body, side);
+    let (rotation, bend) = half.leg.bent(knee).nudge(keyed, span.lerp(target - hip_of(body), trust));
+    (body.rotations[thigh], body.rotations[shin]) = (rotation, rotation * bend * knee);
 }
 
 /// A slerp that never negates a quaternion, and so may take the long way round.
@@ -160,8 +156,9 @@ fn along_arc(from: Quat, to: Quat, share: f32) -> Quat {
     }
     // The series of sin(tθ) / sin θ in powers of cos θ − 1, which up to a right angle is within 1e-5 by its fifth term.
     let shares = Vec4::new(1.0 - share, share, 0.0, 0.0);
-    let step = |sum: Vec4, n: f32| (shares * shares - n * n) * (below_one * (n * (2.0 * n + 1.0)).recip()) * sum + 1.0;
-    let factors = shares * [5.0, 4.0, 3.0, 2.0, 1.0].into_iter().fold(Vec4::ONE, step);
+    let ratio = |n: f32| (shares * shares - n * n) * (n * (2.0 * n + 1.0)).recip() * below_one;
+    let [a, b, c, d, e] = [1.0, 2.0, 3.0, 4.0, 5.0].map(ratio);
+    let factors = shares * ((1.0 + a) + (a * b) * ((1.0 + c) + (c * d) * (1.0 + e)));
     let sum = from * factors.xxxx() + to * factors.yyyy();
     // One Newton step renormalises what is already within rounding of unit length.
     Quat::from_vec4(sum * (1.5 - 0.5 * sum.dot_into_vec(sum)))

@@ -24,13 +24,18 @@ impl RigPose {
         self.waist = rotation * self.waist;
     }
 
+    /// A bone's rotation relative to its parent's.
+    pub fn local(&self, bone: HumanBone) -> Quat {
+        bone.parent().map_or(self.rotations[bone], |parent| self.rotations[parent].conjugate() * self.rotations[bone])
+    }
+
     /// The rotation of the bone that the arms hang from.
     pub fn chest(&self) -> Quat {
         self.rotations[UpperChest]
     }
 }
 
-/// A pose whose rotations start from the avatar's rest. Every source can produce one, so blending works on this form.
+/// A pose whose rotations start from the avatar's rest. Every source can produce one.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
     /// Each bone's rotation from the avatar's rest.
@@ -60,10 +65,5 @@ impl Body {
             None | Some(Hips) => self.waist + step(Spine, Hips),
             Some(parent) => self.joint(rig, parent) + step(parent, parent),
         }
-    }
-
-    /// A bone's rotation relative to its parent's.
-    pub fn local(&self, bone: HumanBone) -> Quat {
-        bone.parent().map_or(self.rotations[bone], |parent| self.rotations[parent].conjugate() * self.rotations[bone])
     }
 }

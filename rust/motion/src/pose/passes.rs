@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use glam::Vec3A;
 
-use super::blend::Blend;
 use super::body::Body;
 use super::figure::Figure;
 use super::ground::Lift;
@@ -109,9 +108,11 @@ impl Evaluator {
         self.times = self.times.map(|_| times);
     }
 
-    /// A single clip is sampled straight into the rig's pose. Several layers each get a body, for the blend.
+    /// A single clip is sampled straight into the rig's pose. Several layers each get a pose of their own to blend.
     fn sample(&mut self, is_blended: bool) {
+        let stance_of = |rest| &self.retargeter.profile(rest).stance;
         for layer in &mut self.layers {
+            let posed = if is_blended { &mut layer.blend_input.get_or_insert_default().posed } else { &mut self.posed };
             match &mut layer.source {
                 LayerSource::Clip { fitted, .. } => {
                     let is_as_keyed = self.retargeter.plays_as_keyed(&fitted.clip);
@@ -120,23 +121,18 @@ impl Evaluator {
                             tracks.seek(frame_at(layer.time));
                             mmd.set_keys(tracks);
                             mmd.solve(&self.face, None);
-                            mmd.read_humanoid(self.retargeter.rig(), &mut self.posed);
+                            mmd.read_humanoid(self.retargeter.rig(), posed);
                         }
-                        None => fitted.sample(frame_at(layer.time), &mut self.posed),
+                        None => fitted.sample(frame_at(layer.time), posed),
                     }
-                    self.retargeter.gaze.follow_keys(fitted.clip.eyes_are_gaze, &mut self.posed);
+                    self.retargeter.gaze.follow_keys(fitted.clip.eyes_are_gaze, posed);
                     self.rest = fitted.clip.rest;
-                    if is_blended {
-                        let stance = &self.retargeter.profile(self.rest).stance;
-                        layer.blend_input.get_or_insert_default().body = Body::from_rig(&self.posed, stance);
+                    if is_blended && self.rest != RestPose::Mmd {
+                        *posed = Body::from_rig(posed, stance_of(self.rest)).to_rig(stance_of(RestPose::Mmd));
                     }
                 }
-                LayerSource::Trackers(body_ik) => {
-                    layer.blend_input.get_or_insert_default().body = body_ik.solve(self.delta);
-                }
-                LayerSource::Underlying(underlying) => {
-                    layer.blend_input.get_or_insert_default().body.clone_from(&underlying.body);
-                }
+                LayerSource::Trackers(body_ik) => *posed = body_ik.solve(self.delta).to_rig(stance_of(RestPose::Mmd)),
+                LayerSource::Underlying(underlying) => *posed = underlying.body.to_rig(stance_of(RestPose::Mmd)),
             }
         }
     }
@@ -145,9 +141,9 @@ impl Evaluator {
         if !is_blended {
             return self.forget_blend();
         }
-        let blend = self.blend.get_or_insert_with(|| Box::new(Blend::new(self.retargeter.rig().clone())));
         self.rest = RestPose::Mmd;
-        self.posed = blend.blend(&mut self.layers, self.delta).to_rig(&self.retargeter.profile(self.rest).stance);
+        let profile = self.retargeter.profile(self.rest);
+        self.blend.get_or_insert_default().blend(&mut self.layers, self.delta, profile, &mut self.posed);
     }
 
     /// Each clip was sampled with its own contacts, so only a blend has anything left to do.

@@ -22,8 +22,11 @@ pub fn new_source(bytes: &PackedByteArray, path: &str, joints: &JointMap) -> Var
     source
 }
 
-/// A source's clip with its problems and its file's name. `None` if the source itself is damaged.
-pub fn read(source: &Variant) -> Option<Result<(Arc<Clip>, Vec<Problem>, String), Problem>> {
+/// A source's clip with its problems and its file's name.
+type ReadSource = (Arc<Clip>, Vec<Problem>, String);
+
+/// `None` if the source itself is damaged.
+pub fn read(source: &Variant) -> Option<Result<ReadSource, Problem>> {
     let source = source.try_to::<VarDictionary>().ok()?;
     let (bytes, edit, name) = (bytes_of(&source)?, edit_of(&source)?, source.get("name")?.to_string());
     let joints = joints_of(&source.get_or_nil("joints"), &name).ok()?;

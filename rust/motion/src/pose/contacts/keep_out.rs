@@ -143,11 +143,12 @@ impl ArmProbes {
     pub fn ease_hand_out(&self, solids: &Solids, shape: &BodyShape) -> Vec3A {
         let mut offset = Vec3A::ZERO;
         for solid in solids.iter(shape) {
-            let way = self.way_out(&solid, offset);
-            let needed = |&(point, _): &(Vec3A, f32)| {
-                solid.exit(point + offset, way, 0.0).min(-2.0 * solid.distance(point + offset))
-            };
-            offset += way * self.probes[..2].iter().map(needed).fold(0.0, f32::max);
+            let inside = [0, 1].map(|probe| self.probes[probe].0 + offset).map(|point| (point, -solid.distance(point)));
+            if inside.iter().any(|&(_, depth)| depth > 0.0) {
+                let way = self.way_out(&solid, offset);
+                let needed = |(point, depth): (Vec3A, f32)| solid.exit(point, way, 0.0).min(2.0 * depth);
+                offset += way * inside.into_iter().map(needed).fold(0.0, f32::max);
+            }
         }
         offset
     }
