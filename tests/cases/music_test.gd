@@ -50,6 +50,22 @@ func test_the_clock_follows_the_music_across_pause_seek_and_speed():
 	equal(speaker(scene).pitch_scale, 1.5)
 
 
+func test_the_engines_time_scale_changes_the_musics_pitch_and_zero_holds_it():
+	var scene = await with_music()
+	scene.play()
+	Engine.time_scale = 0.5
+	while scene.time < 0.3:
+		await frames(1)
+	near(speaker(scene).pitch_scale, 0.5, 1e-6)
+	Engine.time_scale = 0
+	await frames(3)
+	var held = scene.time
+	await frames(10)
+	equal([scene.time, speaker(scene).playing], [held, false])
+	Engine.time_scale = 1
+	near(await lead(scene), 0, TOLERANCE)
+
+
 func test_offset_and_delay_are_signed():
 	for case in [[0.25, 0.0], [-0.25, 0.0], [0.0, 0.3], [0.0, -5.0]]:
 		var scene = await with_music({"DelayTime": case[1]}, {"audio_offset": case[0]})
