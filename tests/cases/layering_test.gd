@@ -49,7 +49,8 @@ func test_the_trees_face_shows_wherever_the_motion_has_none_of_it():
 	var own = shapes(player)
 	equal(own.values(), [0.5])
 	player.clock_mode = VmdPlayer.CLOCK_MANUAL
-	for case in [[Vmd.new().morph("あ", 0, 1).morph("あ", 300, 1).motion(), 0.5, 0.75], [null, 0.5, 0.625], [null, 0.5, 0.5]]:
+	var open_mouth = Vmd.new().morph("あ", 0, 1).morph("あ", 300, 1).motion()
+	for case in [[open_mouth, 0.5, 0.75], [null, 0.5, 0.625], [null, 0.5, 0.5]]:
 		player.transition_to(case[0], 1)
 		player.advance(case[1])
 		await frames(2)
@@ -86,7 +87,7 @@ func test_an_always_active_player_sways_looks_and_blinks_with_no_motion():
 
 ## A toe that comes down within two centimetres of a riser may take either step.
 func gap_to_nearer_stair(points):
-	var gaps = [0.0, 0.02].map(func(back): return gap_to_stairs([points[0], points[1], points[2] + Vector3.FORWARD * back]))
+	var gaps = [gap_to_stairs(points), gap_to_stairs([points[0], points[1], points[2] + Vector3.FORWARD * 0.02])]
 	return gaps[0] if absf(gaps[0]) < absf(gaps[1]) else gaps[1]
 
 

@@ -70,7 +70,8 @@ func test_an_edited_motion_plays_as_its_part_of_the_original_also_from_a_resourc
 func test_a_motion_saves_in_each_format_as_it_is_or_as_it_is_fitted():
 	var player = await new_player()
 	equal(player.motion.save_to_file(scratch.path_join("copy.vmd")), OK)
-	check(FileAccess.get_file_as_bytes(scratch.path_join("copy.vmd")) == FileAccess.get_file_as_bytes(fixture("dance.vmd")))
+	var copied = FileAccess.get_file_as_bytes(scratch.path_join("copy.vmd"))
+	check(copied == FileAccess.get_file_as_bytes(fixture("dance.vmd")))
 	player.motion = player.motion.trimmed(0, 6)
 	player.seek(5)
 	var other = await new_player()

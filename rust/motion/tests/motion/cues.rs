@@ -120,3 +120,23 @@ fn a_retry_forgets_reactions_and_a_results_pose() {
     assert_eq!(playback.mix().entries().filter_map(|entry| entry.source.motion()).collect::<Vec<_>>(), [1]);
     assert!((playback.time() - 3.0).abs() < 1e-6 && world.clock(scene).length() == 4.0);
 }
+
+#[test]
+fn a_hit_stop_changes_neither_where_in_step_is_nor_the_speed_of_a_retry() {
+    for speed in [0.0, 0.5] {
+        let (mut world, scene, dancer) = stage();
+        world.call_scene(scene, SceneClock::play);
+        world.run_for(1.0);
+        world.call(dancer, |playback| playback.set_track_speed(0, speed));
+        world.run_for(0.5);
+        world.call(dancer, |playback| playback.transition(0, Some(motion(1, 4.0)), starting(Start::InStep)));
+        world.call(dancer, |playback| playback.set_track_speed(0, 1.0));
+        world.run_for(1.0);
+        assert!((world.playback(dancer).time() - 2.5).abs() < 1e-6, "{speed}");
+
+        world.runtime.clear_transitions(scene);
+        world.call_scene(scene, |clock| (clock.stop(), clock.play()));
+        world.run_for(3.0);
+        assert!((world.playback(dancer).time() - 3.0).abs() < 1e-6, "{speed}");
+    }
+}

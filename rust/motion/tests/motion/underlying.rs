@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3A};
 use odori_motion::humanoid::HumanBone::{self, *};
 use odori_motion::playback::Playback;
-use odori_motion::playback::mix::{Fade, Mask, Transition};
+use odori_motion::playback::mix::{Fade, Looping, Mask, Start, Transition};
 use odori_motion::pose::ground::Reach;
 use odori_motion::runtime::{DancerId, Driving, GroundSettings};
 use odori_sample::avatar::AvatarSpec;
@@ -93,4 +93,23 @@ fn only_an_always_active_dancer_puts_it_on_the_ground_with_no_motion() {
 
     world.edit(id, |dancer| dancer.settings.is_always_active = false);
     assert!(world.engine.avatar(id).pose.is_none() && world.engine.avatar(id).driving == Driving::No);
+}
+
+#[test]
+fn an_emote_that_a_stop_cut_short_does_not_return_with_another_tracks() {
+    for [first, second] in [[0, 1], [1, 0]] {
+        let (mut world, id, own) = animated();
+        let emote = |playback: &mut Playback, track| {
+            playback.find_or_add_track("other");
+            let start = Start::At(sample_dance().clip.length() - 2.0);
+            playback.transition(track, Some(sample_dance()), Fade { start, ..fade(0.2) });
+            playback.queue(track, None, fade(0.2), Looping::None);
+        };
+        world.call(id, |playback| emote(playback, first));
+        world.run_for(0.5);
+        world.call(id, |playback| (playback.stop(), playback.stop()));
+        world.call(id, |playback| emote(playback, second));
+        world.run_for(4.0);
+        assert!(furthest(&world.posture(id), &own, |_| true) < 0.01, "track {first}");
+    }
 }

@@ -213,7 +213,7 @@ impl VmdPlayer {
     #[constant]
     const START_BEGINNING: i32 = START_BEGINNING;
     /// As the `start` of a transition: the motion begins where it would be had it played since the scene's start, or
-    /// without a scene since the start of [member motion].
+    /// without a scene since the start of [member motion]. The track's own speed does not count.
     #[constant]
     const START_IN_STEP: i32 = START_IN_STEP;
 

@@ -43,7 +43,8 @@ pub enum Start {
     #[default]
     Beginning,
     At(f64),
-    /// Where it would be had it been playing since its track's origin.
+    /// Where it would be had it been playing since its track's origin. Its speed does not count, as that may be a
+    /// hit-stop's.
     InStep,
 }
 
@@ -127,7 +128,7 @@ impl Entry {
         let phase = match self.begins {
             Start::At(seconds) if self.has_laps() => seconds,
             Start::At(seconds) => seconds.min(self.length()),
-            Start::InStep if start < NEVER => self.beginning() + (start - origin) * self.rate,
+            Start::InStep if start < NEVER => self.beginning() + (start - origin) * self.way(),
             _ => self.beginning(),
         };
         (self.start, self.anchor, self.phase) = (start, start, phase.clamp(-NEVER, NEVER));
@@ -139,6 +140,11 @@ impl Entry {
 
     pub(super) fn beginning(&self) -> f64 {
         if self.rate < 0.0 { self.length() } else { 0.0 }
+    }
+
+    /// 1 if it plays forwards or stands, and −1 if it plays backwards.
+    pub(super) fn way(&self) -> f64 {
+        if self.rate < 0.0 { -1.0 } else { 1.0 }
     }
 
     pub(super) fn has_laps(&self) -> bool {

@@ -211,7 +211,7 @@ impl Mix {
     pub fn seek(&mut self, time: f64) {
         let (now, main) = (self.now, *self.current(0));
         let elapsed = (time - main.time_at(now)) / if main.rate == 0.0 { self.direction } else { main.rate };
-        self.set_origin(if main.rate == 0.0 { now } else { now - (time - main.beginning()) / main.rate });
+        self.set_origin(now - (time - main.beginning()) * main.way());
         for (index, track) in self.tracks.iter_mut().enumerate() {
             let entry = track.entries[track.index_at(now)];
             // A time alone does not say which way a motion that plays back and forth is going.
@@ -244,13 +244,15 @@ impl Mix {
         self.last_replayed_id = self.last_id;
     }
 
-    /// Leaves only `main`'s source, loop mode and speed on the main track, from time 0, and nothing on the others.
-    pub fn clear(&mut self, main: &Entry) {
+    /// Leaves only this source on the main track, from time 0, and nothing on the others. Each keeps its latest speed.
+    pub fn clear(&mut self, source: Source, looping: Looping) {
         self.set_direction(1.0);
-        self.tracks[0].entries = vec![*main];
         for track in 0..self.tracks.len() {
-            self.replace(track, if track == 0 { main.source } else { Source::Silence }, 0.0);
+            let entries = &mut self.tracks[track].entries;
+            entries.drain(..entries.len() - 1);
+            self.replace(track, if track == 0 { source } else { Source::Silence }, 0.0);
         }
+        self.tracks[0].entries[0].looping = looping;
     }
 
     /// Goes to a time on the timeline with no events.

@@ -21,6 +21,11 @@ impl Track {
         Self { name: name.into(), weight: 1.0, mask: Mask::ALL, entries: vec![entry], origin: 0.0 }
     }
 
+    /// Whether the last thing that it was asked to play is nothing.
+    pub fn ends_in_silence(&self) -> bool {
+        self.entries.last().is_some_and(|last| last.source == Source::Silence)
+    }
+
     pub(super) fn index_at(&self, now: f64) -> usize {
         self.entries.partition_point(|entry| entry.start <= now).saturating_sub(1)
     }

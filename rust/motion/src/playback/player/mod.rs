@@ -8,7 +8,7 @@ mod tracks;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::mix::{ActiveEntry, AfterMove, Entry, EventKind, Looping, Mix, Move, Source, TimedEvent};
+use super::mix::{ActiveEntry, AfterMove, EventKind, Looping, Mix, Move, Source, TimedEvent};
 use super::motion::Motions;
 use super::{ClockMode, Event, Marker, Motion, TIME_EPSILON, Transport};
 use crate::humanoid::HumanBone::Hips;
@@ -51,7 +51,9 @@ pub struct Playback {
     /// The first motion that the player was given, which the same player on another peer has too.
     own_motion: Option<Arc<Motion>>,
     /// What the main track played before the first transition since `set_motion`.
-    before_transitions: Option<(Entry, Option<Arc<Motion>>)>,
+    before_transitions: Option<(Looping, Option<Arc<Motion>>)>,
+    /// The tracks that `stop` caught on their way to silence. It matters only while the player is stopped.
+    cut_short: Vec<usize>,
     /// The mix as it was on the scene's clock, while something plays after the scene's end.
     scene_mix: Option<Box<Mix>>,
     /// The time at which the mix ends on the scene's timeline, or did when the player was last on that clock.
@@ -88,6 +90,7 @@ impl Default for Playback {
             start_time: 0.0,
             own_motion: None,
             before_transitions: None,
+            cut_short: Vec::new(),
             scene_mix: None,
             end: 0.0,
             revision: 0,
@@ -177,6 +180,10 @@ impl Playback {
 
     /// Shows the first frame, and then leaves the skeleton to others.
     pub fn stop(&mut self) {
+        if self.state != State::Stopped {
+            let tracks = &self.mix.tracks;
+            self.cut_short = (0..tracks.len()).filter(|&track| tracks[track].ends_in_silence()).collect();
+        }
         self.take_own_clock();
         self.edit(|mix| mix.restart(mix.now()));
         self.seek(0.0);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{HISTORY, Playback, State};
-use crate::playback::mix::{Entry, Fade, Looping, Mask, Mix, Source, Track, Transition};
+use crate::playback::mix::{Fade, Looping, Mask, Mix, Source, Track, Transition};
 use crate::playback::{Event, Marker, Motion};
 use crate::pose::springs::Discontinuity;
 
@@ -49,6 +49,7 @@ impl Playback {
         }
         self.has_new_motion = true;
         self.before_transitions = None;
+        self.cut_short.retain(|&track| track != 0);
         let source = self.add_motion(motion.as_ref());
         if source == self.mix.current(0).source {
             return;
@@ -86,6 +87,7 @@ impl Playback {
     pub fn transition_to_source(&mut self, track: usize, source: Source, fade: Fade) {
         self.update_direction();
         self.remember_main();
+        self.drop_cut_short(track);
         // A stopped player shows none of its motion, so it has only the underlying pose to fade from.
         let is_fading_in = self.state == State::Stopped && source != Source::Silence && fade.seconds > 0.0;
         if is_fading_in {
@@ -112,17 +114,25 @@ impl Playback {
     /// Keeps what the main track plays before the first transition, since that entry may be pruned.
     fn remember_main(&mut self) {
         if self.before_transitions.is_none() {
-            let entry = Entry { rate: self.mix.speed_of(0), ..*self.mix.current(0) };
-            self.before_transitions = Some((entry, self.motion(0).cloned()));
+            self.before_transitions = Some((self.mix.current(0).looping, self.motion(0).cloned()));
+        }
+    }
+
+    /// A stop empties the queues, so an emote that it cut short would start again with this track and never hand back.
+    fn drop_cut_short(&mut self, starting: usize) {
+        for track in std::mem::take(&mut self.cut_short) {
+            if self.state == State::Stopped && track != starting && track < self.mix.tracks.len() {
+                self.mix.replace(track, Source::Silence, self.mix.now());
+            }
         }
     }
 
     /// Forgets every transition, past or queued. The caller must then put the player on its scene's clock.
     pub fn clear_transitions(&mut self) {
         self.remember_main();
-        let Some((main, motion)) = self.before_transitions.take() else { return };
-        self.motions.add(motion.as_ref());
-        self.mix.clear(&main);
+        let Some((looping, motion)) = self.before_transitions.take() else { return };
+        let source = self.motions.add(motion.as_ref());
+        self.mix.clear(source, looping);
         (self.scene_mix, self.has_finished) = (None, false);
         self.events.clear();
         self.after_edit();
@@ -133,6 +143,7 @@ impl Playback {
         let has_left_scene = self.leave_ended_scene();
         self.update_direction();
         self.remember_main();
+        self.drop_cut_short(track);
         let is_idle = self.state == State::Stopped || (self.state == State::OwnClock && self.mix.is_over());
         let source = self.add_motion(motion.as_ref());
         if self.mix.queue(track, source, fade, looping) {
