@@ -1,6 +1,11 @@
 //! Rotations that stay finite on degenerate geometry.
 
-use glam::{Quat, Vec2, Vec3A, Vec4};
+use glam::{Quat, Vec2, Vec3, Vec3A, Vec4};
+
+/// A rotation's axis times its angle, the short way round.
+pub fn scaled_axis(rotation: Quat) -> Vec3 {
+    (rotation * rotation.w.signum()).to_scaled_axis()
+}
 
 /// The shortest rotation of one direction onto another, or the identity if either has no length.
 ///

@@ -6,6 +6,7 @@ use glam::Quat;
 
 use super::{BoneKey, BoneTrack, Clip, MorphTrack, Sampler, Track};
 use crate::humanoid::Side;
+use crate::math::scaled_axis;
 use crate::mmd::morphs::{self, preset_alias};
 use crate::mmd::{Limb, MmdBone, Trunk};
 
@@ -74,6 +75,6 @@ impl Clip {
 
 /// A multiple of a rotation, up to a right angle.
 fn scaled(rotation: Quat, scale: f32) -> Quat {
-    let axis = (rotation * rotation.w.signum()).to_scaled_axis() * scale;
+    let axis = scaled_axis(rotation) * scale;
     Quat::from_scaled_axis(axis.clamp_length_max(std::f32::consts::FRAC_PI_2))
 }

@@ -68,9 +68,7 @@ impl Clip {
             Problem::warning(later_path, message)
         })
     }
-}
 
-impl Clip {
     /// Keeps the original of an edited body, as long as all of that body has had the same edit.
     fn overlay_original(&mut self, later: &Self) {
         let has_body = |clip: &Self| MmdBone::all().any(|bone| !bone.is_eye() && clip.bone(bone).is_some());

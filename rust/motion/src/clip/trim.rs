@@ -88,11 +88,11 @@ fn trimmed_bone(track: &Arc<BoneTrack>, range: [f32; 2]) -> BoneTrack {
     };
     let mut trimmed = BoneTrack::new(kept.iter().map(key_of).collect()).expect("the range's start has a key");
     for (index, kept) in kept.iter().enumerate().skip(1) {
-        // An earlier trim may have left a whole segment with a curve that its control points only come near.
-        let inherited = || track.has_refined_curves(kept.index).then(|| track.curves_into(kept.index));
-        if let Some(curves) = curves_of(kept).or_else(|| Some(inherited()?.map(|curve| curve.unwrap_or(Curve::LINEAR))))
-        {
+        if let Some(curves) = curves_of(kept) {
             trimmed.refine_curves(index, curves);
+        } else if track.has_refined_curves(kept.index) {
+            // An earlier trim has left this whole segment with a curve that its control points only come near.
+            trimmed.refine_curves(index, track.curves_into(kept.index).map(|curve| curve.unwrap_or(Curve::LINEAR)));
         }
     }
     trimmed.as_keyed = track.as_keyed().map(|as_keyed| Arc::new(trimmed_bone(as_keyed, range)));

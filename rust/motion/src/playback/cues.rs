@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::motion::Markers;
 use super::{Event, MAX_LAPS, Marker, SceneStep, TIME_EPSILON};
 
 /// A step over more beats than this reports only its last ones.
@@ -13,8 +14,7 @@ pub struct Cues {
     pub tempo: f64,
     /// The time of beat 0.
     pub beat_offset: f64,
-    /// In time order.
-    markers: Vec<Marker>,
+    markers: Markers,
     /// The time up to which events have been reported.
     time: f64,
     /// Whether the events at exactly that time have been reported too. After a jump they have not.
@@ -27,13 +27,13 @@ pub struct Cues {
 impl Cues {
     pub fn add_marker(&mut self, marker: Marker) {
         if marker.time.is_finite() {
-            self.markers.insert(self.markers.partition_point(|known| known.time <= marker.time), marker);
+            self.markers.add(marker);
         }
     }
 
     /// An empty name removes them all.
     pub fn remove_markers(&mut self, name: &str) {
-        self.markers.retain(|marker| !name.is_empty() && *marker.name != *name);
+        self.markers.remove(name);
     }
 
     /// The beats since beat 0, with their fraction. It is 0 without a tempo.
@@ -79,7 +79,7 @@ impl Cues {
                 }
             }
         }
-        for marker in self.markers.iter().filter(|marker| is_passed(marker.time)) {
+        for marker in self.markers.all().iter().filter(|marker| is_passed(marker.time)) {
             self.found.push((marker.time, Event::SceneMarker { marker: marker.clone(), is_forward }));
         }
         self.found.sort_by(|a, b| (a.0 * way).total_cmp(&(b.0 * way)));

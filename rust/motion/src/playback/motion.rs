@@ -47,6 +47,32 @@ pub struct Marker {
     pub data: Option<UserData>,
 }
 
+/// A player's or a scene's markers, in time order.
+#[derive(Default)]
+pub(super) struct Markers(Vec<Marker>);
+
+impl Markers {
+    pub fn add(&mut self, marker: Marker) {
+        self.0.insert(self.0.partition_point(|known| known.time <= marker.time), marker);
+    }
+
+    /// An empty name removes them all.
+    pub fn remove(&mut self, name: &str) {
+        self.0.retain(|marker| !name.is_empty() && *marker.name != *name);
+    }
+
+    /// Gives a motion to the markers that were added without one.
+    pub fn assign(&mut self, motion: Option<&Arc<Motion>>) {
+        for marker in self.0.iter_mut().filter(|marker| marker.motion.is_none()) {
+            marker.motion = motion.cloned();
+        }
+    }
+
+    pub fn all(&self) -> &[Marker] {
+        &self.0
+    }
+}
+
 /// The motions that a mix's entries refer to, each with an in-use flag for `drop_unused`.
 #[derive(Default)]
 pub(super) struct Motions(FxHashMap<i64, (Arc<Motion>, bool)>);

@@ -4,6 +4,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::Quat;
 
+use super::root_motion::CARRIERS;
 use crate::clip::{Clip, RestPose, Sampler, frame_at};
 use crate::mmd::{MmdBone, Trunk};
 
@@ -46,7 +47,7 @@ impl Heading {
 /// The yaws of the bones that carry the body, of the hips, and of the chest.
 fn yaws(keys: &Sampler, rest: RestPose) -> [f32; 3] {
     let chain = |bones: &[Trunk]| bones.iter().map(|&bone| keys.rotation(bone)).product::<Quat>();
-    let carriers = chain(&[Trunk::Root, Trunk::Center, Trunk::Groove, Trunk::Waist]);
+    let carriers = chain(&CARRIERS);
     let hips = carriers * keys.rotation(Trunk::LowerBody);
     let chest = carriers * chain(&[Trunk::UpperBody, Trunk::UpperBody2, Trunk::UpperBody3]);
     // A capture keys its hips' sway on センター.

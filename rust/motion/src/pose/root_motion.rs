@@ -8,7 +8,7 @@ use crate::clip::{Clip, Sampler, frame_at};
 use crate::mmd::Trunk;
 
 /// The bones whose translation moves the whole body, from the root outward.
-const CARRIERS: [Trunk; 4] = [Trunk::Root, Trunk::Center, Trunk::Groove, Trunk::Waist];
+pub(super) const CARRIERS: [Trunk; 4] = [Trunk::Root, Trunk::Center, Trunk::Groove, Trunk::Waist];
 
 /// A move across the floor and then a rotation about +Y, in the dancer's space.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -19,15 +19,18 @@ impl Underlying {
     /// It starts from the avatar's rest.
     pub fn new(asset: &AvatarAsset) -> Self {
         let (bones, rig) = (&asset.description().skeleton.bones, asset.rig());
-        let role_of =
-            |index| HumanBone::ALL.into_iter().find(|&role| rig.joints[role].is_some_and(|it| it.index == index));
         let mut pose = Pose::new(bones.len());
-        for (index, bone) in bones.iter().enumerate() {
-            if asset.mmd().is_some() || role_of(index).is_some() {
+        if asset.mmd().is_some() {
+            for (index, bone) in bones.iter().enumerate() {
                 pose.set_rotation(index, bone.rotation);
-            }
-            if asset.mmd().is_some() || role_of(index) == Some(Hips) {
                 pose.set_translation(index, bone.translation);
+            }
+        } else {
+            for joint in HumanBone::ALL.into_iter().filter_map(|role| rig.joints[role]) {
+                pose.set_rotation(joint.index, bones[joint.index].rotation);
+            }
+            if let Some(hips) = rig.joints[Hips] {
+                pose.set_translation(hips.index, bones[hips.index].translation);
             }
         }
         Self { pose, body: Body::default() }

@@ -9,8 +9,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::mix::{ActiveEntry, AfterMove, EventKind, Looping, Mix, Move, Source, TimedEvent};
-use super::motion::Motions;
-use super::{ClockMode, Event, Marker, Motion, TIME_EPSILON, Transport};
+use super::motion::{Markers, Motions};
+use super::{ClockMode, Event, Motion, TIME_EPSILON, Transport};
 use crate::humanoid::HumanBone::Hips;
 use crate::pose::springs::Discontinuity;
 
@@ -43,8 +43,7 @@ pub struct Playback {
     state: State,
     mix: Mix,
     motions: Motions,
-    /// In time order.
-    markers: Vec<Marker>,
+    markers: Markers,
     /// Until this is set, the skeleton is left alone, and a seek only sets `start_time` for the first motion.
     has_something_to_show: bool,
     start_time: f64,
@@ -85,7 +84,7 @@ impl Default for Playback {
             state: State::Stopped,
             mix: Mix::new(Source::Silence, Looping::None, 0.0),
             motions: Motions::default(),
-            markers: Vec::new(),
+            markers: Markers::default(),
             has_something_to_show: false,
             start_time: 0.0,
             own_motion: None,
@@ -260,13 +259,13 @@ impl Playback {
     /// Advances the mix and collects its events. All time passes through here, on any clock.
     fn advance_mix(&mut self, step: Move) {
         let earlier = self.mix.now();
-        self.mix.advance(step, &self.markers, &mut self.timed_events);
+        self.mix.advance(step, self.markers.all(), &mut self.timed_events);
         let mut has_track_ended = false;
         for TimedEvent { track, kind, .. } in self.timed_events.drain(..) {
             has_track_ended |= kind == EventKind::TrackEnd;
             self.events.push_back(match kind {
                 EventKind::Marker { index, is_forward } => {
-                    Event::Marker { track, marker: self.markers[index].clone(), is_forward }
+                    Event::Marker { track, marker: self.markers.all()[index].clone(), is_forward }
                 }
                 EventKind::Loop => Event::Looped(track),
                 EventKind::TrackEnd => Event::TrackFinished(track),
@@ -286,7 +285,7 @@ impl Playback {
     pub fn next_event_time(&self) -> Option<f64> {
         let must_reverse = !self.is_on_scene_clock() && self.mix.direction() != self.transport.direction();
         let is_quiet = !must_reverse && !self.has_events() && self.transport.control.is_idle() && self.travel.is_none();
-        is_quiet.then(|| self.mix.next_event_time(&self.markers))
+        is_quiet.then(|| self.mix.next_event_time(self.markers.all()))
     }
 
     /// A cheap equivalent of a step to this time, which must be before `next_event_time`.

@@ -67,9 +67,7 @@ impl Playback {
 
     /// Registers a motion, and assigns to it any markers that were added without one.
     fn add_motion(&mut self, motion: Option<&Arc<Motion>>) -> Source {
-        for marker in self.markers.iter_mut().filter(|marker| marker.motion.is_none()) {
-            marker.motion = motion.cloned();
-        }
+        self.markers.assign(motion);
         self.motions.add(motion)
     }
 
@@ -210,17 +208,17 @@ impl Playback {
     pub fn add_marker(&mut self, mut marker: Marker) {
         marker.time = marker.time.max(0.0);
         marker.motion = marker.motion.or_else(|| self.motion(0).cloned());
-        self.markers.insert(self.markers.partition_point(|known| known.time <= marker.time), marker);
+        self.markers.add(marker);
     }
 
     /// In time order.
     pub fn markers(&self) -> &[Marker] {
-        &self.markers
+        self.markers.all()
     }
 
     /// An empty name removes them all.
     pub fn remove_markers(&mut self, name: &str) {
-        self.markers.retain(|marker| !name.is_empty() && *marker.name != *name);
+        self.markers.remove(name);
     }
 
     /// Takes over a host's tracks.

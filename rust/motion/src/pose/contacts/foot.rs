@@ -10,7 +10,7 @@ use super::floor::{above_ground, touching};
 use super::without_noise;
 use crate::humanoid::HumanBone::*;
 use crate::humanoid::Side;
-use crate::math::{arc, ramp};
+use crate::math::{arc, ramp, scaled_axis};
 use crate::pose::figure::Figure;
 use crate::pose::leg_ik::SAFE_STRAIGHTNESS;
 use crate::pose::pair::Pair;
@@ -117,7 +117,7 @@ impl Foot {
         let own = aim(&pair.avatar, pair.profile(), pair.avatar_legs.goals[side as usize], side);
         let Some((wanted, own)) = self.rotation.zip(own) else { return Vec3::ZERO };
         let turn = wanted * (own * pair.avatar.rotations[LeftFoot.on(side)]).conjugate();
-        let (axis, angle) = (turn * turn.w.signum()).to_scaled_axis().normalize_and_length();
+        let (axis, angle) = scaled_axis(turn).normalize_and_length();
         // It falls to nothing at a half turn, where the axis flips.
         axis * without_noise(angle.min(MAX_TURN).min(PI - angle) * self.planted, TURN_NOISE)
     }

@@ -21,6 +21,7 @@ use crate::avatar::mmd::{MmdRig, Step};
 use crate::formats::mmd_model::Append;
 use crate::humanoid::HumanBone::Hips;
 use crate::humanoid::PerBone;
+use crate::math::scaled_axis;
 use crate::similarity::Similarity;
 
 pub struct MmdPose {
@@ -253,6 +254,6 @@ fn scaled(rotation: Quat, ratio: f32) -> Quat {
     match ratio {
         1.0 => rotation,
         -1.0 => rotation.conjugate(),
-        _ => Quat::from_scaled_axis((rotation * rotation.w.signum()).to_scaled_axis() * ratio),
+        _ => Quat::from_scaled_axis(scaled_axis(rotation) * ratio),
     }
 }
