@@ -1,7 +1,7 @@
 extends "res://tests/support/case.gd"
 ## Files that a release wrote must open whole in every later one.
 
-const FILES = ["0.1.tscn", "0.1-game.tscn", "0.2.tscn", "0.2-contacts.tscn", "0.2-rhythm.tscn"]
+const FILES = ["0.1.tscn", "0.1-game.tscn", "0.2.tscn", "0.2-contacts.tscn", "0.2-rhythm.tscn", "0.2-studio.tscn"]
 
 
 ## This comes first, so that it is the first scene of the game.
@@ -132,6 +132,19 @@ func test_a_scene_keeps_its_face_motion_rate_and_readme():
 	var scene = await open([ProjectSettings.globalize_path("res://tests/stored/0.2-parts.json")])
 	equal([scene.get_problems(), scene.get_length()], [[], 18.0])
 	check(scene.get_credits().any(func(credit): return credit.description == "Notes\n\nTerms"))
+
+
+func test_a_scene_keeps_its_look_camera_mirror_gaze_and_hidden_meshes():
+	var scene = await open([ProjectSettings.globalize_path("res://tests/stored/0.2-studio.json")])
+	var player = scene.get_player("lead")
+	var environment = get_world_3d().environment
+	equal([scene.get_problems(), player.gaze_mode, scene.get_camera().fov], [[], VmdPlayer.GAZE_CAMERA, 30.0])
+	equal([environment.background_color.to_html(false), environment.glow_intensity], ["102030", 0.5])
+	equal(meshes(player).filter(func(mesh): return not mesh.visible).map(func(mesh): return mesh.name), [&"karada"])
+	var plain = await new_player()
+	for own in [player, plain]:
+		own.seek(10)
+	near(joint(player, "LeftHand") * Vector3(-1, 1, 1), joint(plain, "RightHand"), 0.005)
 
 
 func test_a_motion_keeps_its_face_and_its_rate():

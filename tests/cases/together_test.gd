@@ -412,3 +412,19 @@ func test_it_works_over_websocket():
 	host.scene.seek(12)
 	await agree(guest)
 	equal(guest.scene.get_dancer_names(), PackedStringArray(["lead"]))
+
+
+func test_an_update_reaches_a_guest_in_place():
+	await start()
+	var guest = await new_guest()
+	var player = guest.scene.get_player("lead")
+	var lead = {"Model": {"Position": [0, 0, 2]}, "Animation": {"Mirror": true}}
+	host.scene.inline_layer = {"Motions": {"lead": lead, "second": dancer()}, "Look": {}}
+	host.scene.update_scene()
+	await until(func(): return guest.scene.get_player("second") != null)
+	equal([guest.scene.get_player("lead"), guest.scene.get_definition()], [player, host.scene.get_definition()])
+	host.scene.pause()
+	host.scene.seek(10)
+	await agree(guest)
+	await frames(20)
+	near(joints(player), joints(host.scene.get_player("lead")), 1e-3)

@@ -84,8 +84,11 @@ func _show_progress(fraction: float, _item: String, source: DanceScene) -> void:
 
 func _show_credits(_error: int, source: DanceScene) -> void:
 	if scene == null or scene == source:
+		var pages := CreditLines.pages(source.get_credits(), lines_per_page, self)
+		# An update in place that changes no credit does not bring them back.
+		if source != _shown or _progress >= 0 or pages != _pages:
+			_has_played = false
+			restart()
 		_shown = source
 		_progress = -1
-		_has_played = false
-		_pages = CreditLines.pages(source.get_credits(), lines_per_page, self)
-		restart()
+		_pages = pages

@@ -56,19 +56,26 @@ pub fn get<T: FromGodot + Default>(name: &str) -> T {
     value.and_then(|value| value.try_to_relaxed().ok()).or_else(default).unwrap_or_default()
 }
 
-pub fn for_load(zip_password: &GString) -> Settings {
-    let bytes = |name| (get::<f64>(name) * MEGABYTE as f64) as u64;
+fn bytes(name: &str) -> u64 {
+    (get::<f64>(name) * MEGABYTE as f64) as u64
+}
+
+pub fn limits() -> Limits {
     let count = |name| get::<f64>(name) as usize;
+    Limits {
+        download_bytes: bytes("limits/download_size_mb"),
+        inflated_bytes: bytes("limits/inflated_size_mb"),
+        texture_size: count("limits/texture_size"),
+        json_bytes: bytes("limits/json_size_mb"),
+        json_depth: count("limits/json_depth"),
+        dancers: count("limits/dancers"),
+    }
+}
+
+pub fn for_load(zip_password: &GString) -> Settings {
     let cache_folder = ProjectSettings::singleton().globalize_path(&get::<GString>("web/cache_folder"));
     Settings {
-        limits: Limits {
-            download_bytes: bytes("limits/download_size_mb"),
-            inflated_bytes: bytes("limits/inflated_size_mb"),
-            texture_size: count("limits/texture_size"),
-            json_bytes: bytes("limits/json_size_mb"),
-            json_depth: count("limits/json_depth"),
-            dancers: count("limits/dancers"),
-        },
+        limits: limits(),
         web: WebSettings {
             enabled: get("web/enabled"),
             allowed_hosts: get::<PackedStringArray>("web/allowed_hosts")

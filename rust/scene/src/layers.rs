@@ -4,11 +4,13 @@ use odori_motion::problem::{Problem, Severity};
 use serde_json::Value;
 
 use crate::format::{Definition, Layer, Merger, is_meant_as_layer};
+use crate::limits::Limits;
 use crate::pack::{self, Earlier, NEEDS_AVATAR, Pack};
 use crate::progress;
 use crate::source::{Address, Asset, FindError, Finder, Folder, Found, Kind, Role, Trust, without_secrets};
 
 const NOTHING_TO_PLAY: &str = "scene (.json), model, motion or music";
+const INLINE_NAME: &str = "inline_layer";
 const LAYER_SECONDS: f32 = 0.02;
 
 #[derive(Clone, Debug)]
@@ -30,6 +32,8 @@ pub struct Merged {
     pub problems: Vec<Problem>,
     /// Set if none of the layers could be read.
     pub failure: Option<FindError>,
+    /// Set if any of them could not.
+    pub lost_layer: Option<FindError>,
 }
 
 /// Why a layer could not be opened.
@@ -44,6 +48,7 @@ pub fn read(finder: &mut Finder, sources: &[LayerSource]) -> Merged {
         slow_dance: None,
         problems: Vec::new(),
         first_error: None,
+        lost_layer: None,
         has_layer: false,
     };
     for source in sources {
@@ -65,6 +70,20 @@ pub fn read(finder: &mut Finder, sources: &[LayerSource]) -> Merged {
     reader.finish()
 }
 
+/// Merges the application's own layers with no IO. `None` if any of them is a file.
+pub fn merge_inline(sources: &[LayerSource], limits: &Limits) -> Option<Merged> {
+    let (mut merger, mut problems) = (Merger::new(limits), Vec::new());
+    for (index, source) in sources.iter().enumerate() {
+        let LayerSource::Inline(value) = source else { return None };
+        let (layer, found) = Layer::from_value(value, INLINE_NAME, index);
+        merger.apply(&layer);
+        problems.extend(found);
+    }
+    let (definition, found) = merger.finish();
+    problems.extend(found);
+    Some(Merged { definition, problems, failure: None, lost_layer: None })
+}
+
 struct Reader<'a> {
     finder: &'a mut Finder,
     merger: Merger,
@@ -76,6 +95,7 @@ struct Reader<'a> {
     slow_dance: Option<Problem>,
     problems: Vec<Problem>,
     first_error: Option<FindError>,
+    lost_layer: Option<FindError>,
     has_layer: bool,
 }
 
@@ -87,6 +107,7 @@ impl Reader<'_> {
     }
 
     fn fail(&mut self, (error, problem): Failure) {
+        self.lost_layer.get_or_insert(error.clone());
         self.first_error.get_or_insert(error);
         self.problems.push(problem);
     }
@@ -132,7 +153,8 @@ impl Reader<'_> {
                 self.problems.push(Problem::warning(pack, "it has no dance, so its avatar stands still"));
             }
         }
-        Merged { definition, problems: self.problems, failure: self.first_error.filter(|_| !self.has_layer) }
+        let failure = self.first_error.filter(|_| !self.has_layer);
+        Merged { definition, problems: self.problems, lost_layer: self.lost_layer.or(failure.clone()), failure }
     }
 }
 
@@ -141,7 +163,7 @@ pub fn open(finder: &mut Finder, source: &LayerSource) -> Result<Opened, Failure
     let path = match source {
         LayerSource::Path(path) => path,
         LayerSource::Inline(value) => {
-            let (layer, problems) = Layer::from_value(value, "inline_layer", finder.add_layer(finder.layer_trust));
+            let (layer, problems) = Layer::from_value(value, INLINE_NAME, finder.add_layer(finder.layer_trust));
             return Ok(Opened::Layer(layer, problems, None));
         }
     };

@@ -8,6 +8,7 @@ pub mod format;
 pub mod layers;
 pub mod limits;
 pub mod load;
+pub mod loaded;
 pub mod model;
 pub mod motion;
 pub mod music;

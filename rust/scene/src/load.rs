@@ -1,6 +1,5 @@
 //! Loads a whole scene off the main thread. One bad asset costs that asset only.
 
-use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -10,8 +9,9 @@ use odori_motion::problem::{Problem, Severity};
 
 use crate::cache::{Cache, Cached};
 use crate::format::{Definition, ScenePath};
-use crate::layers::{self, LayerSource, Merged};
+use crate::layers::{self, LayerSource};
 use crate::limits::MEGABYTE;
+use crate::loaded::{Known, LoadedScene, Outcome};
 use crate::pack;
 use crate::progress::{self, Job, Progress};
 use crate::source::{
@@ -64,22 +64,17 @@ pub struct Loader<B: Builder> {
     pub cache: Arc<Cache<Built<B::Item>>>,
 }
 
-pub struct LoadedScene<T> {
-    pub definition: Definition,
-    pub problems: Vec<Problem>,
-    /// Set if none of the layers could be read.
-    pub failure: Option<FindError>,
-    assets: HashMap<(Kind, ScenePath), Arc<Built<T>>>,
+/// What a load does with the files that a scene names.
+pub enum Files<T> {
+    /// Loads them, except those that are known.
+    Load(Known<T>),
+    /// Only finds them, which for a file on the web means downloading it.
+    Find,
 }
 
-impl<T> LoadedScene<T> {
-    pub fn failed(problem: Problem) -> Self {
-        let failure = Some(FindError::Failed(problem.message.clone()));
-        Self { definition: Definition::default(), problems: vec![problem], failure, assets: HashMap::new() }
-    }
-
-    pub fn asset(&self, kind: Kind, path: &ScenePath) -> Option<&Arc<Built<T>>> {
-        self.assets.get(&(kind, path.clone()))
+impl<T> Default for Files<T> {
+    fn default() -> Self {
+        Self::Load(Known::default())
     }
 }
 
@@ -94,7 +89,8 @@ struct SceneLoad<B: Builder, F> {
     finder: Finder,
     scene: LoadedScene<B::Item>,
     wanted: Vec<(Kind, ScenePath)>,
-    results: Vec<OnceLock<AssetResult<B::Item>>>,
+    files: Files<B::Item>,
+    results: Vec<OnceLock<Outcome<B::Item>>>,
     next: AtomicUsize,
     jobs: Vec<Job>,
     done: F,
@@ -106,33 +102,50 @@ impl<B: Builder, F: FnOnce(LoadedScene<B::Item>)> SceneLoad<B, F> {
         while !self.finder.cancel.is_cancelled() {
             let index = self.next.fetch_add(1, Ordering::Relaxed);
             let Some((kind, path)) = self.wanted.get(index) else { break };
-            let result = self.jobs[index].run(|| {
-                let asset = pack::find(&self.finder, path, *kind).map_err(|error| failure(error, &path.text, *kind))?;
-                progress::expect(expected_seconds(*kind, asset.size()));
-                self.loader.build(&self.finder, &asset, *kind)
-            });
-            _ = self.results[index].set(result);
+            _ = self.results[index].set(self.jobs[index].run(|| self.load(*kind, path)));
         }
         if let Some(load) = Arc::into_inner(self) {
             load.finish();
         }
     }
 
+    fn load(&self, kind: Kind, path: &ScenePath) -> Outcome<B::Item> {
+        let is_trusted = self.finder.trust_of_layer(path.layer) == Trust::Application
+            && self.finder.pinned(path.layer, &path.text).is_none();
+        if let Files::Load(known) = &self.files
+            && let Some(outcome) = known.get(kind, path).filter(|outcome| is_trusted && outcome.result.is_ok())
+        {
+            return outcome;
+        }
+        let asset = match pack::find(&self.finder, path, kind) {
+            Ok(asset) => asset,
+            Err(error) => {
+                // The application's trust would let these paths reach nothing more than they did.
+                let is_on_web = path.text.starts_with("https://") || path.text.starts_with("http://");
+                let is_harmless = is_trusted || is_on_web || matches!(error, FindError::Absent(_));
+                let full_path = if is_harmless { path.text.clone() } else { String::new() };
+                return Outcome { full_path, is_trusted, result: Err(failure(error, &path.text, kind).1) };
+            }
+        };
+        let result = match self.files {
+            Files::Find => Ok(None),
+            Files::Load(_) => {
+                progress::expect(expected_seconds(kind, asset.size()));
+                self.loader.build(&self.finder, &asset, kind).map(|keyed| Some(keyed.1)).map_err(|failure| failure.1)
+            }
+        };
+        Outcome { full_path: asset.address.to_path(), is_trusted, result }
+    }
+
     fn finish(self) {
         let mut scene = self.scene;
-        for (wanted, result) in self.wanted.into_iter().zip(self.results) {
-            match result.into_inner() {
-                Some(Ok((_, built))) => {
-                    scene.problems.extend(built.problems.iter().cloned());
-                    scene.assets.insert(wanted, built);
-                }
-                Some(Err((_, problem))) => scene.problems.push(problem),
-                None => {}
+        for ((kind, path), outcome) in self.wanted.into_iter().zip(self.results) {
+            if let Some(outcome) = outcome.into_inner() {
+                scene.add(kind, path, outcome);
             }
         }
         scene.problems.extend(self.finder.take_warnings());
-        let mut seen = HashSet::new();
-        scene.problems.retain(|problem| seen.insert(problem.clone()));
+        scene.drop_repeated_problems();
         (self.done)(scene);
     }
 }
@@ -146,13 +159,14 @@ impl<B: Builder> Loader<B> {
         self,
         mut finder: Finder,
         layers: &[LayerSource],
+        files: Files<B::Item>,
         progress: &Progress,
         done: impl FnOnce(LoadedScene<B::Item>) + Send + Sync + 'static,
     ) {
         // This job holds the assets' share until the layers have said what they are.
         let assets = progress.add("", expected_seconds(Kind::Model, USUAL_BYTES));
-        let Merged { definition, problems, failure } = progress.add("", 0.0).run(|| layers::read(&mut finder, layers));
-        let wanted = wanted_assets(&definition);
+        let merged = progress.add("", 0.0).run(|| layers::read(&mut finder, layers));
+        let wanted = wanted_assets(&merged.definition);
         let job = |(kind, path): &(Kind, ScenePath)| {
             progress.add(&without_secrets(&path.text), expected_seconds(*kind, USUAL_BYTES))
         };
@@ -162,7 +176,8 @@ impl<B: Builder> Loader<B> {
         let load = Arc::new(SceneLoad {
             loader: self,
             finder,
-            scene: LoadedScene { definition, problems, failure, assets: HashMap::new() },
+            scene: LoadedScene::without_files(merged),
+            files,
             results: wanted.iter().map(|_| OnceLock::new()).collect(),
             wanted,
             next: AtomicUsize::new(0),

@@ -3,6 +3,7 @@
 pub mod avatar;
 pub mod combine;
 pub mod files;
+pub mod listening;
 pub mod loading;
 pub mod mmd;
 pub mod motion;

@@ -8,6 +8,8 @@ pub mod camera;
 pub mod first_person;
 pub mod grip;
 pub mod hidden;
+pub mod hidden_meshes;
+pub mod look;
 pub mod modifiers;
 pub mod music;
 pub mod part;

@@ -76,6 +76,16 @@ impl MusicPlayer {
         }
     }
 
+    pub fn stream(&self) -> &Gd<AudioStream> {
+        &self.stream
+    }
+
+    /// Returns whether the delay has changed. The new volume is heard after the next `set_output`.
+    pub fn set_volume_and_delay(&mut self, volume: f32, delay: f64) -> bool {
+        self.volume = volume;
+        std::mem::replace(&mut self.delay, delay) != delay
+    }
+
     pub fn node(&self) -> Option<Gd<AudioStreamPlayer>> {
         self.own.is_instance_valid().then(|| self.own.clone())
     }

@@ -13,6 +13,7 @@ mod driver;
 mod effects;
 mod monitors;
 mod motion_files;
+mod shots;
 mod signals;
 mod watcher;
 

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use glam::Affine3A;
-use godot::classes::AnimationPlayer;
+use godot::classes::{AnimationPlayer, AudioStream, AudioStreamPlayer};
 use godot::prelude::*;
 use odori_motion::playback::{Music, SceneClock};
-use odori_motion::pose::framing::Subjects;
 use odori_motion::runtime::{DancerId, SceneId};
 use odori_scene::cancel::Cancel;
+use odori_scene::format::Audio;
 use odori_scene::layers::LayerSource;
 use odori_scene::source::{Finder, Trust};
 use odori_scene::together::SceneStatus;
@@ -17,7 +16,7 @@ use super::{Server, call, with};
 use crate::assets::loading::{self, AssetCache, ModelCache};
 use crate::backend::camera::CameraRig;
 use crate::backend::music::MusicPlayer;
-use crate::convert::{ToPlain, alive, is_editor};
+use crate::convert::{alive, is_editor};
 
 pub struct SceneState {
     pub node: InstanceId,
@@ -106,13 +105,40 @@ impl Server {
         }
     }
 
-    pub fn set_scene_media(&mut self, id: SceneId, music: Option<MusicPlayer>, camera: Option<CameraRig>) {
+    pub fn set_scene_camera(&mut self, id: SceneId, camera: CameraRig) {
         let Some(state) = self.scenes.get_mut(id) else { return };
-        Arc::make_mut(&mut state.visuals).camera = camera;
-        if let Some(music) = music {
-            self.backend.music.insert(id, music);
+        Arc::make_mut(&mut state.visuals).camera = Some(camera);
+        self.measure_scene(id);
+    }
+
+    /// Keeps the music playing if it is the same. Returns the nodes to add to the tree and to free.
+    pub fn set_scene_music(
+        &mut self,
+        id: SceneId,
+        stream: Option<&Gd<AudioStream>>,
+        audio: &Audio,
+    ) -> [Option<Gd<AudioStreamPlayer>>; 2] {
+        let mut nodes = [None, None];
+        let must_restart = match self.backend.music.get_mut(id) {
+            Some(music) if Some(music.stream()) == stream => music.set_volume_and_delay(audio.volume, audio.delay),
+            None if stream.is_none() => false,
+            _ => {
+                if let Some(mut old) = self.backend.music.remove(id) {
+                    old.stop();
+                    nodes[1] = old.node();
+                }
+                if let Some(music) = stream.map(|stream| MusicPlayer::new(stream, audio.volume, audio.delay)) {
+                    nodes[0] = music.node();
+                    self.backend.music.insert(id, music);
+                }
+                true
+            }
+        };
+        if let Some(scene) = self.runtime.scene_mut(id).filter(|_| must_restart) {
+            scene.clock.restart_clock();
         }
         self.measure_scene(id);
+        nodes
     }
 
     /// Adds a dancer that a scene has made, and poses it at the scene's time, so that it is never seen in a T-pose.
@@ -128,13 +154,22 @@ impl Server {
         self.runtime.join_scene_clock(dancer_id, true);
     }
 
-    /// Resets a scene's clock, music and visuals, and detaches `players`, which are the players that the scene made.
-    pub fn unload_scene(&mut self, id: SceneId, players: &[InstanceId]) {
+    /// Takes players that a scene has made, and a native animation, out of that scene.
+    pub fn remove_scene_dancers(&mut self, id: SceneId, players: &[InstanceId], animator: Option<InstanceId>) {
         for &player in players {
             if let Some(dancer) = self.dancer_of(player) {
                 self.runtime.set_scene(dancer, None);
             }
         }
+        if let Some(state) = self.scenes.get_mut(id).filter(|_| animator.is_some()) {
+            Arc::make_mut(&mut state.visuals).animators.retain(|own| Some(own.0) != animator);
+            self.measure_scene(id);
+        }
+    }
+
+    /// Resets a scene's clock, music and visuals, and detaches `players`, which are the players that the scene made.
+    pub fn unload_scene(&mut self, id: SceneId, players: &[InstanceId]) {
+        self.remove_scene_dancers(id, players, None);
         if let Some(mut music) = self.backend.music.remove(id) {
             music.stop();
         }
@@ -155,22 +190,6 @@ impl Server {
             );
         }
         scene.own_length = Some(ends.into_iter().flatten().fold(0.0, f64::max));
-    }
-
-    /// What a fitted camera frames, and the transform from that dancer's space to the scene's.
-    fn camera_subjects(&mut self, id: SceneId) -> Option<(Subjects, Affine3A)> {
-        let scene =
-            alive::<Node3D>(self.scenes.get(id).filter(|state| state.is_camera_fitted).map(|state| state.node))?;
-        let avatar_of = |dancer| Some(&self.backend.avatar(dancer)?.avatar).filter(|avatar| avatar.is_current());
-        let dancers = self.runtime.dancers_of(id).filter_map(|(dancer, _)| Some((dancer, avatar_of(dancer)?)));
-        let dancers =
-            dancers.filter(|(dancer, avatar)| !self.players[*dancer].is_scenery && avatar.asset.is_humanoid());
-        let (dancer, avatar) = dancers.min_by_key(|&(dancer, _)| self.players[dancer].model_name.is_none())?;
-        if !scene.is_inside_tree() || !avatar.skeleton.is_inside_tree() {
-            return None;
-        }
-        let to_world = avatar.skeleton.get_global_transform().plain() * avatar.rig().to_skeleton;
-        Some((self.runtime.subjects(dancer)?, scene.get_global_transform().plain().inverse() * to_world))
     }
 
     /// Ends the editor's preview for each player that the user has placed under the scene.
@@ -215,16 +234,12 @@ pub fn with_state<T: Default>(id: SceneId, work: impl FnOnce(&mut SceneState) ->
 /// Shows the scene's time on its camera, its light and its native animations. This may run scripts.
 pub fn show_time(id: SceneId) {
     let shown = with(|server| {
-        let state = server.scenes.get(id)?;
-        Some((state.visuals.clone(), state.camera_scale, server.runtime.scene(id)?.clock.time()))
+        let (visuals, time) = (server.scenes.get(id)?.visuals.clone(), server.runtime.scene(id)?.clock.time());
+        let shot = visuals.camera.as_ref().and_then(|camera| server.shot(id, camera, time));
+        Some((visuals, time, shot))
     });
-    let Some((visuals, scale, time)) = shown else { return };
+    let Some((visuals, time, shot)) = shown else { return };
     if let Some(camera) = &visuals.camera {
-        let is_given = scale > 0.0 && scale.is_finite();
-        let shot = match with(|server| server.camera_subjects(id)) {
-            Some((subjects, placement)) => camera.shot(time, 1.0).map(|shot| subjects.fit(shot, placement)),
-            None => camera.shot(time, if is_given { scale } else { visuals.dancer_size.unwrap_or(1.0) }),
-        };
         camera.show(time, shot);
     }
     for &(animator, delay) in &visuals.animators {

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::motion::Markers;
 use super::{Event, MAX_LAPS, Marker, SceneStep, TIME_EPSILON};
+use crate::pose::automatic_camera::Beat;
 
 /// A step over more beats than this reports only its last ones.
 const MAX_BEATS: i64 = 1000;
@@ -39,6 +40,11 @@ impl Cues {
     /// The beats since beat 0, with their fraction. It is 0 without a tempo.
     pub fn beat_at(&self, time: f64) -> f64 {
         self.beats_per_second().map_or(0.0, |rate| (time - self.beat_offset) * rate)
+    }
+
+    /// `None` without a tempo.
+    pub fn beat(&self) -> Option<Beat> {
+        self.beats_per_second().map(|_| Beat { tempo: self.tempo, offset: self.beat_offset })
     }
 
     fn beats_per_second(&self) -> Option<f64> {

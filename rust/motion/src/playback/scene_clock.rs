@@ -223,6 +223,13 @@ impl SceneClock {
         }
     }
 
+    /// Call this when the length may have shrunk. A time that is past it goes to the end, or in a loop to the start.
+    pub fn stay_within_length(&mut self) {
+        if self.time > self.length && self.host.is_none() {
+            self.go_to(if self.is_looping { 0.0 } else { self.length }, self.transport.is_playing);
+        }
+    }
+
     /// Seeks, unless something sets the time on every frame. In that case it plays to the new time and fires markers.
     pub fn set_time(&mut self, seconds: f64) {
         if !self.is_ready || self.host.is_some() || !self.transport.control.set(seconds - self.time) {

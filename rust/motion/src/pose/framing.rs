@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3A};
 
+use super::automatic_camera::Performer;
 use super::contacts::Plan;
 use super::pair::Pair;
 use super::{Retargeter, RootMotion};
@@ -55,6 +56,7 @@ pub struct Subjects {
     pub ground: f32,
     /// The source's eyes, averaged over a few seconds.
     settled_eyes: Vec3A,
+    settled_avatar_eyes: Vec3A,
     /// How far root motion has taken the dancer's space from where the camera motion has it.
     travel: Vec3A,
 }
@@ -64,7 +66,14 @@ impl Subjects {
         let source = retargeter.source();
         let avatar = Subject::at_rest(retargeter.rig(), retargeter.shape());
         let source = Subject::at_rest(&source.rig, &source.shape);
-        Self { source, avatar, ground: 0.0, settled_eyes: source.eyes, travel: Vec3A::ZERO }
+        Self {
+            source,
+            avatar,
+            ground: 0.0,
+            settled_eyes: source.eyes,
+            settled_avatar_eyes: avatar.eyes,
+            travel: Vec3A::ZERO,
+        }
     }
 
     /// Moves the eyes as a clip does, by its weight in a mix.
@@ -76,7 +85,22 @@ impl Subjects {
         self.source.eyes += (of_source(now) - self.source.resting_eyes) * weight;
         self.settled_eyes += (of_source(settled) - self.source.resting_eyes) * weight;
         self.avatar.eyes += (now.avatar - self.avatar.resting_eyes) * weight;
+        self.settled_avatar_eyes += (settled.avatar - self.avatar.resting_eyes) * weight;
         self.travel += clip.root_motion.as_mut().map_or(Vec3A::ZERO, |[_, own]| own.at(seconds)) * weight;
+    }
+
+    /// `placement` transforms from the dancer's space to the camera's.
+    pub fn performer(&self, placement: Affine3A) -> Performer {
+        let placement = placement * Affine3A::from_translation((Vec3A::Y * self.ground - self.travel).into());
+        let size = placement.matrix3.y_axis.length();
+        Performer {
+            eyes: placement.transform_point3a(self.avatar.eyes),
+            settled_eyes: placement.transform_point3a(self.settled_avatar_eyes),
+            origin: placement.translation,
+            forward: placement.matrix3.z_axis.normalize_or_zero(),
+            eye_height: size * self.avatar.resting_eyes.y.max(1e-4),
+            crown: size * self.avatar.crown,
+        }
     }
 
     fn body_ratio(&self) -> f32 {

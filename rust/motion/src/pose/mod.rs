@@ -2,6 +2,7 @@
 //!
 //! A clip poses a virtual MMD rig that has the avatar's own joints, and each humanoid bone then takes its rotation.
 
+pub mod automatic_camera;
 mod baker;
 mod blend;
 mod body;

@@ -144,6 +144,13 @@ impl Runtime {
         }
     }
 
+    /// Sorts a scene's dancers, whose order says which one a camera is fitted to.
+    pub fn sort_dancers(&mut self, scene: SceneId, rank: impl Fn(DancerId) -> usize) {
+        if let Some(scene) = self.scenes.get_mut(scene) {
+            scene.dancers.sort_by_key(|&dancer| rank(dancer));
+        }
+    }
+
     /// Puts a dancer on its scene's clock. The pose is written at the next frame, or with `shows` at the next commit.
     pub fn join_scene_clock(&mut self, id: DancerId, shows: bool) {
         self.dancer_mut(id);

@@ -1,6 +1,7 @@
 mod accuracy;
 mod allocations;
 mod asset;
+mod automatic_camera;
 mod blink;
 mod body_adjust;
 mod body_ik;

@@ -6,8 +6,9 @@ use odori_motion::pose::ground::Reach;
 use odori_motion::pose::{FootIkMode, PoseOptions};
 use serde_json::Value;
 
-use super::fields::{COMBINE_MODES, FOOT_IK_MODES, GROUND_FLAG, choice_number, kind_of_path};
+use super::fields::{BACKDROPS, COMBINE_MODES, FOOT_IK_MODES, GAZES, GROUND_FLAG, choice_number, kind_of_path};
 use super::item::{self, Block, Item};
+use super::look::{Backdrop, Look, parse_color};
 use super::merge::DATA_KEY;
 use super::{CombineMode, CombineOptions};
 use crate::kind::{Kind, Role};
@@ -16,6 +17,7 @@ use crate::kind::{Kind, Role};
 pub struct Definition {
     pub audio: Audio,
     pub camera: Camera,
+    pub look: Option<Look>,
     pub backgrounds: Vec<(String, Model)>,
     pub dancers: Vec<(String, Dancer)>,
     /// The same scene as JSON, in the file's own axes, with only the keys that some layer set.
@@ -44,6 +46,8 @@ pub struct Audio {
 pub struct Camera {
     pub path: Option<ScenePath>,
     pub light: Option<ScenePath>,
+    pub is_automatic: bool,
+    pub is_fitted: bool,
     pub speed: f32,
     pub delay: f64,
 }
@@ -64,7 +68,7 @@ pub struct Attachment {
     pub bone: String,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Marker {
     pub time: f64,
     pub name: String,
@@ -78,6 +82,7 @@ pub struct Model {
     pub rotation: Quat,
     pub scale: f32,
     pub combine: CombineOptions,
+    pub hidden_meshes: Vec<String>,
     /// A stage's or a prop's own motion, its speed, and the seconds until it starts.
     pub motion: Option<ScenePath>,
     pub speed: f32,
@@ -94,6 +99,8 @@ pub struct Animation {
     /// A path, or the name of a preset.
     pub source_model: Option<ScenePath>,
     pub delay: f64,
+    pub is_mirrored: bool,
+    pub looks_at_camera: bool,
     pub markers: Vec<Marker>,
     pub pose: PoseOptions,
     pub has_ground: bool,
@@ -124,6 +131,8 @@ impl Definition {
     pub(super) fn new(block: Block) -> Self {
         let root = View(Some(&block));
         let (audio, camera) = (root.block("Audio"), root.block("Camera"));
+        let backgrounds = root.block("BackGrounds").entries(View::model);
+        let has_background = backgrounds.iter().any(|(_, model)| model.path.is_some());
         Self {
             audio: Audio {
                 path: audio.path("AudioFilePath"),
@@ -134,10 +143,13 @@ impl Definition {
             camera: Camera {
                 path: camera.path("AnimationFilePath"),
                 light: camera.path("LightFilePath"),
+                is_automatic: camera.flag("Automatic").unwrap_or(false),
+                is_fitted: camera.flag("Fit").unwrap_or(false),
                 speed: camera.speed(),
                 delay: camera.delay(),
             },
-            backgrounds: root.block("BackGrounds").entries(View::model),
+            look: root.get("Look").map(|_| root.block("Look").look(has_background)),
+            backgrounds,
             dancers: root.block("Motions").entries(|entry| Dancer {
                 model: entry.block("Model").model(),
                 animation: entry.block("Animation").animation(),
@@ -167,14 +179,41 @@ impl<'a> View<'a> {
             speed: self.speed(),
             delay: self.delay(),
             combine: self.block("Options").combine(),
+            hidden_meshes: self.names("HiddenMeshes"),
             position: self.vector("Position") * Vec3::new(-1.0, 1.0, 1.0),
             rotation: Quat::from_euler(EulerRot::YXZ, -angles.y, angles.x, -angles.z),
             scale: self.number("Scale").filter(|scale| scale.abs() > 1e-6).unwrap_or(1.0) as f32,
         }
     }
 
+    fn look(self, has_background: bool) -> Look {
+        let usual = Look::default();
+        let color = |key, usual| parse_color(&self.text(key)).unwrap_or(usual);
+        let number = |key, usual: f32| self.number(key).map_or(usual, |number| number as f32);
+        Look {
+            backdrop: match self.choice("Backdrop", BACKDROPS) {
+                Some(1) => Backdrop::Color,
+                Some(2) => Backdrop::Transparent,
+                _ => Backdrop::Sky,
+            },
+            backdrop_color: color("BackdropColor", usual.backdrop_color),
+            sky_color: color("SkyColor", usual.sky_color),
+            horizon_color: color("HorizonColor", usual.horizon_color),
+            has_floor: self.flag("Floor").unwrap_or(!has_background),
+            floor_color: color("FloorColor", usual.floor_color),
+            light_color: color("LightColor", usual.light_color),
+            light_energy: number("LightEnergy", usual.light_energy).clamp(0.0, 16.0),
+            light_elevation: number("LightElevation", usual.light_elevation),
+            light_azimuth: number("LightAzimuth", usual.light_azimuth),
+            ambient_color: color("AmbientColor", usual.ambient_color),
+            ambient_energy: number("AmbientEnergy", usual.ambient_energy).clamp(0.0, 16.0),
+            has_shadows: self.flag("Shadows").unwrap_or(usual.has_shadows),
+            bloom: number("Bloom", usual.bloom).clamp(0.0, 1.0),
+        }
+    }
+
     fn combine(self) -> CombineOptions {
-        let mode = match self.plain("MeshCombineMode").and_then(|given| choice_number(COMBINE_MODES, given)) {
+        let mode = match self.choice("MeshCombineMode", COMBINE_MODES) {
             Some(1) => CombineMode::IntoSingleMesh,
             Some(2) => CombineMode::ByMaterial,
             Some(3) => CombineMode::ByMaterialAndAtlasTextures,
@@ -200,7 +239,7 @@ impl<'a> View<'a> {
 
     fn animation(self) -> Animation {
         let options = self.block("Options");
-        let foot_ik = options.plain("FootIkMode").and_then(|given| choice_number(FOOT_IK_MODES, given));
+        let foot_ik = options.choice("FootIkMode", FOOT_IK_MODES);
         Animation {
             paths: self.paths("AnimationFilePath"),
             face_motions: self.paths("FaceMotionFilePath"),
@@ -209,8 +248,10 @@ impl<'a> View<'a> {
             body_adjust: self.path("BodyAdjustFilePath"),
             source_model: options.path("SourceModel"),
             delay: self.delay(),
+            is_mirrored: self.flag("Mirror").unwrap_or(false),
+            looks_at_camera: self.choice("Gaze", GAZES).is_some_and(|number| number != 0),
             markers: self.list("Markers").map(View::marker).collect(),
-            shares_skeleton: options.plain("ShareSkeleton") == Some(&Value::Bool(true)),
+            shares_skeleton: options.flag("ShareSkeleton").unwrap_or(false),
             has_ground: foot_ik.is_some_and(|number| number & GROUND_FLAG != 0),
             ground_reach: Reach {
                 above: options.number("GroundHitOriginOffset").map_or(Reach::default().above, |metres| metres as f32),
@@ -223,7 +264,7 @@ impl<'a> View<'a> {
                 move_scale: options.vector("MoveScaleFromHuman"),
                 in_place: false,
                 keeps_heading: false,
-                keep_contacts: options.plain("KeepContacts") != Some(&Value::Bool(false)),
+                keep_contacts: options.flag("KeepContacts").unwrap_or(true),
             },
         }
     }
@@ -266,6 +307,18 @@ impl<'a> View<'a> {
 
     fn number(self, key: &str) -> Option<f64> {
         self.plain(key)?.as_f64()
+    }
+
+    fn flag(self, key: &str) -> Option<bool> {
+        self.plain(key)?.as_bool()
+    }
+
+    fn choice(self, key: &str, choices: &[(&str, i64)]) -> Option<i64> {
+        choice_number(choices, self.plain(key)?)
+    }
+
+    fn names(self, key: &str) -> Vec<String> {
+        if let Some(Item::Names(names)) = self.get(key) { names.clone() } else { Vec::new() }
     }
 
     fn speed(self) -> f32 {

@@ -31,7 +31,12 @@ pub enum Kind {
     Text,
     /// A string. `null` clears the inherited text.
     Credit,
+    /// Strings, to which a later layer adds its own.
     Texts,
+    /// Strings, which a later layer replaces.
+    Names,
+    /// `#rrggbb`, in sRGB.
+    Color,
     /// A name in any case, or its number.
     Choice(&'static [(&'static str, i64)]),
 }
@@ -60,6 +65,9 @@ pub const FOOT_IK_MODES: &[(&str, i64)] = &[
 pub const COMBINE_MODES: &[(&str, i64)] =
     &[("None", 0), ("IntoSingleMesh", 1), ("ByMaterial", 2), ("ByMaterialAndAtlasTextures", 3)];
 
+pub const GAZES: &[(&str, i64)] = &[("motion", 0), ("camera", 2)];
+pub const BACKDROPS: &[(&str, i64)] = &[("sky", 0), ("color", 1), ("transparent", 2)];
+
 const FREE_OPTIONS: Field = field("Options", Kind::Options(&[]), "Free data for the application.");
 const DELAY: Field = field("DelayTime", Kind::Number, "Seconds until it starts. A negative delay starts part-way in.");
 const FRAME_RATE: Field =
@@ -70,6 +78,7 @@ pub const ROOT: &[Field] = &[
     field("Camera", Kind::Block(CAMERA), "The camera motion."),
     field("BackGrounds", Kind::Entries(BACKGROUND), "Scenery, by name."),
     field("Motions", Kind::Entries(MOTION), "Dancers, by name."),
+    field("Look", Kind::Block(LOOK), "The sky, floor and light. Without it, the scene adds none."),
     field("AudioInformation", Kind::Block(INFO), "The music's credit."),
     field("AnimationInformation", Kind::Block(INFO), "Kept, and not used."),
     field("DefaultAnimation", Kind::Block(ANIMATION), "Kept, and not used."),
@@ -86,8 +95,28 @@ const AUDIO: &[Field] = &[
 const CAMERA: &[Field] = &[
     field("AnimationFilePath", Kind::Path, "A camera VMD."),
     field("LightFilePath", Kind::Path, "A VMD whose light and shadow keys replace the camera motion's."),
+    field("Automatic", Kind::Bool, "Films the dancers with Odori's own shots, if there is no camera motion."),
+    field("Fit", Kind::Bool, "Frames the camera motion's shots for the first dancer's body."),
     FRAME_RATE,
     DELAY,
+    FREE_OPTIONS,
+];
+
+const LOOK: &[Field] = &[
+    field("Backdrop", Kind::Choice(BACKDROPS), "What is behind everything."),
+    field("BackdropColor", Kind::Color, "The colour of a plain backdrop."),
+    field("SkyColor", Kind::Color, "The sky overhead."),
+    field("HorizonColor", Kind::Color, "The sky at the horizon, and below it."),
+    field("Floor", Kind::Bool, "A floor that takes shadows. By default, a scene with no background has one."),
+    field("FloorColor", Kind::Color, "The floor's colour."),
+    field("LightColor", Kind::Color, "The key light's colour."),
+    field("LightEnergy", Kind::Number, "The key light's strength."),
+    field("LightElevation", Kind::Number, "Degrees from the horizon up to the key light."),
+    field("LightAzimuth", Kind::Number, "Degrees from the audience round to the key light, towards their right."),
+    field("AmbientColor", Kind::Color, "The ambient light's colour."),
+    field("AmbientEnergy", Kind::Number, "The ambient light's strength."),
+    field("Shadows", Kind::Bool, "Whether the key light casts shadows."),
+    field("Bloom", Kind::Number, "How much bright things glow, from 0 to 1."),
     FREE_OPTIONS,
 ];
 
@@ -110,8 +139,11 @@ const MESH_OPTIONS: Field =
 const OWN_MOTION: Field =
     field("AnimationFilePath", Kind::Path, "A VMD for a pmx or pmd model's own bones and morphs.");
 
-const MODEL: &[Field] = &[MODEL_PATH, POSITION, ANGLES, SCALE, MESH_OPTIONS];
-const BACKGROUND: &[Field] = &[MODEL_PATH, POSITION, ANGLES, SCALE, OWN_MOTION, FRAME_RATE, DELAY, MESH_OPTIONS];
+const HIDDEN: Field = field("HiddenMeshes", Kind::Names, "The meshes or materials that are not shown, by name.");
+
+const MODEL: &[Field] = &[MODEL_PATH, POSITION, ANGLES, SCALE, HIDDEN, MESH_OPTIONS];
+const BACKGROUND: &[Field] =
+    &[MODEL_PATH, POSITION, ANGLES, SCALE, HIDDEN, OWN_MOTION, FRAME_RATE, DELAY, MESH_OPTIONS];
 
 const ATTACHMENT: &[Field] = &[
     MODEL_PATH,
@@ -119,6 +151,7 @@ const ATTACHMENT: &[Field] = &[
     field("Position", Kind::Vector, "Metres from the grip, in Unity's axes."),
     ANGLES,
     field("Scale", Kind::Number, "Multiplies the prop's size. 0 acts as 1."),
+    HIDDEN,
     OWN_MOTION,
     FRAME_RATE,
     DELAY,
@@ -147,6 +180,8 @@ const ANIMATION: &[Field] = &[
     field("FaceMappingFilePath", Kind::Path, "A face map. Empty for the default."),
     field("BodyAdjustFilePath", Kind::Path, "A body-adjust file. Empty for MMD's stance."),
     DELAY,
+    field("Mirror", Kind::Bool, "Swaps the motion's left and right."),
+    field("Gaze", Kind::Choice(GAZES), "Whether the eyes follow the motion or the camera."),
     field("Markers", Kind::List(MARKER), "Moments in the motion at which the dancer emits marker_reached."),
     field("Options", Kind::Options(ANIMATION_OPTIONS), "Pose options, and free data for the application."),
 ];

@@ -13,6 +13,7 @@ pub enum Item {
     List(Vec<Block>),
     Path(ScenePath),
     Paths(Vec<ScenePath>),
+    Names(Vec<String>),
     /// An absent component keeps the inherited one.
     Vector([Option<f64>; 3]),
     /// A scalar or an array.
@@ -59,6 +60,7 @@ pub fn weight(block: &Block) -> usize {
         Item::List(blocks) => blocks.iter().map(|block| OVERHEAD + weight(block)).sum(),
         Item::Path(path) => path.text.len(),
         Item::Paths(paths) => paths.iter().map(|path| OVERHEAD + path.text.len()).sum(),
+        Item::Names(names) => names.iter().map(|name| OVERHEAD + name.len()).sum(),
         Item::Vector(_) => 0,
         Item::Plain(value) => of_value(value),
     };
@@ -96,6 +98,7 @@ impl Item {
             Self::List(blocks) => blocks.iter().map(|block| to_json(block, spell)).collect(),
             Self::Path(path) => spell(key, path).into(),
             Self::Paths(paths) => paths.iter().map(|path| spell(key, path)).collect(),
+            Self::Names(names) => names.as_slice().into(),
             Self::Vector(vector) => vector.iter().map(|component| component.unwrap_or(0.0)).collect(),
             Self::Plain(value) => value.clone(),
         }

@@ -9,6 +9,7 @@ use super::ScenePath;
 use super::fields::{self, Field, Kind};
 use super::item::{Block, Item, Repeats};
 use super::json::{self, Content, Member, Node};
+use super::look::parse_color;
 use crate::kind;
 
 /// Locating each problem means counting lines, and nobody reads more than this many.
@@ -130,6 +131,11 @@ impl<'a> Checker<'a> {
             (Kind::Vector, _) => Some(Item::Vector(self.vector(node))),
             (Kind::Text | Kind::Credit, _) => self.text(node).map(|text| Item::Plain(text.into())),
             (Kind::Texts, _) => Some(Item::Plain(listed(node).filter_map(|node| self.text(node)).collect())),
+            (Kind::Names, _) => Some(Item::Names(listed(node).filter_map(|node| self.text(node)).collect())),
+            (Kind::Color, _) => match node.scalar().and_then(Value::as_str).and_then(parse_color) {
+                Some([r, g, b]) => Some(Item::Plain(format!("#{r:02x}{g:02x}{b:02x}").into())),
+                None => self.reject(node, "a colour such as \"#ffcc00\""),
+            },
             (Kind::Bool, Content::Scalar(truth @ Value::Bool(_))) => Some(Item::Plain(truth.clone())),
             (Kind::Bool, Content::Scalar(Value::String(word))) if word.to_lowercase().parse::<bool>().is_ok() => {
                 Some(Item::Plain(word.eq_ignore_ascii_case("true").into()))

@@ -56,7 +56,8 @@ fn of_kind(kind: Kind, definitions: &mut Map<String, Value>) -> Value {
             "additionalProperties": block(fields, false, definitions),
         }),
         Kind::Path | Kind::Text | Kind::Credit => json!({ "type": ["string", "null"] }),
-        Kind::Paths | Kind::Texts => {
+        Kind::Color => json!({ "type": ["string", "null"], "pattern": r"^\s*#?[0-9a-fA-F]{6}\s*$" }),
+        Kind::Paths | Kind::Texts | Kind::Names => {
             json!({ "type": ["string", "array", "null"], "items": { "type": ["string", "null"] } })
         }
         Kind::List(fields) => json!({ "type": ["array", "null"], "items": block(fields, false, definitions) }),

@@ -1,10 +1,12 @@
 //! Reads music. The engine plays MP3 and Ogg Vorbis as they are, and the other formats are decoded here.
 
+mod beat;
 mod decode;
 mod lips;
 mod mp4;
 mod wav;
 
+pub use beat::BeatAnalysis;
 pub use decode::Pcm;
 pub use lips::{LipAnalysis, Lips};
 

@@ -14,21 +14,27 @@ use zip::{AesMode, ZipWriter};
 use crate::layers::{self, LayerSource, Merged};
 use crate::load::wanted_assets;
 use crate::pack;
-use crate::source::{Asset, Finder, Location, has_extension, without_secrets};
+use crate::source::{Address, Asset, Finder, Location, has_extension, without_secrets};
 use bundle::Bundle;
 
 const UNKNOWN_TERMS: &str =
     "the saved scene holds a copy of this model. Its terms are in its readme, and may forbid passing it on";
 
 /// Saves the scene to `path`: a `.zip` holds every file, and any other path gets JSON that links to files on the web or
-/// already beside it, with copies of the rest in a folder. A file that cannot be read is reported as a problem, and
-/// keeps its path as written.
-pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: &str) -> Result<Vec<Problem>, String> {
+/// already beside it. With `copies_files` it has copies of the rest in a folder, and otherwise it links to them too. A
+/// file that cannot be read is reported as a problem, and keeps its path as written.
+pub fn save(
+    finder: &mut Finder,
+    layers: &[LayerSource],
+    path: &Path,
+    password: &str,
+    copies_files: bool,
+) -> Result<Vec<Problem>, String> {
     let is_zip = has_extension(&path.to_string_lossy(), &["zip"]);
     if !is_zip && !password.is_empty() {
         return Err("only a .zip can have a password".into());
     }
-    let Merged { definition, mut problems, failure } = layers::read(finder, layers);
+    let Merged { definition, mut problems, failure, .. } = layers::read(finder, layers);
     if let Some(error) = failure {
         return Err(error.cause().into());
     }
@@ -57,8 +63,11 @@ pub fn save(finder: &mut Finder, layers: &[LayerSource], path: &Path, password: 
     let mut stored = HashSet::new();
     for (kind, written) in wanted_assets(&definition) {
         let found = pack::find(finder, &written, kind).map_err(|error| error.cause().to_owned());
-        let known = found.as_ref().ok().and_then(|asset| {
-            by_identity.get(&asset.address.identity()).cloned().or_else(|| link(asset, folder).filter(|_| !is_zip))
+        let known = found.as_ref().ok().and_then(|asset| match by_identity.get(&asset.address.identity()) {
+            Some(name) => Some(name.clone()),
+            None if is_zip => None,
+            None if copies_files => link(asset, folder),
+            None => Some(link(asset, folder).unwrap_or_else(|| distant_link(asset, folder, finder.parent()))),
         });
         if let Some(name) = known {
             by_path.insert((kind, written), name);
@@ -114,4 +123,15 @@ fn link(asset: &Asset, folder: &Path) -> Option<String> {
         }
         (Location::Project(_), _) => None,
     }
+}
+
+/// The path of an asset outside `folder`. Within the parent path it is relative, so that the whole of that can be moved.
+fn distant_link(asset: &Asset, folder: &Path, parent: &Address) -> String {
+    if let Location::Disk(parent) = &parent.location
+        && let Ok(below) = folder.strip_prefix(parent)
+        && let Some(path) = link(asset, parent)
+    {
+        return "../".repeat(below.components().count()) + &path;
+    }
+    asset.address.to_path()
 }

@@ -73,6 +73,10 @@ impl Finder {
         finder
     }
 
+    pub(crate) fn parent(&self) -> &Address {
+        &self.parent
+    }
+
     pub(crate) fn add_root(&mut self, root: Address) {
         self.confinement.allow(&root);
         self.roots.retain(|earlier| *earlier != root);

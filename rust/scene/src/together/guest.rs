@@ -132,6 +132,9 @@ impl Guest {
                 let layers = layers.map(|layers| layers.iter().filter_map(SharedLayer::to_source).collect());
                 link.outputs.push_back(Output::LoadScene(layers));
             }
+            ToGuest::Update(layers) => {
+                link.outputs.push_back(Output::UpdateScene(layers.iter().filter_map(SharedLayer::to_source).collect()));
+            }
             ToGuest::Mix { dancers, changes, motions } => {
                 if let Err(reason) = self.mixes.receive(dancers, &changes, &motions) {
                     link.refuse(HOST, reason);

@@ -17,6 +17,8 @@ const JUMP_SECONDS: f64 = 0.02;
 /// resend would take longer.
 const REPEATS: u32 = 4;
 const SECONDS_BETWEEN_REPEATS: f64 = 0.05;
+/// Updates are throttled, since a drag makes one on every frame.
+const SECONDS_BETWEEN_UPDATES: f64 = 0.2;
 /// The costs against a guest's rate limit, in ordinary messages: of being sent the whole session, of making everyone
 /// load an avatar, and of having its trackers forwarded to every other guest.
 const WELCOME_COST: f64 = 200.0;
@@ -32,6 +34,9 @@ pub struct Host {
     controllers: BTreeSet<i32>,
     layers: Option<Arc<LoadedLayers>>,
     shared_layers: Option<Vec<SharedLayer>>,
+    /// The last update in place that was shared, and when.
+    update: Option<Arc<LoadedLayers>>,
+    updated_at: f64,
     /// The peers that have yet to load the scene. `None` once all have loaded, or with no scene.
     awaited: Option<BTreeSet<i32>>,
     /// When the host's own load ended.
@@ -61,6 +66,7 @@ impl Host {
         self.departed.retain(|peer, _| context.link.connected().contains(peer));
         self.controllers.retain(|peer| context.link.connected().contains(peer));
         self.share_layers(context);
+        self.share_update(context);
         self.share_clock(context);
         for message in self.mixes.changes(context) {
             context.link.send(self.peers(), &message);
@@ -164,7 +170,7 @@ impl Host {
     fn scene_messages(&self, link: &mut Link) -> Vec<ToGuest> {
         let (serial, layers) = (self.snapshot.serial, self.shared_layers.clone());
         let message = ToGuest::Scene { serial, layers };
-        if message.is_valid() && message.encode().len() <= ToGuest::MAX_BYTES {
+        if message.can_be_sent() {
             return vec![message];
         }
         link.report_too_large();
@@ -181,13 +187,29 @@ impl Host {
             return;
         }
         // Paths are not rewritten until a peer is connected, so that a host alone gets no warnings about them.
-        if let Some(loaded) = self.layers.as_ref().filter(|_| !link.connected().is_empty()) {
-            self.shared_layers = Some(input.share(&loaded.parent_path, link, |sharer| {
-                loaded.layers.iter().map(|layer| sharer.layer(layer)).collect()
-            }));
+        if let Some(loaded) = input.status.latest_layers().filter(|_| !link.connected().is_empty()) {
+            self.shared_layers = Some(input.share_layers(loaded, link));
         }
+        self.update.clone_from(&input.status.update);
         for message in self.scene_messages(link) {
             link.send(self.peers(), &message);
+        }
+    }
+
+    fn share_update(&mut self, context: &mut Context) {
+        let (input, link) = (context.input, &mut *context.link);
+        let Some(update) = &input.status.update else { return };
+        let is_shared = self.update.as_ref().is_some_and(|shared| Arc::ptr_eq(shared, update));
+        if is_shared || self.shared_layers.is_none() || link.now - self.updated_at < SECONDS_BETWEEN_UPDATES {
+            return;
+        }
+        let layers = input.share_layers(update, link);
+        (self.update, self.updated_at, self.shared_layers) = (Some(update.clone()), link.now, Some(layers.clone()));
+        let message = ToGuest::Update(layers);
+        if message.can_be_sent() {
+            link.send(self.peers(), &message);
+        } else {
+            link.report_too_large();
         }
     }
 

@@ -25,6 +25,8 @@ pub enum Output {
     Event(SessionEvent),
     /// Load the host's layers in place of the scene's own. `None` unloads the scene.
     LoadScene(Option<Vec<LayerSource>>),
+    /// Change the loaded scene to these layers, in place.
+    UpdateScene(Vec<LayerSource>),
     /// Load these files as one motion, and hand it to `Session::add_motion`.
     LoadMotion(Vec<MotionFile>),
     /// Replace a visitor's avatar. An empty path only removes the old avatar.

@@ -25,7 +25,7 @@ pub struct MixReceiver {
     stale: BTreeSet<String>,
     /// The dancers whose weights and fades have yet to reach the host's.
     approaching: BTreeMap<String, DancerId>,
-    /// The load whose dancers were last given tracks.
+    /// The load or update whose dancers were last given tracks.
     layers: Option<Arc<LoadedLayers>>,
 }
 
@@ -88,8 +88,9 @@ impl MixReceiver {
     /// Gives each dancer its tracks once their motions have loaded, and eases its weights towards the host's. Call this
     /// only after the scene has loaded.
     pub fn update(&mut self, context: &mut Context) {
-        if !context.input.status.is_of_load(&self.layers) {
-            (self.layers, self.stale) = (context.input.status.layers.clone(), self.mixes.keys().cloned().collect());
+        let layers = context.input.status.latest_layers();
+        if layers.map(Arc::as_ptr) != self.layers.as_ref().map(Arc::as_ptr) {
+            (self.layers, self.stale) = (layers.cloned(), self.mixes.keys().cloned().collect());
         }
         if !self.stale.is_empty() {
             let stale = std::mem::take(&mut self.stale);

@@ -10,6 +10,9 @@ use crate::format::kind_of_path;
 use crate::layers::LayerSource;
 use crate::source::{Address, Location, ParsedPath};
 
+/// In bytes. A whole readme could fill the message that a scene must fit in.
+const LONGEST_README: usize = 2000;
+
 pub struct PathRewriter {
     user_folder: PathBuf,
     parent: Option<Address>,
@@ -68,6 +71,9 @@ impl PathRewriter {
                 }
             }
             Value::Object(members) => {
+                if let Some(Value::String(readme)) = members.get_mut("Readme") {
+                    readme.truncate(readme.floor_char_boundary(LONGEST_README));
+                }
                 for (key, item) in members {
                     self.rewrite(item, kind_of_path(key).is_some());
                 }

@@ -11,7 +11,7 @@ use super::guest::Guest;
 use super::host::Host;
 use super::link::Link;
 use super::visitors::Visitors;
-use super::{HOST, Output, PathRewriter, VisitorAvatar};
+use super::{HOST, Output, PathRewriter, SharedLayer, VisitorAvatar};
 use crate::layers::LayerSource;
 
 /// The layers that a load started from. Each load allocates its own, so pointer equality tells loads apart.
@@ -24,11 +24,17 @@ pub struct LoadedLayers {
 pub struct SceneStatus {
     /// Set from the start of a load until an unload.
     pub layers: Option<Arc<LoadedLayers>>,
+    /// The layers of the last update in place, which replace those of the load.
+    pub update: Option<Arc<LoadedLayers>>,
     /// The engine's error code, once the load has ended.
     pub outcome: Option<i32>,
 }
 
 impl SceneStatus {
+    pub fn latest_layers(&self) -> Option<&Arc<LoadedLayers>> {
+        self.update.as_ref().or(self.layers.as_ref())
+    }
+
     pub(super) fn is_of_load(&self, layers: &Option<Arc<LoadedLayers>>) -> bool {
         self.layers.as_ref().map(Arc::as_ptr) == layers.as_ref().map(Arc::as_ptr)
     }
@@ -169,6 +175,10 @@ impl SessionInput<'_> {
             link.report(problem);
         }
         shared
+    }
+
+    pub(super) fn share_layers(&self, loaded: &LoadedLayers, link: &mut Link) -> Vec<SharedLayer> {
+        self.share(&loaded.parent_path, link, |sharer| loaded.layers.iter().map(|layer| sharer.layer(layer)).collect())
     }
 }
 

@@ -26,6 +26,10 @@ pub trait Message: Serialize + DeserializeOwned {
         postcard::to_extend(self, vec![VERSION]).unwrap_or_default()
     }
 
+    fn can_be_sent(&self) -> bool {
+        self.is_valid() && self.encode().len() <= Self::MAX_BYTES
+    }
+
     fn decode(bytes: &[u8]) -> Result<Self, &'static str> {
         match bytes {
             _ if bytes.len() > Self::MAX_BYTES => Err("it is too large"),
@@ -94,6 +98,8 @@ pub enum ToGuest {
     /// open.
     Goodbye,
     Hello,
+    /// New layers for the scene that was last announced, which goes on playing.
+    Update(Vec<SharedLayer>),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -251,9 +257,10 @@ impl Message for ToGuest {
                 [*sent, *received, *replied].into_iter().all(is_time) && is_valid_snapshot(snapshot)
             }
             Self::Clock(snapshot) => is_valid_snapshot(snapshot),
-            Self::Scene { layers, .. } => layers
-                .iter()
-                .all(|layers| layers.len() <= MAX_LAYERS && layers.iter().all(|layer| layer.to_source().is_some())),
+            Self::Scene { layers: Some(layers), .. } | Self::Update(layers) => {
+                layers.len() <= MAX_LAYERS && layers.iter().all(|layer| layer.to_source().is_some())
+            }
+            Self::Scene { layers: None, .. } => true,
             Self::Mix { dancers, motions, .. } => {
                 let are_valid = |files: Vec<MotionFile>| {
                     files.len() <= MAX_LAYERS && files.iter().all(|(path, edit)| is_name(path) && edit.is_valid())

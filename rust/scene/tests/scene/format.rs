@@ -1,6 +1,6 @@
 use glam::Vec3;
 use odori_motion::pose::FootIkMode;
-use odori_scene::format::{Definition, Layer, Merger, Pattern, json_schema};
+use odori_scene::format::{Backdrop, Definition, Layer, Look, Merger, Pattern, json_schema};
 use odori_scene::limits::Limits;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -287,4 +287,36 @@ proptest! {
     fn any_text_is_a_scene_or_a_placed_problem(text in "([{}\\[\\],:'\"\\\\/*\n]|Motions|Audio|Volume|null|1e999|あ|\\\\u12){0,24}") {
         prop_assert!(merge(&[text]).1.lines().filter(|line| line.starts_with("s.json")).all(|line| line.starts_with("s.json: line ")));
     }
+}
+
+#[test]
+fn a_look_has_defaults_and_names_a_bad_colour() {
+    assert_eq!(merge(&["{}"]).0.look, None);
+    let (plain, problems) = merge(&["{look: {}}"]);
+    assert_eq!((plain.look, problems.as_str()), (Some(Look::default()), ""));
+
+    let layers = [
+        "{Look: {SkyColor: '#FF8000', Backdrop: 'COLOR', Bloom: 7}, BackGrounds: {a: {ModelFilePath: 'a.glb'}}}",
+        "{Look: {SkyColor: 'red', FloorColor: ' 0a0b0c ', LightEnergy: -1}}",
+    ];
+    let (definition, problems) = merge(&layers);
+    let expected = Look {
+        backdrop: Backdrop::Color,
+        sky_color: [255, 128, 0],
+        floor_color: [10, 11, 12],
+        has_floor: false,
+        bloom: 1.0,
+        light_energy: 0.0,
+        ..Look::default()
+    };
+    assert_eq!(definition.look, Some(expected));
+    assert!(problems.contains("column 19: Look.SkyColor: expected a colour"), "{problems}");
+}
+
+#[test]
+fn a_later_layer_replaces_the_hidden_meshes() {
+    let layer = |names: &str| format!("{{Motions: {{a: {{Model: {{HiddenMeshes: {names}}}}}}}}}");
+    let hidden =
+        |later: &str| merge(&[layer("['hat', 'coat']"), layer(later)]).0.dancers[0].1.model.hidden_meshes.clone();
+    assert_eq!([hidden("'shoes'"), hidden("[]"), hidden("null")], [vec!["shoes"], vec![], vec!["hat", "coat"]]);
 }

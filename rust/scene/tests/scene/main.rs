@@ -1,8 +1,10 @@
+mod beat;
 mod cache;
 mod captures;
 mod combine;
 mod confinement;
 mod format;
+mod full_paths;
 mod lips;
 mod materials;
 mod mmd_model;

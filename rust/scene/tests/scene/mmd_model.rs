@@ -182,7 +182,7 @@ fn write_textured(world: &World, folder: &str) -> String {
 fn a_shared_zip_has_the_textures_within_reach_and_warns_of_the_terms() {
     let world = World::new();
     let (layers, saved) = ([LayerSource::Path(write_textured(&world, "elsewhere"))], world.path("saved.zip"));
-    let problems = share::save(&mut world.finder(Cancel::default()), &layers, Path::new(&saved), "").unwrap();
+    let problems = share::save(&mut world.finder(Cancel::default()), &layers, Path::new(&saved), "", true).unwrap();
     assert!(
         problems.len() == 1 && all(&problems).contains("m.pmx") && all(&problems).contains("readme"),
         "{problems:?}"

@@ -3,7 +3,7 @@ use odori_sample::avatar::AvatarSpec;
 use odori_sample::vmd::{BoneKey, MorphKey, Vmd};
 use odori_sample::{dance, stage};
 use odori_scene::format::ScenePath;
-use odori_scene::load::LoadedScene;
+use odori_scene::loaded::LoadedScene;
 use odori_scene::pack::Pack;
 use odori_scene::source::{Kind, Role};
 use odori_testing::{rotation_key, translation_key};
@@ -232,7 +232,7 @@ fn a_bare_zip_gives_each_key_the_file_that_suits_it() {
     let layer = world.write("s.json", scene.to_string());
     let saved = world.path("saved.zip");
     let layers = [odori_scene::layers::LayerSource::Path(layer.clone())];
-    odori_scene::share::save(&mut world.finder(Default::default()), &layers, saved.as_ref(), "").unwrap();
+    odori_scene::share::save(&mut world.finder(Default::default()), &layers, saved.as_ref(), "", true).unwrap();
     for path in [layer, saved] {
         assert_eq!(summary(&world.load(&[&path])), "5.vrm 3.vmd camera:2.vmd stage:4.glb");
     }

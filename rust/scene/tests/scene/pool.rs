@@ -48,7 +48,9 @@ fn a_scene_loads_past_stalled_tasks_and_stopping_cancels_them() {
     let layer = json!({ "BackGrounds": { "a": model("a.glb"), "b": model("b.glb"), "c": model("c.glb") } });
     let (loader, finder) = (world.loader(), world.finder(Default::default()));
     let load = pool.spawn(move |_, result| {
-        loader.scene(finder, &[LayerSource::Inline(layer)], &Default::default(), move |scene| _ = result.send(scene));
+        loader.scene(finder, &[LayerSource::Inline(layer)], Default::default(), &Default::default(), move |scene| {
+            _ = result.send(scene)
+        });
     });
     assert_eq!(wait_for(load).unwrap().problems, []);
     assert_eq!(world.cache.stats().loads, 3);

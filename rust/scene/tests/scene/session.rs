@@ -51,9 +51,14 @@ struct Network {
 }
 
 impl Peer {
+    fn update(&mut self, layers: Vec<LayerSource>) {
+        self.status.update = Some(Arc::new(LoadedLayers { layers, parent_path: "res://".into() }));
+    }
+
     fn start_load(&mut self, layers: Vec<LayerSource>) {
         let layers = Some(Arc::new(LoadedLayers { layers, parent_path: "res://".into() }));
-        (self.status, self.loads_until) = (SceneStatus { layers, outcome: None }, self.world.now + self.load_seconds);
+        (self.status, self.loads_until) =
+            (SceneStatus { layers, ..SceneStatus::default() }, self.world.now + self.load_seconds);
     }
 
     fn call(&mut self, call: impl FnOnce(&mut SceneClock)) {
@@ -170,6 +175,7 @@ impl Network {
                 }
             }
             Output::Event(event) => self.peer(id).events.push(event),
+            Output::UpdateScene(layers) => self.peer(id).update(layers),
             Output::LoadScene(layers) => self.peer(id).start_load(layers.unwrap_or_default()),
             Output::LoadMotion(files) => {
                 self.peer(id).requests.push(files[0].0.clone());
@@ -326,4 +332,25 @@ fn a_guest_plays_on_by_itself_when_the_host_leaves() {
     network.assert_in_step(GUEST);
     network.peer(GUEST).call(|clock| clock.seek(20.0));
     assert_eq!(network.peer(GUEST).time(), 20.0);
+}
+
+#[test]
+fn updates_reach_guests_a_few_times_a_second_and_stop_nobodys_clock() {
+    let mut network = Network::playing();
+    let (before, layer) = (network.peer(HOST).time(), |step: usize| LayerSource::Path(format!("{step}.json")));
+    let shown = |peer: &mut Peer| format!("{:?}", peer.status.latest_layers().unwrap().layers);
+    let mut seen = std::collections::BTreeSet::new();
+    for step in 0..60 {
+        network.peer(HOST).update(vec![layer(step)]);
+        network.run_for(FRAME);
+        seen.insert(shown(network.peer(GUEST)));
+        network.assert_in_step(GUEST);
+    }
+    assert!((3..=7).contains(&seen.len()), "{seen:?}");
+    assert!((network.peer(HOST).time() - before - 60.0 * FRAME).abs() < 1e-6);
+    network.join();
+    network.run_for(1.0);
+    for guest in [GUEST, GUEST + 1] {
+        assert_eq!(shown(network.peer(guest)), format!("{:?}", [layer(59)]));
+    }
 }

@@ -8,11 +8,12 @@ use godot::prelude::*;
 use odori_motion::problem::Problem;
 use odori_scene::format::{CombineMode, CombineOptions};
 use odori_scene::limits::MEGABYTE;
-use odori_scene::load::{Built, Keyed, Loader};
+use odori_scene::load::{Built, Files, Keyed, Loader};
 use odori_scene::source::{FindError, without_secrets};
 use odori_scene::web::Web;
 
 use super::packs::Listing;
+use super::scenes::Reading;
 use super::{AssetCache, Assets, Item, Task, host};
 use crate::assets::motion::DanceMotion;
 use crate::convert::{OrNull, alive, to_json};
@@ -39,7 +40,7 @@ pub struct ModelCache {
     #[var(set)]
     #[init(val = DEFAULT_BUDGET_MB)]
     memory_budget_mb: i64,
-    /// The password for the zips that [method request] and [method list_pack] open. It is never saved.
+    /// The password for the zips that [method request], [method list_pack] and [method read_scene] open. It is never saved.
     #[var]
     zip_password: GString,
 
@@ -47,6 +48,8 @@ pub struct ModelCache {
     assets: Arc<AssetCache>,
     requests: Vec<Request>,
     listings: Vec<Listing>,
+    readings: Vec<Reading>,
+    reading_count: i64,
     /// The key in `assets` for each kind and path that was requested.
     keys: HashMap<String, String>,
     /// Assets held for a frame after their request ends, so that they are not evicted before the requester takes them.
@@ -82,6 +85,49 @@ impl ModelCache {
     /// dance them. `error` is as in [signal request_finished], and `problems` says what could not be read.
     #[signal]
     fn pack_listed(path: GString, contents: VarDictionary);
+
+    /// Emitted when a [method read_scene] has ended, always on a later frame than the call.
+    ///
+    /// In `result`, `definition` is like [method DanceScene.get_definition], but each file has its full path, so it can
+    /// be edited and used as a [member DanceScene.inline_layer]. A path that its layer may not reach is left empty.
+    /// `failed` lists the files that could not be found or loaded, and `problems` says why. `error` is [constant OK] if
+    /// every layer could be read.
+    #[signal]
+    fn scene_read(request: i64, result: VarDictionary);
+
+    /// Emitted on each frame while a [method read_scene] is under way. `fraction` rises towards 1.
+    #[signal]
+    fn scene_read_progressed(request: i64, fraction: f32);
+
+    /// Starts merging layers without showing them, and returns the number that [signal scene_read] will carry. Each
+    /// layer is a path or a dictionary, and `parent_path` is as in [DanceScene]. With `loads_files`, the scene's files are
+    /// loaded into the cache too, so that a scene that shares this cache can show them without delay. Nothing is logged.
+    #[func]
+    fn read_scene(
+        &mut self,
+        layers: AnyArray,
+        #[opt(default = "res://")] parent_path: GString,
+        #[opt(default = true)] loads_files: bool,
+    ) -> i64 {
+        super::poll_soon(self.base().instance_id(), Self::poll);
+        self.reading_count += 1;
+        let (paths, files) =
+            ([&parent_path, &self.zip_password], if loads_files { Files::default() } else { Files::Find });
+        self.readings.push(Reading::start(self.reading_count, &layers, paths, files, self.assets.clone()));
+        self.reading_count
+    }
+
+    /// Cancels every [method read_scene] and [method list_pack] that is under way. Each still emits its signal, with the
+    /// error [constant ERR_SKIP].
+    #[func]
+    fn cancel_reads(&mut self) {
+        for reading in &mut self.readings {
+            reading.cancel();
+        }
+        for listing in &mut self.listings {
+            listing.cancel();
+        }
+    }
 
     /// Starts listing what a folder, a zip or one file holds, sorted by content, and then emits [signal pack_listed].
     /// A relative path starts at `res://`. Nothing is logged, and nothing is kept but a download.
@@ -232,10 +278,29 @@ impl ModelCache {
         for (path, contents) in listed {
             this.signals().pack_listed().emit(&path, &contents);
         }
+        Self::poll_readings(&mut this);
         let cache = this.bind();
         cache.assets.trim();
-        if !cache.requests.is_empty() || !cache.listings.is_empty() || !cache.unclaimed.is_empty() {
+        if cache.requests.len() + cache.listings.len() + cache.readings.len() + cache.unclaimed.len() > 0 {
             super::poll_soon(id, Self::poll);
+        }
+    }
+
+    fn poll_readings(this: &mut Gd<Self>) {
+        let (mut ended, mut running) = (Vec::new(), Vec::new());
+        this.bind_mut().readings.retain_mut(|reading| {
+            let Some(result) = reading.take() else {
+                running.push((reading.request, reading.progress()));
+                return true;
+            };
+            ended.push((reading.request, result));
+            false
+        });
+        for (request, fraction) in running {
+            this.signals().scene_read_progressed().emit(request, fraction);
+        }
+        for (request, result) in ended {
+            this.signals().scene_read().emit(request, &result);
         }
     }
 

@@ -92,8 +92,7 @@ impl<'a> Import<'a> {
 
     /// `None` if godot-vrm is not to be used, or has failed. The only error is cancellation.
     fn try_godot_vrm(&mut self, cancel: &Cancel) -> Result<Option<Imported>, String> {
-        let is_wanted = settings::get("loading/use_godot_vrm") && godot_vrm::is_installed();
-        let Some(vrm) = self.model.vrm.as_ref().filter(|_| is_wanted) else { return Ok(None) };
+        let Some(vrm) = self.model.vrm.as_ref().filter(|_| godot_vrm::is_used()) else { return Ok(None) };
         let mut addon = cancel.wait_for(&godot_vrm::ADDON)?;
         addon.load(godot_vrm::resource_paths(vrm.version), cancel)?;
         match self.through_godot_vrm(&addon, vrm) {

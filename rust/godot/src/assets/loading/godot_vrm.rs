@@ -17,6 +17,7 @@ use odori_scene::model::{Toon, Vrm, VrmVersion};
 use super::resources::Kept;
 use super::workers;
 use crate::convert::{ToEngine, alive};
+use crate::settings;
 
 const FOLDER: &str = "res://addons/vrm";
 const SHADER_FOLDER: &str = "res://addons/Godot-MToon-Shader";
@@ -63,8 +64,9 @@ pub fn unregister() {
     }
 }
 
-pub fn is_installed() -> bool {
-    ResourceLoader::singleton().exists(&format!("{FOLDER}/{}", V0_SCRIPTS[0]))
+/// Whether VRM files are loaded through godot-vrm.
+pub fn is_used() -> bool {
+    settings::get("loading/use_godot_vrm") && ResourceLoader::singleton().exists(&format!("{FOLDER}/{}", V0_SCRIPTS[0]))
 }
 
 /// Whether the editor imports `.vrm` files with godot-vrm.

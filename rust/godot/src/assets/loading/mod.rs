@@ -13,6 +13,7 @@ mod music;
 mod packs;
 mod polling;
 mod resources;
+mod scenes;
 mod shared;
 mod toon_materials;
 mod workers;
@@ -29,11 +30,14 @@ use odori_scene::web::Web;
 pub use builder::{AssetCache, Assets, Item};
 pub use cache::ModelCache;
 pub use gltf::import;
-pub use godot_vrm::{is_plugin_enabled as is_godot_vrm_enabled, stop_workers_with_the_tree};
+pub use godot_vrm::{
+    is_plugin_enabled as is_godot_vrm_enabled, is_used as is_godot_vrm_used, stop_workers_with_the_tree,
+};
 pub use mmd::import as import_mmd;
 pub use model::Model;
 pub use music::without_loop;
 pub use polling::{frame_number, poll_soon};
+pub use scenes::inline_layer;
 pub use shared::Shared;
 pub use workers::{Task, start_detached};
 

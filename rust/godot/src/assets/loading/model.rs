@@ -100,6 +100,13 @@ impl Model {
         lock(&self.combined).iter().find(|known| known.options == *options).map(|known| known.model.clone())
     }
 
+    pub fn notes_of_combined(&self, options: &CombineOptions) -> Vec<String> {
+        lock(&self.combined)
+            .iter()
+            .find(|known| known.options == *options)
+            .map_or(Vec::new(), |known| known.notes.clone())
+    }
+
     /// Keeps a retargeter and its planned contacts, so that loading the scene again need not repeat that work.
     pub fn keep_for_reload(&self, retargeter: &Arc<Retargeter>) {
         *lock(&self.retargeter) = Some(retargeter.clone());

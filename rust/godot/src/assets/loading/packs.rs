@@ -27,20 +27,31 @@ const LISTS: [(&str, Role); 10] = [
 
 pub struct Listing {
     pub path: GString,
-    task: Task<Result<Pack, FindError>>,
+    /// `None` once it is cancelled.
+    task: Option<Task<Result<Pack, FindError>>>,
 }
 
 impl Listing {
     pub fn start(path: GString, zip_password: &GString) -> Self {
         let (finder, wanted) = (super::finder(&"res://".into(), zip_password), path.to_string());
-        Self { path, task: Task::start(move |cancel| Pack::list(&mut finder(cancel), &wanted)) }
+        Self { path, task: Some(Task::start(move |cancel| Pack::list(&mut finder(cancel), &wanted))) }
+    }
+
+    pub fn cancel(&mut self) {
+        self.task = None;
     }
 
     pub fn take(&mut self) -> Option<VarDictionary> {
-        let outcome = self.task.take()?.unwrap_or_else(|_| Err(FindError::Failed("its worker thread failed".into())));
+        let outcome = match &mut self.task {
+            Some(task) => {
+                Some(task.take()?.unwrap_or_else(|_| Err(FindError::Failed("its worker thread failed".into()))))
+            }
+            None => None,
+        };
         let (pack, error) = match outcome {
-            Ok(pack) => (pack, Error::OK),
-            Err(error) => {
+            None => (Pack::default(), Error::ERR_SKIP),
+            Some(Ok(pack)) => (pack, Error::OK),
+            Some(Err(error)) => {
                 let problem = Problem::error(without_secrets(&self.path.to_string()), error.cause());
                 (Pack { problems: vec![problem], ..Pack::default() }, super::error_of(&error))
             }

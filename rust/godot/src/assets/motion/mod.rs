@@ -17,10 +17,10 @@ use odori_scene::cancel::Cancel;
 use odori_scene::motion::self_contained;
 use odori_scene::source::{Kind, Trust, has_extension};
 
-pub use lips::lips_of;
 pub use save::save;
 
 use super::files::read_file;
+use super::listening::lips_of;
 use super::loading;
 use crate::convert::{OrNull, alive, to_dictionary};
 use crate::problems;

@@ -9,7 +9,7 @@ use odori_motion::runtime::{DancerId, SceneId};
 use odori_scene::format::{self, Info, ScenePath};
 use odori_scene::source::Kind;
 
-use super::entries::{Loaded, item};
+use super::files::{Loaded, item};
 use crate::assets::loading::Item;
 use crate::convert::to_dictionary;
 use crate::server::{self, avatars, players};

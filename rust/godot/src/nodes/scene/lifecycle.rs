@@ -20,11 +20,15 @@ impl Drop for DanceScene {
 impl INode3D for DanceScene {
     fn enter_tree(&mut self) {
         self.update_processing(true);
+        self.watch_viewport();
         self.load_at_first_entry();
     }
 
     fn exit_tree(&mut self) {
         self.update_processing(false);
+        if let Some((mut viewport, handler)) = self.base().get_viewport().zip(self.resize_handler.take()) {
+            viewport.disconnect("size_changed", &handler);
+        }
     }
 
     fn on_notification(&mut self, what: Node3DNotification) {
@@ -51,6 +55,16 @@ impl DanceScene {
             || self.music.is_some()
             || self.camera_motion.is_some();
         has_entries || subtree(&self.to_gd().upcast()).iter().any(|node| node.is_class("VmdPlayer"))
+    }
+
+    /// The automatic camera frames for the viewport's shape, which may change while the scene is paused.
+    fn watch_viewport(&mut self) {
+        let id = self.id;
+        let handler = Callable::from_fn("show_time", move |_| scenes::show_time(id));
+        if let Some(mut viewport) = self.base().get_viewport() {
+            viewport.connect("size_changed", &handler);
+            self.resize_handler = Some(handler);
+        }
     }
 
     fn update_processing(&mut self, is_in_tree: bool) {

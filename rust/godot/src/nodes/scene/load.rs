@@ -10,21 +10,19 @@ use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::playback::SceneClock;
 use odori_motion::problem::Problem;
-use odori_motion::runtime::SceneId;
-use odori_motion::{METRES_PER_UNIT, STOCK_LEG_UNITS};
 use odori_scene::layers::LayerSource;
-use odori_scene::load::Loader;
+use odori_scene::load::{Files, Loader};
+use odori_scene::loaded::Known;
 use odori_scene::together::LoadedLayers;
 
 use super::DanceScene;
-use super::entries::{self, EntryBuilder, Loaded};
-use super::prepare::{LipSync, Prepared};
+use super::entries::EntryBuilder;
+use super::files::Loaded;
+use super::prepare::{Prepared, Properties};
 use super::progress::LoadProgress;
-use crate::assets::loading::{self, AssetCache, Assets, Shared, Task};
-use crate::assets::mmd::MMD_META;
-use crate::convert::{alive, is_editor, subtree, to_json};
-use crate::server::{self, avatars, scenes};
-use crate::settings;
+use crate::assets::loading::{self, AssetCache, Assets, Item, Shared, Task};
+use crate::convert::{alive, is_editor};
+use crate::server::{self, scenes};
 
 const FRAME_BUDGET: Duration = Duration::from_millis(4);
 /// Finishing a load poses the dancers and settles their physics, so it needs most of a frame for itself.
@@ -36,11 +34,13 @@ pub struct Loading {
     pub has_begun: bool,
     current: Option<Load>,
     /// Goes up each time the scene is cleared, so that a step can tell that its load has been replaced.
-    generation: u64,
+    pub generation: u64,
+    /// An update is changing the nodes, whose scripts may ask for another.
+    pub is_applying: bool,
     /// A load has started, but `load_started` has not been emitted yet.
-    is_start_pending: bool,
-    /// The frame on which each load was cancelled, until its `load_finished` is emitted.
-    cancelled_on: Vec<u64>,
+    pub is_start_pending: bool,
+    /// The frame and result of each load that was cancelled or done at once, until its `load_finished` is emitted.
+    unreported: Vec<(u64, Error)>,
     /// The scene entered the tree with nothing to play, and starts when a player is first placed under it.
     awaits_player: bool,
 }
@@ -51,7 +51,8 @@ struct Load {
     assets: Arc<AssetCache>,
     /// How many entries have their nodes.
     built: usize,
-    prepared: Arc<Prepared>,
+    /// The layers of an update in place.
+    update: Option<Arc<LoadedLayers>>,
 }
 
 impl DanceScene {
@@ -81,7 +82,7 @@ impl DanceScene {
         }
     }
 
-    fn emit_load_started(this: &mut Gd<Self>) {
+    pub(super) fn emit_load_started(this: &mut Gd<Self>) {
         if std::mem::take(&mut this.bind_mut().loading.is_start_pending) {
             this.signals().load_started().emit();
         }
@@ -95,10 +96,7 @@ impl DanceScene {
         }
         let (id, content) = {
             let mut scene = this.bind_mut();
-            if scene.loading.current.take().is_some() {
-                scene.loading.cancelled_on.push(loading::frame_number());
-                scene.poll_soon();
-            }
+            scene.cancel_load();
             (scene.loading.generation, scene.loading.awaits_player) = (scene.loading.generation + 1, false);
             (scene.id, std::mem::take(&mut scene.content))
         };
@@ -116,9 +114,8 @@ impl DanceScene {
         let mut layers: Vec<_> =
             self.layers.as_slice().iter().map(|path| LayerSource::Path(path.to_string())).collect();
         if !self.inline_layer.is_empty() {
-            let depth = settings::get::<i64>("limits/json_depth").clamp(0, 512) as usize;
-            match to_json(&self.inline_layer.to_variant(), depth) {
-                Some(value) => layers.push(LayerSource::Inline(value)),
+            match loading::inline_layer(&self.inline_layer.to_variant()) {
+                Some(layer) => layers.push(layer),
                 None => self
                     .content
                     .report(vec![Problem::error("inline_layer", "it nests deeper than odori/limits/json_depth")]),
@@ -127,32 +124,72 @@ impl DanceScene {
         layers
     }
 
-    /// Starts loading on the workers. With `keeps_calls`, an earlier call of `play` or `pause` overrides autoplay.
+    pub(super) fn layers_to_load(&mut self) -> Arc<LoadedLayers> {
+        Arc::new(LoadedLayers { layers: self.layer_sources(), parent_path: self.parent_path.to_string() })
+    }
+
+    pub(super) fn properties(&self) -> Properties {
+        Properties {
+            music: self.music.clone().map(Shared::new),
+            has_lip_sync: self.lip_sync,
+            has_camera_motion: self.camera_motion.is_some(),
+            has_automatic_camera: self.camera_automatic,
+        }
+    }
+
+    /// With `keeps_calls`, an earlier call of `play` or `pause` overrides autoplay.
     fn start_load(&mut self, keeps_calls: bool) {
-        let layers = Arc::new(LoadedLayers { layers: self.layer_sources(), parent_path: self.parent_path.to_string() });
-        let sources = server::with(|server| {
+        let layers = self.layers_to_load();
+        server::with(|server| {
             server.runtime.scene_mut(self.id)?.clock.start_loading(keeps_calls);
-            let state = &mut server.scenes[self.id];
-            state.status.layers = Some(layers.clone());
+            server.scenes[self.id].status.layers = Some(layers.clone());
+            Some(())
+        });
+        self.start_workers(layers, None);
+    }
+
+    /// An update has what is `known` of the loaded scene's files.
+    pub(super) fn start_workers(&mut self, layers: Arc<LoadedLayers>, known: Option<Known<Item>>) {
+        let sources = server::with(|server| {
+            let state = server.scenes.get_mut(self.id)?;
             Some((state.files.finder(), state.files.assets(), server.runtime.retargeters.clone()))
         });
         let Some((finder, assets, retargeters)) = sources else { return };
-        let progress = LoadProgress::new();
-        let lip_sync = self.lip_sync.then(|| LipSync { music: self.music.clone().map(Shared::new) });
+        let (progress, properties, earlier) = (LoadProgress::new(), self.properties(), self.content.prepared.clone());
         let (cache, jobs, preparation) = (assets.clone(), progress.jobs.clone(), progress.preparation.clone());
+        let update = known.is_some().then(|| layers.clone());
         let task = Task::start_sending(move |cancel, result| {
+            let files = Files::Load(known.unwrap_or_default());
             Loader { builder: Assets, cache }.scene(
                 finder(cancel.clone()),
                 &layers.layers,
+                files,
                 &jobs,
                 move |mut loaded| {
-                    let prepared = preparation.run(|| Prepared::new(&mut loaded, lip_sync, &retargeters, &cancel));
+                    let prepared =
+                        preparation.run(|| Prepared::new(&mut loaded, &properties, &earlier, &retargeters, &cancel));
                     _ = result.send((loaded, prepared));
                 },
             );
         });
-        self.loading.current = Some(Load { task, progress, assets, built: 0, prepared: Arc::default() });
+        self.loading.current = Some(Load { task, progress, assets, built: 0, update });
         (self.loading.has_begun, self.loading.is_start_pending, self.loading.awaits_player) = (true, true, false);
+        self.poll_soon();
+    }
+
+    /// Whether a load is under way that is not an update.
+    pub(super) fn is_loading_anew(&self) -> bool {
+        self.loading.current.as_ref().is_some_and(|load| load.update.is_none())
+    }
+
+    pub(super) fn cancel_load(&mut self) {
+        if self.loading.current.take().is_some() {
+            self.finish_later(Error::ERR_SKIP);
+        }
+    }
+
+    pub(super) fn finish_later(&mut self, error: Error) {
+        self.loading.unreported.push((loading::frame_number(), error));
         self.poll_soon();
     }
 
@@ -162,14 +199,14 @@ impl DanceScene {
 
     /// Runs once a frame while a load or a save is pending, or the scene is waiting for a player.
     fn poll(id: InstanceId) {
-        for step in [Self::start_for_player, Self::report_start_and_cancels, Self::continue_load, Self::poll_saves] {
+        for step in [Self::start_for_player, Self::report_starts_and_ends, Self::continue_load, Self::poll_saves] {
             if let Some(scene) = alive(id) {
                 step(scene);
             }
         }
         let Some(scene) = alive::<Self>(id) else { return };
         let (scene, is_busy) =
-            (scene.bind(), |loading: &Loading| loading.current.is_some() || !loading.cancelled_on.is_empty());
+            (scene.bind(), |loading: &Loading| loading.current.is_some() || !loading.unreported.is_empty());
         if is_busy(&scene.loading) || scene.loading.awaits_player || !scene.saves.is_empty() {
             scene.poll_soon();
         }
@@ -185,12 +222,12 @@ impl DanceScene {
         }
     }
 
-    fn report_start_and_cancels(mut this: Gd<Self>) {
+    fn report_starts_and_ends(mut this: Gd<Self>) {
         Self::emit_load_started(&mut this);
-        let is_due = |&cancelled_on: &u64| cancelled_on < loading::frame_number();
-        while this.is_instance_valid() && this.bind().loading.cancelled_on.first().is_some_and(is_due) {
-            this.bind_mut().loading.cancelled_on.remove(0);
-            this.signals().load_finished().emit(Error::ERR_SKIP.ord());
+        let is_due = |&(frame, _): &(u64, Error)| frame < loading::frame_number();
+        while this.is_instance_valid() && this.bind().loading.unreported.first().is_some_and(is_due) {
+            let (_, error) = this.bind_mut().loading.unreported.remove(0);
+            this.signals().load_finished().emit(error.ord());
         }
     }
 
@@ -199,11 +236,22 @@ impl DanceScene {
         let current = || alive::<Self>(id).filter(|scene| scene.bind().is_loading(generation));
 
         let files = this.bind_mut().take_files();
-        if let Some(loaded) = files {
-            Self::add_content_root(this, loaded);
+        let update = this.bind().loading.current.as_ref().and_then(|load| load.update.clone());
+        match (files, &update) {
+            (Some((loaded, prepared)), Some(layers)) => {
+                let load = this.bind_mut().loading.current.take();
+                let error = Self::apply_update(this, layers.clone(), loaded, prepared);
+                if let Some((scene, load)) = alive::<Self>(id).zip(load) {
+                    load.assets.trim();
+                    scene.signals().load_finished().emit(error.ord());
+                }
+                return;
+            }
+            (Some((loaded, prepared)), None) => Self::add_content_root(this, loaded, prepared),
+            (None, _) => {}
         }
         let mut outcome = None;
-        while let Some(scene) = current().filter(|scene| scene.bind().content.loaded.is_some()) {
+        while let Some(scene) = current().filter(|scene| update.is_none() && scene.bind().content.loaded.is_some()) {
             outcome = Self::build_next(scene, generation);
             let is_built = current().is_some_and(|scene| scene.bind().has_built_every_entry());
             let budget = if is_built { BUDGET_BEFORE_FINISH } else { FRAME_BUDGET };
@@ -233,36 +281,29 @@ impl DanceScene {
         load.built == entry_count(loaded)
     }
 
-    /// Takes the workers' result, once it is ready and every cancelled load before it has been reported.
-    fn take_files(&mut self) -> Option<Loaded> {
-        let load = self.loading.current.as_mut().filter(|_| self.loading.cancelled_on.is_empty())?;
-        let Ok((loaded, prepared)) = load.task.take()? else {
-            return Some(Loaded::failed(Problem::error("DanceScene", "its worker thread failed")));
-        };
-        load.prepared = Arc::new(prepared);
-        Some(loaded)
+    /// Takes the workers' result, once it is ready and every load before it has been reported.
+    fn take_files(&mut self) -> Option<(Loaded, Prepared)> {
+        let load = self.loading.current.as_mut().filter(|_| self.loading.unreported.is_empty())?;
+        let failed =
+            |_| (Loaded::failed(Problem::error("DanceScene", "its worker thread failed")), Prepared::default());
+        Some(load.task.take()?.unwrap_or_else(failed))
     }
 
     fn take_progress(&mut self) -> Option<(f32, String)> {
         let load = self.loading.current.as_mut()?;
         let step_count = |loaded: &Arc<Loaded>| entry_count(loaded) + 1;
-        load.progress
-            .take_change(self.content.loaded.as_ref().map(|loaded| load.built as f32 / step_count(loaded) as f32))
+        let loaded = self.content.loaded.as_ref().filter(|_| load.update.is_none());
+        load.progress.take_change(loaded.map(|loaded| load.built as f32 / step_count(loaded) as f32))
     }
 
     /// Makes the next entry's nodes. Once no entry is left, it returns the load's result.
     fn build_next(mut this: Gd<Self>, generation: u64) -> Option<Error> {
-        let (id, ground_mask, loaded, index, prepared) = {
+        let id = this.instance_id();
+        let (ground_mask, loaded, index, prepared) = {
             let scene = &mut *this.bind_mut();
             let load = scene.loading.current.as_mut()?;
             load.built += 1;
-            (
-                scene.id,
-                scene.ground_collision_mask,
-                scene.content.loaded.clone()?,
-                load.built - 1,
-                load.prepared.clone(),
-            )
+            (scene.ground_collision_mask, scene.content.loaded.clone()?, load.built - 1, scene.content.prepared.clone())
         };
         let mut builder = EntryBuilder { loaded: &loaded, ground_mask, prepared: &prepared, problems: Vec::new() };
         let (backgrounds, dancers) = (&loaded.definition.backgrounds, &loaded.definition.dancers);
@@ -273,32 +314,8 @@ impl DanceScene {
         } else {
             return Some(loaded.failure.as_ref().map_or(Error::OK, loading::error_of));
         };
-        let is_current = || this.is_instance_valid() && this.bind().is_loading(generation);
-        if let Some(entry) = &entry {
-            for (player, name) in entry.players().filter(|_| is_current()) {
-                let animator = entry.animator.filter(|_| entry.player == Some(player));
-                // Binding now keeps its cost inside the frame's budget.
-                server::call(|server| server.add_scene_dancer(id, player, name, animator));
-            }
-        }
-
-        let node = entry.as_ref().and_then(|entry| alive::<Node>(entry.node));
-        let root = if is_current() { this.bind_mut().add_entry(entry, builder) } else { None };
-        match (root, node) {
-            (Some(mut root), Some(node)) => root.add_child_ex(&node).force_readable_name(true).done(),
-            (None, Some(node)) => node.free(),
-            (_, None) => {}
-        }
+        Self::add_entry(id, generation, entry, builder.problems);
         None
-    }
-
-    /// Records a built entry and its problems. Returns the node under which to add the entry's node.
-    fn add_entry(&mut self, entry: Option<entries::Entry>, builder: EntryBuilder) -> Option<Gd<Node>> {
-        self.content.report(builder.problems);
-        let entry = entry?;
-        let list = if entry.player.is_some() { &mut self.content.dancers } else { &mut self.content.backgrounds };
-        list.push(entry);
-        alive(self.content.root)
     }
 
     fn finish_load(mut this: Gd<Self>, error: Error) {
@@ -310,17 +327,9 @@ impl DanceScene {
         if let Some(load) = load {
             load.assets.trim();
         }
-        let dancer_size = first_dancer_size(id);
-        let holders = alive::<Node>(this.bind().content.root).into_iter().chain([this.clone().upcast()]);
-        let light = scenes::with_state(id, |state| state.visuals.camera.as_ref()?.light);
-        let lights_mmd_models =
-            light.is_some() && holders.flat_map(|holder| subtree(&holder)).any(|node| is_mmd_dancer_or_stage(&node));
+        Self::suit_media_to_entries(&this);
         server::call(|server| {
-            let state = server.scenes.get_mut(id)?;
-            if let Some(camera) = Arc::make_mut(&mut state.visuals).camera.as_mut().filter(|_| lights_mmd_models) {
-                camera.light_mmd_models();
-            }
-            (Arc::make_mut(&mut state.visuals).dancer_size, state.status.outcome) = (dancer_size, Some(error.ord()));
+            server.scenes.get_mut(id)?.status.outcome = Some(error.ord());
             let clock = &mut server.runtime.scene_mut(id)?.clock;
             let plays = clock.finish_loading(autoplay, error == Error::OK);
             // In the editor, a scene that has only loaded leaves the user's own avatars at rest.
@@ -337,20 +346,4 @@ impl DanceScene {
 
 fn entry_count(loaded: &Loaded) -> usize {
     loaded.definition.backgrounds.len() + loaded.definition.dancers.len()
-}
-
-/// The size of the scene's first dancer, where 1 is MMD's own size.
-fn first_dancer_size(scene: SceneId) -> Option<f32> {
-    let avatar = server::with(|server| server.dancers_of(scene))
-        .into_iter()
-        .filter_map(avatars::get)
-        .find(|it| it.asset.is_humanoid())?;
-    let scale = avatar.root.clone().try_cast::<Node3D>().map_or(1.0, |root| root.get_scale().y.abs());
-    Some(scale * avatar.rig().leg_length() / (STOCK_LEG_UNITS * METRES_PER_UNIT))
-}
-
-/// What a dancer holds or wears does not count, so that a prop cannot change a scene's light.
-fn is_mmd_dancer_or_stage(node: &Gd<Node>) -> bool {
-    let mut ancestors = std::iter::successors(node.get_parent(), |node| node.get_parent());
-    node.has_meta(MMD_META) && !ancestors.any(|ancestor| ancestor.is_class("Skeleton3D"))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use godot::classes::{Camera3D, DirectionalLight3D};
+use godot::classes::{AudioStream, Camera3D, DirectionalLight3D};
 use godot::prelude::*;
 use odori_motion::playback::{Marker, SceneClock};
 use odori_motion::problem::Problem;
@@ -19,13 +19,19 @@ use crate::server::{self, avatars, players, scenes};
 impl DanceScene {
     /// Saves the layers as one scene, off the main thread. A `.zip` holds every file, and is encrypted if there is a
     /// password. A `.json` cannot have a password; it links to files on the web or beside it, and the other files are
-    /// copied into a folder. Nodes and resources that were added in the editor or by script are not saved.
+    /// copied into a folder. With `copies_files` off it links to those too, and then opens only where
+    /// [member parent_path] holds them. Nodes and resources that were added in the editor or by script are not saved.
     #[func]
-    fn save_scene(&mut self, path: GString, #[opt(default = "")] password: GString) {
-        self.start_save(&path, password.to_string());
+    fn save_scene(
+        &mut self,
+        path: GString,
+        #[opt(default = "")] password: GString,
+        #[opt(default = true)] copies_files: bool,
+    ) {
+        self.start_save(&path, password.to_string(), copies_files);
     }
 
-    /// Returns the camera that the scene's camera motion moves, or `null`.
+    /// Returns the camera that the scene's camera motion or its automatic camera moves, or `null`.
     #[func]
     fn get_camera(&self) -> Option<Gd<Camera3D>> {
         alive(scenes::with_state(self.id, |state| state.visuals.camera.as_ref()?.camera))
@@ -35,6 +41,12 @@ impl DanceScene {
     #[func]
     fn get_light(&self) -> Option<Gd<DirectionalLight3D>> {
         alive(scenes::with_state(self.id, |state| state.visuals.camera.as_ref()?.light))
+    }
+
+    /// Returns the music that the scene plays, or `null`.
+    #[func]
+    fn get_audio_stream(&self) -> Option<Gd<AudioStream>> {
+        server::with(|server| server.backend.music.get(self.id).map(|music| music.stream().clone()))
     }
 
     /// Returns the credits for the music and then for each dancer's model and motion, each as
@@ -56,6 +68,16 @@ impl DanceScene {
     #[func(gd_self)]
     fn load_scene(this: Gd<Self>) {
         Self::reload(this);
+    }
+
+    /// Like [method load_scene], but changes only what differs from the loaded scene, which plays on meanwhile. Nodes
+    /// are kept unless their model changes. If a layer cannot be read, nothing changes, and [signal load_finished] has
+    /// the error.
+    ///
+    /// If [member inline_layer] is the only layer and names no new file, the change shows before this returns.
+    #[func(gd_self)]
+    fn update_scene(this: Gd<Self>) {
+        Self::update(this);
     }
 
     /// Cancels a load, and frees what is loaded.

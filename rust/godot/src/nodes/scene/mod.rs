@@ -1,15 +1,19 @@
 //! `DanceScene`: its properties and signals. `methods` has the rest of what scripts see.
 
+mod changes;
 mod content;
 mod credits;
 mod entries;
+mod files;
 mod lifecycle;
 mod load;
+mod media;
 mod methods;
 mod options;
 mod prepare;
 mod progress;
 mod save;
+mod update;
 
 use godot::classes::{AudioStream, AudioStreamPlayer3D};
 use godot::prelude::*;
@@ -39,7 +43,7 @@ use load::Loading;
 #[class(base = Node3D, init, tool)]
 pub struct DanceScene {
     /// Scene files, zips, folders or URLs, each applied over the ones before it.
-    /// They load when the node first enters the tree, and after that on [method load_scene].
+    /// They load when the node first enters the tree, and after that on [method load_scene] or [method update_scene].
     #[export]
     #[var(set, hint = TYPE_STRING, hint_string = "4/13:*.json,*.zip")]
     layers: PackedStringArray,
@@ -52,6 +56,12 @@ pub struct DanceScene {
     #[export]
     #[var(set)]
     music: Option<Gd<AudioStream>>,
+
+    /// Adds the sky, floor and light of the layers' `Look`, if they have one. Turn it off to keep your own. It takes
+    /// effect on the next load.
+    #[export]
+    #[init(val = true)]
+    look_enabled: bool,
 
     /// Starts playing when a load has finished.
     #[export_group(name = "Playback")]
@@ -119,6 +129,10 @@ pub struct DanceScene {
     #[export]
     #[var(set)]
     camera_motion: Option<Gd<DanceMotion>>,
+    /// Films the dancers with Odori's own shots if there is no camera motion. It cuts on the beats of the
+    /// [member tempo], or else on those that it finds in the music. It takes effect on the next load.
+    #[export]
+    camera_automatic: bool,
     /// Makes the scene's camera the current one when it loads. This is ignored in XR.
     #[export]
     #[init(val = true)]
@@ -157,6 +171,7 @@ pub struct DanceScene {
     #[init(val = server::with(|server| server.add_scene(base.to_init_gd().instance_id())))]
     id: SceneId,
     audio_player_id: Option<InstanceId>,
+    resize_handler: Option<Callable>,
     content: Content,
     loading: Loading,
     saves: Vec<save::Save>,
@@ -165,7 +180,7 @@ pub struct DanceScene {
 
 #[godot_api]
 impl DanceScene {
-    /// Emitted when a load begins, or at the end of the frame for the load that starts on entering the tree.
+    /// Emitted when a load or an update begins, or at the end of the frame for the load that starts on entering the tree.
     #[signal]
     fn load_started();
 
@@ -173,7 +188,7 @@ impl DanceScene {
     #[signal]
     fn load_progressed(fraction: f32, item: GString);
 
-    /// Emitted once for each load, on a later frame. `error` is [constant OK] if any layer could be read,
+    /// Emitted once for each load or update, on a later frame. `error` is [constant OK] if any layer could be read,
     /// [member inline_layer] included, and [constant ERR_SKIP] if the load was cancelled. Otherwise it is one of the
     /// `ERR_FILE_*` constants, and [method get_problems] has the cause.
     #[signal]

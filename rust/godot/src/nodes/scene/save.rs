@@ -14,14 +14,16 @@ use crate::server::scenes;
 pub type Save = Task<(Error, Vec<Problem>)>;
 
 impl DanceScene {
-    pub(super) fn start_save(&mut self, path: &GString, password: String) {
+    pub(super) fn start_save(&mut self, path: &GString, password: String, copies_files: bool) {
         let path =
             std::path::absolute(ProjectSettings::singleton().globalize_path(path).to_string()).unwrap_or_default();
         let layers = self.layer_sources();
         let Some(finder) = scenes::with_state(self.id, |state| Some(state.files.finder())) else { return };
-        self.saves.push(Task::start(move |cancel| match share::save(&mut finder(cancel), &layers, &path, &password) {
-            Ok(problems) => (Error::OK, problems),
-            Err(cause) => (Error::ERR_FILE_CANT_WRITE, vec![Problem::error(path.display().to_string(), cause)]),
+        self.saves.push(Task::start(move |cancel| {
+            match share::save(&mut finder(cancel), &layers, &path, &password, copies_files) {
+                Ok(problems) => (Error::OK, problems),
+                Err(cause) => (Error::ERR_FILE_CANT_WRITE, vec![Problem::error(path.display().to_string(), cause)]),
+            }
         }));
         self.poll_soon();
     }

@@ -41,6 +41,7 @@ impl DanceSync {
             Output::Disconnect(peer) => transport::disconnect(&this, peer),
             Output::Event(event) => Self::emit(this, event),
             Output::LoadScene(layers) => Self::load_for_host(this, layers),
+            Output::UpdateScene(layers) => Self::update_for_host(this, layers),
             Output::Problem(problem) => this.bind_mut().report(problem),
             Output::LoadMotion(files) => {
                 if let Some(active) = &mut this.bind_mut().active {
@@ -88,6 +89,17 @@ impl DanceSync {
         });
         if let Some(mut node) = alive::<Node>(node) {
             node.call(method, &[]);
+        }
+    }
+
+    fn update_for_host(this: Gd<Self>, layers: Vec<LayerSource>) {
+        let Some(scene) = this.bind().active.as_ref().map(|active| active.scene) else { return };
+        let node = scenes::with_state(scene, |state| {
+            *state.files.host_layers.as_mut()? = layers;
+            Some(state.node)
+        });
+        if let Some(mut node) = alive::<Node>(node) {
+            node.call("update_scene", &[]);
         }
     }
 

@@ -65,6 +65,12 @@ impl Playback {
         }
     }
 
+    /// Like `set_motion`, for a motion that every peer gives this player in place of its first.
+    pub fn replace_own_motion(&mut self, motion: Option<Arc<Motion>>) {
+        self.own_motion.clone_from(&motion);
+        self.set_motion(motion);
+    }
+
     /// Registers a motion, and assigns to it any markers that were added without one.
     fn add_motion(&mut self, motion: Option<&Arc<Motion>>) -> Source {
         self.markers.assign(motion);

@@ -9,7 +9,8 @@ use odori_motion::problem::Problem;
 use odori_scene::cache::{Cache, Cached};
 use odori_scene::cancel::Cancel;
 use odori_scene::layers::LayerSource;
-use odori_scene::load::{Builder, Built, LoadedScene, Loader};
+use odori_scene::load::{Builder, Built, Loader};
+use odori_scene::loaded::LoadedScene;
 use odori_scene::source::{Asset, Finder, Host, Kind, Registered, Settings, Trust};
 use odori_scene::web::Web;
 use proptest::test_runner::{Config, RngSeed};
@@ -131,7 +132,7 @@ impl World {
         let layers: Vec<_> = layers.iter().map(|&path| LayerSource::Path(path.into())).collect();
         let (sender, result) = std::sync::mpsc::channel();
         let done = move |scene| _ = sender.send(scene);
-        self.loader().scene(self.finder(Cancel::default()), &layers, &Default::default(), done);
+        self.loader().scene(self.finder(Cancel::default()), &layers, Default::default(), &Default::default(), done);
         result.recv().unwrap()
     }
 
