@@ -14,14 +14,14 @@ func _initialize() -> void:
 	dance.autoplay = false
 	dance.camera_current = false
 	dance.layers = arguments.slice(1) if arguments.size() > 1 else PackedStringArray(["res://demo/sample/scene.json"])
-	for node: Node in [preload("res://demo/studio.tscn").instantiate(), camera, dance]:
+	dance.inline_layer = {"Look": {}}
+	for node: Node in [camera, dance]:
 		root.add_child(node)
-	if await dance.load_finished != OK:
+	await dance.load_finished
+	if dance.get_dancer_names().is_empty():
 		quit(1)
 		return
 
-	if dance.get_light():
-		dance.get_light().hide()
 	var sheet := Image.create_empty(GRID.x * CELL.x, GRID.y * CELL.y, false, Image.FORMAT_RGB8)
 	for row in GRID.y:
 		for column in GRID.x:

@@ -29,7 +29,6 @@ var _joining_for := 0.0
 
 
 func _ready() -> void:
-	sync.avatar = DEFAULT_AVATAR
 	sync.wait_for_guests = WAIT_SECONDS
 	sync.peer_joined.connect(_on_peer_joined)
 	sync.peer_left.connect(_count_peers.unbind(1))
@@ -41,7 +40,7 @@ func _process(delta: float) -> void:
 	if is_guest() and not _is_connected():
 		_joining_for += delta
 		if _joining_for > JOIN_SECONDS:
-			_fail(NO_ANSWER % [_address, _port])
+			_fail(tr(NO_ANSWER) % [_address, _port])
 
 
 func is_active() -> bool:
@@ -62,7 +61,7 @@ func host(port: int = PORT, interface: String = "*") -> void:
 		_start(peer)
 		_count_peers()
 	else:
-		_fail("UDP port %d cannot be opened. Another program may be using it." % port)
+		_fail(tr("UDP port %d cannot be opened. Another program may be using it.") % port)
 
 
 ## `address` is a name or a number, perhaps with :PORT after it.
@@ -74,9 +73,9 @@ func join(address: String) -> void:
 	var peer := ENetMultiplayerPeer.new()
 	if _address and _port in range(1, 65536) and peer.create_client(_address, _port) == OK:
 		_start(peer)
-		_tell("Joining %s..." % _address)
+		_tell(tr("Joining %s…") % _address)
 	else:
-		_fail('"%s" is not an address. It should be like 192.168.1.20 or name:%d.' % [address, PORT])
+		_fail(tr("“%s” is not an address. It should be like 192.168.1.20 or name:%d.") % [address, PORT])
 
 
 func leave() -> void:
@@ -105,17 +104,17 @@ func _on_peer_joined(peer: int) -> void:
 
 func _on_host_left() -> void:
 	if is_guest() and not _is_connected():
-		_fail("The host has left, or the connection is lost.")
+		_fail(tr("The host has left, or the connection is lost."))
 
 
 func _count_peers() -> void:
 	var count := sync.get_peers().size() + 1
 	if is_guest():
-		_tell("At %s, %d here" % [_address, count])
+		_tell(tr("At %s, %d here") % [_address, count])
 	elif is_active():
 		var is_public := func(address: String) -> bool: return "." in address and not address.begins_with("127.")
 		var addresses := Array(IP.get_local_addresses()).filter(is_public)
-		_tell("Hosting at %s:%d, %d here" % [addresses[0] if addresses else "localhost", _port, count])
+		_tell(tr("Hosting at %s:%d, %d here") % [addresses[0] if addresses else "localhost", _port, count])
 
 
 func _tell(text: String) -> void:

@@ -1,83 +1,140 @@
 extends Node3D
-## The viewer: opens, changes and saves scenes. It uses only Odori's public API.
+## The viewer, which joins its parts up and gives them a window or a headset. It uses only Odori's public API.
 
-signal saved(message: String)
+## Something to tell the user in passing.
+signal noticed(message: String)
 
-const Arrangement := preload("res://demo/arrangement.gd")
-const Dialogs := preload("res://demo/dialogs.gd")
-const Library := preload("res://demo/library.gd")
+const CommandLine := preload("res://demo/command_line.gd")
+const Dialogs := preload("res://demo/ui/dialogs.gd")
+const Document := preload("res://demo/show/document.gd")
+const Film := preload("res://demo/film/film.gd")
+const Keys := preload("res://demo/show/keys.gd")
 const Links := preload("res://demo/links.gd")
-const OrbitCamera := preload("res://demo/orbit_camera.gd")
-const Studio := preload("res://demo/studio.gd")
+const Looks := preload("res://demo/show/looks.gd")
+const Opener := preload("res://demo/show/opener.gd")
+const Playlists := preload("res://demo/library/playlists.gd")
+const Reader := preload("res://demo/show/reader.gd")
+const Recorder := preload("res://demo/film/recorder.gd")
+const Saver := preload("res://demo/show/saver.gd")
+const Settings := preload("res://demo/settings.gd")
+const Sorter := preload("res://demo/show/sorter.gd")
+const Thumbnails := preload("res://demo/library/thumbnails.gd")
 const Together := preload("res://demo/together.gd")
+const Transport := preload("res://demo/show/transport.gd")
+const View := preload("res://demo/view.gd")
 const SAMPLE := "res://demo/sample/scene.json"
 
 ## What to open at the start. If empty, the command line's arguments, or else the sample.
 @export var start_with := PackedStringArray()
 
-var uses_dance_camera := false:
-	set(value):
-		uses_dance_camera = value
-		var camera := dance.get_camera() if value and dance.get_camera() else _orbit
-		if not headset:
-			camera.make_current()
-## Whom a dropped avatar or motion is for. If empty, every dancer.
-var chosen_dancer := ""
-## The viewer's part in XR, or null on the desktop.
+## The viewer's part on the desktop or in XR. The other is null.
+var window: Control
 var headset: Node3D
 
-var _arrangement := Arrangement.new()
-var _waiting_parts := PackedStringArray()
-var _is_loading := false
+var _was_guest := false
 
 @onready var dance: DanceScene = $Dance
+@onready var settings: Settings = $Settings
+@onready var document: Document = $Document
+@onready var reader: Reader = $Reader
+@onready var opener: Opener = $Opener
+@onready var saver: Saver = $Saver
+@onready var transport: Transport = $Transport
+@onready var playlists: Playlists = $Playlists
+@onready var thumbnails: Thumbnails = $Thumbnails
+@onready var view: View = $View
+@onready var recorder: Recorder = $Recorder
 @onready var dialogs: Dialogs = $Dialogs
 @onready var together: Together = $Together
 @onready var _head: Node3D = $Head
-@onready var _orbit: OrbitCamera = $OrbitCamera
 
 
 func _ready() -> void:
-	($Studio as Studio).dance = dance
 	dance.model_cache = ModelCache.new()
-	dance.parent_path = Library.default_folder()
-	dance.load_started.connect(func() -> void: _is_loading = true)
-	dance.load_finished.connect(_on_loaded)
-	dance.save_finished.connect(_on_saved)
-	get_window().files_dropped.connect(take)
-	($Links as Links).received.connect(offer_link)
-	together.failed.connect(dialogs.tell)
-	together.sync.visitor_appeared.connect(_on_visitor_appeared)
+	reader.cache = dance.model_cache
+	_connect_parts()
+	_apply_settings()
 	var open_xr := XRServer.find_interface("OpenXR")
 	if open_xr and open_xr.is_initialized():
 		get_viewport().use_xr = true
 		enter_xr(open_xr)
-	var paths := start_with if not start_with.is_empty() else _read_command_line()
-	if OS.has_feature("movie"):
-		uses_dance_camera = true
-		dance.loop = false
-		dance.finished.connect(get_tree().quit)
-	_arrangement.open(SAMPLE)
-	take(paths)
+	else:
+		_enter_window()
+	await _start(CommandLine.new(PackedStringArray() if start_with else OS.get_cmdline_user_args()))
 
 
 func _process(_delta: float) -> void:
-	# Every frame goes into a movie, so the wait for the files should take few.
-	if _is_loading and OS.has_feature("movie"):
-		OS.delay_msec(250)
 	# At a desk the visitor stands where the camera is, whatever its height.
-	var eyes := get_viewport().get_camera_3d() if headset else _orbit
+	var eyes := get_viewport().get_camera_3d() if headset else view.orbit
 	_head.global_transform = eyes.global_transform
 	_head.position.y = _head.position.y if headset else together.sync.eye_height
-	together.sync.head = _head if together.is_active() and DisplayServer.get_name() != "headless" else null
+	var is_seen := together.is_active() and DisplayServer.get_name() != "headless" and XRServer.world_scale == 1
+	together.sync.head = _head if is_seen else null
 
 
-func wear(avatar: String) -> void:
-	together.sync.avatar = avatar
+func _exit_tree() -> void:
+	if not headset:
+		get_viewport().disable_3d = false
+
+
+## Whether files are still on their way into the scene.
+func is_loading() -> bool:
+	return opener.is_busy() or document.is_loading()
+
+
+func wait_for_loads() -> void:
+	while is_loading():
+		await get_tree().process_frame
+
+
+## Opens scenes, stacks overrides and puts other files into the show, for the selected member if there is one.
+func take(paths: PackedStringArray, questions := Sorter.Questions.ALL) -> bool:
+	return await take_for(document.selection, paths, questions)
+
+
+func take_for(member: Array, paths: PackedStringArray, questions := Sorter.Questions.ALL, opens := false) -> bool:
+	for link: String in Array(paths).filter(Links.is_link):
+		offer_link(link)
+	var files := PackedStringArray(Array(paths).filter(func(path: String) -> bool: return not Links.is_link(path)))
+	if files.is_empty() or not may_edit():
+		return false
+	playlists.stop()
+	return await opener.take(files, member, questions, opens)
+
+
+## Tells the user if the show cannot be changed now.
+func may_edit() -> bool:
+	if together.is_guest():
+		noticed.emit(tr("The host picks the scene. Leave to open your own."))
+	elif recorder.is_busy:
+		noticed.emit(tr("The show cannot be changed while a video is made."))
+	return not together.is_guest() and not recorder.is_busy
+
+
+func clear() -> void:
+	if may_edit():
+		playlists.stop()
+		document.open({})
+		view.is_free = false
+
+
+## Nothing is downloaded before the user agrees.
+func offer_link(link: String) -> void:
+	var address := Links.address_of(link)
+	if not address:
+		dialogs.tell("This link does not name a dance on the web. It should be odori://open?url=https://…")
+		return
+	var question := tr("Open a dance from %s?") % Links.host_of(address)
+	if await dialogs.confirm("%s\n\n%s" % [question, address.get_slice("?", 0).left(200)], "Open"):
+		await take_for([], [address])
 
 
 func enter_xr(interface: XRInterface) -> void:
-	$Controls.free()
+	if window:
+		window.free()
+		dance.reparent(self)
+	view.viewport.render_target_update_mode = SubViewport.UPDATE_DISABLED
+	get_viewport().disable_3d = false
 	# The headset paces the frames.
 	DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
 	headset = (load("res://demo/xr/headset.tscn") as PackedScene).instantiate()
@@ -85,149 +142,131 @@ func enter_xr(interface: XRInterface) -> void:
 	add_child(headset)
 
 
-## Nothing is downloaded before the user agrees.
-func offer_link(link: String) -> void:
-	var address := Links.address_of(link)
-	if address:
-		var question := "Open a dance from %s?\n\n%s" % [Links.host_of(address), address.get_slice("?", 0).left(200)]
-		dialogs.confirm(question, "Open", take.bind([address]))
+## Gaze, level of detail and the automatic camera go by the scene's own viewport, so it moves into the picture's.
+func _enter_window() -> void:
+	get_viewport().disable_3d = true
+	dance.reparent(view.viewport)
+	window = (load("res://demo/ui/window.gd") as GDScript).new()
+	add_child(window)
+
+
+func _connect_parts() -> void:
+	get_window().files_dropped.connect(take)
+	($Links as Links).received.connect(offer_link)
+	settings.changed.connect(_apply_settings)
+	document.changed.connect(_on_changed)
+	opener.failed.connect(_report)
+	opener.noticed.connect(noticed.emit)
+	opener.camera_arrived.connect(func() -> void: view.is_free = false)
+	playlists.noticed.connect(noticed.emit)
+	saver.finished.connect(_on_saved)
+	together.failed.connect(_report)
+	together.changed.connect(_on_session_changed)
+	together.sync.visitor_appeared.connect(_on_visitor_appeared)
+	document.opened.connect(transport.clear_section)
+	dance.load_finished.connect(_on_loaded.unbind(1))
+
+
+func _start(arguments: CommandLine) -> void:
+	var paths := start_with if start_with else arguments.paths
+	var is_unattended := arguments.film.path or OS.has_feature("movie") or DisplayServer.get_name() == "headless"
+	if arguments.errors:
+		_report("\n".join(arguments.errors))
+	if arguments.host_port:
+		together.host(arguments.host_port)
+	var questions := Sorter.Questions.NONE if is_unattended else Sorter.Questions.NEEDED
+	var last_look: Dictionary = settings.value("look")
+	document.open({"Look": Looks.checked(last_look)})
+	if OS.has_feature("movie"):
+		_play_for_movie_mode()
+	var has_opened := await _open_first(paths, questions)
+	document.forget_history()
+	if arguments.join_address:
+		together.join(arguments.join_address)
+	if arguments.film.path:
+		get_tree().quit(0 if has_opened and not arguments.errors and await _make_video(arguments.film) else 1)
+	elif OS.has_feature("movie") and not has_opened:
+		get_tree().quit(1)
+
+
+## Later scenes are stacked on the first. Files that make no show of their own go into the sample.
+func _open_first(paths: PackedStringArray, questions: Sorter.Questions) -> bool:
+	var files := PackedStringArray(Array(paths).filter(func(path: String) -> bool: return not Links.is_link(path)))
+	var has_opened := await opener.take_first(files, SAMPLE, questions)
+	for link: String in Array(paths).filter(Links.is_link):
+		offer_link(link)
+	return has_opened
+
+
+func _make_video(film: Film) -> bool:
+	await wait_for_loads()
+	film.span = Vector2(0, dance.get_length())
+	var error := await recorder.record(film)
+	if error:
+		_report(error)
+	return error == ""
+
+
+## Godot's own movie mode records every frame, so the wait for the files should take few.
+func _play_for_movie_mode() -> void:
+	transport.must_end = true
+	await get_tree().process_frame
+	while is_loading():
+		OS.delay_msec(250)
+		await get_tree().process_frame
+	dance.finished.connect(get_tree().quit)
+
+
+func _apply_settings() -> void:
+	var language := settings.text("language")
+	var locale := language if language else OS.get_locale()
+	if TranslationServer.get_locale() != locale:
+		TranslationServer.set_locale(locale)
+	reader.folder = settings.library_folder()
+	dance.parent_path = reader.folder
+	dance.audio_offset = settings.number("audio_offset_ms") / 1000
+	dance.audio_volume = settings.number("volume")
+	var avatar := settings.text("avatar") if settings.text("avatar") else Together.DEFAULT_AVATAR
+	if together.sync.avatar != avatar:
+		together.sync.avatar = avatar
+
+
+func _on_changed() -> void:
+	settings.store("look", Looks.checked(Keys.block(document.definition, ["Look"])))
+
+
+func _on_loaded() -> void:
+	if together.is_guest() and "zip_password" in str(dance.get_problems()):
+		var password: Variant = await dialogs.ask_text(tr("The password of %s") % "zip", true)
+		if password != null:
+			dance.zip_password = password
+			dance.load_scene()
+
+
+func _report(message: String) -> void:
+	printerr(message)
+	dialogs.tell(message)
+
+
+func _on_saved(message: String, has_problems: bool) -> void:
+	if has_problems:
+		dialogs.tell(message)
 	else:
-		dialogs.tell("This link does not name a dance on the web. It should be odori://open?url=https://…")
+		noticed.emit(message)
 
 
-## Opens the first scene among the paths, stacks the others on it, and swaps in single files.
-func take(paths: PackedStringArray) -> void:
+## A guest that leaves gets its own show back.
+func _on_session_changed() -> void:
 	if together.is_guest():
-		dialogs.tell("The host picks the scene. Leave to open your own.")
-		return
-	var has_opened := false
-	for path in paths:
-		if Links.is_link(path):
-			offer_link(path)
-		elif Arrangement.is_part(path):
-			_waiting_parts.append(path)
-		elif has_opened:
-			_arrangement.layers.append(path)
-		elif await _needs_avatar(path):
-			_arrangement.stack(path)
-			has_opened = true
-		else:
-			_arrangement.open(path)
-			has_opened = true
-	# A swap needs to know the scene that it changes.
-	if not (has_opened or _is_loading or dance.get_definition().is_empty()):
-		await _swap_waiting_parts()
-	_arrangement.apply_to(dance)
-
-
-func add_layer(path: String) -> void:
-	_arrangement.layers.append(path)
-	_arrangement.apply_to(dance)
-
-
-func remove_last_layer() -> void:
-	_arrangement.layers = _arrangement.layers.slice(0, -1)
-	_arrangement.apply_to(dance)
-
-
-func cancel() -> void:
-	_waiting_parts.clear()
-	dance.unload()
-
-
-func frame_dancers() -> void:
-	_orbit.frame_dancers(dance)
-
-
-## Asks first if an avatar's licence does not allow sharing it.
-func save(path: String, password: String) -> void:
-	var barred := PackedStringArray()
-	for credit in dance.get_credits():
-		var licence: Dictionary = credit.license
-		var line := "{caption} ({author})".format(credit)
-		if not licence.is_empty() and licence.allows_redistribution != true and line not in barred:
-			barred.append(line)
-	if barred.is_empty():
-		dance.save_scene(path, password)
-	else:
-		var question := (
-			"The licence of these avatars forbids redistribution, or does not say:\n\n%s" % "\n".join(barred)
-		)
-		dialogs.confirm(question, "Save for my own use", dance.save_scene.bind(path, password))
-
-
-## Takes --host, --host=PORT and --join=ADDRESS, and returns the paths.
-func _read_command_line() -> PackedStringArray:
-	var paths := PackedStringArray()
-	for argument in OS.get_cmdline_user_args():
-		var value := argument.get_slice("=", 1)
-		if argument.begins_with("--host=") and value.to_int() not in range(1, 65536):
-			dialogs.tell('"%s" is not a port.' % value)
-		elif argument.get_slice("=", 0) == "--host":
-			together.host(value.to_int() if "=" in argument else Together.PORT)
-		elif argument.begins_with("--join="):
-			together.join.call_deferred(value)
-		else:
-			var is_relative := argument.is_relative_path() and not Links.is_link(argument)
-			paths.append(OS.get_environment("PWD").path_join(argument) if is_relative else argument)
-	return paths
+		playlists.stop()
+		transport.clear_section()
+	elif _was_guest:
+		# The session ends on the next frame, and holds the host's layers until then.
+		get_tree().create_timer(0.1).timeout.connect(document.show_again)
+	_was_guest = together.is_guest()
 
 
 func _on_visitor_appeared(peer: int, player: VmdPlayer) -> void:
 	player.auto_blink = true
 	# A desktop's camera may well be inside its own visitor's chest.
 	(player.get_parent() as Node3D).visible = headset != null or peer != multiplayer.get_unique_id()
-
-
-func _swap_waiting_parts() -> void:
-	var paths := _waiting_parts
-	_waiting_parts = []
-	var by_kind := {}
-	for path in paths:
-		var contents := await Arrangement.contents_of(path, dance.model_cache)
-		var alike: Array = by_kind.get_or_add(Arrangement.kind_of(contents), [])
-		alike.append(path)
-		for problem: Dictionary in contents.problems:
-			dialogs.tell("{path}: {message}".format(problem))
-	# A new dance drops the old one's face motions, so it goes in before its own.
-	for kind in Arrangement.KINDS:
-		for path: String in by_kind.get(kind, []):
-			_arrangement.swap(path, kind, chosen_dancer, dance.get_definition())
-
-
-## Whether a path is a local zip or folder of motions, which the present dancers can play.
-func _needs_avatar(path: String) -> bool:
-	if path.begins_with("http") or Arrangement.extension_of(path) == "json":
-		return false
-	var contents := await Arrangement.contents_of(path, dance.model_cache)
-	return contents.needs_avatar
-
-
-func _on_loaded(error: int) -> void:
-	_is_loading = false
-	if error == ERR_SKIP:
-		return
-	if "zip_password" in str(dance.get_problems()) and not OS.has_feature("movie"):
-		dialogs.ask_text("This zip needs a password", true, _reopen_with)
-	elif error != OK and OS.has_feature("movie"):
-		get_tree().quit(1)
-	elif not _waiting_parts.is_empty():
-		await _swap_waiting_parts()
-		_arrangement.apply_to(dance)
-	($Studio as Studio).suit_dancers()
-	frame_dancers()
-	uses_dance_camera = uses_dance_camera
-	for dancer in dance.get_dancer_names():
-		dance.get_player(dancer).auto_blink = true
-
-
-func _reopen_with(password: String) -> void:
-	dance.zip_password = password
-	dance.load_scene()
-
-
-func _on_saved(error: int, problems: Array[Dictionary]) -> void:
-	var lines := PackedStringArray(["Saved." if error == OK else "Not saved."])
-	for problem in problems:
-		lines.append("{path}: {message}".format(problem))
-	saved.emit("\n".join(lines))

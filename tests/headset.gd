@@ -6,7 +6,8 @@ func _initialize():
 	var viewer = load("res://demo/viewer.tscn").instantiate()
 	viewer.start_with = PackedStringArray([viewer.SAMPLE])
 	root.add_child(viewer)
-	await viewer.get_node("Dance").load_finished
+	await process_frame
+	await viewer.wait_for_loads()
 	var open_xr = XRServer.find_interface("OpenXR")
 	for frame in 200:
 		await process_frame

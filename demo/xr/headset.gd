@@ -1,11 +1,12 @@
 extends Node3D
-## The viewer in a headset: its session, its menu and its pointer.
+## The viewer in a headset: its session, its menu, its pointer and its scale.
 
-const Library := preload("res://demo/library.gd")
+const Captions := preload("res://addons/odori/captions/captions.gd")
+const Grabber := preload("res://demo/xr/grabber.gd")
+const Keys := preload("res://demo/show/keys.gd")
+const Menu := preload("res://demo/xr/menu.gd")
 const PointerPanel := preload("res://demo/xr/pointer_panel.gd")
 const Rig := preload("res://demo/xr/rig.gd")
-const TogetherBar := preload("res://demo/together_bar.gd")
-const TransportBar := preload("res://addons/odori/transport_bar.gd")
 const Viewer := preload("res://demo/viewer.gd")
 const MENU_BUTTONS: Array[StringName] = [&"menu_button", &"by_button"]
 ## From the eyes.
@@ -13,19 +14,21 @@ const MENU_OFFSET := Vector3(0, -0.35, -1.0)
 const SEATS: Array[float] = [-2.1, -1.4, -0.7, 0.7, 1.4, 2.1]
 
 var interface: XRInterface
+var menu: Menu
+var shows_menu: bool:
+	get:
+		return panel != null and panel.visible
 
 var _pointing: XRController3D
+var _grabber: Grabber
 var _was_playing := false
 var _has_seat := false
 
 @onready var rig: Rig = $Rig
 @onready var panel: PointerPanel = %Panel
-@onready var library: Library = %Library
 @onready var _viewer: Viewer = get_parent()
-@onready var _dance: DanceScene = $"../Dance"
+@onready var _dance: DanceScene = _viewer.dance
 @onready var _beam: MeshInstance3D = %Beam
-@onready var _status: Label = %Status
-@onready var _passthrough: CheckButton = %Passthrough
 
 
 func _ready() -> void:
@@ -33,23 +36,13 @@ func _ready() -> void:
 	_pointing = rig.hands[1]
 	for hand in rig.hands:
 		hand.button_pressed.connect(_on_button.bind(hand))
-	(%Transport as TransportBar).playable = _dance
-	(%Close as Button).pressed.connect(panel.hide)
-	library.picked.connect(func(path: String) -> void: _viewer.take([path]))
-	library.worn.connect(_viewer.wear)
-	(%TogetherBar as TogetherBar).steer(_viewer.together, _viewer.dialogs)
+		hand.button_released.connect(_on_release.bind(hand))
+	_add_menu()
+	($Captions/Panel/Captions as Captions).scene = _dance
 	_viewer.together.sync.left_hand = rig.hands[0].get_node("Wrist")
 	_viewer.together.sync.right_hand = rig.hands[1].get_node("Wrist")
 	_viewer.together.changed.connect(_on_session_changed)
-	_viewer.dialogs.reparent(panel.viewport)
-	_viewer.dialogs.has_keyboard = false
-	_viewer.dialogs.asked.connect(_show_menu)
-	_dance.load_progressed.connect(func(done: float, _item: String) -> void: _status.text = "%d%%" % (100 * done))
-	_dance.load_finished.connect(_on_loaded)
-
-	var blend_modes := interface.get_supported_environment_blend_modes()
-	_passthrough.visible = XRInterface.XR_ENV_BLEND_MODE_ALPHA_BLEND in blend_modes
-	_passthrough.toggled.connect(_show_passthrough)
+	_dance.load_finished.connect(_on_loaded.unbind(1))
 	# A session stays visible, without focus, while the headset is off or the system's menu is up.
 	for leaving: StringName in [&"session_visible", &"session_stopping"]:
 		interface.connect(leaving, _on_unfocused)
@@ -58,52 +51,100 @@ func _ready() -> void:
 
 func _process(_delta: float) -> void:
 	var reach := panel.point(_pointing.global_transform, _pointing.is_button_pressed(&"trigger_click"))
-	_beam.visible = panel.visible and _pointing.get_is_active()
-	var length := reach if reach > 0 else 0.3
+	if _grabber:
+		_grabber.follow()
+		reach = _grabber.reach
+	_beam.visible = (panel.visible or _pointing.get_float(&"grip") > 0.05) and _pointing.get_is_active()
+	var length := reach if reach > 0 else 2.5 * rig.world_scale
 	_beam.global_transform = _pointing.global_transform.translated_local(Vector3.FORWARD * length / 2)
-	_beam.scale.z = length
+	_beam.scale = Vector3(rig.world_scale, rig.world_scale, length)
+
+
+func _add_menu() -> void:
+	_viewer.dialogs.reparent(panel.viewport)
+	_viewer.dialogs.has_keyboard = false
+	_viewer.dialogs.asked.connect(_show_menu)
+	menu = Menu.new(_viewer)
+	panel.viewport.add_child(menu)
+	menu.closed.connect(panel.hide)
+	menu.table_top.toggled.connect(_show_table_top)
+	var blend_modes := interface.get_supported_environment_blend_modes()
+	menu.passthrough.visible = XRInterface.XR_ENV_BLEND_MODE_ALPHA_BLEND in blend_modes
+	menu.passthrough.toggled.connect(_show_passthrough)
 
 
 func _on_button(button: StringName, hand: XRController3D) -> void:
 	if button == &"trigger_click":
 		_pointing = hand
+		_viewer.document.end_gesture()
+	elif button == &"grip_click":
+		_grab(hand)
 	elif button == &"ax_button":
-		(%Transport as TransportBar).toggle()
+		_viewer.transport.toggle()
 	elif button in MENU_BUTTONS and panel.visible:
 		panel.hide()
 	elif button in MENU_BUTTONS:
 		_show_menu()
 
 
+func _on_release(button: StringName, hand: XRController3D) -> void:
+	if button == &"grip_click" and _grabber and _grabber.hand == hand:
+		_grabber = null
+
+
+func _grab(hand: XRController3D) -> void:
+	var grabber := Grabber.new(_viewer.document, hand)
+	_pointing = hand
+	_viewer.document.end_gesture()
+	_grabber = grabber if grabber.member and _viewer.may_edit() else null
+
+
 func _show_menu() -> void:
 	if not panel.visible:
 		var eyes := Transform3D(Basis(Vector3.UP, rig.heading()), rig.head.global_position)
-		panel.look_at_from_position(eyes * MENU_OFFSET, eyes.origin, Vector3.UP, true)
+		panel.look_at_from_position(eyes * (MENU_OFFSET * rig.world_scale), eyes.origin, Vector3.UP, true)
+		panel.scale = Vector3.ONE * rig.world_scale
 		panel.show()
-		library.refresh()
 
 
-func _on_loaded(_error: int) -> void:
+## The menu keeps its place in the room.
+func _show_table_top(is_on: bool) -> void:
+	var in_room := panel.position / rig.world_scale
+	rig.set_table_top(is_on)
+	panel.position = in_room * rig.world_scale
+	panel.scale = Vector3.ONE * rig.world_scale
+	($Captions as Node3D).visible = not is_on
+	_show_scenery()
+
+
+func _on_loaded() -> void:
 	for dancer in _dance.get_dancer_names():
 		_dance.get_player(dancer).gaze_mode = VmdPlayer.GAZE_CAMERA
-	_status.text = ""
-	for problem in _dance.get_problems():
-		if problem.severity == "error":
-			_status.text = "{path}: {message}".format(problem)
-			_show_menu()
-			break
-	if _passthrough.button_pressed:
-		_show_passthrough(true)
+	_show_scenery()
 
 
 func _show_passthrough(is_on: bool) -> void:
 	var mode := XRInterface.XR_ENV_BLEND_MODE_ALPHA_BLEND if is_on else XRInterface.XR_ENV_BLEND_MODE_OPAQUE
 	interface.environment_blend_mode = mode
 	get_viewport().transparent_bg = is_on
-	get_world_3d().environment.background_color.a = 0 if is_on else 1
-	for background: String in _dance.get_definition().get("BackGrounds", {}):
+	_show_scenery()
+
+
+## The room takes the place of the sky and the floor, and of the stage unless that stands on a table.
+func _show_scenery() -> void:
+	var shows_room := menu.passthrough.button_pressed
+	var definition := _dance.get_definition()
+	for background in Keys.names(definition, ["BackGrounds"]):
 		if _dance.get_background(background):
-			_dance.get_background(background).visible = not is_on
+			_dance.get_background(background).visible = not shows_room or menu.table_top.button_pressed
+	var environment := get_world_3d().environment
+	rig.head.environment = environment.duplicate() if shows_room and environment else null
+	if rig.head.environment:
+		rig.head.environment.background_mode = Environment.BG_COLOR
+		rig.head.environment.background_color = Color(0, 0, 0, 0)
+		rig.head.environment.glow_enabled = false
+	if _dance.get_floor():
+		_dance.get_floor().visible = Keys.value(definition, ["Look", "Floor"], false) and not shows_room
 
 
 ## Guests stand side by side, and not inside the host.
@@ -113,7 +154,7 @@ func _on_session_changed() -> void:
 		_has_seat = false
 	elif not _has_seat:
 		_has_seat = true
-		together.sync.eye_height = clampf(rig.head.position.y, 0.8, 2.2)
+		together.sync.eye_height = clampf(rig.head.position.y / rig.world_scale, 0.8, 2.2)
 		if together.is_guest():
 			rig.position.x += SEATS[multiplayer.get_unique_id() % SEATS.size()]
 

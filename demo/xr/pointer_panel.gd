@@ -9,6 +9,7 @@ var _last_pixel := Vector2.ZERO
 
 func _ready() -> void:
 	texture = viewport.get_texture()
+	visibility_changed.connect(_on_visibility_changed)
 
 
 ## Returns how far the ray goes before it meets the panel, or 0 if it does not.
@@ -30,7 +31,11 @@ func point(ray: Transform3D, is_pressed: bool) -> float:
 		click.pressed = is_pressed
 		_is_pressed = is_pressed
 		_send(click)
-	return local.origin.distance_to(at) if is_over else 0.0
+	return ray.origin.distance_to(to_global(at)) if is_over else 0.0
+
+
+func _on_visibility_changed() -> void:
+	viewport.render_target_update_mode = SubViewport.UPDATE_ALWAYS if visible else SubViewport.UPDATE_DISABLED
 
 
 func _send(event: InputEventMouse) -> void:

@@ -83,7 +83,9 @@ func test_meshes_and_materials_are_hidden_by_name_and_come_back():
 		var whole = count(await next_frame(), Color.BLUE)
 		var nodes = meshes(scene.get_player("a"))
 		var mesh = nodes.filter(func(node): return node.mesh.get_surface_count() > 1)[0].mesh
-		var materials = range(mesh.get_surface_count()).map(func(own): return mesh.surface_get_material(own).resource_name)
+		var materials = range(mesh.get_surface_count()).map(
+			func(own): return mesh.surface_get_material(own).resource_name
+		)
 		var uncovered = []
 		for names in [materials.slice(1), nodes.map(func(node): return node.name), []]:
 			scene.inline_layer.Motions.a.Model.HiddenMeshes = names

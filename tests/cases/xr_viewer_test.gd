@@ -21,6 +21,7 @@ class Runtime:
 
 func start():
 	viewer = load("res://demo/viewer.tscn").instantiate()
+	viewer.get_node("Settings").path = write("settings.json", {"language": "en", "library_folder": scratch + "/usb"})
 	viewer.start_with = [fixture("scene.json")]
 	add_child(viewer)
 	for hand in ["left_hand", "right_hand"]:
@@ -38,8 +39,31 @@ func _exit_tree():
 
 
 func loaded():
-	while await viewer.dance.load_finished == ERR_SKIP:
-		pass
+	await frames(2)
+	await until(func(): return not viewer.is_loading())
+	await frames(2)
+
+
+func control_named(text):
+	var controls = headset.menu.find_children(text, "Control", true, false)
+	return controls.filter(func(control): return control.is_visible_in_tree())[0]
+
+
+func open_tab(title):
+	var bar = headset.menu.tabs.get_tab_bar()
+	await click(bar, bar.get_tab_rect(headset.menu.TABS.find(title)).get_center() / bar.size)
+
+
+func click_item(list, index):
+	await frames(2)
+	await click(list, list.get_item_rect(index).get_center() / list.size)
+
+
+## `hand` and `target` are in the world.
+func aim(hand, target, roll = 0.0):
+	var pose = Transform3D(Basis.IDENTITY, headset.rig.to_local(hand)).looking_at(headset.rig.to_local(target))
+	pose = Transform3D(pose.basis * Basis(Vector3.BACK, roll), pose.origin / XRServer.world_scale)
+	trackers[1].set_pose("aim", pose, Vector3.ZERO, Vector3.ZERO, XRPose.XR_TRACKING_CONFIDENCE_HIGH)
 	await frames(2)
 
 
@@ -55,10 +79,8 @@ func click(control, at = Vector2(0.5, 0.5)):
 	if control.get_viewport() is Window:
 		pixel += Vector2(control.get_viewport().position)
 	pixel = (2 * pixel - Vector2(panel.viewport.size) / 2) * panel.pixel_size
-	var aim = Transform3D(Basis.IDENTITY, Vector3(0.2, 1.1, -0.2))
-	aim = aim.looking_at(headset.rig.to_local(panel.to_global(Vector3(pixel.x, -pixel.y, 0))))
-	trackers[1].set_pose("aim", aim, Vector3.ZERO, Vector3.ZERO, XRPose.XR_TRACKING_CONFIDENCE_HIGH)
-	await frames(2)
+	var hand = headset.rig.to_global(Vector3(0.2, 1.1, -0.2) * XRServer.world_scale)
+	await aim(hand, panel.to_global(Vector3(pixel.x, -pixel.y, 0)))
 	await hold(1, "trigger_click", true)
 	await hold(1, "trigger_click", false)
 
@@ -83,26 +105,64 @@ func test_the_pointer_seeks_and_combines_files_from_the_folder():
 	write("usb/mine/ゆず.vrm", FileAccess.get_file_as_bytes(fixture("avatar_right.vrm")))
 	write("usb/show.json", {"Motions": {"solo": dancer("mine/ゆず.vrm", "")}})
 	write("usb/nod.vmd", Vmd.new().bone("頭", 60, Vector3.ZERO, Quaternion(Vector3.RIGHT, 0.4)).bytes())
-	headset.library.folder = scratch.path_join("usb")
+	await click(control_named("Look for new files"))
 	for press in [true, false, true, false]:
 		await hold(0, "by_button", press)
-	await click(headset.get_node("%Transport/Play"))
-	await click(headset.get_node("%Transport/Scrub"))
+	await click(control_named("Play or pause"))
+	await click(control_named("Scrubber"))
 	check(not viewer.dance.is_playing())
 	near(viewer.dance.time, 18, 0.5)
 	await picture("menu")
 
-	var tabs = headset.library.get_child(0)
-	var loads = record(viewer.dance.load_finished)
-	for tab in [0, 2]:
-		var bar = tabs.get_tab_bar()
-		await click(bar, bar.get_tab_rect(tab).get_center() / bar.size)
-		loads.clear()
-		await click(tabs.get_current_tab_control(), Vector2(0.1, 0.06))
-		while not loads:
-			await frames(1)
+	for index in [0, 2]:
+		await click_item(control_named("Files"), index)
+		await click(control_named("Use"))
+		await loaded()
 	equal([viewer.dance.get_dancer_names(), viewer.dance.get_length()], [PackedStringArray(["solo"]), 2.0])
-	equal(tabs.get_node("Avatars").get_item_text(0), "mine/ゆず.vrm")
+	equal(control_named("Files").get_item_text(1), "ゆず")
+	await click_item(control_named("Files"), 0)
+	await click(control_named("Add to the playlist"))
+	await open_tab("Playlists")
+	await click(control_named("Play"))
+	await until(func(): return viewer.playlists.position == 0 and not viewer.is_loading())
+	await open_tab("Look")
+	await click(control_named("Night"))
+	equal(get_world_3d().environment.sky.sky_material.sky_top_color.to_html(false), "070a1f")
+	for title in headset.menu.TABS:
+		await open_tab(title)
+		await picture("menu")
+		headset.panel.viewport.get_texture().get_image().save_png(scratch.path_join("menu-%s.png" % title.to_lower()))
+		equal(headset.menu.size, Vector2(headset.panel.viewport.size_2d_override), title)
+
+
+func test_a_dancer_is_grabbed_and_placed_at_full_size_and_on_a_table_top():
+	await start()
+	viewer.dance.stop()
+	var node = viewer.dance.get_dancer("left")
+	var home = node.transform
+	var standing = headset.rig.head.global_position
+	for scale in [1.0, 8.0]:
+		var hand = headset.rig.head.global_position + Vector3(0.2, -0.2, -0.2) * scale
+		var hips = joint(viewer.dance.get_player("left"), "Hips")
+		var step = Vector3(-0.4, 0, 0.6)
+		await aim(hand, hips)
+		await hold(1, "grip_click", true)
+		await aim(hand + step / 2, hips + step / 2)
+		await aim(hand + step + Vector3.UP, hips + step + Vector3.UP, deg_to_rad(15))
+		await hold(1, "grip_click", false)
+		await aim(hand, hips)
+		near(node.position, home.origin + step, 0.002)
+		near(node.rotation_degrees.y, 30, 0.1)
+		near(viewer.dance.get_definition().Motions.left.Model.Position[2], node.position.z, 1e-6)
+		await click(control_named("Undo"))
+		check(node.transform.is_equal_approx(home), "one step of undo")
+		await click(headset.menu.table_top)
+		if scale == 1:
+			near(headset.rig.head.global_position / XRServer.world_scale, Vector3(0, 0.45, 0.7), 1e-4)
+			headset.rig.head.rotation.x = -0.45
+			await picture("table")
+	equal(XRServer.world_scale, 1.0)
+	near(headset.rig.head.global_position, standing, 1e-4)
 
 
 func test_the_dance_waits_while_the_headset_is_off():
@@ -120,10 +180,11 @@ func test_the_dance_waits_while_the_headset_is_off():
 
 func test_passthrough_hides_the_stage_and_is_offered_only_where_it_exists():
 	await start()
-	check(not headset.get_node("%Passthrough").visible)
+	check(not headset.menu.passthrough.visible)
 	for is_on in [true, false]:
-		headset.get_node("%Passthrough").button_pressed = is_on
+		headset.menu.passthrough.button_pressed = is_on
 		equal([get_viewport().transparent_bg, viewer.dance.get_background("stage").visible], [is_on, not is_on])
+		equal(headset.rig.head.environment != null, is_on, "the sky gives way to the room")
 
 
 func test_a_link_opens_only_after_asking():
@@ -134,13 +195,11 @@ func test_a_link_opens_only_after_asking():
 	server.routes["/a.json"] = HttpServer.response(JSON.stringify(scene))
 	viewer.offer_link("odori://open?url=" + server.url("/a.json").uri_encode())
 	await frames(5)
-	var dialog = viewer.dialogs.get_child(0)
-	check("127.0.0.1" in dialog.dialog_text and server.requests.is_empty())
+	var dialog = viewer.dialogs.current
+	check("127.0.0.1" in dialog.get_node("Text").text and server.requests.is_empty())
 	await picture("link")
-	var loads = record(viewer.dance.load_finished)
 	await click(dialog.get_ok_button())
-	while not loads:
-		await frames(1)
+	await loaded()
 	equal(viewer.dance.get_dancer_names(), PackedStringArray(["web"]))
 	for address in ["/etc/a.json", "file:///a.json", "res://a.json", "https://good.example@bad.example/a.zip", ""]:
 		equal(Links.address_of("odori://open?url=" + address.uri_encode()), "", address)
@@ -151,19 +210,19 @@ func test_a_link_opens_only_after_asking():
 
 func test_text_is_typed_by_pointing():
 	await start()
-	var answers = []
-	viewer.dialogs.ask_text("Password", false, answers.append)
-	var dialog = viewer.dialogs.get_child(0)
+	await click(control_named("Search"))
+	var dialog = viewer.dialogs.current
 	var buttons = dialog.find_children("*", "Button", true, false)
 	for key in ["a", "7", "Del", "Aa", "b", "OK"]:
 		await click(buttons.filter(func(button): return button.text == key)[0])
-	equal(answers, ["aB"])
+	equal(control_named("Search").text, "aB")
 
 
 func test_join_is_on_the_menu_and_the_controllers_become_hands():
 	await start()
-	await click(headset.get_node("%TogetherBar/Join"))
-	check("address" in viewer.dialogs.get_child(0).title)
+	await open_tab("Friends")
+	await click(control_named("Join…"))
+	check("address" in viewer.dialogs.current.title)
 	viewer.together.host(0, "127.0.0.1")
 	trackers[1].set_pose(
 		"aim",

@@ -33,7 +33,7 @@ pub fn export(preset: &str, out: &str) -> Result<()> {
 }
 
 /// Godot on the built project, and the layers as it needs them.
-fn prepare(layers: &[&str], may_use_xr: bool) -> Result<(Command, Vec<PathBuf>)> {
+fn prepare(layers: &[&str]) -> Result<(Command, Vec<PathBuf>)> {
     let (godot, root) = (Godot::find()?, project::root());
     build(&godot)?;
     // Godot changes to the project's folder.
@@ -41,25 +41,30 @@ fn prepare(layers: &[&str], may_use_xr: bool) -> Result<(Command, Vec<PathBuf>)>
         if layer.contains("://") || layer.starts_with("--") { Ok(layer.into()) } else { std::path::absolute(layer) }
     };
     let layers: Vec<_> = layers.iter().map(absolute).collect::<Result<_, _>>()?;
-
-    Ok((if may_use_xr { godot.command_with_xr(&root) } else { godot.command(&root) }, layers))
+    Ok((godot.command_with_own_xr_mode(&root), layers))
 }
 
 pub fn movie(out: &str, layers: &[&str]) -> Result<()> {
-    let (mut command, layers) = prepare(layers, false)?;
+    let ((mut command, layers), out) = (prepare(layers)?, std::path::absolute(out)?);
     let screen = (!tools::has_display()).then(Screen::start).transpose()?;
     if let Some(screen) = &screen {
         screen.show(&mut command, VIEWER_RENDERER);
     }
-    process::run(command.arg("--write-movie").arg(std::path::absolute(out)?).arg("--").args(layers))
+    // Without ffmpeg only Godot's movie mode can write Theora, and it records the frames of the load too.
+    if out.extension().is_some_and(|own| own == "ogv") && tools::on_path("ffmpeg").is_none() {
+        command.arg("--write-movie").arg(out).arg("--");
+    } else {
+        command.arg("--").arg(format!("--video={}", out.display()));
+    }
+    process::run(command.args(layers))
 }
 
 pub fn game() -> Result<()> {
-    process::run(prepare(&[], false)?.0.arg("res://demo/game/game.tscn"))
+    process::run(prepare(&[])?.0.arg("res://demo/game/game.tscn"))
 }
 
 pub fn run(layers: &[&str]) -> Result<()> {
-    let (mut command, layers) = prepare(layers, tools::has_display())?;
+    let (mut command, layers) = prepare(layers)?;
     if tools::has_display() {
         return process::run(command.arg("--").args(layers));
     }

@@ -1,7 +1,7 @@
 //! Runs each file of `tests/cases` in a Godot of its own, and judges its tests by everything that was printed.
 //!
 //! A file's `## Runs:` line may ask for `real-time` (frames follow the wall clock), `rendered` (a window, on
-//! Compatibility unless `mobile` or `forward_plus` is named), `full-disk`, or a new project: `alone` (with only the
+//! Compatibility unless `mobile` or `forward_plus` is named), `full-disk`, `ffmpeg`, or a new project: `alone` (with only the
 //! addon), `editor`, `exported` (perhaps `as-android`), `godot-vrm`, `jolt` or `threaded` physics.
 //! A new project also gets the files of `tests/projects/NAME`.
 
@@ -14,7 +14,7 @@ use anyhow::{Context, Result, anyhow};
 use crate::godot::{Godot, is_complaint};
 use crate::process::{self, Output};
 use crate::test::Tally;
-use crate::tools::Screen;
+use crate::tools::{self, Screen};
 use crate::{addon, project};
 
 const LIMIT: Duration = Duration::from_secs(400);
@@ -55,6 +55,8 @@ fn missing_requirement(godot: &Godot, mode: &str) -> Option<&'static str> {
         Some("GODOT_VRM is not set")
     } else if mode.contains("exported") && godot.release_template().is_none() {
         Some("GODOT_TEMPLATE is not set")
+    } else if mode.contains("ffmpeg") && tools::from_debian("ffmpeg").is_err() {
+        Some("it needs ffmpeg")
     } else if mode.contains("full-disk") && cfg!(windows) {
         Some("it needs a Unix shell")
     } else {

@@ -31,14 +31,14 @@ impl Godot {
         }
     }
 
-    /// Without OpenXR, which complains wherever there is no headset.
+    /// Without OpenXR, whatever the project's settings say.
     pub fn command(&self, project: &Path) -> Command {
-        let mut command = self.command_with_xr(project);
+        let mut command = self.command_with_own_xr_mode(project);
         command.args(["--xr-mode", "off"]);
         command
     }
 
-    pub fn command_with_xr(&self, project: &Path) -> Command {
+    pub fn command_with_own_xr_mode(&self, project: &Path) -> Command {
         let mut command = Command::new(&self.editor);
         // The editor asks for Vulkan whatever it renders with, and Debian's unpacked Godot has its own.
         let vulkan = self.editor.with_file_name("../root/usr/share/vulkan/icd.d/lvp_icd.json");

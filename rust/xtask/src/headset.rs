@@ -40,10 +40,11 @@ pub fn run() -> Result<()> {
     };
     ensure!((0..200).any(is_up), "Monado did not start; see {}", log.display());
 
-    let (mut command, picture) = (godot.command_with_xr(&project::root()), scratch.join("stereo.png"));
+    let (mut command, picture) = (godot.command_with_own_xr_mode(&project::root()), scratch.join("stereo.png"));
     prepare(&mut command);
     // Monado refuses Godot's OpenGL binding.
-    command.args(["--rendering-method", "mobile", "--audio-driver", "Dummy", "--script", "tests/headset.gd", "--"]);
+    command.args(["--xr-mode", "on", "--rendering-method", "mobile", "--audio-driver", "Dummy"]);
+    command.args(["--script", "tests/headset.gd", "--"]);
     command.arg(&picture);
     let output = process::capture(command, Duration::from_secs(300), |_| {})?;
     // Godot aborts when it leaves a Monado session, with or without an extension, so only what came before counts.

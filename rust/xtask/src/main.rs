@@ -24,7 +24,7 @@ use anyhow::{Result, bail};
 const USAGE: &str = "\
 cargo xtask demo [SCENE...]        play the sample, or a scene, in a window; with no display, render a contact sheet
 cargo xtask game                   play the game example
-cargo xtask movie OUT [SCENE...]   render the sample, or a scene, to an .avi or .ogv file with its music
+cargo xtask movie OUT [SCENE...]   render the sample, or a scene, to an .mp4, .avi, .ogv or .png with its music
 cargo xtask test [NAME]            format, lint and all tests; with NAME, only the in-engine test files that match it
 cargo xtask build                  leave an optimised library in addons/odori/bin
 cargo xtask bench [NAME]           measure speed on the corpus; with NAME, only the benchmarks that match it

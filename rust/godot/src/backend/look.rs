@@ -44,7 +44,7 @@ pub struct KeyLight {
 pub struct LookRig {
     pub root: InstanceId,
     light: InstanceId,
-    floor: InstanceId,
+    pub floor: InstanceId,
     environment: Gd<Environment>,
     sky: Gd<ProceduralSkyMaterial>,
     floor_material: Gd<StandardMaterial3D>,
@@ -149,12 +149,18 @@ fn new_environment(sky_material: &Gd<ProceduralSkyMaterial>) -> Gd<Environment> 
     environment
 }
 
-/// A disc that fades out towards its rim, so that it has no edge against any backdrop.
+/// A bright disc to dance on, and around it a floor that fades out, so that it has no edge against any backdrop.
 fn new_floor_material() -> Gd<StandardMaterial3D> {
+    // Each has a share of the radius, a brightness and an alpha.
+    const STOPS: [(f32, f32, f32); 5] =
+        [(0.235, 1.0, 1.0), (0.24, 0.9, 1.0), (0.4, 0.92, 0.75), (0.65, 1.0, 0.3), (1.0, 1.0, 0.0)];
+    const TEXELS: i32 = 512;
     let mut gradient = Gradient::new_gd();
-    gradient.set_offsets(&[0.15, 0.35, 0.6, 1.0].into());
-    gradient.set_colors(&[1.0, 0.75, 0.3, 0.0].map(|alpha| Color::WHITE.with_alpha(alpha)).into());
+    gradient.set_offsets(&STOPS.map(|stop| stop.0).into());
+    gradient.set_colors(&STOPS.map(|(_, grey, alpha)| Color::from_rgba(grey, grey, grey, alpha)).into());
     let mut texture = GradientTexture2D::new_gd();
+    texture.set_width(TEXELS);
+    texture.set_height(TEXELS);
     texture.set_gradient(&gradient);
     texture.set_fill(Fill::RADIAL);
     texture.set_fill_from(Vector2::new(0.5, 0.5));

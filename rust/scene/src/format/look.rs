@@ -40,7 +40,7 @@ impl Default for Look {
             sky_color: [0x5b, 0x9b, 0xe6],
             horizon_color: [0xe3, 0xed, 0xf7],
             has_floor: true,
-            floor_color: [0xc9, 0xce, 0xdb],
+            floor_color: [0xee, 0xf0, 0xf8],
             light_color: [0xff, 0xf7, 0xeb],
             light_energy: 0.65,
             light_elevation: 35.0,

@@ -20,15 +20,13 @@ impl Drop for DanceScene {
 impl INode3D for DanceScene {
     fn enter_tree(&mut self) {
         self.update_processing(true);
-        self.watch_viewport();
+        self.watch_viewport(true);
         self.load_at_first_entry();
     }
 
     fn exit_tree(&mut self) {
         self.update_processing(false);
-        if let Some((mut viewport, handler)) = self.base().get_viewport().zip(self.resize_handler.take()) {
-            viewport.disconnect("size_changed", &handler);
-        }
+        self.watch_viewport(false);
     }
 
     fn on_notification(&mut self, what: Node3DNotification) {
@@ -58,12 +56,12 @@ impl DanceScene {
     }
 
     /// The automatic camera frames for the viewport's shape, which may change while the scene is paused.
-    fn watch_viewport(&mut self) {
-        let id = self.id;
-        let handler = Callable::from_fn("show_time", move |_| scenes::show_time(id));
-        if let Some(mut viewport) = self.base().get_viewport() {
-            viewport.connect("size_changed", &handler);
-            self.resize_handler = Some(handler);
+    fn watch_viewport(&self, is_in_tree: bool) {
+        let handler = self.base().callable("_on_viewport_resized");
+        match self.base().get_viewport() {
+            Some(mut viewport) if is_in_tree => _ = viewport.connect("size_changed", &handler),
+            Some(mut viewport) => viewport.disconnect("size_changed", &handler),
+            None => {}
         }
     }
 

@@ -34,7 +34,10 @@ impl Media {
         hand_back_view(self.camera, self.viewer);
     }
 
-    /// A look's environment holds for as long as its node is in the tree.
+    pub fn floor(&self) -> Option<InstanceId> {
+        self.look.as_ref().map(|look| look.floor)
+    }
+
     pub fn look_root(&self) -> Option<InstanceId> {
         self.look.as_ref().map(|look| look.root)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use godot::classes::{AudioStream, Camera3D, DirectionalLight3D};
+use godot::classes::{AudioStream, Camera3D, DirectionalLight3D, MeshInstance3D};
 use godot::prelude::*;
 use odori_motion::playback::{Marker, SceneClock};
 use odori_motion::problem::Problem;
@@ -41,6 +41,12 @@ impl DanceScene {
     #[func]
     fn get_light(&self) -> Option<Gd<DirectionalLight3D>> {
         alive(scenes::with_state(self.id, |state| state.visuals.camera.as_ref()?.light))
+    }
+
+    /// Returns the floor of the layers' `Look`, or `null`. It is hidden if the look has no floor.
+    #[func]
+    fn get_floor(&self) -> Option<Gd<MeshInstance3D>> {
+        alive(self.content.media.floor())
     }
 
     /// Returns the music that the scene plays, or `null`.

@@ -171,7 +171,6 @@ pub struct DanceScene {
     #[init(val = server::with(|server| server.add_scene(base.to_init_gd().instance_id())))]
     id: SceneId,
     audio_player_id: Option<InstanceId>,
-    resize_handler: Option<Callable>,
     content: Content,
     loading: Loading,
     saves: Vec<save::Save>,
@@ -220,6 +219,12 @@ impl DanceScene {
     /// Emitted when a [method save_scene] has ended. `problems` lists the files that it had to leave out.
     #[signal]
     fn save_finished(error: i32, problems: Array<VarDictionary>);
+
+    #[func(gd_self)]
+    fn _on_viewport_resized(this: Gd<Self>) {
+        let id = this.bind().id;
+        scenes::show_time(id);
+    }
 
     #[func]
     fn set_layers(&mut self, layers: PackedStringArray) {
