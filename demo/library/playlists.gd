@@ -94,6 +94,8 @@ func play(index: int) -> void:
 			return
 		var drop := _ahead[path]
 		_ahead.erase(path)
+		if drop.is_cancelled:
+			break
 		if await opener.start(drop):
 			position = at
 			transport.must_end = true

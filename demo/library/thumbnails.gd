@@ -74,7 +74,10 @@ func _render(path: String) -> Image:
 	_reader.folder = path.get_base_dir()
 	var found: Dictionary = (await _reader.read([path], false)).definition
 	var scene := _subject_of(found)
-	if Cast.members(scene).is_empty() or Reader.errors(await _reader.read([scene], true)):
+	if Cast.members(scene).is_empty():
+		return null
+	var loaded := await _reader.read([scene], true)
+	if loaded.error != OK or Reader.errors(loaded):
 		return null
 	_dance.inline_layer = scene
 	_dance.load_scene()

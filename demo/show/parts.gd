@@ -78,7 +78,7 @@ func _add_dances() -> void:
 	dances.append_array(_of_kind("poses"))
 	if dances.is_empty():
 		return
-	var before := _danced()
+	var before := _danced(1)
 	var dancers := _dancers_to_change(dances.size())
 	for index in maxi(dances.size(), dancers.size()):
 		var part: Part = dances[index % dances.size()]
@@ -89,8 +89,8 @@ func _add_dances() -> void:
 		var replaced := {"FaceMotionFilePath": null, "FrameRate": null, "DelayTime": null, "Markers": null}
 		Keys.put_all(definition, dancer + ["Animation"], replaced.merged({"AnimationFilePath": [part.path]}))
 		Keys.put(definition, dancer + ["AnimationInformation"], part.credit())
-	# A camera is made for one dance.
-	if before and not Array(before).any(_danced().has):
+	# A camera is made for the first dancer's dance.
+	if before and not Array(before).any(_danced(Cast.dancers(definition).size()).has):
 		for key: String in ["AnimationFilePath", "LightFilePath", "FrameRate", "DelayTime"]:
 			Keys.put(definition, ["Camera", key], null)
 
@@ -130,8 +130,9 @@ func _dancers_to_change(motion_count: int) -> Array[Array]:
 	return Cast.dancers(definition)
 
 
-func _danced() -> PackedStringArray:
+## The motions of the first few dancers.
+func _danced(count: int) -> PackedStringArray:
 	var paths := PackedStringArray()
-	for dancer in Cast.dancers(definition):
+	for dancer: Array in Cast.dancers(definition).slice(0, count):
 		paths.append_array(Keys.list(definition, dancer + ["Animation", "AnimationFilePath"]))
 	return paths

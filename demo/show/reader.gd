@@ -1,33 +1,39 @@
 extends Node
-## Awaits a ModelCache's listings and readings.
+## Awaits a ModelCache's listings and readings. Those that are under way end as cancelled when this leaves the tree,
+## since Godot leaks what a coroutine holds if it is never resumed.
 
 signal progressed(fraction: float)
+## `question` is a listing's path or a reading's number, or null for all.
+signal _answered(question: Variant, result: Dictionary)
+
+const CANCELLED := {"error": ERR_SKIP, "problems": [], "definition": {}, "failed": []}
 
 var cache: ModelCache:
 	set(value):
 		cache = value
+		cache.pack_listed.connect(_on_answer)
+		cache.scene_read.connect(_on_answer)
 		cache.scene_read_progressed.connect(_on_progress)
 ## The folder that relative paths start from.
 var folder := ""
 
 var _request := 0
+var _is_leaving := false
+
+
+func _exit_tree() -> void:
+	_is_leaving = true
+	_answered.emit(null, CANCELLED)
 
 
 func list(path: String) -> Dictionary:
 	cache.list_pack(path)
-	var answer: Array = [null]
-	while answer[0] != path:
-		answer = await cache.pack_listed
-	return answer[1]
+	return await _answer_to(path)
 
 
 func read(layers: Array, loads_files: bool, parent_path := "") -> Dictionary:
-	var request := cache.read_scene(layers, parent_path if parent_path else folder, loads_files)
-	_request = request
-	var answer: Array = [null]
-	while answer[0] != request:
-		answer = await cache.scene_read
-	return answer[1]
+	_request = cache.read_scene(layers, parent_path if parent_path else folder, loads_files)
+	return await _answer_to(_request)
 
 
 ## The errors in a listing or a reading, as lines of text.
@@ -37,6 +43,18 @@ static func errors(result: Dictionary) -> PackedStringArray:
 		if problem.severity == "error":
 			lines.append("{path}: {message}".format(problem))
 	return lines
+
+
+func _answer_to(question: Variant) -> Dictionary:
+	while not _is_leaving:
+		var answer: Array = await _answered
+		if is_same(answer[0], question):
+			return answer[1]
+	return CANCELLED
+
+
+func _on_answer(question: Variant, result: Dictionary) -> void:
+	_answered.emit(question, result)
 
 
 func _on_progress(request: int, fraction: float) -> void:

@@ -32,11 +32,13 @@ func sort(paths: PackedStringArray, questions: Questions, opens: bool) -> Drop:
 			await _add_scene(drop, path, questions, opens)
 		else:
 			var contents := await _list(drop, path, questions)
+			if drop.is_cancelled:
+				break
 			if await _add_listed(drop, path, contents, questions, opens):
 				drop.used.append(path)
 			elif contents.readme and not Reader.errors(contents):
 				readmes.append(str(contents.readme))
-			elif not Reader.errors(contents) and not drop.is_cancelled:
+			elif not Reader.errors(contents):
 				drop.errors.append(tr("%s holds no scene, model, motion or music.") % Part.name_of(path))
 	for part in drop.parts:
 		if not part.readme and (part.kind == "dances" or not drop.has_kind("dances")):
@@ -48,14 +50,15 @@ func sort(paths: PackedStringArray, questions: Questions, opens: bool) -> Drop:
 
 func _list(drop: Drop, path: String, questions: Questions) -> Dictionary:
 	var known := reader.cache.zip_password
-	var contents := await reader.list(path if path.is_absolute_path() else reader.folder.path_join(path))
+	var full_path := path if path.is_absolute_path() else reader.folder.path_join(path)
+	var contents := await reader.list(full_path)
 	while "zip_password" in str(contents.problems) and questions != Questions.NONE:
 		var password: Variant = await dialogs.ask_text(tr("The password of %s") % Part.name_of(path), true)
 		reader.cache.zip_password = known if password == null else password
 		if password == null:
 			drop.is_cancelled = true
 			return contents
-		contents = await reader.list(path)
+		contents = await reader.list(full_path)
 	drop.is_cancelled = contents.error == ERR_SKIP
 	drop.errors.append_array(Reader.errors(contents))
 	return contents
@@ -68,8 +71,6 @@ func _add_listed(drop: Drop, path: String, contents: Dictionary, questions: Ques
 		for listed: Dictionary in contents[kind]:
 			parts.append(Part.new(kind, listed))
 	var is_one_file := parts.all(func(part: Part) -> bool: return part.path == parts[0].path)
-	if drop.is_cancelled:
-		return false
 	if _is_scene(contents, parts):
 		await _add_scene(drop, path, questions, opens)
 	elif parts and is_one_file and not contents.readme:
@@ -91,7 +92,11 @@ func _is_scene(contents: Dictionary, parts: Array[Part]) -> bool:
 
 
 func _add_pack(drop: Drop, path: String, parts: Array[Part], readme: String, questions: Questions) -> void:
-	var usual: Dictionary = (await reader.read([path], false)).definition
+	var found := await reader.read([path], false)
+	if found.error == ERR_SKIP:
+		drop.is_cancelled = true
+		return
+	var usual: Dictionary = found.definition
 	var usual_paths := Keys.texts(usual)
 	var suggested := parts.filter(func(part: Part) -> bool: return part.path in usual_paths)
 	var chosen: Array[Part] = suggested

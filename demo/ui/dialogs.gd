@@ -19,6 +19,11 @@ var has_keyboard := true
 var current: AcceptDialog
 
 
+func _exit_tree() -> void:
+	if current:
+		close(current, false)
+
+
 ## Returns whether it was confirmed. The dialog can be read until the end of that frame.
 func ask(dialog: AcceptDialog, size: Vector2i) -> bool:
 	if current:

@@ -187,6 +187,9 @@ func _quit(restarts_in_headset := false) -> void:
 	var has_work := _viewer.document.is_edited() or _viewer.recorder.is_busy
 	if has_work and not await _viewer.dialogs.confirm("What you have not saved will be lost.", "Quit"):
 		return
+	_viewer.recorder.cancel()
+	while _viewer.recorder.is_busy:
+		await _viewer.recorder.busy_changed
 	if get_window().mode == Window.MODE_WINDOWED:
 		_viewer.settings.store("window_width", get_window().size.x)
 		_viewer.settings.store("window_height", get_window().size.y)

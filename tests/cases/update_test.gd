@@ -184,6 +184,10 @@ func test_reading_names_what_failed_and_can_be_cancelled():
 	var found = await read(cache, ["scene.json", {"Motions": {"left": {"Model": {"ModelFilePath": bad}}}}])
 	equal([found.error, Array(found.failed), found.problems.size()], [OK, [bad], 1])
 	equal((await read(cache, [{"Look": {}}, "absent.json"])).error, ERR_FILE_NOT_FOUND)
+	var unseen = {"Motions": {"a": dancer("", "dance.vmd"), "b": dancer("", fixture("dance.vmd"))}}
+	write("show/dance.vmd", "")
+	found = await read(cache, [write("show/unseen.json", unseen)])
+	equal([found.problems, found.definition.Motions.a.Animation.AnimationFilePath], [[], [scratch + "/show/dance.vmd"]])
 	check("must be a path" in str((await read(cache, [7])).problems))
 	var listed = record(cache.pack_listed)
 	cache.list_pack(fixtures)

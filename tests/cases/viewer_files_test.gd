@@ -21,7 +21,7 @@ func cast():
 func test_files_dropped_together_give_one_show_in_any_order():
 	var files = ["avatar_left.vrm", "mmd/avatar.pmx", "dance.vmd", "music.wav", "camera.vmd", "stage.glb"].map(fixture)
 	files += [write("face.vmd", Vmd.new().morph("お", 0, 1).bytes()), copy("music.wav", "z/other.wav")]
-	files += [write("readme.txt", "Credit me."), write("facemap.txt", "お: aa")]
+	files += [write("readme.txt", "Credit me."), write("facemap.txt", "お\taa")]
 	var shows = []
 	seed(19)
 	await start([fixture("scene.json")])
@@ -227,3 +227,13 @@ func test_a_playlist_loads_ahead_skips_what_fails_and_is_remembered():
 	await until(func(): return viewer.playlists.position == 1 and not viewer.is_loading())
 	check("third.zip" in str(viewer.dance.layers) and cast() == ["avatar_left.vrm"])
 	below(viewer.dance.model_cache.get_stats().loads - loads, 3, "only the entry after it is new")
+
+
+## A leak is reported at the exit, and fails this file.
+func test_the_viewer_can_be_freed_during_a_load_or_a_question():
+	for path in [fixture("mmd/avatar.pmx"), fixture("pack.zip")]:
+		await start([fixture("scene.json")])
+		get_window().files_dropped.emit(PackedStringArray([path, shot()]))
+		get_window().files_dropped.emit(PackedStringArray([shot()]))
+		await until(func(): return viewer.dialogs.current or not path.ends_with("zip"))
+		check(viewer.is_loading())

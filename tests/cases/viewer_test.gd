@@ -35,7 +35,7 @@ func test_keys_and_the_timeline_drive_the_dance():
 	for frame in 30:
 		await frames(1)
 		times.append(viewer.dance.time)
-	check(smallest(times) > 8.9 and largest(times) < 9.31 and largest(times) - smallest(times) > 0.2, str(times))
+	check(smallest(times) > 8.9 and largest(times) < 9.31 and times.count(smallest(times)) > 1, str(times))
 	await click("Clear the section")
 	await press(KEY_L)
 	equal([viewer.dance.speed_scale, viewer.dance.loop, viewer.transport.has_section()], [2.0, false, false])
@@ -44,13 +44,13 @@ func test_keys_and_the_timeline_drive_the_dance():
 func test_a_dancer_is_selected_and_placed_by_handles_and_numbers_and_each_step_is_undone():
 	await start_paused({"panel": ""})
 	await press(KEY_F)
-	var node = viewer.dance.get_dancer("right")
+	var node = viewer.dance.get_dancer("lead")
 	var steps = [node.transform]
-	await click_at(pixel_of(joint(viewer.dance.get_player("right"), "Hips")))
-	equal(viewer.document.selection, ["Motions", "right"])
+	await click_at(pixel_of(joint(viewer.dance.get_player("lead"), "Hips")))
+	equal(viewer.document.selection, ["Motions", "lead"])
 	await press(KEY_F)
 	await picture("handles")
-	var goal = node.position + Vector3.LEFT * 0.5
+	var goal = node.position + Vector3.LEFT * 0.3
 	await drag(handle(Handles.Handle.X), handle(Handles.Handle.X) + pixel_of(goal) - pixel_of(node.position))
 	near(node.position, goal, 0.03)
 	steps.append(node.transform)
@@ -60,7 +60,7 @@ func test_a_dancer_is_selected_and_placed_by_handles_and_numbers_and_each_step_i
 	await drag(handle(Handles.Handle.SCALE), handle(Handles.Handle.SCALE) - Vector2(40, 40))
 	near(node.scale.y, 1.41, 1e-3)
 	steps.append(node.transform)
-	var hips = pixel_of(joint(viewer.dance.get_player("right"), "Head"))
+	var hips = pixel_of(joint(viewer.dance.get_player("lead"), "Head"))
 	await drag(hips, hips + Vector2(20, 20))
 	check(
 		node.position.x > goal.x + 0.1 and node.position.z > goal.z + 0.1 and node.position.y == 0, str(node.position)
@@ -68,7 +68,7 @@ func test_a_dancer_is_selected_and_placed_by_handles_and_numbers_and_each_step_i
 	steps.append(node.transform)
 	await enter("Position", "0.25", 1)
 	var last = node.transform
-	equal([last.origin.y, viewer.dance.get_dancer("right"), viewer.dance.time], [0.25, node, 0.0])
+	equal([last.origin.y, viewer.dance.get_dancer("lead"), viewer.dance.time], [0.25, node, 0.0])
 	steps.reverse()
 	for step in steps:
 		await press(KEY_MASK_CTRL | KEY_Z)
@@ -111,7 +111,7 @@ func test_the_cast_list_copies_removes_lines_up_and_sets_each_option():
 	equal([viewer.dance.get_background("stage"), viewer.dance.get_floor().visible], [null, true])
 
 	var box = BoxMesh.new()
-	box.size = Vector3.ONE * 2
+	box.size = Vector3.ONE * 0.2
 	await drop([write("fan.pmx", preload("res://tests/support/pmx.gd").new().surface(box).bytes())])
 	await click_item(control_named("Members"), 4)
 	await choose("Held by", "1  avatar.vrm")
@@ -199,7 +199,7 @@ func test_everything_is_translated_and_the_font_has_its_letters():
 		for file in Array(DirAccess.get_files_at(folder)).filter(func(own): return own.ends_with(".gd")):
 			var source = FileAccess.get_file_as_string(folder.path_join(file))
 			texts += sentences.search_all(source).map(func(found): return found.get_string(1))
-	var is_english = RegEx.create_from_string("^(%s )?[A-Z%][a-z ][^_]*$")
+	var is_english = RegEx.create_from_string("^(%s |[A-Z])[a-z ][^_]*$")
 	var font = viewer.window.theme.default_font
 	texts = texts.filter(func(text): return text and is_english.search(text) and text != "English")
 	above(texts.size(), 200)

@@ -11,6 +11,7 @@ var _buttons = 0
 ## `settings` are stored before it starts. With `keeps_settings` it has those of the viewer before it.
 func start(paths, settings = {}, keeps_settings = false):
 	if viewer:
+		await frames(1)
 		viewer.free()
 	if not keeps_settings:
 		write("settings.json", settings.merged({"language": "en", "library_folder": scratch.path_join("library")}))

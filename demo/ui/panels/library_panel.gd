@@ -72,7 +72,8 @@ func _process(_delta: float) -> void:
 	var is_open: bool = is_visible_in_tree() and (_viewer.headset == null or _viewer.headset.get(&"shows_menu"))
 	if is_open and shown and not _viewer.is_loading() and not _viewer.recorder.is_busy:
 		var first := maxi(0, _list.get_item_at_position(Vector2.ONE * 10))
-		wanted = shown.slice(first, _list.get_item_at_position(_list.size - Vector2.ONE * 10) + 1)
+		var cells := (_list.size / Vector2(THUMBNAIL)).ceil()
+		wanted = shown.slice(first, first + int(cells.x * cells.y))
 	_viewer.thumbnails.wanted = wanted
 
 

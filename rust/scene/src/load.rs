@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use indexmap::IndexSet;
 use odori_motion::avatar::SourceModel;
 use odori_motion::problem::{Problem, Severity};
 
@@ -66,15 +67,15 @@ pub struct Loader<B: Builder> {
 
 /// What a load does with the files that a scene names.
 pub enum Files<T> {
-    /// Loads them, except those that are known.
-    Load(Known<T>),
-    /// Only finds them, which for a file on the web means downloading it.
-    Find,
+    /// Loads those that it shows, unless they are known.
+    Show(Known<T>),
+    /// Finds them all, which for a file on the web means downloading it. It may load those that it would show.
+    Read { loads: bool },
 }
 
 impl<T> Default for Files<T> {
     fn default() -> Self {
-        Self::Load(Known::default())
+        Self::Show(Known::default())
     }
 }
 
@@ -89,6 +90,8 @@ struct SceneLoad<B: Builder, F> {
     finder: Finder,
     scene: LoadedScene<B::Item>,
     wanted: Vec<(Kind, ScenePath)>,
+    /// How many of those the scene shows. They come first.
+    shown_count: usize,
     files: Files<B::Item>,
     results: Vec<OnceLock<Outcome<B::Item>>>,
     next: AtomicUsize,
@@ -102,17 +105,17 @@ impl<B: Builder, F: FnOnce(LoadedScene<B::Item>)> SceneLoad<B, F> {
         while !self.finder.cancel.is_cancelled() {
             let index = self.next.fetch_add(1, Ordering::Relaxed);
             let Some((kind, path)) = self.wanted.get(index) else { break };
-            _ = self.results[index].set(self.jobs[index].run(|| self.load(*kind, path)));
+            _ = self.results[index].set(self.jobs[index].run(|| self.load(*kind, path, index < self.shown_count)));
         }
         if let Some(load) = Arc::into_inner(self) {
             load.finish();
         }
     }
 
-    fn load(&self, kind: Kind, path: &ScenePath) -> Outcome<B::Item> {
+    fn load(&self, kind: Kind, path: &ScenePath, is_shown: bool) -> Outcome<B::Item> {
         let is_trusted = self.finder.trust_of_layer(path.layer) == Trust::Application
             && self.finder.pinned(path.layer, &path.text).is_none();
-        if let Files::Load(known) = &self.files
+        if let Files::Show(known) = &self.files
             && let Some(outcome) = known.get(kind, path).filter(|outcome| is_trusted && outcome.result.is_ok())
         {
             return outcome;
@@ -124,12 +127,13 @@ impl<B: Builder, F: FnOnce(LoadedScene<B::Item>)> SceneLoad<B, F> {
                 let is_on_web = path.text.starts_with("https://") || path.text.starts_with("http://");
                 let is_harmless = is_trusted || is_on_web || matches!(error, FindError::Absent(_));
                 let full_path = if is_harmless { path.text.clone() } else { String::new() };
-                return Outcome { full_path, is_trusted, result: Err(failure(error, &path.text, kind).1) };
+                let result = if is_shown { Err(failure(error, &path.text, kind).1) } else { Ok(None) };
+                return Outcome { full_path, is_trusted, result };
             }
         };
         let result = match self.files {
-            Files::Find => Ok(None),
-            Files::Load(_) => {
+            Files::Read { loads } if !(loads && is_shown) => Ok(None),
+            _ => {
                 progress::expect(expected_seconds(kind, asset.size()));
                 self.loader.build(&self.finder, &asset, kind).map(|keyed| Some(keyed.1)).map_err(|failure| failure.1)
             }
@@ -166,7 +170,12 @@ impl<B: Builder> Loader<B> {
         // This job holds the assets' share until the layers have said what they are.
         let assets = progress.add("", expected_seconds(Kind::Model, USUAL_BYTES));
         let merged = progress.add("", 0.0).run(|| layers::read(&mut finder, layers));
-        let wanted = wanted_assets(&merged.definition);
+        let mut wanted = wanted_assets(&merged.definition);
+        let shown_count = wanted.len();
+        if matches!(files, Files::Read { .. }) {
+            wanted.extend(merged.definition.paths().map(|(kind, path)| (kind, path.clone())));
+        }
+        let wanted: Vec<_> = wanted.into_iter().collect();
         let job = |(kind, path): &(Kind, ScenePath)| {
             progress.add(&without_secrets(&path.text), expected_seconds(*kind, USUAL_BYTES))
         };
@@ -177,6 +186,7 @@ impl<B: Builder> Loader<B> {
             loader: self,
             finder,
             scene: LoadedScene::without_files(merged),
+            shown_count,
             files,
             results: wanted.iter().map(|_| OnceLock::new()).collect(),
             wanted,
@@ -282,8 +292,8 @@ fn expected_seconds(kind: Kind, bytes: u64) -> f32 {
 }
 
 /// Lists each asset of the scene once, in the order of a sequential load.
-pub(crate) fn wanted_assets(definition: &Definition) -> Vec<(Kind, ScenePath)> {
-    let mut wanted = indexmap::IndexSet::new();
+pub(crate) fn wanted_assets(definition: &Definition) -> IndexSet<(Kind, ScenePath)> {
+    let mut wanted = IndexSet::new();
     let mut want = |kind, path: Option<&ScenePath>| wanted.extend(path.map(|path| (kind, path.clone())));
     want(Kind::Audio, definition.audio.path.as_ref());
     want(Kind::Motion, definition.camera.path.as_ref());
@@ -306,5 +316,5 @@ pub(crate) fn wanted_assets(definition: &Definition) -> Vec<(Kind, ScenePath)> {
         let source_model = dancer.animation.source_model.as_ref();
         want(Kind::SourceModel, source_model.filter(|path| SourceModel::preset(&path.text).is_none()));
     }
-    wanted.into_iter().collect()
+    wanted
 }

@@ -122,6 +122,11 @@ impl Definition {
         self.dancers.iter().any(|(_, dancer)| dancer.animation.has_ground)
     }
 
+    /// Every path, including those of entries that show nothing.
+    pub fn paths(&self) -> impl Iterator<Item = (Kind, &ScenePath)> {
+        item::paths(&self.root).into_iter().filter(|(_, path)| !path.text.is_empty())
+    }
+
     /// The scene as JSON, with another text for each path that `rename` has one for.
     pub fn json_with(&self, rename: impl Fn(Kind, &ScenePath) -> Option<String>) -> Value {
         let spell = |key: &str, path: &ScenePath| kind_of_path(key).and_then(|kind| rename(kind, path));

@@ -1,9 +1,12 @@
 //! A checked value of a scene, and how a later layer's value is merged into it.
 
 use indexmap::IndexMap;
+use odori_motion::avatar::SourceModel;
 use serde_json::Value;
 
 use super::ScenePath;
+use super::fields::kind_of_path;
+use crate::kind::Kind;
 
 pub type Block = IndexMap<String, Item>;
 
@@ -41,6 +44,23 @@ pub type Spelling<'a> = &'a dyn Fn(&str, &ScenePath) -> String;
 
 pub fn to_json(block: &Block, spell: Spelling) -> Value {
     block.iter().map(|(key, item)| (key.clone(), item.to_json(key, spell))).collect()
+}
+
+/// Every path at any depth.
+pub fn paths(block: &Block) -> Vec<(Kind, &ScenePath)> {
+    let (mut blocks, mut found) = (vec![block], Vec::new());
+    while let Some(block) = blocks.pop() {
+        for (key, item) in block {
+            match (item, kind_of_path(key)) {
+                (Item::Block(inner), _) => blocks.push(inner),
+                (Item::Path(path), Some(Kind::SourceModel)) if SourceModel::preset(&path.text).is_some() => {}
+                (Item::Path(path), Some(kind)) => found.push((kind, path)),
+                (Item::Paths(paths), Some(kind)) => found.extend(paths.iter().map(|path| (kind, path))),
+                _ => {}
+            }
+        }
+    }
+    found
 }
 
 /// A rough count of the bytes that a copy of the block takes.

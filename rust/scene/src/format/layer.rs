@@ -1,13 +1,12 @@
 //! Checks one scene file against the table of fields. A bad value is ignored, and the rest of the file is used.
 
-use odori_motion::avatar::SourceModel;
 use odori_motion::problem::{Problem, Severity};
 use odori_motion::text::{self, TextPosition};
 use serde_json::Value;
 
 use super::ScenePath;
 use super::fields::{self, Field, Kind};
-use super::item::{Block, Item, Repeats};
+use super::item::{self, Block, Item, Repeats};
 use super::json::{self, Content, Member, Node};
 use super::look::parse_color;
 use crate::kind;
@@ -41,19 +40,7 @@ impl Layer {
 
     /// Every path in the layer, including those under bases and wildcards.
     pub fn paths(&self) -> Vec<(kind::Kind, &ScenePath)> {
-        let (mut blocks, mut found) = (vec![&self.root], Vec::new());
-        while let Some(block) = blocks.pop() {
-            for (key, item) in block {
-                match (item, fields::kind_of_path(key)) {
-                    (Item::Block(inner), _) => blocks.push(inner),
-                    (Item::Path(path), Some(kind::Kind::SourceModel)) if SourceModel::preset(&path.text).is_some() => {}
-                    (Item::Path(path), Some(kind)) => found.push((kind, path)),
-                    (Item::Paths(paths), Some(kind)) => found.extend(paths.iter().map(|path| (kind, path))),
-                    _ => {}
-                }
-            }
-        }
-        found
+        item::paths(&self.root)
     }
 
     fn check(root: &Node, text: &str, name: &str, index: usize) -> (Self, Vec<Problem>) {

@@ -111,8 +111,7 @@ impl ModelCache {
     ) -> i64 {
         super::poll_soon(self.base().instance_id(), Self::poll);
         self.reading_count += 1;
-        let (paths, files) =
-            ([&parent_path, &self.zip_password], if loads_files { Files::default() } else { Files::Find });
+        let (paths, files) = ([&parent_path, &self.zip_password], Files::Read { loads: loads_files });
         self.readings.push(Reading::start(self.reading_count, &layers, paths, files, self.assets.clone()));
         self.reading_count
     }

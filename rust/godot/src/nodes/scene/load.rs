@@ -159,7 +159,7 @@ impl DanceScene {
         let (cache, jobs, preparation) = (assets.clone(), progress.jobs.clone(), progress.preparation.clone());
         let update = known.is_some().then(|| layers.clone());
         let task = Task::start_sending(move |cancel, result| {
-            let files = Files::Load(known.unwrap_or_default());
+            let files = Files::Show(known.unwrap_or_default());
             Loader { builder: Assets, cache }.scene(
                 finder(cancel.clone()),
                 &layers.layers,
