@@ -10,6 +10,8 @@ const Opener := preload("res://demo/show/opener.gd")
 const Part := preload("res://demo/show/part.gd")
 const Settings := preload("res://demo/settings.gd")
 const Transport := preload("res://demo/show/transport.gd")
+## How long an entry with no length, such as a pose, is shown.
+const STILL_SECONDS := 5.0
 
 @export var opener: Opener
 @export var settings: Settings
@@ -146,6 +148,15 @@ func _store(list: PackedStringArray) -> void:
 
 func _on_finished() -> void:
 	if position < 0 or transport.dance.clock_mode == VmdPlayer.CLOCK_MANUAL:
+		return
+	if transport.dance.get_length() == 0:
+		get_tree().create_timer(STILL_SECONDS).timeout.connect(_go_on.bind(_jumps))
+	else:
+		_go_on(_jumps)
+
+
+func _go_on(jump: int) -> void:
+	if jump != _jumps:
 		return
 	if position + 1 < entries().size() or settings.flag("loop"):
 		play(position + 1)

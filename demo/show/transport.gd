@@ -79,5 +79,6 @@ func clear_section() -> void:
 func _update() -> void:
 	# A guest's loop is the host's to set.
 	var loops: bool = has_section() or (settings.flag("loop") and not must_end)
-	if dance.loop != loops and multiplayer.is_server() and dance.clock_mode != VmdPlayer.CLOCK_MANUAL:
+	var is_own := is_inside_tree() and multiplayer.is_server()
+	if dance.loop != loops and is_own and dance.clock_mode != VmdPlayer.CLOCK_MANUAL:
 		dance.loop = loops

@@ -31,7 +31,15 @@ func start():
 	runtime = Runtime.new()
 	viewer.enter_xr(runtime)
 	headset = viewer.headset
+	# A software driver draws slowly, so the world is drawn only for pictures.
+	get_viewport().disable_3d = true
 	await loaded()
+
+
+func picture(file):
+	get_viewport().disable_3d = false
+	await super(file)
+	get_viewport().disable_3d = true
 
 
 func _exit_tree():
@@ -130,7 +138,7 @@ func test_the_pointer_seeks_and_combines_files_from_the_folder():
 	equal(get_world_3d().environment.sky.sky_material.sky_top_color.to_html(false), "070a1f")
 	for title in headset.menu.TABS:
 		await open_tab(title)
-		await picture("menu")
+		RenderingServer.force_draw()
 		headset.panel.viewport.get_texture().get_image().save_png(scratch.path_join("menu-%s.png" % title.to_lower()))
 		equal(headset.menu.size, Vector2(headset.panel.viewport.size_2d_override), title)
 

@@ -106,17 +106,22 @@ func drag(from, to, button = MOUSE_BUTTON_LEFT):
 func click(control, at = Vector2(0.5, 0.5)):
 	await frames(1)
 	control = control_named(control) if control is String else control
-	var above = control.get_parent()
-	while above and above is not ScrollContainer:
-		above = above.get_parent()
-	if above:
-		above.ensure_control_visible(control)
-		await frames(2)
+	await scroll_to(control)
 	await click_at(in_window(control, control.size * at))
+
+
+func scroll_to(control):
+	var scroll = control.get_parent()
+	while scroll and scroll is not ScrollContainer:
+		scroll = scroll.get_parent()
+	if scroll:
+		scroll.ensure_control_visible(control)
+		await frames(2)
 
 
 func click_item(list, index, is_double = false):
 	await frames(1)
+	await scroll_to(list)
 	var point = in_window(list, list.get_item_rect(index).get_center() - Vector2(0, list.get_v_scroll_bar().value))
 	await click_at(point)
 	if is_double:
