@@ -13,17 +13,42 @@ func run():
 	var cold = []
 	var warm = []
 	var longest = []
+	var moves = []
 	for turn_number in ROUNDS:
 		var scene = new_scene(definition, {"parent_path": corpus(), "model_cache": ModelCache.new(), "autoplay": true})
 		for times in [cold, warm]:
 			var measured = await measure(scene)
 			times.append(measured.total)
 			longest.append(measured.longest)
+		moves.append(move_in_place(scene, turn_number + 1))
 		scene.free()
 	print("Loading six avatars and a stage: longest frame %.1f ms, over %d loads" % [longest.max(), longest.size()])
 	var figures = [median(cold) / median(warm), median(warm), median(cold)]
 	print("Warm reload: %.0fx faster than a cold load (%.1f ms against %.0f)" % figures)
+	print("A move in place: %.0fx faster than a warm reload (%.2f ms)" % [median(warm) / median(moves), median(moves)])
 	await load_mmd_model()
+	await film_automatically(definition)
+
+
+func move_in_place(scene, metres):
+	scene.inline_layer.Motions["0"].Model.Position = [metres, 0, 0]
+	var start = Time.get_ticks_usec()
+	scene.update_scene()
+	equal(scene.get_dancer("0").position.x, -metres)
+	return (Time.get_ticks_usec() - start) / 1000.0
+
+
+func film_automatically(definition):
+	var scenes = []
+	for is_automatic in [false, true]:
+		var properties = {"parent_path": corpus(), "camera_automatic": is_automatic, "autoplay": true, "loop": true}
+		scenes.append(await open(definition, properties))
+		for dancer_name in scenes[-1].get_dancer_names():
+			scenes[-1].get_player(dancer_name).lod_bias = 0
+		remove_child(scenes[-1])
+	await check_allocations(scenes[1], "six dancers under the automatic camera")
+	var times = await race(scenes)
+	print("The automatic camera on six dancers: %.2f times the frame without it" % (times[1] / times[0]))
 
 
 ## The frames after the load count too, since the first pose builds the physics and settles it.

@@ -25,7 +25,8 @@ pub fn export(preset: &str, out: &str) -> Result<()> {
     fixtures::write_sample()?;
     godot.import(&project::root())?;
     out.parent().map(std::fs::create_dir_all).transpose()?;
-    let mut command = godot.command(&project::root());
+    // The editor adds OpenXR's entries to an Android manifest only if OpenXR is on for it.
+    let mut command = godot.command_with_own_xr_mode(&project::root());
     if preset == "Quest" {
         command.arg("--install-android-build-template");
     }
