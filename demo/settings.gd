@@ -33,6 +33,8 @@ const DEFAULTS := {
 }
 
 var path := "user://viewer.json"
+## Where a file that could not be read has been moved, or "".
+var set_aside := ""
 
 var _values := {}
 var _is_unsaved := false
@@ -46,13 +48,15 @@ func _init() -> void:
 
 
 func _enter_tree() -> void:
+	if not FileAccess.file_exists(path):
+		return
 	var json := JSON.new()
-	if (
-		FileAccess.file_exists(path)
-		and json.parse(FileAccess.get_file_as_string(path)) == OK
-		and json.data is Dictionary
-	):
+	if json.parse(FileAccess.get_file_as_bytes(path).get_string_from_utf8()) == OK and json.data is Dictionary:
 		_values = json.data
+	else:
+		# It would be overwritten, with the user's playlists in it.
+		set_aside = path + ".unreadable"
+		DirAccess.rename_absolute(path, set_aside)
 
 
 func _exit_tree() -> void:

@@ -170,6 +170,9 @@ func _connect_parts() -> void:
 func _start(arguments: CommandLine) -> void:
 	var paths := start_with if start_with else arguments.paths
 	var is_unattended := arguments.film.path or OS.has_feature("movie") or DisplayServer.get_name() == "headless"
+	if settings.set_aside:
+		var kept := ProjectSettings.globalize_path(settings.set_aside)
+		_report(tr("The settings are not JSON in UTF-8, so the defaults are used. The old file is now %s.") % kept)
 	if arguments.errors:
 		_report("\n".join(arguments.errors))
 	if arguments.host_port:

@@ -3,7 +3,7 @@ extends Node
 
 signal changed
 signal noticed(message: String)
-signal _prepared
+signal prepared
 
 const Drop := preload("res://demo/show/drop.gd")
 const Opener := preload("res://demo/show/opener.gd")
@@ -91,7 +91,7 @@ func play(index: int) -> void:
 		var path := entries()[at]
 		_load_ahead(path)
 		while jump == _jumps and _ahead[path] == null:
-			await _prepared
+			await prepared
 		if jump != _jumps:
 			return
 		var drop := _ahead[path]
@@ -131,7 +131,7 @@ func _load_ahead(path: String) -> void:
 		var drop := await opener.prepare(path)
 		if path in _ahead:
 			_ahead[path] = drop
-		_prepared.emit()
+		prepared.emit()
 
 
 func _lists() -> Dictionary:

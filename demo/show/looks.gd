@@ -66,7 +66,7 @@ static func preset(preset_name: String, has_stage: bool) -> Dictionary:
 	return PRESETS[preset_name].merged(DEFAULT).merged({"Floor": not has_stage})
 
 
-## The values of a look that the default has too, with the same type. That leaves out the floor, which goes by the stage.
+## A look's values that the default has too, with the same type. That leaves out the floor, which goes by the stage.
 static func checked(look: Dictionary) -> Dictionary:
 	var found := {}
 	for key: String in DEFAULT:

@@ -4,7 +4,7 @@ extends Node
 
 signal progressed(fraction: float)
 ## `question` is a listing's path or a reading's number, or null for all.
-signal _answered(question: Variant, result: Dictionary)
+signal answered(question: Variant, result: Dictionary)
 
 const CANCELLED := {"error": ERR_SKIP, "problems": [], "definition": {}, "failed": []}
 
@@ -23,7 +23,7 @@ var _is_leaving := false
 
 func _exit_tree() -> void:
 	_is_leaving = true
-	_answered.emit(null, CANCELLED)
+	answered.emit(null, CANCELLED)
 
 
 func list(path: String) -> Dictionary:
@@ -31,8 +31,8 @@ func list(path: String) -> Dictionary:
 	return await _answer_to(path)
 
 
-func read(layers: Array, loads_files: bool, parent_path := "") -> Dictionary:
-	_request = cache.read_scene(layers, parent_path if parent_path else folder, loads_files)
+func read(layers: Array, loads_files: bool, is_confined := true) -> Dictionary:
+	_request = cache.read_scene(layers, folder, loads_files, is_confined)
 	return await _answer_to(_request)
 
 
@@ -47,14 +47,14 @@ static func errors(result: Dictionary) -> PackedStringArray:
 
 func _answer_to(question: Variant) -> Dictionary:
 	while not _is_leaving:
-		var answer: Array = await _answered
+		var answer: Array = await answered
 		if is_same(answer[0], question):
 			return answer[1]
 	return CANCELLED
 
 
 func _on_answer(question: Variant, result: Dictionary) -> void:
-	_answered.emit(question, result)
+	answered.emit(question, result)
 
 
 func _on_progress(request: int, fraction: float) -> void:

@@ -124,7 +124,7 @@ func _add_scene(drop: Drop, path: String, questions: Questions, opens: bool) -> 
 	var layer: Variant = path
 	var found := await reader.read([path], false)
 	if found.error == OK and await _is_trusted(path, found, questions):
-		found = await reader.read([JSON.parse_string(FileAccess.get_file_as_string(path))], false, path.get_base_dir())
+		found = await reader.read([path], false, false)
 		layer = found.definition
 	if found.error != OK:
 		drop.is_cancelled = found.error == ERR_SKIP
@@ -146,13 +146,8 @@ func _is_trusted(path: String, found: Dictionary, questions: Questions) -> bool:
 	for problem: Dictionary in found.problems:
 		if "outside the scene's folders" in problem.message:
 			outside.append(str(problem.path))
-	if outside.is_empty() or not FileAccess.file_exists(path) or path.get_extension().to_lower() != "json":
-		return false
-	if settings.has_saved(path):
-		return true
-	var json := JSON.new()
-	if questions == Questions.NONE or json.parse(FileAccess.get_file_as_string(path)) != OK:
-		return false
+	if outside.is_empty() or settings.has_saved(path) or questions == Questions.NONE:
+		return not outside.is_empty() and settings.has_saved(path)
 	var question := tr("%s uses files outside its folder. Allow that only if you trust it.") % path.get_file()
 	return await dialogs.confirm("%s\n\n%s" % [question, "\n".join(outside)], "Allow")
 

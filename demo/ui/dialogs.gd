@@ -2,7 +2,7 @@ extends Node
 ## The viewer's questions, one at a time. Each is awaited, and a new one cancels the one before it.
 
 signal asked
-signal _answered(dialog_id: int, is_confirmed: bool)
+signal answered(dialog_id: int, is_confirmed: bool)
 
 const Settings := preload("res://demo/settings.gd")
 const THEME := preload("res://demo/ui/theme.tres")
@@ -40,7 +40,7 @@ func ask(dialog: AcceptDialog, size: Vector2i) -> bool:
 	var id := dialog.get_instance_id()
 	var answer: Array = [0]
 	while answer[0] != id:
-		answer = await _answered
+		answer = await answered
 	return answer[1]
 
 
@@ -108,7 +108,7 @@ func close(dialog: AcceptDialog, is_confirmed: bool) -> void:
 		current = null
 		dialog.hide()
 		dialog.queue_free()
-		_answered.emit(dialog.get_instance_id(), is_confirmed)
+		answered.emit(dialog.get_instance_id(), is_confirmed)
 
 
 ## A long text scrolls, so that the buttons stay on the screen.

@@ -147,6 +147,15 @@ func test_a_scene_keeps_its_look_camera_mirror_gaze_and_hidden_meshes():
 	near(joint(player, "LeftHand") * Vector3(-1, 1, 1), joint(plain, "RightHand"), 0.005)
 
 
+func test_the_viewer_keeps_every_setting():
+	var text = FileAccess.get_file_as_string("res://tests/stored/0.2-viewer.json")
+	var settings = load("res://demo/settings.gd").new()
+	settings.path = write("viewer.json", text)
+	add_child(settings)
+	for key in settings.DEFAULTS:
+		equal(settings.value(key), JSON.parse_string(text).get(key), key)
+
+
 func test_a_motion_keeps_its_face_and_its_rate():
 	var player = await new_player("avatar.vrm", load("res://tests/stored/0.2-face-and-rate.tres"))
 	player.seek(1)

@@ -154,7 +154,9 @@ func test_a_saved_json_refers_to_its_files_and_a_strangers_must_ask_for_them():
 	await start([saved], {}, true)
 	equal([definition(), viewer.dialogs.current, viewer.document.file], [arranged, null, saved])
 
-	var strangers = write("theirs/show.json", FileAccess.get_file_as_string(saved) + " ")
+	var strangers = write(
+		"theirs/show.json", ("\ufeff// Mine\n" + FileAccess.get_file_as_string(saved)).to_utf16_buffer()
+	)
 	await press(KEY_MASK_CTRL | KEY_N)
 	await drop([strangers])
 	check(fixture("avatar.vrm") in dialog_text(), dialog_text())

@@ -246,4 +246,7 @@ func test_the_library_has_thumbnails_a_search_favourites_and_recent_files_and_al
 		viewer = null
 		write("settings.json", damaged)
 		await start([fixture("scene.json")], {}, true)
+		await viewer.wait_for_loads()
 		equal([viewer.dance.loop, viewer.dance.get_problems()], [true, []])
+		equal(".unreadable" in dialog_text(), damaged == "{")
+	equal(FileAccess.get_file_as_string(scratch.path_join("settings.json.unreadable")), "{")

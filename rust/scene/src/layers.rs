@@ -221,7 +221,8 @@ fn is_meant_as_scene(finder: &Finder, asset: &Asset) -> bool {
 
 /// `named` is the folder or zip in which the file was found.
 fn open_json(finder: &mut Finder, asset: Asset, named: Option<Address>) -> Result<Opened, Failure> {
-    let index = finder.add_layer(Trust::at(&asset.address));
+    let trust = Trust::at(&asset.address);
+    let index = finder.add_layer(if trust == Trust::LocalScene { finder.local_scene_trust } else { trust });
     if !asset.address.file_name().ends_with(" as resource") {
         // Paths in a zip are relative to the folder that was named, or to the folder that holds the JSON.
         finder.add_root(asset.address.folder());

@@ -24,6 +24,8 @@ pub struct Finder {
     pub cancel: Cancel,
     /// The trust of whoever listed the layers, which applies to the layers' own paths and to inline layers.
     pub layer_trust: Trust,
+    /// The trust of a scene file on this machine.
+    pub local_scene_trust: Trust,
     pub(super) host: Arc<dyn Host>,
     pub(super) web: Arc<Web>,
     pub(super) started: Instant,
@@ -55,6 +57,7 @@ impl Finder {
             settings,
             cancel,
             layer_trust: Trust::Application,
+            local_scene_trust: Trust::LocalScene,
             confinement: Confinement::new(host.project_folder()),
             host,
             web,

@@ -9,7 +9,7 @@ use odori_motion::problem::Problem;
 use odori_scene::format::{CombineMode, CombineOptions};
 use odori_scene::limits::MEGABYTE;
 use odori_scene::load::{Built, Files, Keyed, Loader};
-use odori_scene::source::{FindError, without_secrets};
+use odori_scene::source::{FindError, Trust, without_secrets};
 use odori_scene::web::Web;
 
 use super::packs::Listing;
@@ -102,17 +102,26 @@ impl ModelCache {
     /// Starts merging layers without showing them, and returns the number that [signal scene_read] will carry. Each
     /// layer is a path or a dictionary, and `parent_path` is as in [DanceScene]. With `loads_files`, the scene's files are
     /// loaded into the cache too, so that a scene that shares this cache can show them without delay. Nothing is logged.
+    ///
+    /// With `confined` off, a local scene file may name any file on the machine. Do that only for one that the user trusts.
     #[func]
     fn read_scene(
         &mut self,
         layers: AnyArray,
         #[opt(default = "res://")] parent_path: GString,
         #[opt(default = true)] loads_files: bool,
+        #[opt(default = true)] confined: bool,
     ) -> i64 {
         super::poll_soon(self.base().instance_id(), Self::poll);
         self.reading_count += 1;
-        let (paths, files) = ([&parent_path, &self.zip_password], Files::Read { loads: loads_files });
-        self.readings.push(Reading::start(self.reading_count, &layers, paths, files, self.assets.clone()));
+        let new_finder = super::finder(&parent_path, &self.zip_password);
+        let finder = move |cancel| {
+            let mut finder = new_finder(cancel);
+            finder.local_scene_trust = if confined { Trust::LocalScene } else { Trust::Application };
+            finder
+        };
+        let files = Files::Read { loads: loads_files };
+        self.readings.push(Reading::start(self.reading_count, &layers, finder, files, self.assets.clone()));
         self.reading_count
     }
 

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::problem::Problem;
+use odori_scene::cancel::Cancel;
 use odori_scene::layers::LayerSource;
 use odori_scene::load::{Files, Loader};
 use odori_scene::loaded::LoadedScene;
 use odori_scene::progress::Progress;
+use odori_scene::source::Finder;
 
 use super::{AssetCache, Assets, Item, Task};
 use crate::convert::{to_dictionary, to_json};
@@ -31,7 +33,7 @@ impl Reading {
     pub fn start(
         request: i64,
         layers: &AnyArray,
-        [parent_path, zip_password]: [&GString; 2],
+        finder: impl FnOnce(Cancel) -> Finder + Send + 'static,
         files: Files<Item>,
         cache: Arc<AssetCache>,
     ) -> Self {
@@ -41,7 +43,7 @@ impl Reading {
             _ => None,
         };
         let layers: Option<Vec<_>> = layers.iter_shared().map(source).collect();
-        let (finder, progress) = (super::finder(parent_path, zip_password), Progress::default());
+        let progress = Progress::default();
         let jobs = progress.clone();
         let task = Task::start_sending(move |cancel, result| {
             let Some(layers) = layers else {
