@@ -104,6 +104,15 @@ func test_any_series_of_updates_gives_what_a_load_gives():
 		fresh.free()
 
 
+func test_a_hidden_name_is_found_in_any_case_or_else_reported():
+	expect_log("no mesh or material named")
+	await start({"Motions": {"a": dancer("avatar.vrm", "", {}, {"HiddenMeshes": [" KARADA", "hat"]})}})
+	check(not scene.get_dancer("a").find_child("karada", true, false).visible)
+	has_problem(scene, ["warning", "avatar.vrm", '"hat"'])
+	scene.inline_layer.Motions.a.Model.HiddenMeshes = []
+	equal([await update(), scene.get_problems()], [OK, []])
+
+
 func test_a_layer_that_cannot_be_read_changes_nothing():
 	expect_log("broken.json")
 	await start()

@@ -32,8 +32,17 @@ pub fn change(mut node: Gd<MeshInstance3D>, before: &[String], after: &[String])
     }
 }
 
+/// Whether hiding this name hides any of the mesh.
+pub fn is_named(node: &Gd<MeshInstance3D>, name: &String) -> bool {
+    node.get_mesh().is_some_and(|mesh| hidden_surfaces(node, &mesh, std::slice::from_ref(name)).contains(&true))
+}
+
+fn is_same_name(given: &str, own: &str) -> bool {
+    !own.is_empty() && given.trim().eq_ignore_ascii_case(own.trim())
+}
+
 fn hidden_surfaces(node: &Gd<MeshInstance3D>, mesh: &Gd<Mesh>, names: &[String]) -> Vec<bool> {
-    let is_named = |name: String| !name.is_empty() && names.contains(&name);
+    let is_named = |own: String| names.iter().any(|name| is_same_name(name, &own));
     let is_hidden =
         |surface| mesh.surface_get_material(surface).is_some_and(|own| is_named(own.get_name().to_string()));
     (0..mesh.get_surface_count()).map(|surface| is_named(node.get_name().to_string()) || is_hidden(surface)).collect()

@@ -76,6 +76,25 @@ impl Content {
         self.problems.extend(found);
     }
 
+    /// Call this once every entry has its nodes.
+    pub fn report_unknown_meshes(&mut self) {
+        let Some(definition) = self.loaded.as_ref().map(|loaded| &loaded.definition) else { return };
+        let mut found = Vec::new();
+        for (name, model) in &definition.backgrounds {
+            found.extend(self.backgrounds.find(name).into_iter().flat_map(|entry| entry.unknown_meshes(model)));
+        }
+        for (name, dancer) in &definition.dancers {
+            let Some(entry) = self.dancers.find(name) else { continue };
+            found.extend(entry.unknown_meshes(&dancer.model));
+            for (name, attachment) in &dancer.attachments {
+                let attached = entry.attachments.iter().filter(|attached| attached.name == *name);
+                found.extend(attached.flat_map(|attached| attached.unknown_meshes(&attachment.model)));
+            }
+        }
+        problems::log_once(&found);
+        self.problems.extend(found);
+    }
+
     /// Stops the scene, and frees its nodes. This may run scripts.
     pub fn remove(self, scene: SceneId) {
         let players: Vec<_> =

@@ -72,6 +72,16 @@ impl Entry {
         }
     }
 
+    /// A warning for each hidden name that is none of the model's.
+    pub fn unknown_meshes(&self, entry: &format::Model) -> impl Iterator<Item = Problem> {
+        let is_known =
+            |name| self.meshes.iter().filter_map(|&mesh| alive(mesh)).any(|mesh| hidden_meshes::is_named(&mesh, name));
+        entry.hidden_meshes.iter().filter(move |name| !is_known(name)).map(|name| {
+            let path = entry.path.as_ref().map(|path| without_secrets(&path.text)).unwrap_or_default();
+            Problem::warning(path, format!("HiddenMeshes: it has no mesh or material named \"{name}\""))
+        })
+    }
+
     pub fn remove(&self, scene: SceneId) {
         let players: Vec<_> = self.players().map(|own| own.0).collect();
         server::call(|server| server.remove_scene_dancers(scene, &players, self.animator));

@@ -327,6 +327,7 @@ impl DanceScene {
         if let Some(load) = load {
             load.assets.trim();
         }
+        this.bind_mut().content.report_unknown_meshes();
         Self::suit_media_to_entries(&this);
         server::call(|server| {
             server.scenes.get_mut(id)?.status.outcome = Some(error.ord());

@@ -211,6 +211,7 @@ impl Update<'_> {
                 content.problems.push(problem.clone());
             }
         }
+        content.report_unknown_meshes();
         server::with(|server| {
             let dancers = content.dancers.iter().filter_map(|entry| server.dancer_of(entry.player?));
             let ranks: HashMap<_, _> = dancers.enumerate().map(|(rank, dancer)| (dancer, rank)).collect();
