@@ -40,7 +40,9 @@ func _init(arguments: PackedStringArray) -> void:
 func _number(text: String, largest: int, argument: String) -> int:
 	if text.is_valid_int() and text.to_int() >= 1 and text.to_int() <= largest:
 		return text.to_int()
-	errors.append(tr("%s needs whole numbers from 1 to %d.") % [argument, largest])
+	var error := tr("%s needs whole numbers from 1 to %d, after an equals sign.") % [argument, largest]
+	if error not in errors:
+		errors.append(error)
 	return 0
 
 

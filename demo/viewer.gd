@@ -7,6 +7,7 @@ signal noticed(message: String)
 const CommandLine := preload("res://demo/command_line.gd")
 const Dialogs := preload("res://demo/ui/dialogs.gd")
 const Document := preload("res://demo/show/document.gd")
+const Drop := preload("res://demo/show/drop.gd")
 const Film := preload("res://demo/film/film.gd")
 const Keys := preload("res://demo/show/keys.gd")
 const Links := preload("res://demo/links.gd")
@@ -17,7 +18,6 @@ const Reader := preload("res://demo/show/reader.gd")
 const Recorder := preload("res://demo/film/recorder.gd")
 const Saver := preload("res://demo/show/saver.gd")
 const Settings := preload("res://demo/settings.gd")
-const Sorter := preload("res://demo/show/sorter.gd")
 const Thumbnails := preload("res://demo/library/thumbnails.gd")
 const Together := preload("res://demo/together.gd")
 const Transport := preload("res://demo/show/transport.gd")
@@ -88,18 +88,20 @@ func wait_for_loads() -> void:
 
 
 ## Opens scenes, stacks overrides and puts other files into the show, for the selected member if there is one.
-func take(paths: PackedStringArray, questions := Sorter.Questions.ALL) -> bool:
-	return await take_for(document.selection, paths, questions)
+func take(paths: PackedStringArray) -> bool:
+	var drop := Drop.new(paths)
+	drop.target = document.selection
+	return await take_drop(drop)
 
 
-func take_for(member: Array, paths: PackedStringArray, questions := Sorter.Questions.ALL, opens := false) -> bool:
-	for link: String in Array(paths).filter(Links.is_link):
-		offer_link(link)
-	var files := PackedStringArray(Array(paths).filter(func(path: String) -> bool: return not Links.is_link(path)))
-	if files.is_empty() or not may_edit():
+func take_drop(drop: Drop) -> bool:
+	_offer_links(drop)
+	drop.paths.sort()
+	if drop.paths.is_empty() or not may_edit() or not await opener.take(drop):
 		return false
-	playlists.stop()
-	return await opener.take(files, member, questions, opens)
+	if drop.scenes or drop.has_kind("dances"):
+		playlists.stop()
+	return true
 
 
 ## Tells the user if the show cannot be changed now.
@@ -113,6 +115,7 @@ func may_edit() -> bool:
 
 func clear() -> void:
 	if may_edit():
+		opener.cancel()
 		playlists.stop()
 		document.open({})
 		view.is_free = false
@@ -126,7 +129,7 @@ func offer_link(link: String) -> void:
 		return
 	var question := tr("Open a dance from %s?") % Links.host_of(address)
 	if await dialogs.confirm("%s\n\n%s" % [question, address.get_slice("?", 0).left(200)], "Open"):
-		await take_for([], [address])
+		await take_drop(Drop.new([address]))
 
 
 func enter_xr(interface: XRInterface) -> void:
@@ -164,11 +167,12 @@ func _connect_parts() -> void:
 	together.changed.connect(_on_session_changed)
 	together.sync.visitor_appeared.connect(_on_visitor_appeared)
 	document.opened.connect(transport.clear_section)
+	document.went_back.connect(playlists.stop)
 	dance.load_finished.connect(_on_loaded.unbind(1))
 
 
 func _start(arguments: CommandLine) -> void:
-	var paths := start_with if start_with else arguments.paths
+	var drop := Drop.new(start_with.duplicate() if start_with else arguments.paths)
 	var is_unattended := arguments.film.path or OS.has_feature("movie") or DisplayServer.get_name() == "headless"
 	if settings.set_aside:
 		var kept := ProjectSettings.globalize_path(settings.set_aside)
@@ -177,12 +181,13 @@ func _start(arguments: CommandLine) -> void:
 		_report("\n".join(arguments.errors))
 	if arguments.host_port:
 		together.host(arguments.host_port)
-	var questions := Sorter.Questions.NONE if is_unattended else Sorter.Questions.NEEDED
+	drop.questions = Drop.Questions.NONE if is_unattended else Drop.Questions.NEEDED
 	var last_look: Dictionary = settings.value("look")
 	document.open({"Look": Looks.checked(last_look)})
 	if OS.has_feature("movie"):
 		_play_for_movie_mode()
-	var has_opened := await _open_first(paths, questions)
+	_offer_links(drop)
+	var has_opened := await opener.take_first(drop, SAMPLE) and drop.errors.is_empty()
 	document.forget_history()
 	if arguments.join_address:
 		together.join(arguments.join_address)
@@ -192,13 +197,11 @@ func _start(arguments: CommandLine) -> void:
 		get_tree().quit(1)
 
 
-## Later scenes are stacked on the first. Files that make no show of their own go into the sample.
-func _open_first(paths: PackedStringArray, questions: Sorter.Questions) -> bool:
-	var files := PackedStringArray(Array(paths).filter(func(path: String) -> bool: return not Links.is_link(path)))
-	var has_opened := await opener.take_first(files, SAMPLE, questions)
-	for link: String in Array(paths).filter(Links.is_link):
+## Takes the links out of a drop, and asks about them.
+func _offer_links(drop: Drop) -> void:
+	for link: String in Array(drop.paths).filter(Links.is_link):
+		drop.paths.erase(link)
 		offer_link(link)
-	return has_opened
 
 
 func _make_video(film: Film) -> bool:
@@ -265,8 +268,13 @@ func _on_session_changed() -> void:
 		transport.clear_section()
 	elif _was_guest:
 		# The session ends on the next frame, and holds the host's layers until then.
-		get_tree().create_timer(0.1).timeout.connect(document.show_again)
+		get_tree().create_timer(0.1).timeout.connect(_show_own_again)
 	_was_guest = together.is_guest()
+
+
+func _show_own_again() -> void:
+	document.show_again()
+	transport.clear_section()
 
 
 func _on_visitor_appeared(peer: int, player: VmdPlayer) -> void:

@@ -69,6 +69,8 @@ func screenshot(path: String, size: Vector2i) -> String:
 func record(film: Film) -> String:
 	if film.format() not in formats():
 		return tr("A video can be %s here. MP4 and OGV need ffmpeg.") % ", ".join(formats())
+	if DisplayServer.get_name() == "headless":
+		return tr("A video needs a window, and cannot be made with --headless.")
 	if (film.span.y - film.span.x) * film.rate < 0.5:
 		return tr("There is nothing to film in this range.")
 	if not DirAccess.dir_exists_absolute(film.path.get_base_dir()):

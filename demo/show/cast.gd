@@ -3,6 +3,7 @@ extends RefCounted
 ## Positions and turns are in Godot's axes here, and in Unity's in the definition.
 
 const Keys := preload("res://demo/show/keys.gd")
+const Looks := preload("res://demo/show/looks.gd")
 const DANCERS := ["Motions"]
 const BACKGROUNDS := ["BackGrounds"]
 const STAND_IN := "res://demo/sample/avatar.vrm"
@@ -92,7 +93,7 @@ static func add_background(definition: Dictionary, file: String, is_prop: bool) 
 		return _add_beside(definition, BACKGROUNDS, "prop", {"ModelFilePath": file})
 	var member := _free_name(definition, BACKGROUNDS, "stage")
 	Keys.put(definition, member, {"ModelFilePath": file})
-	Keys.put(definition, ["Look", "Floor"], false)
+	suit_floor(definition)
 	return member
 
 
@@ -114,8 +115,13 @@ static func copy(definition: Dictionary, member: Array) -> Array:
 
 static func remove(definition: Dictionary, member: Array) -> void:
 	Keys.put(definition, member, null)
-	if is_stage(member) and not backgrounds(definition).any(is_stage):
-		Keys.put(definition, ["Look", "Floor"], true)
+	if is_stage(member):
+		suit_floor(definition)
+
+
+static func suit_floor(definition: Dictionary) -> void:
+	var has_stage := backgrounds(definition).any(is_stage)
+	Keys.put(definition, ["Look", "Floor"], Looks.suits_floor(Keys.block(definition, ["Look"]), has_stage))
 
 
 ## Puts a prop in a dancer's hand, or on the floor if `dancer` is empty. Returns the prop's new path.

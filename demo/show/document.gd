@@ -4,11 +4,14 @@ extends Node
 
 signal changed
 signal opened
+## An undo or a redo has brought back another show.
+signal went_back
 signal selection_changed
 
 const Cast := preload("res://demo/show/cast.gd")
 const Keys := preload("res://demo/show/keys.gd")
 const Looks := preload("res://demo/show/looks.gd")
+const Source := preload("res://demo/show/source.gd")
 const MAX_UNDO := 200
 
 @export var dance: DanceScene
@@ -21,15 +24,12 @@ var selection := []:
 		if value != selection:
 			selection = value
 			selection_changed.emit()
-var title := ""
-## Where Save writes without asking, or "".
-var file := ""
+var source := Source.new()
 
 var _undo: Array[Dictionary] = []
 var _redo: Array[Dictionary] = []
 ## What the last change was part of, such as a drag. Further changes of the same gesture are one step of undo.
 var _gesture := ""
-var _saved := {}
 var _pending_loads := 0
 var _starts_over := false
 
@@ -50,13 +50,25 @@ func is_loading() -> bool:
 
 
 func is_edited() -> bool:
-	return definition != _saved and not Cast.members(definition).is_empty()
+	return source.is_edited(definition)
+
+
+## Earlier shows count too, since undo can still bring them back.
+func has_unsaved_work() -> bool:
+	var last_states := {}
+	for state: Dictionary in _undo + [_state()]:
+		last_states[state.source] = state.definition
+	for own: Source in last_states:
+		var last: Dictionary = last_states[own]
+		if own.is_edited(last):
+			return true
+	return false
 
 
 func mark_saved(path: String, saved: Dictionary) -> void:
-	title = path.get_file()
-	file = path if path.get_extension().to_lower() == "json" else ""
-	_saved = saved
+	source.title = path.get_file()
+	source.file = path if path.get_extension().to_lower() == "json" else ""
+	source.saved = saved
 	changed.emit()
 
 
@@ -71,7 +83,9 @@ func completed(scene: Dictionary) -> Dictionary:
 	if not whole.has("Look"):
 		look = Keys.block(definition, ["Look"]).duplicate(true)
 		look.erase("Floor")
-	whole.Look = look.merged(Looks.DEFAULT).merged({"Floor": not Cast.backgrounds(whole).any(Cast.is_stage)})
+	whole.Look = look.merged(Looks.DEFAULT)
+	if not look.has("Floor"):
+		Cast.suit_floor(whole)
 	whole.Camera = Keys.block(whole, ["Camera"]).merged({"Automatic": true, "Fit": true})
 	return whole
 
@@ -80,9 +94,9 @@ func completed(scene: Dictionary) -> Dictionary:
 func open(scene: Dictionary, new_title := "", layers := PackedStringArray()) -> void:
 	_remember("")
 	definition = completed(scene)
-	title = new_title
-	file = ""
-	_saved = definition
+	source = Source.new()
+	source.title = new_title
+	source.saved = definition
 	selection = []
 	var camera := {"Automatic": definition.Camera.Automatic, "Fit": definition.Camera.Fit}
 	var look := Keys.block(definition, ["Look"]).duplicate()
@@ -181,7 +195,7 @@ func node_of(member: Array) -> Node3D:
 
 
 func _state() -> Dictionary:
-	return {"definition": definition, "selection": selection, "title": title, "file": file}
+	return {"definition": definition, "selection": selection, "source": source}
 
 
 func _remember(gesture: String) -> void:
@@ -197,8 +211,11 @@ func _step(from: Array[Dictionary], to: Array[Dictionary]) -> void:
 		return
 	to.append(_state())
 	var state: Dictionary = from.pop_back()
+	var is_other_show: bool = state.source != source
 	for property: String in state:
 		set(property, state[property])
+	if is_other_show:
+		went_back.emit()
 	end_gesture()
 	show_again()
 

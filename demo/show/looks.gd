@@ -37,9 +37,10 @@ const PRESETS: Dictionary[String, Dictionary] = {
 		"HorizonColor": "#26305e",
 		"FloorColor": "#56629a",
 		"LightColor": "#dce6ff",
+		"LightEnergy": 0.55,
 		"LightElevation": 45.0,
 		"AmbientColor": "#c2c9ff",
-		"AmbientEnergy": 0.25,
+		"AmbientEnergy": 0.4,
 		"Bloom": 0.3,
 	},
 	"Concert":
@@ -57,13 +58,20 @@ const PRESETS: Dictionary[String, Dictionary] = {
 	},
 	"Pastel": {"SkyColor": "#a9c8ff", "HorizonColor": "#ffe0ee", "FloorColor": "#ffe9f1", "Bloom": 0.1},
 	"Studio": {"Backdrop": "color", "BackdropColor": "#ececf1", "FloorColor": "#ffffff", "LightColor": "#ffffff"},
-	"Green screen": {"Backdrop": "color", "Floor": false},
-	"Transparent": {"Backdrop": "transparent", "Floor": false},
+	"Green screen": {"Backdrop": "color"},
+	"Transparent": {"Backdrop": "transparent"},
 }
 
 
 static func preset(preset_name: String, has_stage: bool) -> Dictionary:
-	return PRESETS[preset_name].merged(DEFAULT).merged({"Floor": not has_stage})
+	var look := PRESETS[preset_name].merged(DEFAULT)
+	return look.merged({"Floor": suits_floor(look, has_stage)})
+
+
+## A stage has a floor of its own, and a backdrop that is to be keyed out must have none.
+static func suits_floor(look: Dictionary, has_stage: bool) -> bool:
+	var is_green: bool = str(look.get("Backdrop")) == "color" and look.get("BackdropColor") == DEFAULT.BackdropColor
+	return not has_stage and not is_green and str(look.get("Backdrop")) != "transparent"
 
 
 ## A look's values that the default has too, with the same type. That leaves out the floor, which goes by the stage.

@@ -32,36 +32,43 @@ func is_busy() -> bool:
 	return _served < _tickets
 
 
-## `target` is the member of the cast that the files are for, or an empty path. Returns whether the show changed.
-func take(paths: PackedStringArray, target := [], questions := Sorter.Questions.ALL, opens := false) -> bool:
+## Returns whether the show has changed. Of several whole scenes, the first is opened.
+func take(drop: Drop) -> bool:
 	var ticket := await _wait_for_turn()
-	var drop := await sorter.sort(paths, questions, opens) if ticket > _cancelled_up_to else Drop.new()
-	return await _finish(drop, target, ticket)
+	if ticket > _cancelled_up_to:
+		await sorter.sort(drop)
+	drop.left_over = drop.scene_paths.slice(1)
+	drop.scenes = drop.scenes.slice(0, 1)
+	return await _finish(drop, ticket)
 
 
-## Like `take`, but files with no whole scene among them go into the scene at `usual`.
-func take_first(paths: PackedStringArray, usual: String, questions: Sorter.Questions) -> bool:
+## Takes the command line's files. Later scenes are stacked on the first, and with none the files go into `usual`.
+func take_first(drop: Drop, usual: String) -> bool:
 	var ticket := await _wait_for_turn()
-	var drop := await sorter.sort(paths, questions, true)
+	drop.opens = true
+	await sorter.sort(drop)
 	var is_whole := drop.has_kind("avatars") and drop.has_kind("dances")
-	if drop.scenes.is_empty() and (drop.parts or paths.is_empty()):
+	if drop.scenes.is_empty() and (drop.parts or drop.paths.is_empty()):
 		drop.scenes.append({} if is_whole else usual)
-	return await _finish(drop, [], ticket)
+	return await _finish(drop, ticket)
 
 
 ## Lays a layer over the show, even if it is a whole scene.
 func stack(path: String) -> bool:
 	var ticket := await _wait_for_turn()
-	var drop := await sorter.sort([path], Sorter.Questions.ALL, false)
+	var drop := Drop.new([path])
+	await sorter.sort(drop)
 	drop.overrides = drop.scenes + drop.overrides
 	drop.scenes = []
-	return await _finish(drop, [], ticket)
+	return await _finish(drop, ticket)
 
 
 ## Loads a playlist's entry without showing it. A dance with no music of its own does not take the present song.
 func prepare(path: String) -> Drop:
-	var drop := await sorter.sort([path], Sorter.Questions.NONE, false)
-	await _make_show(drop, [], true)
+	var drop := Drop.new([path])
+	drop.questions = Drop.Questions.NONE
+	await sorter.sort(drop)
+	await _make_show(drop, true)
 	return drop
 
 
@@ -69,7 +76,7 @@ func prepare(path: String) -> Drop:
 func start(drop: Drop) -> bool:
 	await _wait_for_turn()
 	if drop.base != document.definition:
-		await _make_show(drop, [], true)
+		await _make_show(drop, true)
 	if drop.definition:
 		_open(drop)
 	_end_turn()
@@ -95,10 +102,9 @@ func _end_turn() -> void:
 	busy_changed.emit()
 
 
-func _finish(drop: Drop, target: Array, ticket: int) -> bool:
-	# The user may go on editing while files load.
+func _finish(drop: Drop, ticket: int) -> bool:
 	while drop.base != document.definition and not drop.is_cancelled and ticket > _cancelled_up_to:
-		await _make_show(drop, target, false)
+		await _make_show(drop, false)
 	var has_changed := not drop.definition.is_empty() and not drop.is_cancelled and ticket > _cancelled_up_to
 	if has_changed:
 		_show(drop)
@@ -114,7 +120,7 @@ func _finish(drop: Drop, target: Array, ticket: int) -> bool:
 
 
 ## Works out the show and loads its files. A part that fails is left out, and a layer that fails ends it.
-func _make_show(drop: Drop, target: Array, is_next_dance: bool) -> void:
+func _make_show(drop: Drop, is_next_dance: bool) -> void:
 	drop.base = document.definition
 	drop.definition = {}
 	var scene := {} if drop.scenes else document.draft()
@@ -123,7 +129,7 @@ func _make_show(drop: Drop, target: Array, is_next_dance: bool) -> void:
 	if drop.scenes or drop.overrides:
 		scene = await _read_layers(drop, scene)
 	while scene and (drop.scenes or drop.overrides or drop.parts):
-		var added := Parts.new(scene, drop.parts, [] if drop.scenes else target)
+		var added := Parts.new(scene, drop)
 		var found := await reader.read([added.definition], true)
 		var usable := drop.parts.filter(func(part: Part) -> bool: return part.path not in found.failed)
 		drop.is_cancelled = found.error == ERR_SKIP
@@ -131,10 +137,20 @@ func _make_show(drop: Drop, target: Array, is_next_dance: bool) -> void:
 			return
 		if usable.size() == drop.parts.size():
 			drop.definition = found.definition
-			drop.left_over = added.left_over
+			drop.left_over.append_array(
+				Array(added.left_over).filter(func(own: String) -> bool: return own not in drop.left_over)
+			)
+			_catch_up(drop, is_next_dance)
 			return
 		drop.parts = usable
 		drop.errors.append_array(Reader.errors(found))
+
+
+## The user may have edited the show while the files loaded, and may still be dragging. Layers must be read again then.
+func _catch_up(drop: Drop, is_next_dance: bool) -> void:
+	if drop.base != document.definition and not drop.overrides and not is_next_dance:
+		drop.base = document.definition
+		drop.definition = drop.definition if drop.scenes else Parts.new(document.definition, drop).definition
 
 
 ## The scene with the drop's layers over it. It is empty if they fail.
@@ -155,7 +171,7 @@ func _read_layers(drop: Drop, scene: Dictionary) -> Dictionary:
 	var are_all_paths := layers.all(func(layer: Variant) -> bool: return layer is String)
 	drop.layers = layers if drop.scenes and are_all_paths and drop.parts.is_empty() else []
 	if not drop.scenes and Cast.backgrounds(stacked).any(Cast.is_stage) != Cast.backgrounds(scene).any(Cast.is_stage):
-		Keys.put(stacked, ["Look", "Floor"], not Cast.backgrounds(stacked).any(Cast.is_stage))
+		Cast.suit_floor(stacked)
 	return document.completed(stacked)
 
 
@@ -167,7 +183,13 @@ func _show(drop: Drop) -> void:
 	var was_empty := document.dance.get_length() == 0
 	var camera := ["Camera", "AnimationFilePath"]
 	var has_new_camera := Keys.text(drop.definition, camera) not in ["", Keys.text(document.definition, camera)]
-	document.change(drop.definition)
+	if drop.definition != document.definition:
+		document.change(drop.definition)
+	elif drop.parts:
+		# A file may have changed on disk.
+		document.show_again()
+	else:
+		noticed.emit(tr("%s changes nothing in this show.") % Part.name_of(drop.paths[0]))
 	if has_new_camera or drop.has_kind("cameras"):
 		camera_arrived.emit()
 	if was_empty:
@@ -177,5 +199,5 @@ func _show(drop: Drop) -> void:
 func _open(drop: Drop) -> void:
 	document.open(drop.definition, drop.title if drop.title or drop.scenes else Part.name_of(drop.used[0]), drop.layers)
 	if drop.scenes.size() + drop.overrides.size() + drop.parts.size() == 1:
-		document.file = drop.own_file
+		document.source.file = drop.own_file
 	camera_arrived.emit()

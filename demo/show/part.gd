@@ -9,6 +9,15 @@ const KINDS: PackedStringArray = [
 const NAMED_FILES: Dictionary[String, String] = {
 	"facemap.txt": "FaceMappingFilePath", "body_adjust.txt": "BodyAdjustFilePath"
 }
+## The kinds that a file may also serve as, if the user says so.
+const OTHER_USES: Dictionary[String, Array] = {
+	"dances": ["faces", "cameras", "lights"],
+	"poses": ["faces"],
+	"cameras": ["lights"],
+	"stages": ["props"],
+	"props": ["stages"],
+	"avatars": ["props", "stages"],
+}
 
 var kind: String
 var path: String
@@ -30,6 +39,11 @@ static func name_of(file: String) -> String:
 	var is_link := file.begins_with("http")
 	var tidy := file.get_slice("?", 0).uri_file_decode() if is_link and "/" not in file.get_slice("?", 1) else file
 	return tidy.trim_suffix("/").get_file().get_slice("?", 0)
+
+
+func use_as(wanted: String) -> void:
+	if wanted in OTHER_USES.get(kind, []):
+		kind = wanted
 
 
 func credit() -> Variant:

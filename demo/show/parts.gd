@@ -2,6 +2,7 @@ extends RefCounted
 ## Puts several files into a show together, with the same result in whatever order they came.
 
 const Cast := preload("res://demo/show/cast.gd")
+const Drop := preload("res://demo/show/drop.gd")
 const Keys := preload("res://demo/show/keys.gd")
 const Part := preload("res://demo/show/part.gd")
 const SAMPLE_FOLDER := "res://demo/sample/"
@@ -15,13 +16,15 @@ var left_over := PackedStringArray()
 var _parts: Array[Part]
 ## The member that the files are for, or an empty path.
 var _target: Array
+var _only_adds: bool
 
 
-func _init(scene: Dictionary, parts: Array[Part], target: Array) -> void:
+func _init(scene: Dictionary, drop: Drop) -> void:
 	definition = scene.duplicate(true)
-	_parts = parts.duplicate()
+	_parts = drop.parts.duplicate()
 	_parts.sort_custom(func(a: Part, b: Part) -> bool: return a.path.naturalnocasecmp_to(b.path) < 0)
-	_target = target if target in Cast.members(definition) else []
+	_target = drop.target if drop.target in Cast.members(definition) and not drop.scenes else []
+	_only_adds = drop.kind == "avatars"
 	_add_avatars()
 	_add_backgrounds()
 	_add_dances()
@@ -47,7 +50,7 @@ func _add_avatars() -> void:
 	var is_stand_in := func(dancer: Array) -> bool: return Cast.file_of(definition, dancer).begins_with(SAMPLE_FOLDER)
 	if Cast.is_dancer(_target):
 		places = [_target]
-	elif not places.all(is_stand_in):
+	elif _only_adds or not places.all(is_stand_in):
 		places = []
 	for index in avatars.size():
 		var dancer := places[index] if index < places.size() else Cast.add_dancer(definition, avatars[index].path)
@@ -61,13 +64,17 @@ func _add_avatars() -> void:
 func _add_backgrounds() -> void:
 	var stages := _of_kind("stages")
 	var props := _of_kind("props")
-	if _target and not Cast.is_dancer(_target):
-		var fitting := stages if Cast.is_stage(_target) and stages else props
-		if fitting:
-			Cast.swap(definition, _target, fitting[0].path)
-			fitting.remove_at(0)
+	var old_stages := Cast.backgrounds(definition).filter(Cast.is_stage)
+	if props and _target and not Cast.is_dancer(_target) and not Cast.is_stage(_target):
+		Cast.swap(definition, _target, props[0].path)
+		props.remove_at(0)
+	if stages and Cast.is_stage(_target):
+		Cast.swap(definition, _target, stages[0].path)
+		stages.remove_at(0)
 	elif stages:
-		for old: Array in Cast.backgrounds(definition).filter(Cast.is_stage):
+		# In a scene that was written by hand, the other backgrounds may be furniture.
+		var named := old_stages.filter(func(old: Array) -> bool: return str(old[1]).begins_with("stage"))
+		for old: Array in named if named else old_stages.slice(0, 1):
 			Cast.remove(definition, old)
 	for part: Part in stages + props:
 		Cast.add_background(definition, part.path, part.kind == "props")

@@ -5,6 +5,7 @@ signal finished(message: String, has_problems: bool)
 
 const Dialogs := preload("res://demo/ui/dialogs.gd")
 const Document := preload("res://demo/show/document.gd")
+const Keys := preload("res://demo/show/keys.gd")
 const Settings := preload("res://demo/settings.gd")
 const FILTERS: PackedStringArray = ["*.json;Scene file, which refers to its files", "*.zip;One zip to share"]
 
@@ -14,14 +15,14 @@ const FILTERS: PackedStringArray = ["*.json;Scene file, which refers to its file
 
 
 func save() -> void:
-	if document.file:
-		await save_to(document.file)
+	if document.source.file:
+		await save_to(document.source.file)
 	else:
 		await save_as()
 
 
 func save_as() -> void:
-	var suggestion := (document.title.get_basename() if document.title else "show") + ".json"
+	var suggestion := (document.source.title.get_basename() if document.source.title else "show") + ".json"
 	var paths := await dialogs.ask_files("Save as", FileDialog.FILE_MODE_SAVE_FILE, FILTERS, suggestion)
 	if paths.is_empty():
 		return
@@ -33,6 +34,10 @@ func save_as() -> void:
 
 
 func save_to(path: String, password := "") -> void:
+	var is_inside := func(file: String) -> bool: return file.begins_with(path.simplify_path() + "/")
+	if Array(Keys.texts(document.definition)).any(is_inside):
+		finished.emit(tr("The show's files come from %s. Save it under another name.") % path.get_file(), true)
+		return
 	if _is_zip(path) and not await _may_copy_avatars():
 		return
 	var saved := document.definition

@@ -1,9 +1,6 @@
 extends Node
 ## Finds out what dropped paths hold, and asks for passwords and choices. It loads no model and changes nothing.
 
-## What the user may be asked about.
-enum Questions { NONE, NEEDED, ALL }
-
 const Cast := preload("res://demo/show/cast.gd")
 const Dialogs := preload("res://demo/ui/dialogs.gd")
 const Drop := preload("res://demo/show/drop.gd")
@@ -12,47 +9,46 @@ const PackChooser := preload("res://demo/ui/pack_chooser.gd")
 const Part := preload("res://demo/show/part.gd")
 const Reader := preload("res://demo/show/reader.gd")
 const Settings := preload("res://demo/settings.gd")
+const TEXTURES: PackedStringArray = ["png", "jpg", "jpeg", "bmp", "tga", "dds", "sph", "spa"]
 
 @export var reader: Reader
 @export var dialogs: Dialogs
 @export var settings: Settings
 
 
-## With `opens`, a scene file is never taken for an override.
-func sort(paths: PackedStringArray, questions: Questions, opens: bool) -> Drop:
-	var drop := Drop.new()
+func sort(drop: Drop) -> void:
 	var readmes := PackedStringArray()
-	for path in paths:
+	var idle := PackedStringArray()
+	for path in drop.paths:
 		var file_name := Part.name_of(path).to_lower()
-		if drop.is_cancelled:
-			break
-		elif file_name in Part.NAMED_FILES:
+		if file_name in Part.NAMED_FILES:
 			drop.parts.append(Part.new(Part.NAMED_FILES[file_name], {"path": path}))
+		elif file_name.get_extension() in TEXTURES:
+			idle.append(path)
 		elif file_name.get_extension() == "json":
-			await _add_scene(drop, path, questions, opens)
+			await _add_scene(drop, path)
 		else:
-			var contents := await _list(drop, path, questions)
-			if drop.is_cancelled:
-				break
-			if await _add_listed(drop, path, contents, questions, opens):
+			var contents := await _list(drop, path)
+			if not drop.is_cancelled and await _add_listed(drop, path, contents):
 				drop.used.append(path)
-			elif contents.readme and not Reader.errors(contents):
+			elif not drop.is_cancelled and not Reader.errors(contents):
+				idle.append(path)
 				readmes.append(str(contents.readme))
-			elif not Reader.errors(contents):
-				drop.errors.append(tr("%s holds no scene, model, motion or music.") % Part.name_of(path))
+		if drop.is_cancelled:
+			return
 	for part in drop.parts:
 		if not part.readme and (part.kind == "dances" or not drop.has_kind("dances")):
-			part.readme = "\n\n".join(readmes)
-	if readmes and drop.used.is_empty():
-		drop.errors.append(tr("%s holds no scene, model, motion or music.") % Part.name_of(paths[0]))
-	return drop
+			part.readme = "\n\n".join(readmes).strip_edges()
+	# A model's textures and readme are often dropped with it.
+	for path in idle if drop.used.is_empty() and drop.parts.is_empty() else PackedStringArray():
+		drop.errors.append(tr("%s holds no scene, model, motion or music.") % Part.name_of(path))
 
 
-func _list(drop: Drop, path: String, questions: Questions) -> Dictionary:
+func _list(drop: Drop, path: String) -> Dictionary:
 	var known := reader.cache.zip_password
 	var full_path := path if path.is_absolute_path() else reader.folder.path_join(path)
 	var contents := await reader.list(full_path)
-	while "zip_password" in str(contents.problems) and questions != Questions.NONE:
+	while "zip_password" in str(contents.problems) and drop.questions != Drop.Questions.NONE:
 		var password: Variant = await dialogs.ask_text(tr("The password of %s") % Part.name_of(path), true)
 		reader.cache.zip_password = known if password == null else password
 		if password == null:
@@ -65,18 +61,19 @@ func _list(drop: Drop, path: String, questions: Questions) -> Dictionary:
 
 
 ## Returns whether the path held anything that can be used.
-func _add_listed(drop: Drop, path: String, contents: Dictionary, questions: Questions, opens: bool) -> bool:
+func _add_listed(drop: Drop, path: String, contents: Dictionary) -> bool:
 	var parts: Array[Part] = []
 	for kind in Part.KINDS:
 		for listed: Dictionary in contents[kind]:
 			parts.append(Part.new(kind, listed))
 	var is_one_file := parts.all(func(part: Part) -> bool: return part.path == parts[0].path)
 	if _is_scene(contents, parts):
-		await _add_scene(drop, path, questions, opens)
+		await _add_scene(drop, path)
 	elif parts and is_one_file and not contents.readme:
+		parts[0].use_as(drop.kind)
 		drop.parts.append(parts[0])
 	elif parts:
-		await _add_pack(drop, path, parts, str(contents.readme), questions)
+		await _add_pack(drop, path, parts, str(contents.readme))
 	else:
 		return false
 	return true
@@ -91,7 +88,7 @@ func _is_scene(contents: Dictionary, parts: Array[Part]) -> bool:
 	return false
 
 
-func _add_pack(drop: Drop, path: String, parts: Array[Part], readme: String, questions: Questions) -> void:
+func _add_pack(drop: Drop, path: String, parts: Array[Part], readme: String) -> void:
 	var found := await reader.read([path], false)
 	if found.error == ERR_SKIP:
 		drop.is_cancelled = true
@@ -100,12 +97,13 @@ func _add_pack(drop: Drop, path: String, parts: Array[Part], readme: String, que
 	var usual_paths := Keys.texts(usual)
 	var suggested := parts.filter(func(part: Part) -> bool: return part.path in usual_paths)
 	var chosen: Array[Part] = suggested
-	if questions == Questions.ALL:
+	if drop.questions == Drop.Questions.ALL:
 		var chooser := PackChooser.new(Part.name_of(path), parts, suggested, readme)
 		chosen = chooser.chosen() if await dialogs.ask(chooser, PackChooser.SIZE) else ([] as Array[Part])
 	var kinds := chosen.map(func(part: Part) -> String: return part.kind)
 	if "avatars" in kinds and "dances" in kinds:
-		drop.title = Part.name_of(path)
+		drop.title = drop.title if drop.title else Part.name_of(path)
+		drop.scene_paths.append(path)
 		# As a layer, a pack gives each dancer its own faces and credits.
 		drop.scenes.append(path if chosen == suggested else {})
 		if chosen == suggested:
@@ -120,10 +118,10 @@ func _add_pack(drop: Drop, path: String, parts: Array[Part], readme: String, que
 				drop.parts.append(Part.new(key, {"path": file}))
 
 
-func _add_scene(drop: Drop, path: String, questions: Questions, opens: bool) -> void:
+func _add_scene(drop: Drop, path: String) -> void:
 	var layer: Variant = path
 	var found := await reader.read([path], false)
-	if found.error == OK and await _is_trusted(path, found, questions):
+	if found.error == OK and await _is_trusted(path, found, drop.questions):
 		found = await reader.read([path], false, false)
 		layer = found.definition
 	if found.error != OK:
@@ -132,21 +130,23 @@ func _add_scene(drop: Drop, path: String, questions: Questions, opens: bool) -> 
 		return
 	drop.used.append(path)
 	var scene: Dictionary = found.definition
-	if opens or settings.has_saved(path) or _is_whole(scene):
+	if drop.opens or settings.has_saved(path) or _is_whole(scene):
 		drop.scenes.append(layer)
-		drop.title = Part.name_of(path)
-		drop.own_file = path if settings.has_saved(path) else ""
+		drop.scene_paths.append(path)
+		if drop.scenes.size() == 1:
+			drop.title = Part.name_of(path)
+			drop.own_file = path if settings.has_saved(path) else ""
 	else:
 		drop.overrides.append(layer)
 
 
 ## A scene file may reach only its own folder and the library, unless the viewer saved it or the user allows more.
-func _is_trusted(path: String, found: Dictionary, questions: Questions) -> bool:
+func _is_trusted(path: String, found: Dictionary, questions: Drop.Questions) -> bool:
 	var outside := PackedStringArray()
 	for problem: Dictionary in found.problems:
 		if "outside the scene's folders" in problem.message:
 			outside.append(str(problem.path))
-	if outside.is_empty() or settings.has_saved(path) or questions == Questions.NONE:
+	if outside.is_empty() or settings.has_saved(path) or questions == Drop.Questions.NONE:
 		return not outside.is_empty() and settings.has_saved(path)
 	var question := tr("%s uses files outside its folder. Allow that only if you trust it.") % path.get_file()
 	return await dialogs.confirm("%s\n\n%s" % [question, "\n".join(outside)], "Allow")

@@ -2,7 +2,7 @@ extends Node
 ## The menus' commands and their keys. The keys work with the menus hidden too.
 
 const Catalog := preload("res://demo/library/catalog.gd")
-const Sorter := preload("res://demo/show/sorter.gd")
+const Drop := preload("res://demo/show/drop.gd")
 const Viewer := preload("res://demo/viewer.gd")
 const SCENES: PackedStringArray = ["*.json,*.zip;Scenes and packs"]
 const PART_KINDS: PackedStringArray = ["Avatars", "Motions", "Music", "Stages"]
@@ -101,8 +101,9 @@ func _if_editable(action: Callable) -> void:
 
 
 func _open(mode: FileDialog.FileMode) -> void:
-	var paths := await _viewer.dialogs.ask_files("Open", mode, SCENES)
-	_viewer.take_for([], paths, Sorter.Questions.ALL, true)
+	var drop := Drop.new(await _viewer.dialogs.ask_files("Open", mode, SCENES))
+	drop.opens = true
+	_viewer.take_drop(drop)
 
 
 func _open_link() -> void:
@@ -126,7 +127,9 @@ func _stack_layer() -> void:
 func _reload() -> void:
 	var time := _viewer.dance.time
 	if _viewer.dance.layers and not _viewer.together.is_guest():
-		await _viewer.opener.take_first(_viewer.dance.layers, Viewer.SAMPLE, Sorter.Questions.NEEDED)
+		var drop := Drop.new(_viewer.dance.layers)
+		drop.questions = Drop.Questions.NEEDED
+		await _viewer.opener.take_first(drop, Viewer.SAMPLE)
 		await _viewer.wait_for_loads()
 	else:
 		_viewer.dance.load_scene()

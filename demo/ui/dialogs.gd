@@ -18,14 +18,25 @@ var has_keyboard := true
 ## The dialog that is open, or null.
 var current: AcceptDialog
 
+## A question that is asked now would never be answered, and Godot would leak its coroutine.
+var _is_leaving := false
+
+
+func _enter_tree() -> void:
+	_is_leaving = false
+
 
 func _exit_tree() -> void:
+	_is_leaving = true
 	if current:
 		close(current, false)
 
 
 ## Returns whether it was confirmed. The dialog can be read until the end of that frame.
 func ask(dialog: AcceptDialog, size: Vector2i) -> bool:
+	if _is_leaving:
+		dialog.free()
+		return false
 	if current:
 		close(current, false)
 	current = dialog

@@ -47,7 +47,11 @@ func _refresh() -> void:
 	var document := _viewer.document
 	_undo.disabled = not document.can_undo() or _viewer.together.is_guest()
 	_redo.disabled = not document.can_redo() or _viewer.together.is_guest()
-	_title.text = (document.title if document.title else tr("Untitled")) + (" •" if document.is_edited() else "")
+	_title.text = (
+		(document.source.title if document.source.title else tr("Untitled")) + (" •" if document.is_edited() else "")
+	)
+	if _viewer.together.is_guest():
+		_title.text = tr("The host's show")
 	_problems.text = str(_problem_lines().size())
 	_problems.visible = _problems.text != "0"
 	_camera.set_pressed_no_signal(not _viewer.view.is_free)

@@ -29,6 +29,7 @@ var _captions: Captions = preload("res://addons/odori/captions/captions.tscn").i
 var _captions_holder := Control.new()
 ## The show whose credits are due. An edit hides them, since they lie over the dancers.
 var _credited := {}
+var _room := ColorRect.new()
 var _welcome := PanelContainer.new()
 
 
@@ -59,7 +60,7 @@ func _ready() -> void:
 ## The credits shrink to fit a narrow picture.
 func _process(_delta: float) -> void:
 	_captions.pivot_offset = Vector2(0, _captions.size.y)
-	_captions.scale = Vector2.ONE * minf(1, (picture.size.x - 2 * _captions.position.x) / maxf(_captions.size.x, 1))
+	_captions.scale = Vector2.ONE * minf(1, (_room.size.x - 2 * _captions.position.x) / maxf(_captions.size.x, 1))
 
 
 func _exit_tree() -> void:
@@ -75,7 +76,10 @@ func _notification(what: int) -> void:
 func _lay_out(commands: Commands) -> void:
 	picture = Picture.new(_viewer)
 	side_bar = SideBar.new(_viewer)
-	var middle := Widgets.row([side_bar, Widgets.wide(picture)])
+	_room.color = theme.get_color(&"field", &"Odori")
+	_room.add_child(picture)
+	_room.resized.connect(_place_picture)
+	var middle := Widgets.row([side_bar, Widgets.wide(_room)])
 	middle.size_flags_vertical = SIZE_EXPAND_FILL
 	var column := VBoxContainer.new()
 	_bars = [_in_bar(TopBar.new(_viewer, commands)), side_bar, _in_bar(Timeline.new(_viewer.transport))]
@@ -111,7 +115,7 @@ func _add_overlays() -> void:
 	_notices = Notices.new(_viewer)
 	for layer: Control in [_captions_holder, centre, _notices]:
 		layer.mouse_filter = MOUSE_FILTER_IGNORE
-		picture.add_child(layer)
+		_room.add_child(layer)
 		layer.set_anchors_and_offsets_preset(PRESET_FULL_RECT, PRESET_MODE_MINSIZE, 8 if layer == _notices else 0)
 
 
@@ -139,6 +143,15 @@ func _refresh() -> void:
 	var is_empty := Cast.members(_viewer.document.definition).is_empty() and not _viewer.together.is_guest()
 	_welcome.visible = is_empty and not is_plain
 	_fit_scale()
+	_place_picture()
+
+
+## While the Export panel is open, the picture has the video's shape.
+func _place_picture() -> void:
+	var export: ExportPanel = side_bar.panels.Export
+	var shape := Vector2(export.film_size().maxi(1)) if export.is_visible_in_tree() else _room.size.maxf(1)
+	picture.size = (shape * minf(_room.size.x / shape.x, _room.size.y / shape.y)).round()
+	picture.position = ((_room.size - picture.size) / 2).floor()
 
 
 func _fit_scale() -> void:
@@ -184,7 +197,7 @@ func _toggle_full_screen() -> void:
 
 ## OpenXR can only be started with the engine, and logs errors wherever there is no headset.
 func _quit(restarts_in_headset := false) -> void:
-	var has_work := _viewer.document.is_edited() or _viewer.recorder.is_busy
+	var has_work := _viewer.document.has_unsaved_work() or _viewer.recorder.is_busy
 	if has_work and not await _viewer.dialogs.confirm("What you have not saved will be lost.", "Quit"):
 		return
 	_viewer.recorder.cancel()
@@ -197,7 +210,7 @@ func _quit(restarts_in_headset := false) -> void:
 		var arguments := PackedStringArray(["--xr-mode", "on"])
 		if not OS.has_feature("template"):
 			arguments.append_array(["--path", ProjectSettings.globalize_path("res://")])
-		if _viewer.document.file:
-			arguments.append_array(["--", _viewer.document.file])
+		if _viewer.document.source.file:
+			arguments.append_array(["--", _viewer.document.source.file])
 		OS.set_restart_on_exit(true, arguments)
 	get_tree().quit()

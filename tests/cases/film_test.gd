@@ -1,4 +1,4 @@
-extends "res://tests/support/viewer_case.gd"
+extends "res://tests/viewer_case.gd"
 ## Runs: rendered, ffmpeg
 
 const Film = preload("res://demo/film/film.gd")
@@ -103,6 +103,12 @@ func test_cancelling_keeps_the_earlier_file_and_leaves_nothing_else():
 		await viewer.recorder.progressed
 		await drop_while_busy()
 		await picture("progress")
+		viewer.window.notification(NOTIFICATION_WM_CLOSE_REQUEST)
+		await click(viewer.dialogs.current.get_cancel_button())
+		check(
+			viewer.recorder.is_busy and "Exporting" in viewer.dialogs.current.title,
+			"it goes on if the user does not quit"
+		)
 		await answer()
 		await until(func(): return not viewer.recorder.is_busy)
 		equal([written(), FileAccess.get_file_as_string(path)], [[format[1]], "earlier"])
@@ -145,3 +151,7 @@ func test_the_command_line_makes_a_video_and_logs_no_error():
 	equal(frame_count(film.path), roundi(60 * viewer.dance.get_length()))
 	equal(video_frame(film.path, 0).get_size(), Vector2i(96, 64))
 	equal(OS.execute(OS.get_executable_path(), godot + ["--video=" + film.path, "absent.json"], [], true), 1)
+	equal(
+		OS.execute(OS.get_executable_path(), ["--headless"] + godot + ["--video=" + film.path, show], output, true), 1
+	)
+	check("needs a window" in output[-1], output[-1])

@@ -1,4 +1,4 @@
-extends "res://tests/support/viewer_case.gd"
+extends "res://tests/viewer_case.gd"
 ## Runs: rendered, mobile, ffmpeg
 ## The viewer's whole job, on real files and by mouse and keys alone.
 
@@ -49,7 +49,7 @@ func test_a_trio_is_arranged_saved_reopened_and_filmed():
 	var saved = scratch.path_join("trio.json")
 	await press(KEY_MASK_CTRL | KEY_S)
 	await answer(saved)
-	await until(func(): return viewer.document.file == saved, "it is saved")
+	await until(func(): return viewer.document.source.file == saved, "it is saved")
 	check(not DirAccess.dir_exists_absolute(scratch.path_join("trio_files")), "no file is copied")
 	await press(KEY_MASK_CTRL | KEY_N)
 	await settled()

@@ -230,3 +230,21 @@ func test_the_automatic_camera_cuts_to_the_music_and_a_seek_gives_what_playing_g
 	await update()
 	equal(scene.get_camera(), camera)
 	check(camera.fov != 30, "a camera motion goes first")
+
+
+func test_the_automatic_camera_keeps_in_front_of_a_wall_that_is_moved():
+	var wall = BoxMesh.new()
+	wall.size = Vector3(60, 60, 0.1)
+	var path = write("wall.pmx", preload("res://tests/support/pmx.gd").new().surface(wall).bytes())
+	await start(
+		{"Motions": {"a": dancer()}, "BackGrounds": {"wall": {"ModelFilePath": path}}, "Camera": {"Automatic": true}}
+	)
+	for metres in [3.0, 2.0]:
+		scene.inline_layer.BackGrounds.wall.Position = [0, 0, metres]
+		scene.update_scene()
+		var depths = []
+		for second in 36:
+			scene.seek(second)
+			depths.append(scene.get_camera().position.z)
+			check(scene.get_camera().is_position_in_frustum(joint(scene.get_player("a"), "Head")), str(second))
+		near(largest(depths), metres - 0.35, 0.3)

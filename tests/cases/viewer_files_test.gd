@@ -1,4 +1,4 @@
-extends "res://tests/support/viewer_case.gd"
+extends "res://tests/viewer_case.gd"
 ## What the viewer makes of dropped, saved and listed files.
 
 
@@ -12,6 +12,12 @@ func dance_of(file, seconds):
 
 func shot(file = "shot.vmd"):
 	return write(file, Vmd.new().camera(0, Vector3.UP, -9).bytes())
+
+
+## Godot's dialog for several files takes no typed name.
+func pick(file):
+	viewer.dialogs.current.files_selected.emit(PackedStringArray([file]))
+	await settled()
 
 
 func cast():
@@ -141,7 +147,7 @@ func test_a_pack_is_a_list_to_choose_from_with_its_readme():
 	await drop([fixture("pack.zip")])
 	await answer()
 	await settled()
-	equal([cast(), viewer.document.title, definition().Look.Floor], [["avatar_left.vrm"], "pack.zip", true])
+	equal([cast(), viewer.document.source.title, definition().Look.Floor], [["avatar_left.vrm"], "pack.zip", true])
 
 
 func test_a_saved_json_refers_to_its_files_and_a_strangers_must_ask_for_them():
@@ -152,7 +158,7 @@ func test_a_saved_json_refers_to_its_files_and_a_strangers_must_ask_for_them():
 	await viewer.saver.save_to(saved)
 	equal([Array(DirAccess.get_directories_at(saved.get_base_dir())), viewer.document.is_edited()], [[], false])
 	await start([saved], {}, true)
-	equal([definition(), viewer.dialogs.current, viewer.document.file], [arranged, null, saved])
+	equal([definition(), viewer.dialogs.current, viewer.document.source.file], [arranged, null, saved])
 
 	var strangers = write(
 		"theirs/show.json", ("\ufeff// Mine\n" + FileAccess.get_file_as_string(saved)).to_utf16_buffer()
@@ -167,7 +173,7 @@ func test_a_saved_json_refers_to_its_files_and_a_strangers_must_ask_for_them():
 	await drop([strangers])
 	await answer()
 	await settled()
-	equal([definition(), viewer.document.file], [arranged, ""])
+	equal([definition(), viewer.document.source.file], [arranged, ""])
 
 
 func test_a_zip_warns_of_a_licence_and_opens_with_its_password():
@@ -180,7 +186,7 @@ func test_a_zip_warns_of_a_licence_and_opens_with_its_password():
 	viewer.saver.save_to(scratch.path_join("show.zip"), "secret")
 	check("Sora" in dialog_text(), "it warns of the licence")
 	await answer()
-	await until(func(): return viewer.document.title == "show.zip")
+	await until(func(): return viewer.document.source.title == "show.zip")
 	await press(KEY_MASK_CTRL | KEY_N)
 	await drop([scratch.path_join("show.zip")])
 	await answer("wrong")
@@ -214,7 +220,13 @@ func test_a_playlist_loads_ahead_skips_what_fails_and_is_remembered():
 	check("broken.json was skipped" in control_named("Message").text)
 	await settled()
 	equal([viewer.dance.get_player("lead").get_length(), viewer.dance.is_playing()], [2.0, true])
+	viewer.dance.pause()
 
+	await drop([scratch.path_join("library/broken.json")])
+	await answer()
+	check(viewer.playlists.position >= 0, "a drop that fails does not stop it")
+	viewer.document.undo()
+	equal(viewer.playlists.position, -1)
 	await click_item(control_named("Entries"), 1)
 	await click("Remove")
 	viewer.playlists.play(0)
@@ -229,6 +241,82 @@ func test_a_playlist_loads_ahead_skips_what_fails_and_is_remembered():
 	await until(func(): return viewer.playlists.position == 1 and not viewer.is_loading())
 	check("third.zip" in str(viewer.dance.layers) and cast() == ["avatar_left.vrm"])
 	below(viewer.dance.model_cache.get_stats().loads - loads, 3, "only the entry after it is new")
+
+
+func test_no_work_is_lost_to_a_save_an_undo_or_a_new_show():
+	var pack = copy("pack.zip", "mine.zip")
+	await start([pack])
+	await viewer.saver.save_to(pack)
+	check("another name" in dialog_text() and FileAccess.get_sha256(pack) == FileAccess.get_sha256(fixture("pack.zip")))
+	await answer()
+	for file in ["one.json", "two.json"]:
+		viewer.document.put(["Motions", "dancer", "Animation", "Mirror"], file == "one.json")
+		await viewer.saver.save_to(scratch.path_join(file))
+		await press(KEY_ESCAPE)
+	await press(KEY_MASK_CTRL | KEY_Z)
+	equal([viewer.document.source.file.get_file(), viewer.document.is_edited()], ["two.json", true])
+	await press(KEY_MASK_CTRL | KEY_N)
+	check(viewer.document.has_unsaved_work())
+	await press(KEY_MASK_CTRL | KEY_Z)
+	await viewer.saver.save()
+	check(not viewer.document.has_unsaved_work())
+
+
+func test_a_files_button_says_what_it_is_for():
+	await start([fixture("scene.json")], {"panel": "Cast"})
+	for case in [["+ Dancer", "avatar_left.vrm"], ["+ Prop", "stage.glb"]]:
+		await click(case[0])
+		await pick(fixture(case[1]))
+	equal([Cast.dancers(definition()).size(), definition().BackGrounds.keys()], [4, ["stage", "prop"]])
+	viewer.document.selection = ["Motions", "lead"]
+	await click(control_named("Face and lips").get_child(1))
+	await pick(fixture("moves/walk.vmd"))
+	equal(definition().Motions.lead.Animation.FaceMotionFilePath, [fixture("moves/walk.vmd")])
+	viewer.document.selection = ["BackGrounds", "prop"]
+	await drop([copy("stage.glb", "other.glb")])
+	equal(files_of(Cast.backgrounds(definition())), ["stage.glb", "other.glb"])
+
+
+func test_a_new_stage_keeps_the_furniture_and_a_green_screen_never_gets_a_floor():
+	var backgrounds = {"hall": {"ModelFilePath": "hall.glb"}, "chair": {"ModelFilePath": "chair.glb"}}
+	copy("stage.glb", "hall.glb")
+	copy("stage.glb", "chair.glb")
+	await start([write("hall.json", {"BackGrounds": backgrounds, "Look": {"Backdrop": "color"}})])
+	await drop([fixture("stage.glb"), write("tex/a.png", "").get_base_dir(), write("b.png", "")])
+	equal([cast(), viewer.dialogs.current], [["chair.glb", "stage.glb"], null])
+	for member in Cast.backgrounds(definition()):
+		viewer.document.edit(Cast.remove.bind(member))
+	await settled()
+	equal([cast(), viewer.dance.get_floor().visible], [[], false])
+
+
+func test_a_changed_file_lands_again_and_so_does_one_that_comes_during_a_drag():
+	await start([fixture("scene.json")])
+	for seconds in [20, 2]:
+		await drop([dance_of("changing.vmd", seconds)])
+		equal(viewer.dance.get_player("lead").get_length(), float(seconds))
+		OS.delay_msec(20)
+	get_window().files_dropped.emit(PackedStringArray([shot()]))
+	var drag_on = func():
+		viewer.document.put(["Motions", "lead", "Model", "Position"], [Time.get_ticks_usec() / 1e9, 0, 1])
+		return not viewer.opener.is_busy()
+	await until(drag_on)
+	await settled()
+	equal([definition().Camera.AnimationFilePath, viewer.dance.get_dancer("lead").position.z], [shot(), 1.0])
+
+
+func test_of_two_scenes_one_is_opened_in_either_order():
+	var scenes = ["a", "b"].map(
+		func(own): return write(own + ".json", {"Motions": {own: dancer("res://demo/sample/avatar.vrm", [])}})
+	)
+	await start([fixture("scene.json")])
+	for order in 2:
+		scenes.reverse()
+		await drop(scenes)
+		equal(Array(viewer.dance.get_dancer_names()), ["a"])
+		check("b.json" in control_named("Message").text)
+	await drop([write("other.json", {"name": "a package"})])
+	check("changes nothing" in control_named("Message").text)
 
 
 ## A leak is reported at the exit, and fails this file.

@@ -1,4 +1,4 @@
-extends "res://tests/support/viewer_case.gd"
+extends "res://tests/viewer_case.gd"
 ## Runs: rendered, real-time
 
 

@@ -1,4 +1,4 @@
-extends "res://tests/support/viewer_case.gd"
+extends "res://tests/viewer_case.gd"
 ## Runs: rendered
 
 const Handles = preload("res://demo/ui/handles.gd")
@@ -172,7 +172,8 @@ func test_every_panel_fits_the_window_in_both_languages():
 		for title in viewer.window.side_bar.PANELS:
 			viewer.window.side_bar.open(title)
 			await picture("%s-%d-%s" % [case[0], case[1].x, title.to_lower().get_slice(" ", 0)])
-			near(viewer.window.picture.size.x, case[1].x - 342, 2, title)
+			near(viewer.window.picture.get_parent().size.x, case[1].x - 342, 2, title)
+			equal(absf(viewer.window.picture.size.aspect() - 16.0 / 9) < 0.01, title == "Export", title)
 			for control in viewer.window.find_children("*", "Control", true, false):
 				if control.is_visible_in_tree() and control.get_window() == get_window():
 					var rect = control.get_global_rect()

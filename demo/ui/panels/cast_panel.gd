@@ -16,9 +16,14 @@ var _formation := ""
 
 func _ready() -> void:
 	var document := viewer.document
-	var add_dancer := Widgets.button("Dancer", choose_files.bind("Avatars"), "add")
-	var add_stage := Widgets.button("Stage or prop", choose_files.bind("Stages"), "add")
-	form.add_child(Widgets.row([Widgets.wide(add_dancer), Widgets.wide(add_stage)]))
+	var adders := Widgets.row([])
+	for row: Array in [
+		["+ Dancer", "Avatars", "avatars"], ["+ Stage", "Stages", "stages"], ["+ Prop", "Stages", "props"]
+	]:
+		var button := Widgets.button(str(row[0]), choose_files.bind(row[1], row[2]))
+		button.clip_text = true
+		adders.add_child(Widgets.wide(button))
+	form.add_child(adders)
 	form.add_child(_list)
 	form.on_refresh(_show_members)
 	var actions := Widgets.row([])
@@ -87,7 +92,10 @@ func _select(index: int) -> void:
 
 func _swap() -> void:
 	var member := viewer.document.selection
-	choose_files("Avatars" if Cast.is_dancer(member) else "Stages", member)
+	if Cast.is_dancer(member):
+		choose_files("Avatars", "avatars", member)
+	else:
+		choose_files("Stages", "stages" if Cast.is_stage(member) else "props", member)
 
 
 func _arrange(formation: String, gesture := "") -> void:

@@ -19,9 +19,13 @@ var uses_free_camera := false
 var from := 0.0
 var to := 0.0
 
+## The video that is being made, or null.
+var _film: Film
+var _progress: AcceptDialog
+
 
 func _ready() -> void:
-	form.add_choice("Size", Field.new(_size, _store_size), SIZES)
+	form.add_choice("Size", Field.new(film_size, _store_size), SIZES)
 	var sides: Array[float] = [2, Recorder.MAX_SIDE, 2]
 	form.add_row(
 		"Pixels", [form.new_number(setting("film_width"), sides), form.new_number(setting("film_height"), sides)]
@@ -46,10 +50,16 @@ func _ready() -> void:
 	viewer.dance.load_finished.connect(refresh.unbind(1))
 
 
+## The progress comes back after any other question.
+func _process(_delta: float) -> void:
+	if _film and viewer.dialogs.current == null and not viewer.recorder.is_cancelled:
+		_show_progress()
+
+
 func save_screenshot() -> void:
 	var paths := await _ask_path("png", ["*.png;PNG", "*.jpg,*.jpeg;JPEG"])
 	if paths:
-		_report(paths[0], await viewer.recorder.screenshot(paths[0], _size()))
+		_report(paths[0], await viewer.recorder.screenshot(paths[0], film_size()))
 
 
 func export_video() -> void:
@@ -60,23 +70,24 @@ func export_video() -> void:
 	await viewer.wait_for_loads()
 	var film := Film.new()
 	film.path = paths[0] if paths[0].get_extension() else "%s.%s" % [paths[0], _format()]
-	film.size = _size()
+	film.size = film_size()
 	film.rate = clampi(int(viewer.settings.number("film_rate")), 1, 240)
 	film.span = _span()
 	film.has_credits = viewer.settings.flag("film_has_credits")
 	film.uses_free_camera = uses_free_camera
-	var dialog := _show_progress(film)
+	_film = film
 	var error := await viewer.recorder.record(film)
-	if is_instance_valid(dialog):
-		viewer.dialogs.close(dialog, false)
+	_film = null
+	if is_instance_valid(_progress):
+		viewer.dialogs.close(_progress, false)
 	if not viewer.recorder.is_cancelled or error:
 		_report(film.path, error)
 
 
 ## It keeps the rest of the window from being used meanwhile, and closing it cancels.
-func _show_progress(film: Film) -> AcceptDialog:
+func _show_progress() -> void:
 	var dialog := AcceptDialog.new()
-	dialog.title = tr("Exporting %s") % film.path.get_file()
+	dialog.title = tr("Exporting %s") % _film.path.get_file()
 	dialog.ok_button_text = "Cancel"
 	var bar := ProgressBar.new()
 	bar.max_value = 1
@@ -87,11 +98,11 @@ func _show_progress(film: Film) -> AcceptDialog:
 		closed.connect(viewer.recorder.cancel)
 	viewer.dialogs.ask(dialog, Vector2i(280, 0))
 	dialog.position = Vector2i(global_position) + Vector2i(0, 30)
-	return dialog
+	_progress = dialog
 
 
 func _ask_path(extension: String, filters: PackedStringArray) -> PackedStringArray:
-	var stem := viewer.document.title.get_basename() if viewer.document.title else "dance"
+	var stem := viewer.document.source.title.get_basename() if viewer.document.source.title else "dance"
 	return await viewer.dialogs.ask_files("Save as", FileDialog.FILE_MODE_SAVE_FILE, filters, stem + "." + extension)
 
 
@@ -102,7 +113,7 @@ func _report(path: String, error: String) -> void:
 		viewer.noticed.emit(tr("Saved %s.") % path.get_file())
 
 
-func _size() -> Vector2i:
+func film_size() -> Vector2i:
 	return Vector2(viewer.settings.number("film_width"), viewer.settings.number("film_height"))
 
 
@@ -117,7 +128,8 @@ func _format() -> String:
 
 
 func _span() -> Vector2:
-	return Vector2(from, minf(to, viewer.dance.get_length()) if to > 0 else viewer.dance.get_length())
+	var length := viewer.dance.get_length()
+	return Vector2(from if from < length else 0.0, minf(to, length) if to > 0 else length)
 
 
 func _set_end(seconds: float) -> void:

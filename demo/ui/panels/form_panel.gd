@@ -2,6 +2,7 @@ extends ScrollContainer
 ## The base of a panel that is one form, which scrolls in a small window and follows the show and the settings.
 
 const Catalog := preload("res://demo/library/catalog.gd")
+const Drop := preload("res://demo/show/drop.gd")
 const Field := preload("res://demo/ui/field.gd")
 const Form := preload("res://demo/ui/form.gd")
 const Keys := preload("res://demo/show/keys.gd")
@@ -40,7 +41,10 @@ func file_names(path: Array) -> String:
 	return ", ".join(Array(files).map(Part.name_of))
 
 
-## Asks for files of one of the catalog's kinds, and puts them into the show for a member, or for none.
-func choose_files(kind: String, member := []) -> void:
-	var filters := [Catalog.filter([kind], kind), "*.zip;Packs"]
-	viewer.take_for(member, await viewer.dialogs.ask_files("Add files", FileDialog.FILE_MODE_OPEN_FILES, filters))
+## Asks for files on one of the catalog's shelves, and puts them into the show as `kind`, for a member or for none.
+func choose_files(shelf: String, kind := "", member := []) -> void:
+	var filters := [Catalog.filter([shelf], shelf), "*.zip;Packs"]
+	var drop := Drop.new(await viewer.dialogs.ask_files("Add files", FileDialog.FILE_MODE_OPEN_FILES, filters))
+	drop.kind = kind
+	drop.target = member
+	viewer.take_drop(drop)

@@ -77,12 +77,12 @@ func _axis(reader: Callable, writer: Callable, axis: int) -> Field:
 func _add_dance() -> void:
 	var animation := _member + ["Animation"]
 	add_heading("Dance")
-	for row: Array in [["Motion", "AnimationFilePath"], ["Face and lips", "FaceMotionFilePath"]]:
+	for row: Array in [["Motion", "AnimationFilePath", "dances"], ["Face and lips", "FaceMotionFilePath", "faces"]]:
 		var path := animation + [row[1]]
 		add_file(
 			str(row[0]),
 			_panel.file_names.bind(path),
-			_panel.choose_files.bind("Motions", _member),
+			_panel.choose_files.bind("Motions", row[2], _member),
 			_document.put.bind(path, [])
 		)
 	add_number("Delay", _panel.key(animation + ["DelayTime"], 0.0), [-3600, 3600, 0.05], "s")

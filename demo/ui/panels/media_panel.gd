@@ -15,7 +15,9 @@ func _ready() -> void:
 	form.add_number("Starts after", key(["Audio", "DelayTime"], 0.0), [-3600, 3600, 0.05], "s")
 
 	form.add_heading("Camera")
-	form.add_file("Motion", file_names.bind(CAMERA), choose_files.bind("Motions"), document.put.bind(CAMERA, null))
+	form.add_file(
+		"Motion", file_names.bind(CAMERA), choose_files.bind("Motions", "cameras"), document.put.bind(CAMERA, null)
+	)
 	var for_motion: Array[Control] = [
 		form.add_number("Delay", key(["Camera", "DelayTime"], 0.0), [-3600, 3600, 0.05], "s"),
 		form.add_choice("Made at", key(["Camera", "FrameRate"], 30.0), RATES),
@@ -28,7 +30,9 @@ func _ready() -> void:
 	form.add_child(note)
 	for control: Control in [automatic, note]:
 		form.show_when(control, func() -> bool: return file_names(CAMERA) == "")
-	form.add_file("Light motion", file_names.bind(LIGHT), choose_files.bind("Motions"), document.put.bind(LIGHT, null))
+	form.add_file(
+		"Light motion", file_names.bind(LIGHT), choose_files.bind("Motions", "lights"), document.put.bind(LIGHT, null)
+	)
 
 
 func _remove_music(definition: Dictionary) -> void:

@@ -78,6 +78,10 @@ impl<T: Cached> Cache<T> {
         self.find(key, None)
     }
 
+    pub fn version_of(&self, key: &str) -> Option<String> {
+        lock(&self.contents).entries.get(key).map(|entry| entry.version.clone())
+    }
+
     fn find(&self, key: &str, version: Option<&str>) -> Option<Arc<T>> {
         let contents = &mut *lock(&self.contents);
         let entry =

@@ -42,11 +42,15 @@ pub struct Built<T> {
     pub file_name: String,
     pub problems: Vec<Problem>,
     parts: Parts,
+    /// Its key in a cache, and the version of its file.
+    pub(crate) key: String,
+    pub(crate) version: String,
 }
 
 impl<T> Built<T> {
     pub fn new(item: T, asset: &Asset, problems: Vec<Problem>) -> Self {
-        Self { item, file_name: asset.address.file_name(), problems, parts: Parts::default() }
+        let (file_name, version) = (asset.address.file_name(), asset.version.clone());
+        Self { item, file_name, problems, parts: Parts::default(), key: String::new(), version }
     }
 }
 
@@ -256,7 +260,7 @@ impl<B: Builder> Loader<B> {
         let build = || {
             let built = catch_unwind(AssertUnwindSafe(|| self.builder.build(finder, asset, kind)))
                 .unwrap_or_else(|_| Err("reading it hit a fault in Odori; please report this with the file".into()));
-            built.map(|built| Built { parts: finder.parts_of(asset), ..built })
+            built.map(|built| Built { parts: finder.parts_of(asset), key: key.clone(), ..built })
         };
         let result = self.cache.get_or_load(&key, &asset.version, &finder.cancel, build);
         let fault = match &result {

@@ -7,6 +7,7 @@ use odori_motion::avatar::SourceModel;
 use odori_motion::problem::Problem;
 use serde_json::Value;
 
+use crate::cache::{Cache, Cached};
 use crate::format::{Definition, ScenePath};
 use crate::layers::Merged;
 use crate::load::{Built, wanted_assets};
@@ -76,9 +77,18 @@ impl<T> LoadedScene<T> {
     }
 
     /// Each file is known by its full path. With `has_same_folders`, it is also known as the application wrote it.
-    pub fn known(&self, has_same_folders: bool) -> Known<T> {
+    /// One of which the cache has loaded another version since is not known.
+    pub fn known(&self, has_same_folders: bool, cache: &Cache<Built<T>>) -> Known<T>
+    where
+        T: Cached,
+    {
         let mut known = Known::default();
         for ((kind, path), outcome) in &self.files {
+            if let Ok(Some(built)) = &outcome.result
+                && cache.version_of(&built.key).is_some_and(|version| version != built.version)
+            {
+                continue;
+            }
             if outcome.result.is_ok() || outcome.is_trusted || outcome.full_path == path.text {
                 known.0.insert((*kind, outcome.full_path.clone()), outcome.clone());
             }

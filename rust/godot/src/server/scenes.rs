@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use godot::classes::{AnimationPlayer, AudioStream, AudioStreamPlayer};
+use godot::classes::{AnimationPlayer, AudioStream, AudioStreamPlayer, TriangleMesh};
 use godot::prelude::*;
 use odori_motion::playback::{Music, SceneClock};
 use odori_motion::runtime::{DancerId, SceneId};
@@ -27,6 +27,8 @@ pub struct SceneState {
     pub camera_scale: f32,
     /// Whether each shot is framed for the first dancer, in place of that scale.
     pub is_camera_fitted: bool,
+    /// The backgrounds that the automatic camera keeps in front of, each with its triangles.
+    pub walls: Vec<(InstanceId, Gd<TriangleMesh>)>,
 }
 
 /// Where a scene's files come from. A session loads motions and avatars in the same way.
@@ -77,7 +79,10 @@ impl Server {
         }
         let (status, visuals) = Default::default();
         let files = SceneFiles { parent_path: "res://".into(), ..SceneFiles::default() };
-        self.scenes.insert(id, SceneState { node, status, files, visuals, camera_scale: 1.0, is_camera_fitted: false });
+        self.scenes.insert(
+            id,
+            SceneState { node, status, files, visuals, camera_scale: 1.0, is_camera_fitted: false, walls: Vec::new() },
+        );
         self.scene_ids.insert(node, id);
         id
     }
@@ -175,7 +180,7 @@ impl Server {
         }
         if let Some((scene, state)) = self.runtime.scene_mut(id).zip(self.scenes.get_mut(id)) {
             scene.clock.unload();
-            (scene.own_length, state.status, state.visuals) = Default::default();
+            (scene.own_length, state.status, state.visuals, state.walls) = Default::default();
         }
     }
 

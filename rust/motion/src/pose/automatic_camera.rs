@@ -7,6 +7,11 @@ use crate::clip::CameraPose;
 /// More dancers than this are a crowd, of which the first are filmed.
 pub const MAX_PERFORMERS: usize = 12;
 const FOV_DEGREES: f32 = 30.0;
+/// A camera that a wall keeps near widens its view up to this.
+const WIDEST_DEGREES: f32 = 80.0;
+/// In eye heights: the room that a shot needs behind the camera's nearest subject, and the gap that it keeps to a wall.
+const MIN_CLEARANCE: f32 = 2.0;
+const WALL_GAP: f32 = 0.3;
 /// A shot lasts the number of beats, doubling from 1, that comes nearest to this many seconds.
 const SHOT_SECONDS: f64 = 3.5;
 
@@ -62,6 +67,7 @@ enum Size {
 }
 
 /// Each pair is a value at the shot's start and at its end.
+#[derive(Clone, Copy)]
 struct Shot {
     size: Size,
     /// Degrees from the front, and above the horizontal.
@@ -83,36 +89,45 @@ const SHOTS: [Shot; 9] = [
     Shot { size: Size::Full, yaw: [30.0, 20.0], pitch: [12.0, 6.0], distance: [1.15, 1.0] },
 ];
 
+/// How far a ray from a point in a direction goes before it meets scenery. That may be infinite.
+pub type Walls<'a> = &'a dyn Fn(Vec3A, Vec3A) -> f32;
+
 /// `aspect` is the picture's width over its height. With nobody to film, the camera looks at where a dancer would be.
-pub fn shot(time: f64, beat: Beat, performers: &[Performer], aspect: f32) -> CameraPose {
+pub fn shot(time: f64, beat: Beat, performers: &[Performer], aspect: f32, walls: Walls) -> CameraPose {
     let eyes = Vec3A::Y * 1.4;
     let stand_in = [Performer { eyes, settled_eyes: eyes, eye_height: eyes.y, crown: 0.2, ..Performer::default() }];
     let performers = if performers.is_empty() { &stand_in } else { performers };
 
     let (number, progress) = beat.shot_at(time);
-    let (shot, round) = (&SHOTS[number % SHOTS.len()], number / SHOTS.len());
-    let now = |[from, to]: [f32; 2]| from + (to - from) * progress;
+    let (index, round) = (number % SHOTS.len(), number / SHOTS.len());
     let facing: Vec3A = performers.iter().map(|performer| performer.forward).sum();
+    let front = facing.x.atan2(facing.z + 1e-3).to_degrees();
+    let from_side = |side: f32| Shot { yaw: SHOTS[index].yaw.map(|yaw| front + side * yaw), ..SHOTS[index] };
     let side = if round % 2 == 0 { 1.0 } else { -1.0 };
-    let yaw = |degrees: f32| facing.x.atan2(facing.z + 1e-3) + side * degrees.to_radians();
 
-    let subjects = match shot.size {
+    let solos_before = SHOTS[..index].iter().filter(|shot| shot.size != Size::Group).count();
+    let subjects = match SHOTS[index].size {
         Size::Group => performers,
-        _ => {
-            let solos_before = SHOTS[..number % SHOTS.len()].iter().filter(|shot| shot.size != Size::Group).count();
-            std::slice::from_ref(soloist(performers, round + solos_before, shot.yaw.map(yaw)))
-        }
+        _ => std::slice::from_ref(soloist(performers, round + solos_before, from_side(side).yaw.map(f32::to_radians))),
     };
-    let rotation = Quat::from_euler(EulerRot::YXZ, yaw(now(shot.yaw)), -now(shot.pitch).to_radians(), 0.0);
-    let position = frame(subjects, shot.size, rotation, aspect, now(shot.distance));
-    // A low shot must not go under the floor.
-    let lowest = subjects[0].origin.y + 0.1 * subjects[0].eye_height;
-    CameraPose {
-        position: position.with_y(position.y.max(lowest)).into(),
-        rotation,
-        fov_degrees: FOV_DEGREES,
-        size: None,
+    let frontal = Shot { pitch: [3.0; 2], ..from_side(0.0) };
+    let (shot, clearance) = roomiest([from_side(side), from_side(-side), frontal], subjects, walls);
+    shot.frame(subjects, progress, aspect, clearance)
+}
+
+/// The first shot that has enough room, or else the one with the most, and that room.
+fn roomiest(shots: [Shot; 3], subjects: &[Performer], walls: Walls) -> (Shot, f32) {
+    let mut best = (shots[0], f32::MIN);
+    for shot in shots {
+        let clearance = shot.clearance(subjects, walls);
+        if clearance > best.1 {
+            best = (shot, clearance);
+        }
+        if clearance >= MIN_CLEARANCE * subjects[0].eye_height {
+            break;
+        }
     }
+    best
 }
 
 /// The dancers take turns. One is passed over if another has been placed between it and the camera.
@@ -127,28 +142,65 @@ fn soloist(performers: &[Performer], turn: usize, yaws: [f32; 2]) -> &Performer 
     (0..performers.len()).map(in_turn).find(|own| !yaws.iter().any(|&yaw| is_hidden(own, yaw))).unwrap_or(in_turn(0))
 }
 
-/// Where a camera with this rotation holds the subjects.
-fn frame(subjects: &[Performer], size: Size, rotation: Quat, aspect: f32, distance: f32) -> Vec3A {
-    let corners = || {
-        subjects.iter().flat_map(|subject| {
-            let (ends, radius) = subject.bounds(size);
-            let ends = ends.map(|end| rotation.conjugate() * end);
-            ends.into_iter().flat_map(move |end| [end - Vec3A::X * radius, end + Vec3A::X * radius])
-        })
-    };
-    let (low, high) =
-        corners().fold((Vec3A::MAX, Vec3A::MIN), |(low, high), corner| (low.min(corner), high.max(corner)));
-    let (middle, tangent) = (0.5 * (low + high), (0.5 * FOV_DEGREES.to_radians()).tan());
-    let needed = |corner: Vec3A| {
-        let seen = corner - middle;
-        seen.z + (seen.x.abs() / aspect).max(seen.y.abs()) / tangent
-    };
-    rotation * (middle + Vec3A::Z * distance * corners().map(needed).fold(0.0, f32::max))
+impl Shot {
+    fn rotation(&self, progress: f32) -> Quat {
+        let [yaw, pitch] = [self.yaw, self.pitch].map(|pair| between(pair, progress).to_radians());
+        Quat::from_euler(EulerRot::YXZ, yaw, -pitch, 0.0)
+    }
+
+    /// How far back from the subjects' middle the camera may go. It is measured from where they have been placed, and
+    /// over the whole shot, so that it holds still while they dance.
+    fn clearance(&self, subjects: &[Performer], walls: Walls) -> f32 {
+        let (middle, height) = (middle_of(subjects), subjects[0].eye_height);
+        let mut clearance = f32::INFINITY;
+        for back in [0.0, 0.5, 1.0].map(|progress| self.rotation(progress) * Vec3A::Z) {
+            for origin in subjects.iter().map(|subject| subject.origin).chain([middle]) {
+                for share in [0.7, 1.25] {
+                    let room = walls(origin + Vec3A::Y * share * height, back);
+                    clearance = clearance.min(room + (origin - middle).dot(back));
+                }
+            }
+        }
+        clearance - WALL_GAP * height
+    }
+
+    fn frame(&self, subjects: &[Performer], progress: f32, aspect: f32, clearance: f32) -> CameraPose {
+        let (rotation, height) = (self.rotation(progress), subjects[0].eye_height);
+        let corners = || subjects.iter().flat_map(|subject| subject.corners(self.size, rotation));
+        let (low, high) =
+            corners().fold((Vec3A::MAX, Vec3A::MIN), |(low, high), corner| (low.min(corner), high.max(corner)));
+        let (middle, usual_tangent) = (0.5 * (low + high), (0.5 * FOV_DEGREES.to_radians()).tan());
+        // Each corner's depth before the middle, and the half height of a picture that holds it.
+        let extents =
+            || corners().map(|corner| corner - middle).map(|seen| (seen.z, (seen.x.abs() / aspect).max(seen.y.abs())));
+        let fitting = extents().map(|(depth, extent)| depth + extent / usual_tangent).fold(0.0, f32::max);
+        let wanted = between(self.distance, progress) * fitting;
+
+        let wall = (rotation.conjugate() * (middle_of(subjects) + Vec3A::Y * height)).z + clearance - middle.z;
+        let distance = wanted.min(wall.max(high.z - middle.z + 0.5 * height));
+        let tangent_at =
+            |distance: f32| extents().map(|(depth, extent)| extent / (distance - depth)).fold(0.0, f32::max);
+        let tangent = usual_tangent * tangent_at(distance) / tangent_at(wanted);
+        let position = rotation * (middle + Vec3A::Z * distance);
+        // A low shot must not go under the floor.
+        let position = position.with_y(position.y.max(subjects[0].origin.y + 0.1 * height)).into();
+        let fov_degrees =
+            if distance < wanted { (2.0 * tangent.atan()).to_degrees().min(WIDEST_DEGREES) } else { FOV_DEGREES };
+        CameraPose { position, rotation, fov_degrees, size: None }
+    }
+}
+
+fn between([from, to]: [f32; 2], progress: f32) -> f32 {
+    from + (to - from) * progress
+}
+
+fn middle_of(subjects: &[Performer]) -> Vec3A {
+    subjects.iter().map(|subject| subject.origin).sum::<Vec3A>() / subjects.len() as f32
 }
 
 impl Performer {
-    /// The bottom, the top and the radius of an upright cylinder that a shot of this size must hold.
-    fn bounds(&self, size: Size) -> ([Vec3A; 2], f32) {
+    /// The corners of what a shot of this size must hold, in the axes of a camera with this rotation.
+    fn corners(&self, size: Size, rotation: Quat) -> [Vec3A; 4] {
         let height = self.eye_height;
         // Each is a share of the eye height: what shows below the eyes, above the hair and to each side.
         let (below, above, radius) = match size {
@@ -165,6 +217,8 @@ impl Performer {
             }
             _ => (eyes.y, eyes.y - below * height),
         };
-        ([eyes.with_y(bottom), eyes.with_y(top + self.crown + above * height)], radius * height)
+        let [bottom, top] = [bottom, top + self.crown + above * height].map(|y| rotation.conjugate() * eyes.with_y(y));
+        let side = Vec3A::X * radius * height;
+        [bottom - side, bottom + side, top - side, top + side]
     }
 }

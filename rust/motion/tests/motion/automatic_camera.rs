@@ -2,7 +2,11 @@
 
 use glam::{Vec2, Vec3A};
 use odori_motion::clip::CameraPose;
-use odori_motion::pose::automatic_camera::{Beat, Performer, shot};
+use odori_motion::pose::automatic_camera::{self, Beat, Performer};
+
+fn shot(time: f64, beat: Beat, performers: &[Performer], aspect: f32) -> CameraPose {
+    automatic_camera::shot(time, beat, performers, aspect, &|_, _| f32::INFINITY)
+}
 
 fn performer(origin: Vec3A, eye_height: f32, time: f64) -> Performer {
     let travel = Vec3A::new(1.5 * (0.4 * time).sin() as f32, 0.0, 0.8 * (0.3 * time).sin() as f32);
@@ -65,4 +69,22 @@ fn it_films_from_where_the_dancers_face_and_passes_over_a_hidden_soloist() {
         assert!(on_screen(shot, 1.5, file[0].eyes).abs().max_element() < 0.9, "{time}");
     }
     assert!(shot(-5.0, Beat::default(), &[], 1.0).position.is_finite());
+}
+
+#[test]
+fn it_stays_inside_a_small_room_and_widens_its_view() {
+    let (low, high) = (Vec3A::new(-2.2, 0.0, -3.0), Vec3A::new(4.0, 2.6, 4.0));
+    let walls = |from: Vec3A, direction: Vec3A| ((low - from) / direction).max((high - from) / direction).min_element();
+    let (mut widest, mut last) = (0.0f32, Vec3A::ZERO);
+    for frame in 0..2400 {
+        let time = f64::from(frame) / 30.0;
+        let cast = [0.0, 1.2, -1.2].map(|x| performer(Vec3A::X * x, 1.4, 0.0));
+        let shot = automatic_camera::shot(time, Beat::default(), &cast, 16.0 / 9.0, &walls);
+        let position = Vec3A::from(shot.position);
+        assert!(position.cmpgt(low).all() && position.cmplt(high).all(), "{time}: {position}");
+        assert!(cast.iter().any(|own| on_screen(shot, 16.0 / 9.0, own.eyes).abs().max_element() < 0.9), "{time}");
+        assert!(frame % 120 == 0 || position.distance(last) < 0.05, "{time}");
+        (widest, last) = (widest.max(shot.fov_degrees), position);
+    }
+    assert!(widest > 40.0);
 }

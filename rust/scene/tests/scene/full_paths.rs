@@ -26,7 +26,7 @@ fn full_paths_name_the_same_files_and_none_that_the_scene_was_refused() {
 
     let again = |layer: &Value| {
         let merged = merge_inline(&[LayerSource::Inline(layer.clone())], &world.settings.limits).unwrap();
-        LoadedScene::of_known(merged, &scene.known(false))
+        LoadedScene::of_known(merged, &scene.known(false, &world.cache))
     };
     assert_eq!(again(&full).unwrap().failed_paths(), ["absent.vmd"]);
     assert!(again(&json!({ "Motions": { "a": dancer(&model, &secret) } })).is_none(), "a new file needs a worker");

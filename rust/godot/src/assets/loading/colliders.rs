@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use godot::classes::mesh::{ArrayType, PrimitiveType};
-use godot::classes::{ArrayMesh, CollisionShape3D, ConcavePolygonShape3D, MeshInstance3D, StaticBody3D};
+use godot::classes::{ArrayMesh, CollisionShape3D, ConcavePolygonShape3D, MeshInstance3D, StaticBody3D, TriangleMesh};
 use godot::prelude::*;
 use odori_scene::cancel::Cancel;
 
@@ -47,6 +47,12 @@ impl Colliders {
         }
         body
     }
+}
+
+/// The model's triangles for rays that need no physics, in its own space. `None` if it has none.
+pub fn walls_of(model: &Gd<Node>) -> Option<Shared<TriangleMesh>> {
+    let (triangles, mut walls) = (triangles(model), TriangleMesh::new_gd());
+    (!triangles.is_empty() && walls.create_from_faces(&triangles.as_flattened().into())).then(|| Shared::new(walls))
 }
 
 fn triangles(model: &Gd<Node>) -> Vec<[Vector3; 3]> {

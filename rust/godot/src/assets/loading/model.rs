@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
+use godot::classes::TriangleMesh;
 use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::avatar::AvatarAsset;
@@ -10,7 +11,7 @@ use odori_motion::threads::lock;
 use odori_scene::cancel::Cancel;
 use odori_scene::format::{CombineMode, CombineOptions};
 
-use super::colliders::Colliders;
+use super::colliders::{Colliders, walls_of};
 use super::shared::Shared;
 use super::workers;
 use crate::assets::avatar;
@@ -29,6 +30,8 @@ pub struct Model {
     instances: Mutex<Vec<InstanceId>>,
     /// Built when a scene first uses the model as ground.
     pub colliders: OnceLock<Colliders>,
+    /// Built when the automatic camera first has to keep in front of the model.
+    pub walls: OnceLock<Option<Shared<TriangleMesh>>>,
     /// A combined copy of the model for each set of options that was requested.
     combined: Mutex<Vec<Combined>>,
     combining: Mutex<()>,
@@ -51,6 +54,7 @@ impl Model {
             bytes,
             instances: Mutex::default(),
             colliders: OnceLock::new(),
+            walls: OnceLock::new(),
             combined: Mutex::default(),
             combining: Mutex::default(),
         }
@@ -131,6 +135,17 @@ impl Model {
             if let Some(colliders) = Colliders::of(&copy, cancel) {
                 _ = self.colliders.set(colliders);
             }
+            copy.free();
+        }
+    }
+
+    /// Builds `walls` if they are missing. Call this on a worker.
+    pub fn make_walls(&self, cancel: &Cancel) {
+        if self.walls.get().is_none()
+            && let Ok(_renderer) = workers::lock_renderer(cancel)
+            && let Some(copy) = self.scene.get().instantiate()
+        {
+            _ = self.walls.set(walls_of(&copy));
             copy.free();
         }
     }

@@ -30,6 +30,8 @@ pub struct Entry {
     pub name: String,
     /// The node whose transform places the entry.
     pub node: InstanceId,
+    /// The copy of the model, under that node.
+    pub instance: InstanceId,
     /// The transform of the model's own root, which that node has taken over.
     own_transform: Affine3A,
     /// The model's own meshes, without what is attached to it.
@@ -259,6 +261,7 @@ impl<'a> EntryBuilder<'a> {
         let placed = Entry {
             name: name.into(),
             node: holder.instance_id(),
+            instance: instance.instance_id(),
             own_transform,
             meshes: find_all::<MeshInstance3D>(&instance.clone().upcast()).iter().map(Gd::instance_id).collect(),
             player: None,

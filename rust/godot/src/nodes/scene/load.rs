@@ -134,6 +134,7 @@ impl DanceScene {
             has_lip_sync: self.lip_sync,
             has_camera_motion: self.camera_motion.is_some(),
             has_automatic_camera: self.camera_automatic,
+            is_in_xr: self.base().get_viewport().is_some_and(|viewport| viewport.is_using_xr()),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use godot::classes::{AudioStream, Camera3D, DirectionalLight3D};
+use godot::classes::{AudioStream, Camera3D, DirectionalLight3D, TriangleMesh};
 use godot::prelude::*;
 use odori_motion::clip::Clip;
 use odori_motion::runtime::SceneId;
@@ -166,6 +166,14 @@ impl DanceScene {
         }
     }
 
+    fn walls(&self) -> Vec<(InstanceId, Gd<TriangleMesh>)> {
+        let Some(loaded) = &self.content.loaded else { return Vec::new() };
+        let walls_of = |(name, entry): &(String, _)| {
+            Some((self.content.backgrounds.find(name)?.instance, model(loaded, entry)?.walls.get()?.as_ref()?.get()))
+        };
+        loaded.definition.backgrounds.iter().filter_map(walls_of).collect()
+    }
+
     /// Suits the camera's scale and the light to the dancers and the stage, once those are made.
     pub(super) fn suit_media_to_entries(this: &Gd<Self>) {
         let id = this.bind().id;
@@ -174,7 +182,9 @@ impl DanceScene {
         let light = scenes::with_state(id, |state| state.visuals.camera.as_ref()?.light);
         let lights_mmd_models =
             light.is_some() && holders.flat_map(|holder| subtree(&holder)).any(|node| is_mmd_dancer_or_stage(&node));
+        let walls = this.bind().walls();
         scenes::with_state(id, |state| {
+            state.walls = walls;
             let visuals = Arc::make_mut(&mut state.visuals);
             visuals.dancer_size = dancer_size;
             if let Some(camera) = visuals.camera.as_mut().filter(|_| lights_mmd_models) {

@@ -61,6 +61,8 @@ pub struct Properties {
     pub has_lip_sync: bool,
     pub has_camera_motion: bool,
     pub has_automatic_camera: bool,
+    /// A headset has no use for the automatic camera, which takes time to prepare.
+    pub is_in_xr: bool,
 }
 
 impl Recipe {
@@ -76,7 +78,14 @@ impl Properties {
         let camera = &loaded.definition.camera;
         let own = camera.path.as_ref().and_then(|path| motion(loaded, path));
         let has_motion = own.map_or(self.has_camera_motion, |own| !own.bind().clip().camera.keys().is_empty());
-        (camera.is_automatic || self.has_automatic_camera) && !has_motion
+        (camera.is_automatic || self.has_automatic_camera) && !has_motion && !self.is_in_xr
+    }
+
+    /// The models that the automatic camera must keep in front of.
+    fn walls<'a>(&self, loaded: &'a Loaded) -> impl Iterator<Item = &'a Model> + use<'a> {
+        let backgrounds =
+            if self.wants_automatic_camera(loaded) { loaded.definition.backgrounds.as_slice() } else { &[] };
+        backgrounds.iter().filter_map(|(_, entry)| model(loaded, entry))
     }
 }
 
@@ -91,6 +100,9 @@ impl Prepared {
     ) -> Self {
         let problems = prepare_models(loaded, cancel);
         loaded.problems.extend(problems);
+        for model in properties.walls(loaded) {
+            model.make_walls(cancel);
+        }
         let mut prepared = Self::of_motions(loaded, properties, earlier, Some(cancel)).unwrap_or_default();
         prepared.plan_contacts(loaded, retargeters, cancel);
         prepared
@@ -98,6 +110,9 @@ impl Prepared {
 
     /// Like `new`, for the main thread. `None` if there is slow work to do. The players plan their own contacts.
     pub fn at_once(loaded: &mut Loaded, properties: &Properties, earlier: &Self) -> Option<Self> {
+        if properties.walls(loaded).any(|model| model.walls.get().is_none()) {
+            return None;
+        }
         let mut problems = Vec::new();
         for MeshWork { name, model, options, is_ground } in mesh_work(loaded) {
             let combined = model.combined(options);

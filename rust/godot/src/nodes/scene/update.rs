@@ -60,7 +60,8 @@ impl DanceScene {
         let is_inline = |own: &LoadedLayers| own.layers.iter().all(|layer| matches!(layer, LayerSource::Inline(_)));
         let earlier = earlier.filter(|earlier| earlier.parent_path == layers.parent_path);
         let has_same_folders = is_inline(&layers) && earlier.as_deref().is_some_and(is_inline);
-        let known = self.content.loaded.as_ref()?.known(has_same_folders);
+        let cache = scenes::with_state(self.id, |state| Some(state.files.assets()))?;
+        let known = self.content.loaded.as_ref()?.known(has_same_folders, &cache);
 
         if earlier.is_some()
             && !is_guest
