@@ -4,7 +4,7 @@ extends VBoxContainer
 
 const Field := preload("res://demo/ui/field.gd")
 const Widgets := preload("res://demo/ui/widgets.gd")
-const LABEL_WIDTH := 92
+const LABEL_WIDTH := 100
 
 var _refreshers: Array[Callable] = []
 
