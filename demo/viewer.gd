@@ -9,7 +9,6 @@ const Dialogs := preload("res://demo/ui/dialogs.gd")
 const Document := preload("res://demo/show/document.gd")
 const Drop := preload("res://demo/show/drop.gd")
 const Film := preload("res://demo/film/film.gd")
-const Keys := preload("res://demo/show/keys.gd")
 const Links := preload("res://demo/links.gd")
 const Looks := preload("res://demo/show/looks.gd")
 const Opener := preload("res://demo/show/opener.gd")
@@ -23,6 +22,8 @@ const Together := preload("res://demo/together.gd")
 const Transport := preload("res://demo/show/transport.gd")
 const View := preload("res://demo/view.gd")
 const SAMPLE := "res://demo/sample/scene.json"
+## The sample's stage has a night sky with no roof.
+const SAMPLE_SKY := {"Look": {"SkyColor": "#17153f", "HorizonColor": "#17153f"}}
 
 ## What to open at the start. If empty, the command line's arguments, or else the sample.
 @export var start_with := PackedStringArray()
@@ -183,11 +184,12 @@ func _start(arguments: CommandLine) -> void:
 		together.host(arguments.host_port)
 	drop.questions = Drop.Questions.NONE if is_unattended else Drop.Questions.NEEDED
 	var last_look: Dictionary = settings.value("look")
-	document.open({"Look": Looks.checked(last_look)})
+	document.usual_look = Looks.checked(last_look)
+	document.open({})
 	if OS.has_feature("movie"):
 		_play_for_movie_mode()
 	_offer_links(drop)
-	var has_opened := await opener.take_first(drop, SAMPLE) and drop.errors.is_empty()
+	var has_opened := await opener.take_first(drop, [SAMPLE, SAMPLE_SKY]) and drop.errors.is_empty()
 	document.forget_history()
 	if arguments.join_address:
 		together.join(arguments.join_address)
@@ -238,7 +240,7 @@ func _apply_settings() -> void:
 
 
 func _on_changed() -> void:
-	settings.store("look", Looks.checked(Keys.block(document.definition, ["Look"])))
+	settings.store("look", document.usual_look)
 
 
 func _on_loaded() -> void:

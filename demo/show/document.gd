@@ -25,6 +25,8 @@ var selection := []:
 			selection = value
 			selection_changed.emit()
 var source := Source.new()
+## The look that the user last made, for shows that have none.
+var usual_look := {}
 
 var _undo: Array[Dictionary] = []
 var _redo: Array[Dictionary] = []
@@ -76,13 +78,10 @@ func draft() -> Dictionary:
 	return definition.duplicate(true)
 
 
-## Adds what the viewer gives every show. One with no look of its own takes the present one.
+## Adds what the viewer gives every show.
 func completed(scene: Dictionary) -> Dictionary:
 	var whole := scene.duplicate(true)
-	var look := Keys.block(whole, ["Look"])
-	if not whole.has("Look"):
-		look = Keys.block(definition, ["Look"]).duplicate(true)
-		look.erase("Floor")
+	var look: Dictionary = whole.get("Look", usual_look)
 	whole.Look = look.merged(Looks.DEFAULT)
 	if not look.has("Floor"):
 		Cast.suit_floor(whole)
@@ -121,6 +120,9 @@ func play_when_shown() -> void:
 func change(next: Dictionary, gesture := "") -> void:
 	if next != definition:
 		_remember(gesture)
+		var look := Looks.checked(Keys.block(next, ["Look"]))
+		if look != Looks.checked(Keys.block(definition, ["Look"])):
+			usual_look = look
 		definition = next
 		show_again()
 

@@ -42,14 +42,15 @@ func take(drop: Drop) -> bool:
 	return await _finish(drop, ticket)
 
 
-## Takes the command line's files. Later scenes are stacked on the first, and with none the files go into `usual`.
-func take_first(drop: Drop, usual: String) -> bool:
+## Takes the command line's files. Later scenes are stacked on the first, and with none the files go into the
+## layers of `usual`.
+func take_first(drop: Drop, usual: Array) -> bool:
 	var ticket := await _wait_for_turn()
 	drop.opens = true
 	await sorter.sort(drop)
 	var is_whole := drop.has_kind("avatars") and drop.has_kind("dances")
 	if drop.scenes.is_empty() and (drop.parts or drop.paths.is_empty()):
-		drop.scenes.append({} if is_whole else usual)
+		drop.scenes = [{}] if is_whole else usual.duplicate()
 	return await _finish(drop, ticket)
 
 

@@ -129,7 +129,7 @@ func _reload() -> void:
 	if _viewer.dance.layers and not _viewer.together.is_guest():
 		var drop := Drop.new(_viewer.dance.layers)
 		drop.questions = Drop.Questions.NEEDED
-		await _viewer.opener.take_first(drop, Viewer.SAMPLE)
+		await _viewer.opener.take_first(drop, [])
 		await _viewer.wait_for_loads()
 	else:
 		_viewer.dance.load_scene()

@@ -327,3 +327,14 @@ func test_the_viewer_can_be_freed_during_a_load_or_a_question():
 		get_window().files_dropped.emit(PackedStringArray([shot()]))
 		await until(func(): return viewer.dialogs.current or not path.ends_with("zip"))
 		check(viewer.is_loading())
+
+
+func test_loose_files_on_the_command_line_go_into_the_sample_whose_sky_is_not_kept():
+	await start([fixture("avatar_right.vrm")])
+	equal(
+		[cast(), viewer.dance.get_length(), definition().Look.SkyColor],
+		[["avatar_right.vrm", "stage.glb"], 36.0, "#17153f"]
+	)
+	await press(KEY_MASK_CTRL | KEY_N)
+	await settled()
+	equal(definition().Look.SkyColor, "#5b9be6")
