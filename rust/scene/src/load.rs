@@ -4,20 +4,18 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use indexmap::IndexSet;
 use odori_motion::avatar::SourceModel;
 use odori_motion::problem::{Problem, Severity};
 
 use crate::cache::{Cache, Cached};
-use crate::format::{Definition, ScenePath};
+use crate::format::ScenePath;
 use crate::layers::{self, LayerSource};
 use crate::limits::MEGABYTE;
-use crate::loaded::{Known, LoadedScene, Outcome};
+use crate::loaded::{Built, Known, LoadedScene, Outcome, wanted_assets};
 use crate::pack;
 use crate::progress::{self, Job, Progress};
 use crate::source::{
-    Address, Asset, Content, FindError, Finder, Kind, Location, ParsedPath, Parts, Role, Trust, has_extension,
-    without_secrets,
+    Address, Asset, Content, FindError, Finder, Kind, Location, ParsedPath, Role, Trust, has_extension, without_secrets,
 };
 
 /// How many of a scene's assets load at once. The limit leaves threads of the pool free for other scenes.
@@ -34,34 +32,6 @@ pub trait Builder: Send + Sync + 'static {
 
     /// Whether a resource of the engine is a model or a motion.
     fn kind_of_resource(&self, asset: &Asset) -> Kind;
-}
-
-pub struct Built<T> {
-    pub item: T,
-    /// The file's own name, without its folder.
-    pub file_name: String,
-    pub problems: Vec<Problem>,
-    parts: Parts,
-    /// Its key in a cache, and the version of its file.
-    pub(crate) key: String,
-    pub(crate) version: String,
-}
-
-impl<T> Built<T> {
-    pub fn new(item: T, asset: &Asset, problems: Vec<Problem>) -> Self {
-        let (file_name, version) = (asset.address.file_name(), asset.version.clone());
-        Self { item, file_name, problems, parts: Parts::default(), key: String::new(), version }
-    }
-}
-
-impl<T: Cached> Cached for Built<T> {
-    fn bytes(&self) -> u64 {
-        self.item.bytes()
-    }
-
-    fn is_in_use(&self) -> bool {
-        self.item.is_in_use()
-    }
 }
 
 pub struct Loader<B: Builder> {
@@ -293,32 +263,4 @@ fn failure(error: FindError, path: &str, kind: Kind) -> (FindError, Problem) {
 fn expected_seconds(kind: Kind, bytes: u64) -> f32 {
     let megabytes = bytes as f32 / MEGABYTE as f32;
     if kind == Kind::Model { 0.05 + 0.03 * megabytes } else { 0.002 + 0.005 * megabytes }
-}
-
-/// Lists each asset of the scene once, in the order of a sequential load.
-pub(crate) fn wanted_assets(definition: &Definition) -> IndexSet<(Kind, ScenePath)> {
-    let mut wanted = IndexSet::new();
-    let mut want = |kind, path: Option<&ScenePath>| wanted.extend(path.map(|path| (kind, path.clone())));
-    want(Kind::Audio, definition.audio.path.as_ref());
-    want(Kind::Motion, definition.camera.path.as_ref());
-    want(Kind::Motion, definition.camera.light.as_ref());
-    for (_, background) in &definition.backgrounds {
-        want(Kind::Model, background.path.as_ref());
-        want(Kind::Motion, background.path.as_ref().and(background.motion.as_ref()));
-    }
-    for (_, dancer) in definition.dancers.iter().filter(|(_, dancer)| dancer.model.path.is_some()) {
-        want(Kind::Model, dancer.model.path.as_ref());
-        for (_, attachment) in &dancer.attachments {
-            want(Kind::Model, attachment.model.path.as_ref());
-            want(Kind::Motion, attachment.model.path.as_ref().and(attachment.model.motion.as_ref()));
-        }
-        for path in dancer.animation.paths.iter().chain(&dancer.animation.face_motions) {
-            want(Kind::Motion, Some(path));
-        }
-        want(Kind::FaceMap, dancer.animation.face_map.as_ref());
-        want(Kind::BodyAdjust, dancer.animation.body_adjust.as_ref());
-        let source_model = dancer.animation.source_model.as_ref();
-        want(Kind::SourceModel, source_model.filter(|path| SourceModel::preset(&path.text).is_none()));
-    }
-    wanted
 }

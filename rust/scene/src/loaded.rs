@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use odori_motion::avatar::SourceModel;
 use odori_motion::problem::Problem;
 use serde_json::Value;
@@ -10,8 +11,35 @@ use serde_json::Value;
 use crate::cache::{Cache, Cached};
 use crate::format::{Definition, ScenePath};
 use crate::layers::Merged;
-use crate::load::{Built, wanted_assets};
-use crate::source::{FindError, Kind};
+use crate::source::{Asset, FindError, Kind, Parts};
+
+pub struct Built<T> {
+    pub item: T,
+    /// The file's own name, without its folder.
+    pub file_name: String,
+    pub problems: Vec<Problem>,
+    pub(crate) parts: Parts,
+    /// Its key in a cache, and the version of its file.
+    pub(crate) key: String,
+    pub(crate) version: String,
+}
+
+impl<T> Built<T> {
+    pub fn new(item: T, asset: &Asset, problems: Vec<Problem>) -> Self {
+        let (file_name, version) = (asset.address.file_name(), asset.version.clone());
+        Self { item, file_name, problems, parts: Parts::default(), key: String::new(), version }
+    }
+}
+
+impl<T: Cached> Cached for Built<T> {
+    fn bytes(&self) -> u64 {
+        self.item.bytes()
+    }
+
+    fn is_in_use(&self) -> bool {
+        self.item.is_in_use()
+    }
+}
 
 pub struct LoadedScene<T> {
     pub definition: Definition,
@@ -134,4 +162,32 @@ impl<T> LoadedScene<T> {
         let mut seen = HashSet::new();
         self.problems.retain(|problem| seen.insert(problem.clone()));
     }
+}
+
+/// Lists each asset of the scene once, in the order of a sequential load.
+pub(crate) fn wanted_assets(definition: &Definition) -> IndexSet<(Kind, ScenePath)> {
+    let mut wanted = IndexSet::new();
+    let mut want = |kind, path: Option<&ScenePath>| wanted.extend(path.map(|path| (kind, path.clone())));
+    want(Kind::Audio, definition.audio.path.as_ref());
+    want(Kind::Motion, definition.camera.path.as_ref());
+    want(Kind::Motion, definition.camera.light.as_ref());
+    for (_, background) in &definition.backgrounds {
+        want(Kind::Model, background.path.as_ref());
+        want(Kind::Motion, background.path.as_ref().and(background.motion.as_ref()));
+    }
+    for (_, dancer) in definition.dancers.iter().filter(|(_, dancer)| dancer.model.path.is_some()) {
+        want(Kind::Model, dancer.model.path.as_ref());
+        for (_, attachment) in &dancer.attachments {
+            want(Kind::Model, attachment.model.path.as_ref());
+            want(Kind::Motion, attachment.model.path.as_ref().and(attachment.model.motion.as_ref()));
+        }
+        for path in dancer.animation.paths.iter().chain(&dancer.animation.face_motions) {
+            want(Kind::Motion, Some(path));
+        }
+        want(Kind::FaceMap, dancer.animation.face_map.as_ref());
+        want(Kind::BodyAdjust, dancer.animation.body_adjust.as_ref());
+        let source_model = dancer.animation.source_model.as_ref();
+        want(Kind::SourceModel, source_model.filter(|path| SourceModel::preset(&path.text).is_none()));
+    }
+    wanted
 }

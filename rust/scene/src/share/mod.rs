@@ -12,7 +12,7 @@ use zip::write::SimpleFileOptions;
 use zip::{AesMode, ZipWriter};
 
 use crate::layers::{self, LayerSource, Merged};
-use crate::load::wanted_assets;
+use crate::loaded::wanted_assets;
 use crate::pack;
 use crate::source::{Address, Asset, Finder, Location, has_extension, without_secrets};
 use bundle::Bundle;

@@ -8,7 +8,8 @@ use godot::prelude::*;
 use odori_motion::problem::Problem;
 use odori_scene::format::{CombineMode, CombineOptions};
 use odori_scene::limits::MEGABYTE;
-use odori_scene::load::{Built, Files, Keyed, Loader};
+use odori_scene::load::{Files, Keyed, Loader};
+use odori_scene::loaded::Built;
 use odori_scene::source::{FindError, Trust, without_secrets};
 use odori_scene::web::Web;
 

@@ -7,7 +7,8 @@ use odori_motion::clip::Edit;
 use odori_motion::playback::MotionFile;
 use odori_motion::problem::Problem;
 use odori_motion::runtime::SceneId;
-use odori_scene::load::{Built, Loader};
+use odori_scene::load::Loader;
+use odori_scene::loaded::Built;
 use odori_scene::source::Kind;
 
 use crate::assets::loading::{Assets, Item, Task};
