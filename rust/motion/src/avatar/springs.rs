@@ -1,5 +1,7 @@
 //! An avatar's springs, arranged for stepping. It is shared by all copies of the avatar.
 
+use std::collections::BTreeMap;
+
 use glam::{Quat, Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
 
@@ -118,6 +120,8 @@ pub(crate) struct Joint {
     pub radius: f32,
     pub center: Option<usize>,
     pub colliders: Box<[usize]>,
+    /// The same colliders, as groups of four in the model's order, each with a bit for those that count.
+    pub collider_groups: Box<[(usize, u32)]>,
     pub limit: Option<AngleLimit>,
 }
 
@@ -180,6 +184,8 @@ impl SpringModel {
             {
                 model.roots.push((root, joint.metre * rest.scale));
             }
+            let colliders: Box<[_]> =
+                joint.colliders.iter().filter_map(|collider| used.binary_search(collider).ok()).collect();
             model.joints.push(Joint {
                 bone,
                 rest: rest.rotation,
@@ -192,7 +198,8 @@ impl SpringModel {
                 gravity: joint.gravity.into(),
                 radius: joint.radius,
                 center: center_of(joint).map(|center| index_in(&mut model.centers, node_of[center])),
-                colliders: joint.colliders.iter().filter_map(|collider| used.binary_search(collider).ok()).collect(),
+                collider_groups: groups_of_four(&colliders),
+                colliders,
                 limit: joint.limit,
             });
         }
@@ -206,6 +213,14 @@ impl SpringModel {
     pub fn moves(&self, bone: usize) -> bool {
         self.joints.iter().any(|joint| joint.bone == bone)
     }
+}
+
+fn groups_of_four(indices: &[usize]) -> Box<[(usize, u32)]> {
+    let mut groups = BTreeMap::new();
+    for index in indices {
+        *groups.entry(index / 4).or_default() |= 1 << (index % 4);
+    }
+    groups.into_iter().collect()
 }
 
 /// The item's index in the list, to which it is added if it is new.

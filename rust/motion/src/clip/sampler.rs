@@ -143,6 +143,10 @@ impl RotationLanes {
     fn sample(&mut self, frame: f32, rotations: &mut [Quat]) {
         let now = Vec4::splat(frame);
         let mut left = (now.cmplt(self.start) | now.cmpge(self.end)).bitmask();
+        // Fingers hold still for most of a dance, and what was last written for them stands.
+        if left == 0 && self.arc == Vec4::ZERO {
+            return;
+        }
         while left != 0 {
             self.enter(left.trailing_zeros() as usize, frame);
             left &= left - 1;

@@ -16,6 +16,7 @@ use super::mmd::{BoneTracks, MmdPose};
 use super::passes::PassTimes;
 use super::rigid_bodies::RigidBodies;
 use super::springs::{Discontinuity, Springs};
+use super::stepper::StepRate;
 use super::underlying::Underlying;
 use super::{Pose, Retargeter};
 use crate::avatar::{AvatarAsset, ConstraintModel};
@@ -133,6 +134,15 @@ impl Evaluator {
         self.rigid_bodies = bodies.map(|model| Box::new(RigidBodies::new(model.clone())));
         self.springs = springs.map(|model| Springs::new(model.clone()));
         true
+    }
+
+    pub fn set_step_rate(&mut self, rate: StepRate) {
+        if let Some(springs) = &mut self.springs {
+            springs.set_rate(rate);
+        }
+        if let Some(bodies) = &mut self.rigid_bodies {
+            bodies.set_rate(rate);
+        }
     }
 
     pub fn has_physics(&self) -> bool {

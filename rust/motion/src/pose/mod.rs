@@ -32,6 +32,7 @@ pub mod rigid_bodies;
 mod root_motion;
 mod sample;
 pub mod springs;
+pub mod stepper;
 pub mod trackers;
 mod underlying;
 

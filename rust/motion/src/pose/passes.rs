@@ -164,6 +164,11 @@ impl Evaluator {
             self.retargeter.shape().soles.each_ref().map(|sole| if has_heels { sole.heel } else { Vec3A::ZERO });
         self.feet = ground::foot_places(profile, heels, &self.posed);
         ground::apply(&self.input.lift, profile, &mut self.posed);
+        for layer in &mut self.layers {
+            if let Some(ground) = &mut layer.ground {
+                ground.work_ahead(layer.time);
+            }
+        }
     }
 
     fn gaze(&mut self) {

@@ -10,14 +10,12 @@ use std::sync::Arc;
 use glam::{Quat, Vec3A};
 
 use super::LocalPose;
+use super::stepper::{STEP, StepRate, Stepper, simulated};
 use crate::avatar::SpringModel;
 use crate::math::arc;
 use crate::similarity::Similarity;
-use bounds::PlacedCollider;
+use bounds::{ColliderLanes, PlacedCollider};
 
-const STEP: f32 = 1.0 / 60.0;
-/// A longer frame is shortened to this, so that a slow frame does not make the next one slower.
-const LONGEST_FRAME: f32 = 4.0 * STEP;
 const SETTLING_STEPS: usize = 24;
 const SETTLING_DRAG: f32 = 0.5;
 
@@ -53,9 +51,9 @@ pub struct Springs {
     globals: Box<[Similarity]>,
     centers: Box<[Similarity]>,
     colliders: Box<[PlacedCollider]>,
+    collider_lanes: Box<[ColliderLanes]>,
     joints: Box<[JointState]>,
-    /// Seconds since the last step.
-    ahead: f32,
+    stepper: Stepper,
     has_started: bool,
     /// For how many steps nothing has moved.
     still_steps: u32,
@@ -79,12 +77,17 @@ impl Springs {
             globals: globals(model.nodes.len()),
             centers: globals(model.centers.len()),
             colliders: vec![Default::default(); model.colliders.len()].into(),
+            collider_lanes: vec![Default::default(); model.colliders.len().div_ceil(4)].into(),
             joints: vec![JointState::default(); model.joints.len()].into(),
-            ahead: 0.0,
+            stepper: Stepper::default(),
             has_started: false,
             still_steps: 0,
             model,
         }
+    }
+
+    pub fn set_rate(&mut self, rate: StepRate) {
+        self.stepper.set_rate(rate);
     }
 
     /// Whether further frames would change nothing, as long as the body stays where it is.
@@ -126,26 +129,23 @@ impl Springs {
         if discontinuity == Discontinuity::Seek || !std::mem::replace(&mut self.has_started, true) {
             return self.settle();
         }
-        let delta = if delta > 0.0 { delta.min(LONGEST_FRAME) } else { 0.0 };
+        let delta = simulated(delta);
         if self.has_jumped(delta, discontinuity) {
             self.carry_over();
         }
 
-        self.ahead += delta;
-        // The margin keeps frames of exactly one step from taking none and then two.
-        while self.ahead >= 0.999 * STEP {
-            self.ahead -= STEP;
-            let share = (1.0 - self.ahead / delta).min(1.0);
+        self.stepper.begin_frame(delta);
+        while let Some(share) = self.stepper.next(delta) {
             for ((global, before), after) in self.globals.iter_mut().zip(&self.before).zip(&self.after) {
                 *global = before.towards(after, share);
             }
-            self.step(0.0);
+            self.step(0.0, self.stepper.seconds() > STEP);
         }
     }
 
     /// Each spring's bone, with its rotation relative to its parent.
     pub fn rotations(&self) -> impl Iterator<Item = (usize, Quat)> {
-        let share = (self.ahead / STEP).max(0.0);
+        let share = self.stepper.progress();
         let states = self.model.joints.iter().zip(&self.joints).filter(|_| self.has_started);
         states.map(move |(joint, state)| (joint.bone, state.earlier.lerp(state.rotation, share)))
     }
@@ -178,18 +178,23 @@ impl Springs {
         }
         self.carry_over();
         for _ in 0..SETTLING_STEPS {
-            self.step(SETTLING_DRAG);
+            self.step(SETTLING_DRAG, false);
         }
         for state in &mut self.joints {
             (state.earlier, state.velocity) = (state.rotation, Vec3A::ZERO);
         }
-        (self.ahead, self.has_started) = (0.0, true);
+        self.stepper.restart();
+        self.has_started = true;
     }
 
-    fn step(&mut self, min_drag: f32) {
+    /// A double step stands for two, with one test of the colliders.
+    fn step(&mut self, min_drag: f32, is_double: bool) {
         let model = &*self.model;
         for (placed, (node, collider)) in self.colliders.iter_mut().zip(&model.colliders) {
             *placed = PlacedCollider::new(collider, &self.globals[*node]);
+        }
+        for (lanes, placed) in self.collider_lanes.iter_mut().zip(self.colliders.chunks(4)) {
+            *lanes = ColliderLanes::new(placed);
         }
         // A joint with a centre reacts only to movement relative to that centre.
         for (center, &node) in self.centers.iter_mut().zip(&model.centers) {
@@ -214,16 +219,21 @@ impl Springs {
                     global.position + direction * length
                 };
                 let pull = (rest_direction * joint.stiffness + joint.gravity) * (STEP * metre);
-                let mut tail = allowed(state.tail + state.velocity * (1.0 - joint.drag.max(min_drag)) + pull);
-                for &collider in &joint.colliders {
-                    if let Some(pushed) = self.colliders[collider].push(tail, joint.radius * metre, rest_direction) {
-                        tail = allowed(pushed);
+                let kept = 1.0 - joint.drag.max(min_drag);
+                let velocity = state.velocity * kept + pull;
+                let mut tail = allowed(state.tail + if is_double { 2.0 * (velocity * kept + pull) } else { velocity });
+                let radius = joint.radius * metre;
+                let is_near = |&(group, own): &(usize, u32)| self.collider_lanes[group].near(tail, radius) & own != 0;
+                if joint.collider_groups.iter().any(is_near) {
+                    for &collider in &joint.colliders {
+                        if let Some(pushed) = self.colliders[collider].push(tail, radius, rest_direction) {
+                            tail = allowed(pushed);
+                        }
                     }
                 }
-                (state.velocity, state.tail) = (tail - state.tail, tail);
+                (state.velocity, state.tail) = ((tail - state.tail) * if is_double { 0.5 } else { 1.0 }, tail);
                 fastest = fastest.max(state.velocity.length_squared() / (metre * metre));
-                global.rotation =
-                    (arc(rest_direction, (tail - global.position) / length) * global.rotation).normalize();
+                global.rotation = swung(global.rotation, rest_direction, tail - global.position, length);
                 (state.earlier, state.rotation) = (state.rotation, parent.rotation.conjugate() * global.rotation);
             }
             self.globals[index] = global;
@@ -234,4 +244,16 @@ impl Springs {
         }
         self.still_steps = if fastest < 1e-10 { self.still_steps.saturating_add(1) } else { 0 };
     }
+}
+
+/// Swings a rotation so that its unit `direction` comes to lie along `bone`, which has this length.
+#[inline]
+fn swung(rotation: Quat, direction: Vec3A, bone: Vec3A, length: f32) -> Quat {
+    // This is `arc` without its square roots, which the next joint of the chain would have to wait for.
+    let cosine_part = length + direction.dot(bone);
+    let swing = match cosine_part > 1e-3 * length {
+        true => Quat::from_vec4(direction.cross(bone).extend(cosine_part)),
+        false => arc(direction, bone / length),
+    };
+    (swing * rotation).normalize()
 }

@@ -50,6 +50,9 @@ pub trait Backend {
 
     fn write_pose(&mut self, dancer: DancerId, pose: &Pose, input: &EvaluationInput);
 
+    /// Does now what the engine would do with a written pose later in the frame, when no other thread has work left.
+    fn update_global_poses(&mut self, _dancer: DancerId) {}
+
     fn write_face(&mut self, dancer: DancerId, face: &Face, influence: f32);
 
     fn show_outlines(&mut self, dancer: DancerId, are_shown: bool);

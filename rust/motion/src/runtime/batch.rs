@@ -17,8 +17,12 @@ use crate::threads::JoinablePool;
 const MIN_PARALLEL_JOBS: usize = 24;
 /// One model's rigid bodies cost as much as a crowd of other dancers.
 const MIN_PARALLEL_SIMULATIONS: usize = 2;
+/// An MMD model's own bones cost several times what a humanoid's do.
+const MIN_PARALLEL_MMD_MODELS: usize = 6;
 /// Smaller chunks wake the pool too often, and larger ones delay the first write.
 const CHUNK_JOBS: usize = 16;
+/// More skeletons than this do not stay in the CPU's cache, so going over them once more costs more than it saves.
+const MAX_OVERLAPPED_JOBS: usize = 250;
 /// This includes the calling thread.
 const MAX_THREADS: usize = 4;
 
@@ -63,25 +67,32 @@ impl Batch {
         self.bodies.reserve(count);
     }
 
-    /// Evaluates every job, and passes it to `write` on the calling thread.
+    /// Evaluates every job, and passes it to `write` on the calling thread, with whether that thread should also do the
+    /// engine's own work on the pose, since others are evaluating meanwhile.
     ///
     /// The thread that starts the pool becomes one of its workers, so only the frame's own thread may set
     /// `may_start_pool`. Any other thread does all the work by itself.
-    pub fn evaluate(&mut self, may_start_pool: bool, mut write: impl FnMut(&mut Job)) {
-        let simulated = self.solved.iter().filter(|job| job.binding.evaluator.rigid_bodies().is_some()).count();
-        let is_crowd =
-            self.solved.len() + self.copied.len() >= MIN_PARALLEL_JOBS || simulated >= MIN_PARALLEL_SIMULATIONS;
+    pub fn evaluate(&mut self, may_start_pool: bool, mut write: impl FnMut(&mut Job, bool)) {
+        let is_crowd = self.is_crowd();
         if is_crowd && may_start_pool {
             self.pool.get_or_insert_with(start_pool);
         }
         let pool = self.pool.as_ref().and_then(Option::as_ref);
         let is_parallel = is_crowd && pool.is_some_and(|pool| pool.rayon().current_thread_index().is_some());
+        let overlaps = is_parallel && self.solved.len() + self.copied.len() <= MAX_OVERLAPPED_JOBS;
 
-        pipeline(&mut self.solved, is_parallel, |job| job.binding.evaluator.evaluate(None), &mut write);
+        pipeline(&mut self.solved, is_parallel, |job| job.binding.evaluator.evaluate(None), |job| write(job, overlaps));
         let copy = |(job, first): &mut (Job, usize)| {
             job.binding.evaluator.evaluate(Some(&self.solved[*first].binding.evaluator));
         };
-        pipeline(&mut self.copied, is_parallel, copy, |(job, _)| write(job));
+        pipeline(&mut self.copied, is_parallel, copy, |(job, _)| write(job, overlaps));
+    }
+
+    fn is_crowd(&self) -> bool {
+        let count = |counts: fn(&Binding) -> bool| self.solved.iter().filter(|job| counts(&job.binding)).count();
+        self.solved.len() + self.copied.len() >= MIN_PARALLEL_JOBS
+            || count(|binding| binding.evaluator.rigid_bodies().is_some()) >= MIN_PARALLEL_SIMULATIONS
+            || count(|binding| binding.asset.mmd().is_some()) >= MIN_PARALLEL_MMD_MODELS
     }
 
     pub fn drain(&mut self) -> impl Iterator<Item = Job> {

@@ -177,7 +177,7 @@ impl Runtime {
                 if let Some(scene) = dancer.scene {
                     dancer.apply_scene_delay(&self.scenes[scene].clock);
                 }
-                dancer.apply_edits(&self.retargeters);
+                dancer.apply_edits(id, &self.retargeters);
             }
         }
         self.groups.derive(&mut self.dancers, &self.scenes, list, is_frame, backend);
@@ -204,13 +204,16 @@ impl Runtime {
     }
 
     fn evaluate_and_write(&mut self, is_frame: bool, backend: &mut impl Backend) {
-        self.batch.evaluate(is_frame, |job| {
+        self.batch.evaluate(is_frame, |job, overlaps| {
             let (id, binding) = (job.dancer, &mut *job.binding);
             let evaluator = &binding.evaluator;
             self.timing.measure(Stage::Write, || {
                 backend.write_pose(id, evaluator.pose(), &evaluator.input);
                 backend.write_face(id, &evaluator.face, evaluator.face_influence());
             });
+            if overlaps {
+                backend.update_global_poses(id);
+            }
             if let Some(times) = evaluator.times {
                 self.timing.add(Stage::Solve, times.solve);
                 self.timing.add(Stage::Springs, times.springs);

@@ -3,6 +3,7 @@
 use std::mem::take;
 
 use glam::{Affine3A, Vec3A};
+use slotmap::Key;
 
 use super::binding::Binding;
 use super::detail::Detail;
@@ -11,6 +12,7 @@ use super::root_motion::Pacing;
 use super::{Backend, Dancer, DancerId, Driving, Effect, Stage, Timing, View};
 use crate::pose::ground::Lift;
 use crate::pose::springs::Discontinuity;
+use crate::pose::stepper::StepRate;
 use crate::pose::{EvaluationInput, PassTimes, Retargeters};
 use crate::threads::lock;
 
@@ -27,7 +29,7 @@ pub struct Gatherer<'a, B> {
 
 impl Dancer {
     /// Brings its binding up to date with its avatar, its settings and its motion.
-    pub(super) fn apply_edits(&mut self, retargeters: &Retargeters) {
+    pub(super) fn apply_edits(&mut self, id: DancerId, retargeters: &Retargeters) {
         self.playback.set_records_travel(self.has_root_motion());
         if !self.has_root_motion() {
             self.pacing = Pacing::default();
@@ -44,6 +46,10 @@ impl Dancer {
         }
         let Some(binding) = &mut self.binding else { return };
         let has_new_settings = binding.apply(&self.settings, &self.files, retargeter);
+        binding.evaluator.set_step_rate(match self.settings.are_springs_at_half_rate {
+            true => StepRate::Half { is_offbeat: id.data().as_ffi() % 2 == 1 },
+            false => StepRate::Full,
+        });
         if has_new_motion {
             binding.forget_motions();
         }

@@ -24,15 +24,19 @@ impl Runtime {
         }
     }
 
-    /// `None` for a dancer that is off screen or has no outlines, and infinite for one whose detail may not be lowered.
+    /// `None` for a dancer that is off screen or has no outlines. It is infinite for one whose detail may not be
+    /// lowered, and 0 for one whose outlines are turned off.
     fn pixels_tall(&self, id: DancerId, view: Option<&View>, backend: &mut impl Backend) -> Option<f32> {
         let dancer = &self.dancers[id];
-        let binding =
-            dancer.binding.as_ref().filter(|binding| binding.asset.has_outlines() && binding.asset.is_humanoid())?;
+        let binding = dancer.binding.as_ref().filter(|binding| binding.asset.has_outlines())?;
         if !dancer.surroundings.is_avatar_in_world || !backend.is_avatar_current(id) {
             return None;
         }
-        let bias = dancer.settings.lod_bias;
+        if !dancer.settings.has_outlines {
+            return Some(0.0);
+        }
+        // How large a stage or a prop is on screen is not known.
+        let bias = if binding.asset.is_humanoid() { dancer.settings.lod_bias } else { 0.0 };
         let Some(view) = view.filter(|view| bias > 0.0 && view.viewport == dancer.surroundings.viewport) else {
             return Some(f32::INFINITY);
         };

@@ -24,6 +24,8 @@ pub struct DancerSettings {
     pub has_gaze_target: bool,
     pub auto_blink: bool,
     pub has_springs: bool,
+    pub are_springs_at_half_rate: bool,
+    pub has_outlines: bool,
     /// 0 turns level of detail off.
     pub lod_bias: f32,
     pub may_share_skeleton: bool,
@@ -43,6 +45,8 @@ impl Default for DancerSettings {
             has_gaze_target: false,
             auto_blink: false,
             has_springs: true,
+            are_springs_at_half_rate: false,
+            has_outlines: true,
             lod_bias: 1.0,
             may_share_skeleton: false,
             scene_delay: 0.0,

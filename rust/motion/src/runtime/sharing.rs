@@ -41,6 +41,7 @@ pub struct SkeletonKey {
     looping: u8,
     is_playing: bool,
     has_springs: bool,
+    are_springs_at_half_rate: bool,
 }
 
 impl Dancer {
@@ -85,6 +86,7 @@ impl Dancer {
             looping: entry.looping as u8,
             is_playing: transport.is_playing(),
             has_springs: settings.has_springs,
+            are_springs_at_half_rate: settings.are_springs_at_half_rate,
         })
     }
 

@@ -95,4 +95,9 @@ fn outlines_go_on_a_small_dancer_even_while_it_is_paused() {
         world.frame(FRAME);
         assert_eq!(world.engine.avatar(dancer).are_outlines_hidden, are_hidden, "at {metres} m with a bias of {bias}");
     }
+    for has_outlines in [false, true] {
+        world.edit(dancer, |dancer| dancer.settings.has_outlines = has_outlines);
+        world.frame(FRAME);
+        assert_eq!(world.engine.avatar(dancer).are_outlines_hidden, !has_outlines);
+    }
 }

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use glam::{Quat, Vec3, Vec3A};
 use odori_motion::avatar::AvatarAsset;
 use odori_motion::pose::springs::Discontinuity;
+use odori_motion::pose::stepper::StepRate;
 use odori_motion::similarity::Similarity;
 use odori_sample::avatar::AvatarSpec;
 use odori_sample::mmd::{Body, BodyMode, Bone, Joint, Model, Shape};
@@ -208,6 +209,10 @@ fn no_body_of_a_real_model_leaves_its_joint_in_a_whole_dance() {
     let dance = clip_of(&vmd);
     let gap = widest_gap(MmdDancer::new(&asset(&pmx), &dance).with_physics(), dance.length());
     assert!((0.001..0.1).contains(&gap), "{gap} m");
+    let mut at_half_rate = MmdDancer::new(&asset(&pmx), &dance).with_physics();
+    at_half_rate.evaluator.set_step_rate(StepRate::Half { is_offbeat: false });
+    let wider = widest_gap(at_half_rate, dance.length());
+    assert!(wider != gap && wider < 0.1, "{wider} m");
 }
 
 #[test]

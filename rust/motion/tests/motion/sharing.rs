@@ -38,9 +38,10 @@ fn dancers_that_move_alike_cost_one_pose_and_each_gets_its_own_events() {
 
 #[test]
 fn a_dancer_shares_again_once_what_set_it_apart_is_over() {
-    let changes: [fn(&mut Dancer, bool); 6] = [
+    let changes: [fn(&mut Dancer, bool); 7] = [
         |dancer, is_on| dancer.settings.influence = if is_on { 0.5 } else { 1.0 },
         |dancer, is_on| dancer.settings.has_gaze_target = is_on,
+        |dancer, is_on| dancer.settings.are_springs_at_half_rate = is_on,
         |dancer, is_on| dancer.settings.pose.body_scale.y = if is_on { 2.0 } else { 0.0 },
         |dancer, is_on| dancer.surroundings.has_attachments = is_on,
         |dancer, is_on| _ = dancer.set_expression("happy", is_on.then_some(1.0)),

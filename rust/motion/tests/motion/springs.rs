@@ -4,6 +4,7 @@ use glam::{Quat, Vec3, Vec3A};
 use odori_motion::avatar::Bone;
 use odori_motion::avatar::{AngleLimit, Collider, ColliderKind, LimitShape, SpringJoint, SpringModel};
 use odori_motion::pose::springs::{Discontinuity, Springs};
+use odori_motion::pose::stepper::{STEP, StepRate, Stepper};
 use odori_motion::similarity::Similarity;
 
 const LINK: Vec3 = Vec3::new(0.0, -0.1, 0.0);
@@ -197,5 +198,50 @@ fn a_scale_inside_the_file_changes_nothing() {
         let springs = Springs::new(Arc::new(SpringModel::new(&[0, 1, 2, 3].map(bone), &joints, &[], |_| false)));
         let found = tips(springs, 60, swinging(1.0));
         assert!(found.iter().zip(&expected).all(|(a, b)| a.distance(*b) < 1e-3), "at {scale}");
+    }
+}
+
+#[test]
+fn at_half_rate_hair_sways_and_hangs_much_as_at_the_full_one() {
+    let tips_at = |rate, path: &dyn Fn(f32) -> (Similarity, Discontinuity)| {
+        let mut springs = chain(SpringJoint { gravity: Vec3::Z * 0.5, ..hair() }, &[]);
+        springs.set_rate(rate);
+        tips(springs, 72, path)
+    };
+    let half = StepRate::Half { is_offbeat: true };
+    let (full_sway, half_sway) = (tips_at(StepRate::Full, &swinging(1.0)), tips_at(half, &swinging(1.0)));
+    let sideways = |tips: &[Vec3]| tips.iter().map(|tip| tip.x.abs()).sum::<f32>();
+    let ratio = sideways(&half_sway) / sideways(&full_sway);
+    assert!(full_sway != half_sway && (0.7..1.4).contains(&ratio), "{ratio}");
+    let still = |_| (Similarity::default(), Discontinuity::None);
+    assert!(tips_at(half, &still)[18].distance(tips_at(StepRate::Full, &still)[18]) < 1e-4);
+}
+
+#[test]
+fn the_two_halves_of_a_crowd_step_on_different_frames() {
+    let frames_with_steps = |is_offbeat| {
+        let mut stepper = Stepper::default();
+        stepper.set_rate(StepRate::Half { is_offbeat });
+        let steps = |_: &u32| {
+            stepper.begin_frame(STEP);
+            stepper.next(STEP).is_some()
+        };
+        (0..6).filter(steps).collect::<Vec<_>>()
+    };
+    assert_eq!([false, true].map(frames_with_steps), [[1, 3, 5], [0, 2, 4]]);
+}
+
+#[test]
+fn a_collider_pushes_wherever_it_is_in_a_long_list() {
+    let at = |x: f32| {
+        let center = Vec3::new(x, -0.3, 0.0);
+        Collider { offset: center, tail: center + Vec3::Z * 0.01, radius: 0.1, ..Collider::default() }
+    };
+    let tip = |colliders: &[Collider]| tips(chain(hair(), colliders), 60, |_| Default::default())[18];
+    assert!(tip(&[at(0.02)]).x < -0.05);
+    for place in 0..9 {
+        let mut colliders = [at(5.0); 9];
+        colliders[place] = at(0.02);
+        assert_eq!(tip(&colliders), tip(&[at(0.02)]), "{place}");
     }
 }

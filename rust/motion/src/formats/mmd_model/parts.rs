@@ -1,4 +1,4 @@
-//! The parts of an MMD model. Saved scenes hold those that can be serialised, so a new field there needs a default.
+//! The parts of an MMD model. Saved scenes hold its bones, bodies and joints, so a new field there needs a default.
 
 use std::sync::Arc;
 
@@ -27,7 +27,7 @@ impl Vertex {
 }
 
 /// Colours are gamma values, as MMD computes with them.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModelMaterial {
     pub name: String,
     /// Clockwise when seen from the front.
@@ -48,13 +48,13 @@ pub struct ModelMaterial {
     pub toon: ToonRamp,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum SphereMode {
     Multiply,
     Add,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum ToonRamp {
     #[default]
     None,

@@ -23,6 +23,8 @@ pub struct Lookahead {
     legs: Option<FittedClip>,
     posed: RigPose,
     observed: Option<Observed>,
+    /// A time that is about to be asked for, with its stance.
+    ahead: Option<(f64, Stance)>,
 }
 
 struct Observed {
@@ -35,7 +37,7 @@ struct Observed {
 impl Lookahead {
     pub fn new(clip: Option<&Arc<Clip>>, retargeter: &Arc<Retargeter>) -> Self {
         let legs = clip.map(|clip| FittedClip::new(clip, retargeter, MmdBone::moves_legs));
-        Self { retargeter: retargeter.clone(), legs, posed: RigPose::default(), observed: None }
+        Self { retargeter: retargeter.clone(), legs, posed: RigPose::default(), observed: None, ahead: None }
     }
 
     pub fn observe(&mut self, time: f64, body: &Body) {
@@ -52,7 +54,15 @@ impl Lookahead {
         (last.time, last.stance) = (time, stance);
     }
 
+    /// Samples a clip now, for a later call of `stance_at` with the same time.
+    pub fn sample_ahead(&mut self, seconds: f64) {
+        self.ahead = Some((seconds, self.stance_at(seconds)));
+    }
+
     pub fn stance_at(&mut self, seconds: f64) -> Stance {
+        if let Some((_, stance)) = self.ahead.filter(|ahead| ahead.0 == seconds && self.legs.is_some()) {
+            return stance;
+        }
         if let Some(legs) = &mut self.legs {
             legs.sample_legs(frame_at(seconds), &mut self.posed);
             return stance(self.retargeter.profile(legs.clip.rest), &self.posed);

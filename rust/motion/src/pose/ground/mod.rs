@@ -174,6 +174,13 @@ impl Ground {
         }
     }
 
+    /// Does what the next tick needs and takes no query. It is called with the pose, which may be on another thread.
+    pub(super) fn work_ahead(&mut self, time: f64) {
+        if self.moving.is_none() && !self.is_stale {
+            self.cache.work_ahead(frame_at(time) as i64, &mut self.prober);
+        }
+    }
+
     /// The lift to show at `time`.
     /// `delta` is the seconds since the last call, and `has_jumped` is set after a seek or a teleport.
     pub fn lift(&mut self, time: f64, delta: f32, has_jumped: bool, terrain: &mut impl Terrain) -> Lift {

@@ -16,14 +16,12 @@ pub use alone::{PartPhysics, let_hang};
 
 use super::mmd::MmdPose;
 use super::springs::{Discontinuity, has_jumped};
+use super::stepper::{STEP, StepRate, Stepper, simulated};
 use crate::avatar::mmd::{BoundBody, PhysicsModel};
 use crate::formats::mmd_model::BodyMode;
 use crate::similarity::Similarity;
 use world::World;
 
-const STEP: f32 = 1.0 / 60.0;
-/// A longer frame is shortened to this, so that a slow frame does not make the next one slower.
-const LONGEST_FRAME: f32 = 4.0 * STEP;
 /// Settling first takes the legs from their rest into the pose, and then lets everything hang.
 const POSING_STEPS: usize = 8;
 const HANGING_STEPS: usize = 7;
@@ -55,8 +53,7 @@ pub struct RigidBodies {
     earlier: Box<[Similarity]>,
     /// Scratch space for the inverse of each anchor.
     from_anchors: Box<[Similarity]>,
-    /// Seconds since the last step.
-    ahead: f32,
+    stepper: Stepper,
     still_steps: u32,
 }
 
@@ -94,10 +91,14 @@ impl RigidBodies {
             latest: bodies.clone(),
             earlier: bodies,
             from_anchors: anchors,
-            ahead: 0.0,
+            stepper: Stepper::default(),
             still_steps: 0,
             model,
         }
+    }
+
+    pub fn set_rate(&mut self, rate: StepRate) {
+        self.stepper.set_rate(rate);
     }
 
     /// Whether further frames would change nothing, as long as the bones stay where they are.
@@ -128,7 +129,7 @@ impl RigidBodies {
             self.skeleton = None;
             return;
         }
-        let delta = if delta > 0.0 { delta.min(LONGEST_FRAME) } else { 0.0 };
+        let delta = simulated(delta);
         let is_start = self.skeleton.is_none() || discontinuity == Discontinuity::Seek;
         let has_new_origin = self.follow_skeleton(skeleton, delta, is_start);
         self.read_targets(floor, pose);
@@ -220,26 +221,23 @@ impl RigidBodies {
         if self.is_at_rest() {
             return;
         }
-        self.ahead += delta;
-        // The margin keeps frames of exactly one step from taking none and then two.
-        while self.ahead >= 0.999 * STEP {
-            self.ahead -= STEP;
-            let share = (1.0 - self.ahead / delta).min(1.0);
-            self.step(share);
+        self.stepper.begin_frame(delta);
+        while let Some(share) = self.stepper.next(delta) {
+            self.step(share, self.stepper.seconds());
             self.read_bodies(share);
             self.still_steps += 1;
         }
     }
 
     /// Takes one step, with the followers at a share of the way from the last frame to this one.
-    fn step(&mut self, share: f32) {
+    fn step(&mut self, share: f32, seconds: f32) {
         let Some(world) = &mut self.world else { return };
         for body in (0..self.latest.len()).filter(|&body| !self.is_simulated[body]) {
             self.placed[body] = self.before.bodies[body].towards(&self.after.bodies[body], share);
             world.place(body, &self.placed[body]);
         }
         world.place_floor(&self.after.floor);
-        world.step(STEP);
+        world.step(seconds);
 
         for body in (0..self.latest.len()).filter(|&body| self.is_simulated[body]) {
             self.placed[body] = world.transform(body);
@@ -283,11 +281,11 @@ impl RigidBodies {
         }
         self.place_all();
         for number in 1..=POSING_STEPS {
-            self.step(number as f32 / POSING_STEPS as f32);
+            self.step(number as f32 / POSING_STEPS as f32, STEP);
         }
         self.stop();
         for _ in 0..HANGING_STEPS {
-            self.step(1.0);
+            self.step(1.0, STEP);
         }
         self.start_from_here();
     }
@@ -300,7 +298,7 @@ impl RigidBodies {
         }
         self.place_all();
         for _ in 0..CALMING_STEPS {
-            self.step(1.0);
+            self.step(1.0, STEP);
             self.stop();
         }
         self.start_from_here();
@@ -316,7 +314,8 @@ impl RigidBodies {
         self.stop();
         self.read_bodies(1.0);
         self.earlier.copy_from_slice(&self.latest);
-        (self.ahead, self.still_steps) = (0.0, 0);
+        self.stepper.restart();
+        self.still_steps = 0;
     }
 
     fn is_sound(&self) -> bool {
@@ -329,7 +328,7 @@ impl RigidBodies {
 
     /// A frame between two steps continues the last one's movement. Interpolating would leave a skirt behind the legs.
     fn write(&self, pose: &mut MmdPose) {
-        let share = 1.0 + (self.ahead / STEP).max(0.0);
+        let share = 1.0 + self.stepper.progress();
         for &bone in &pose.rig.parents_first {
             let parent = pose.rig.bones[bone].parent.map_or_else(Similarity::default, |parent| pose.globals[parent]);
             if let Some(index) = self.model.drivers[bone].filter(|&body| self.is_simulated[body]) {

@@ -1,6 +1,6 @@
 //! Where a spring's tail may not go: colliders and angle limits.
 
-use glam::{Quat, Vec3A};
+use glam::{Quat, Vec3A, Vec4};
 
 use crate::avatar::{AngleLimit, Collider, ColliderKind, LimitShape};
 use crate::similarity::Similarity;
@@ -42,6 +42,44 @@ impl PlacedCollider {
         };
         is_in_contact.then(|| nearest + outward.normalize_or(way_out) * reach)
     }
+}
+
+/// Four placed colliders, one in each lane. Most joints touch none on most steps, which this finds out quickly.
+#[derive(Clone, Copy, Default)]
+pub struct ColliderLanes {
+    starts: [Vec4; 3],
+    axes: [Vec4; 3],
+    per_square_length: Vec4,
+    radii: Vec4,
+}
+
+impl ColliderLanes {
+    pub fn new(colliders: &[PlacedCollider]) -> Self {
+        let mut lanes = Self::default();
+        for (lane, collider) in colliders.iter().enumerate() {
+            for axis in 0..3 {
+                (lanes.starts[axis][lane], lanes.axes[axis][lane]) = (collider.start[axis], collider.axis[axis]);
+            }
+            lanes.radii[lane] = if collider.kind == ColliderKind::Outside { collider.radius } else { f32::INFINITY };
+        }
+        lanes.per_square_length = dot(lanes.axes, lanes.axes).max(Vec4::splat(1e-12)).recip();
+        lanes
+    }
+
+    /// A bit for each collider that may push this sphere.
+    #[inline]
+    pub fn near(&self, center: Vec3A, radius: f32) -> u32 {
+        let offsets = [center.x - self.starts[0], center.y - self.starts[1], center.z - self.starts[2]];
+        let along = (dot(offsets, self.axes) * self.per_square_length).clamp(Vec4::ZERO, Vec4::ONE);
+        let outward = [0, 1, 2].map(|axis| offsets[axis] - self.axes[axis] * along);
+        let reach = self.radii + radius;
+        dot(outward, outward).cmple(reach * reach).bitmask()
+    }
+}
+
+#[inline]
+fn dot(a: [Vec4; 3], b: [Vec4; 3]) -> Vec4 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
 /// Brings a unit direction within a limit. `rest` is the bone's world rotation when it does not sway.
