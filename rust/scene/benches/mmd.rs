@@ -27,7 +27,7 @@ fn main() {
     let vmd = read(&corpus.join("vmd/dance_galaxias.vmd"));
     let (model, asset, clip) = (mmd_model::read(&bytes).unwrap(), mmd::asset(&bytes), clip_of(&vmd));
 
-    let megabytes = mmd::prepared(&bytes).meshes.iter().map(|mesh| mesh.shape_bytes()).sum::<u64>() as f64 / 1e6;
+    let megabytes = mmd::compiled(&bytes).meshes.iter().map(|mesh| mesh.shape_bytes()).sum::<u64>() as f64 / 1e6;
     println!("Blend shapes: {megabytes:.1} MB");
     let speedup = bones(&bytes, &vmd, MmdDancer::new(&asset, &clip));
     let cost = physics(&model, &asset, &clip);

@@ -148,7 +148,7 @@ impl ExportDependencies {
     fn keep_parts(&mut self, finder: &Finder, asset: &Asset) {
         let (limits, read) = (&finder.settings.limits, |path: &str| finder.read_beside(asset, path));
         let bytes = finder.read(asset, Kind::Model).unwrap_or_default();
-        if model::prepare(&bytes, limits, &read).is_err() {
+        if model::prepare(bytes.as_slice(), limits, &read).is_err() {
             _ = motion::self_contained(bytes, limits, &read);
         }
         for address in finder.parts_of(asset).addresses() {

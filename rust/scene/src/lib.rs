@@ -17,10 +17,13 @@ pub mod pool;
 pub mod progress;
 pub mod share;
 pub mod source;
+pub mod texture;
 pub mod together;
 pub mod web;
 
 mod blob;
+mod cache_folder;
 mod error;
 mod kind;
+mod parallel;
 mod signature;

@@ -7,6 +7,8 @@ pub mod skin;
 pub mod timing;
 pub mod world;
 
+mod compiler;
 mod keys;
 
+pub use compiler::with_compiler;
 pub use keys::{clip, clip_of, degrees_between, rotation_key, translation_key};

@@ -10,17 +10,20 @@ use odori_motion::formats::mmd_model;
 use odori_motion::pose::springs::Discontinuity;
 use odori_motion::pose::{Evaluator, Fitting, Pose, Retargeter};
 use odori_motion::similarity::Similarity;
-use odori_scene::limits::Limits;
-use odori_scene::model::mmd::{PreparedMmd, prepare};
+use odori_scene::model::mmd::{CompiledMmd, compile};
+use odori_scene::source::Settings;
+
+use crate::with_compiler;
 
 use crate::world::FRAME;
 
-pub fn prepared(bytes: &[u8]) -> PreparedMmd<()> {
-    prepare(bytes, &Limits::default(), &|_| Err("there is no such file".into()), &|_, _| Some(((), None))).unwrap()
+pub fn compiled(bytes: &[u8]) -> CompiledMmd {
+    with_compiler(&Settings::default(), |compiler| compile(bytes, &|_| Err("there is no such file".into()), compiler))
+        .unwrap()
 }
 
 pub fn asset(bytes: &[u8]) -> Arc<AvatarAsset> {
-    Arc::new(AvatarAsset::new(Arc::new(prepared(bytes).description)).unwrap())
+    Arc::new(AvatarAsset::new(Arc::new(compiled(bytes).description)).unwrap())
 }
 
 /// Each bone's transform in the skeleton's space.

@@ -24,6 +24,7 @@ pub fn write_for_tests() -> Result<()> {
         ("a_pose", AvatarSpec { arm_drop_degrees: 40.0, ..sample() }),
         ("few_bones", AvatarSpec { omitted_bones: omitted_bones.map(String::from).into(), ..sample() }),
         ("broad", AvatarSpec { shoulder_ratio: 1.9, arm_ratio: 1.2, height: 1.9, ..sample() }),
+        ("heavy", AvatarSpec { is_heavy: true, ..sample() }),
         ("gaze_shapes", AvatarSpec { gaze_by_expression: true, ..sample() }),
     ] {
         project::write(&folder.join(format!("avatar_{name}.vrm")), spec.to_vrm())?;

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::palette::{Palette, blush_texture, sheen_texture};
 use crate::model::gltf::{Gltf, matt_material, unlit_material};
+use crate::model::paint::enlarged;
 
 /// In linear colour, as are all factors here.
 pub const BLUSH_AT_REST: Vec4 = vec4(1.0, 0.22, 0.28, 0.45);
@@ -30,11 +31,16 @@ impl Material {
     pub const ALL: [Self; 6] = [Self::Skin, Self::Hair, Self::Outfit, Self::Features, Self::Iris, Self::Blush];
 
     /// Adds the textures in the order that `texture` counts them.
-    pub fn add_textures(gltf: &mut Gltf, palette: &Palette) {
-        gltf.texture("swatches", &palette.swatches());
-        gltf.texture("iris", &palette.iris());
-        gltf.texture("blush", &blush_texture());
-        gltf.texture("sheen", &sheen_texture());
+    pub fn add_textures(gltf: &mut Gltf, palette: &Palette, is_heavy: bool) {
+        let textures = [
+            ("swatches", palette.swatches(), 2048),
+            ("iris", palette.iris(), 1024),
+            ("blush", blush_texture(), 1024),
+            ("sheen", sheen_texture(), 1024),
+        ];
+        for (name, png, heavy_size) in textures {
+            gltf.texture(name, &if is_heavy { enlarged(&png, heavy_size) } else { png });
+        }
     }
 
     pub fn name(self) -> String {

@@ -48,6 +48,8 @@ pub struct AvatarSpec {
     pub gaze_by_expression: bool,
     /// The colouring of hair, eyes and outfit. There are three, and higher numbers wrap round.
     pub palette: usize,
+    /// Makes the VRM as heavy as a typical exported one: twelve meshes with a skin each, and 44 MB of textures.
+    pub is_heavy: bool,
 }
 
 /// A node of the skeleton, exactly as the file has it: a VRM 0.x faces −Z.
@@ -76,6 +78,7 @@ impl Default for AvatarSpec {
             helper_bones: false,
             gaze_by_expression: false,
             palette: 0,
+            is_heavy: false,
         }
     }
 }

@@ -50,6 +50,27 @@ pub fn png(width: u32, height: u32, color: impl Fn(Vec2) -> Vec4) -> Vec<u8> {
     bytes
 }
 
+/// A larger, square copy of a PNG from `png`. It has a fine grain, since flat colour would decode and compress too well.
+pub fn enlarged(bytes: &[u8], size: u32) -> Vec<u8> {
+    let mut reader = png::Decoder::new(std::io::Cursor::new(bytes)).read_info().expect("it is a PNG");
+    let mut pixels = vec![0; reader.output_buffer_size().expect("it is small")];
+    let frame = reader.next_frame(&mut pixels).expect("it is whole");
+    png(size, size, |uv| {
+        let texel = (uv * Vec2::new(frame.width as f32, frame.height as f32)).as_uvec2();
+        let color = Vec4::from_array(pixels.as_chunks().0[(texel.y * frame.width + texel.x) as usize].map(f32::from));
+        let grain = 0.98 + 0.02 * (uv.x * 1900.0).sin() * (uv.y * 1300.0).sin();
+        color / 255.0 * Vec3::splat(grain).extend(1.0)
+    })
+}
+
+/// A normal map of woven cloth, as a PNG.
+pub fn weave_normals(size: u32) -> Vec<u8> {
+    png(size, size, |uv| {
+        let tilt = 0.15 * (uv * 700.0).map(f32::sin);
+        (tilt.extend(1.0).normalize() * 0.5 + 0.5).extend(1.0)
+    })
+}
+
 /// A 24-bit BMP, from a function of UV to sRGB.
 pub fn bmp(width: u32, height: u32, color: impl Fn(Vec2) -> Vec3) -> Vec<u8> {
     const FILE_HEADER: u32 = 14;

@@ -2,6 +2,8 @@
 
 mod tidy;
 
+use std::ops::Range;
+
 use serde_json::{Value, json};
 
 use crate::signature::Signature;
@@ -12,6 +14,7 @@ const CHUNK_HEADER: usize = 8;
 /// a `.gltf` may hold its textures as text.
 const MAX_VALUES: usize = 4_000_000;
 
+#[derive(Clone)]
 pub struct Gltf {
     /// Always an object.
     pub json: Value,
@@ -19,14 +22,24 @@ pub struct Gltf {
 }
 
 impl Gltf {
-    /// Reads a GLB, or the JSON of a `.gltf`.
-    pub fn read(bytes: &[u8]) -> Result<Self, String> {
+    /// Reads a GLB, or the JSON of a `.gltf`. The file's own memory becomes the binary chunk, if it is given.
+    pub fn read(bytes: impl Into<Vec<u8>>) -> Result<Self, String> {
+        let mut bytes: Vec<u8> = bytes.into();
+        let (json, binary) = Self::split(&bytes)?;
+        bytes.truncate(binary.end);
+        bytes.drain(..binary.start);
+        Ok(Self { json, binary: bytes })
+    }
+
+    /// The JSON, and where the binary chunk's data is.
+    fn split(bytes: &[u8]) -> Result<(Value, Range<usize>), String> {
         let (text, binary) = match bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii_start() {
-            text @ [b'{', ..] => (text, &[][..]),
+            text @ [b'{', ..] => (text, 0..0),
             _ if bytes.starts_with(b"glTF") => {
                 let text = chunk(bytes, HEADER)?;
                 let next = HEADER + CHUNK_HEADER + text.len();
-                (text, if next + CHUNK_HEADER <= bytes.len() { chunk(bytes, next)? } else { &[] })
+                let start = next + CHUNK_HEADER;
+                (text, if start <= bytes.len() { start..start + chunk(bytes, next)?.len() } else { 0..0 })
             }
             _ if Signature::of(bytes) == Signature::Fbx => {
                 return Err(
@@ -44,7 +57,7 @@ impl Gltf {
             return Err("asset.version: this is not a glTF 2 model".into());
         }
         tidy::apply(&mut json);
-        Ok(Self { json, binary: binary.to_vec() })
+        Ok((json, binary))
     }
 
     /// How many bytes from the start of a GLB hold its JSON. `read` accepts those alone.

@@ -17,7 +17,7 @@ const BLANK: &str =
 /// Each image costs a texture and perhaps a reported problem, however small it is.
 const MAX_IMAGES: usize = 4096;
 /// RGBA with mipmaps.
-pub const BYTES_PER_PIXEL: f64 = 4.0 * 4.0 / 3.0;
+const BYTES_PER_PIXEL: f64 = 4.0 * 4.0 / 3.0;
 
 /// Embeds the external buffers and points every buffer view into the binary chunk. Fails if a view is out of bounds.
 pub fn buffers(gltf: &mut Gltf, limits: &Limits, read_beside: ReadBeside) -> Result<(), String> {
@@ -47,14 +47,13 @@ pub fn buffers(gltf: &mut Gltf, limits: &Limits, read_beside: ReadBeside) -> Res
     Ok(())
 }
 
-/// Embeds the images, and returns the memory that their textures will take. An image that is missing, damaged or too
-/// large becomes blank.
+/// Embeds the images. One that is missing, damaged or too large becomes blank.
 pub fn images(
     gltf: &mut Gltf,
     limits: &Limits,
     read_beside: ReadBeside,
     losses: &mut Vec<String>,
-) -> Result<u64, String> {
+) -> Result<(), String> {
     if items(&gltf.json["images"]).len() > MAX_IMAGES {
         return Err(format!("it has more than {MAX_IMAGES} images, far more than any real model"));
     }
@@ -79,13 +78,17 @@ pub fn images(
         };
         let name = image["name"].as_str().map_or_else(|| number.to_string(), str::to_owned);
         gltf.json["images"][number] = json!({ "name": name, "bufferView": view, "mimeType": mime });
-        total += (pixels as f64 * BYTES_PER_PIXEL) as u64;
+        total += pixels as u64;
     }
-    // A few kilobytes of PNG can unpack to any size.
-    if total / 2 > limits.inflated_bytes {
+    check_total_pixels(total, limits)
+}
+
+/// A few kilobytes of PNG can unpack to any size.
+pub fn check_total_pixels(pixels: u64, limits: &Limits) -> Result<(), String> {
+    if (pixels as f64 * BYTES_PER_PIXEL) as u64 / 2 > limits.inflated_bytes {
         return Err(format!("with its textures unpacked {}", too_large(limits.inflated_bytes, "inflated_size_mb")));
     }
-    Ok(total)
+    Ok(())
 }
 
 /// Godot refuses a whole file for one texture without an image, which glTF allows. An extension may name the image.

@@ -1,10 +1,17 @@
 //! Checks a VRM or glTF file and rewrites it so that Godot's importer can be trusted with it. `mmd` has MMD's formats.
 
+mod accessor;
+mod compiled;
+mod compiler;
 mod container;
 mod embed;
+mod geometry;
+mod images;
 mod materials;
+mod meshes;
 pub mod mmd;
 mod shapes;
+mod stand_ins;
 mod validate;
 mod vrm;
 
@@ -12,18 +19,22 @@ use glam::Vec4;
 use odori_motion::avatar::Material;
 use serde_json::{Value, json};
 
+pub use compiled::CompiledGltf;
+pub use compiler::{Compiler, clear_compiled};
+pub use geometry::{Geometry, ShapeOffsets};
 pub use materials::{Outline, OutlineWidth, Sampler, Texture, Toon, UvTransform, Wrap};
+pub use meshes::Primitive;
 pub use vrm::{
     FirstPerson, MaterialBind, MaterialProperty, MorphBind, Vrm, VrmConstraint, VrmExpression, VrmSprings, VrmVersion,
 };
 
 use crate::limits::Limits;
+pub(crate) use accessor::Accessor;
 pub(crate) use container::Gltf;
 pub(crate) use embed::buffers as embed_buffers;
 
 pub struct PreparedModel {
-    /// A GLB that refers to nothing outside itself.
-    pub glb: Vec<u8>,
+    gltf: Gltf,
     pub vrm: Option<Vrm>,
     /// The materials in the file's order, with their `surfaces` still empty.
     pub materials: Vec<Material>,
@@ -31,24 +42,36 @@ pub struct PreparedModel {
     pub toons: Vec<Option<Toon>>,
     /// The glTF extensions that the engine must know to load the model.
     pub required_extensions: Vec<String>,
-    /// An estimate of the memory that the model takes once loaded.
-    pub loaded_bytes: u64,
+    /// An estimate of the memory that its meshes take once loaded.
+    pub mesh_bytes: u64,
     /// A message for each part that had to be left out.
     pub losses: Vec<String>,
 }
 
 impl PreparedModel {
-    /// A copy of `glb` with the further changes that godot-vrm needs.
-    pub fn glb_for_godot_vrm(&self, vrm: &Vrm) -> Result<Vec<u8>, String> {
-        let mut gltf = Gltf::read(&self.glb)?;
+    /// A GLB that refers to nothing outside itself.
+    pub fn glb(&self) -> Vec<u8> {
+        self.gltf.to_glb()
+    }
+
+    /// Like `glb`, with the further changes that godot-vrm needs.
+    pub fn glb_for_godot_vrm(&self, vrm: &Vrm) -> Vec<u8> {
+        let mut gltf = self.gltf.clone();
         vrm::adapt_for_godot_vrm(&mut gltf.json, vrm);
-        Ok(gltf.to_glb())
+        gltf.to_glb()
+    }
+
+    /// Makes the textures and the avatar's meshes. From then on `glb` has only stand-ins for them.
+    pub fn compile(&mut self, wants_thumbnail: bool, compiler: Compiler) -> Result<CompiledGltf, String> {
+        let compiled = CompiledGltf::new(&self.gltf, wants_thumbnail, compiler)?;
+        stand_ins::put(&mut self.gltf, &compiled);
+        Ok(compiled)
     }
 }
 
-/// Validates a model and rewrites it as a self-contained GLB. `read_beside` reads a file that the model refers to.
+/// Validates a model and makes it self-contained. `read_beside` reads a file that the model refers to.
 pub fn prepare(
-    bytes: &[u8],
+    bytes: impl Into<Vec<u8>>,
     limits: &Limits,
     read_beside: &dyn Fn(&str) -> Result<Vec<u8>, String>,
 ) -> Result<PreparedModel, String> {
@@ -57,7 +80,7 @@ pub fn prepare(
     let required_extensions = required_extensions(&mut gltf.json)?;
     embed::buffers(&mut gltf, limits, read_beside)?;
     let mesh_bytes = validate::structure(&gltf, limits)?;
-    let texture_bytes = embed::images(&mut gltf, limits, read_beside, &mut losses)?;
+    embed::images(&mut gltf, limits, read_beside, &mut losses)?;
 
     let vrm = Vrm::read(&gltf.json);
     let (materials, toons) = materials::read(&gltf.json).into_iter().unzip();
@@ -66,8 +89,7 @@ pub fn prepare(
     if let Some(vrm) = &vrm {
         vrm::mend(&mut gltf.json, vrm);
     }
-    let loaded_bytes = mesh_bytes + texture_bytes;
-    Ok(PreparedModel { glb: gltf.to_glb(), vrm, materials, toons, required_extensions, loaded_bytes, losses })
+    Ok(PreparedModel { gltf, vrm, materials, toons, required_extensions, mesh_bytes, losses })
 }
 
 /// Drops from `extensionsRequired` what needs no extension of the engine, and returns the rest.

@@ -3,7 +3,7 @@
 use glam::{Quat, Vec4};
 use serde_json::Value;
 
-use crate::model::{Gltf, index, items};
+use crate::model::{Accessor, Gltf, index, items};
 
 /// A clip's keys are joined by straight lines, so each spline segment is cut into this many pieces.
 const SPLINE_PIECES: usize = 8;
@@ -113,30 +113,8 @@ impl Channel {
 /// Reads an accessor of `width` components, and takes its count from `keys_left`. Every buffer view must already point
 /// into the binary chunk.
 fn read(gltf: &Gltf, accessor: &Value, width: usize, keys_left: &mut usize) -> Option<Vec<Vec4>> {
-    let accessor = &gltf.json["accessors"][index(accessor)?];
-    let view = &gltf.json["bufferViews"][index(&accessor["bufferView"])?];
-    let bytes = gltf.binary.get(index(&view["byteOffset"])?..)?.get(..index(&view["byteLength"])?)?;
-    let bytes = bytes.get(index(&accessor["byteOffset"]).unwrap_or(0)..)?;
-    let (size, number): (_, fn(&[u8]) -> f32) = match index(&accessor["componentType"])? {
-        5120 => (1, |b| f32::from(b[0] as i8) / 127.0),
-        5121 => (1, |b| f32::from(b[0]) / 255.0),
-        5122 => (2, |b| f32::from(i16::from_le_bytes([b[0], b[1]])) / 32767.0),
-        5123 => (2, |b| f32::from(u16::from_le_bytes([b[0], b[1]])) / 65535.0),
-        5126 => (4, |b| f32::from_le_bytes([b[0], b[1], b[2], b[3]])),
-        _ => return None,
-    };
-    let (count, stride) = (index(&accessor["count"])?, index(&view["byteStride"]).unwrap_or(0).max(size * width));
-    if accessor["type"] != ["SCALAR", "VEC2", "VEC3", "VEC4"][width - 1] || count > bytes.len() {
-        return None;
-    }
-    *keys_left = keys_left.checked_sub(count)?;
-    let item = |item: usize| {
-        let bytes = bytes.get(item.checked_mul(stride)?..)?.get(..size * width)?;
-        let value =
-            Vec4::from_array(std::array::from_fn(
-                |lane| if lane < width { number(&bytes[lane * size..]) } else { 0.0 },
-            ));
-        value.is_finite().then_some(value)
-    };
-    (0..count).map(item).collect()
+    let accessor = Accessor::new(gltf, accessor).filter(|it| it.has_data() && it.width == width)?.normalized();
+    *keys_left = keys_left.checked_sub(accessor.count)?;
+    let all: Vec<_> = (0..accessor.count).collect();
+    accessor.gather(&all).filter(|values| values.iter().all(|value| value.is_finite()))
 }

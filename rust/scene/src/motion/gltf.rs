@@ -29,7 +29,7 @@ pub fn self_contained(
     limits: &Limits,
     read_beside: &dyn Fn(&str) -> Result<Vec<u8>, String>,
 ) -> Result<Vec<u8>, String> {
-    let Some(mut gltf) = (!bytes.starts_with(b"glTF")).then(|| Gltf::read(&bytes).ok()).flatten() else {
+    let Some(mut gltf) = (!bytes.starts_with(b"glTF")).then(|| Gltf::read(bytes.as_slice()).ok()).flatten() else {
         return Ok(bytes);
     };
     embed_buffers(&mut gltf, limits, read_beside)?;

@@ -152,7 +152,7 @@ impl<'a> Identifier<'a> {
 
     /// `json_size` is how much of the file holds its JSON.
     fn gltf(&mut self, asset: &Asset, json_size: u64, blank: &Item) -> Result<Vec<Item>, String> {
-        let json = Gltf::read(&self.read(asset, json_size)?)?.json;
+        let json = Gltf::read(self.read(asset, json_size)?)?.json;
         let is_vrm = ["VRM", "VRMC_vrm"].iter().any(|name| json["extensions"][name].is_object());
         let motion = (!is_vrm && motion::holds_motion(&json)).then(|| self.motion(asset, blank));
         let is_humanoid = is_vrm || capture::joints_by_name(&node_names(&json), &Vec::new()).is_ok();
@@ -181,7 +181,7 @@ pub fn is_layer(finder: &Finder, asset: &Asset) -> bool {
     let is_named_json = has_extension(&name, &["json"]);
     let bytes = || finder.read(asset, Kind::Scene);
     match Signature::of(&start) {
-        Signature::Json if !has_extension(&name, &["gltf", "txt"]) => !bytes().is_ok_and(|it| Gltf::read(&it).is_ok()),
+        Signature::Json if !has_extension(&name, &["gltf", "txt"]) => !bytes().is_ok_and(|it| Gltf::read(it).is_ok()),
         Signature::Json | Signature::Text => is_named_json || Identifier::new(finder).is_scene(asset, &start),
         Signature::Other => is_named_json,
         _ => false,

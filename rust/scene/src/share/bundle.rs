@@ -1,9 +1,9 @@
 //! The files that make one asset whole in a saved scene.
 
+use crate::cache_folder::digest;
 use crate::model::{self, mmd};
 use crate::motion;
 use crate::source::{Asset, Content, Finder, Kind, has_extension, tidy};
-use crate::web::digest;
 
 /// No real model reaches further up for a texture.
 const MAX_FOLDERS_UP: usize = 8;
@@ -27,7 +27,7 @@ impl Bundle {
         }
         if kind == Kind::Model && !bytes.starts_with(b"glTF") {
             // A .gltf keeps its buffers and textures in other files, so it is packed into one GLB.
-            bytes = model::prepare(&bytes, &finder.settings.limits, &|path| finder.read_beside(asset, path))?.glb;
+            bytes = model::prepare(bytes, &finder.settings.limits, &|path| finder.read_beside(asset, path))?.glb();
         }
         if kind == Kind::Motion {
             bytes = motion::self_contained(bytes, &finder.settings.limits, &|path| finder.read_beside(asset, path))?;

@@ -79,6 +79,10 @@ impl Archive {
         Ok(Self { zip, entries, by_folded_name, encoding, spellings, password: password.into() })
     }
 
+    pub fn is_encrypted(&self) -> bool {
+        self.entries.iter().any(|entry| entry.is_encrypted)
+    }
+
     /// Finds an entry by its exact name, or else ignoring case and Unicode form, or else in another encoding.
     pub fn entry(&self, name: &str) -> Option<&Entry> {
         let folded = fold(name);

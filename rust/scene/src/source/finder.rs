@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::Read;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -41,6 +42,8 @@ pub struct Finder {
     pub(super) parts: Mutex<HashMap<Address, Parts>>,
     pub(super) inner_zip_bytes: Mutex<u64>,
     pub(super) downloads: Once<(Blob, String)>,
+    /// Set once the load has opened a password-protected zip, registered bytes, or a download that must not be kept.
+    pub(super) is_private: AtomicBool,
     pub(super) archives: Once<Arc<Archive>>,
     pub(super) warnings: Mutex<Vec<Problem>>,
 }
@@ -69,11 +72,17 @@ impl Finder {
             parts: Mutex::default(),
             inner_zip_bytes: Mutex::default(),
             downloads: Once::default(),
+            is_private: AtomicBool::new(false),
             archives: Once::default(),
             warnings: Mutex::default(),
         };
         finder.add_root(parent);
         finder
+    }
+
+    /// Whether what has been read so far may be kept on disk.
+    pub fn may_store(&self) -> bool {
+        !self.is_private.load(Ordering::Relaxed)
     }
 
     pub(crate) fn parent(&self) -> &Address {

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::UNIX_EPOCH;
 
 use odori_motion::problem::Problem;
@@ -181,6 +182,7 @@ impl Finder {
                     let (web, max_bytes) = (&self.settings.web, self.settings.limits.download_bytes);
                     let fetch = || self.web.fetch(url, web, max_bytes, self.started, &self.cancel);
                     let download = progress::apart(&location.to_string(), DOWNLOAD_SECONDS, fetch)?;
+                    self.is_private.fetch_or(!download.may_be_stored, Ordering::Relaxed);
                     let warning = download
                         .stale_because
                         .map(|cause| format!("{cause}, so the copy from an earlier download is used"));
@@ -206,14 +208,16 @@ impl Finder {
             let blob = blob.map_err(FindError::Failed)?;
             let is_download = zip.address.entry.is_none();
             let is_damaged = blob.is_zip();
-            Archive::open(blob, &self.settings.zip_password).map(Arc::new).map_err(|cause| {
+            let archive = Archive::open(blob, &self.settings.zip_password).map_err(|cause| {
                 match &zip.address.location {
                     Location::Web(url) if is_download && is_damaged => Web::forget(url, &self.settings.web),
                     Location::Web(url) if is_download => Web::distrust(url, &self.settings.web),
                     _ => {}
                 }
                 FindError::Failed(cause)
-            })
+            })?;
+            self.is_private.fetch_or(archive.is_encrypted(), Ordering::Relaxed);
+            Ok(Arc::new(archive))
         })
     }
 

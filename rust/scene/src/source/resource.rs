@@ -1,5 +1,7 @@
 //! `NAME as resource`: what the application registered, or else a file of that name in the resource folder.
 
+use std::sync::atomic::Ordering;
+
 use super::{
     Address, Asset, Blob, Content, FindError, Finder, Kind, Location, ParsedPath, Registered, Trust, has_extension,
     listing,
@@ -16,7 +18,9 @@ impl Finder {
                 return self.find_in_parent(&path, kind, Trust::Application);
             }
             Some(Registered::Bytes(bytes)) => {
-                return registered(crate::web::digest(&bytes), Content::Blob(Blob::of_bytes(bytes)));
+                // The application may have decrypted them.
+                self.is_private.store(true, Ordering::Relaxed);
+                return registered(crate::cache_folder::digest(&bytes), Content::Blob(Blob::of_bytes(bytes)));
             }
             Some(Registered::Object(id)) => return registered(id.to_string(), Content::Object(id)),
             _ => {}

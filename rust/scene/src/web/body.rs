@@ -8,7 +8,8 @@ use flate2::write::MultiGzDecoder;
 use reqwest::header::{self, HeaderMap, HeaderName};
 use url::Url;
 
-use super::store::{PartialDownload, Validator, digest};
+use super::store::{PartialDownload, Validator};
+use crate::cache_folder::digest;
 
 #[expect(clippy::large_enum_variant, reason = "there is one for each download")]
 pub enum Body {

@@ -14,7 +14,6 @@ use odori_motion::threads::lock;
 use url::Url;
 
 pub use links::direct_link;
-pub(crate) use store::digest;
 
 use crate::blob::Blob;
 use crate::cancel::{Cancel, KeyedLocks};
@@ -78,6 +77,8 @@ pub struct Download {
     pub version: String,
     /// Set if this is a cached copy that could not be revalidated, to the reason why.
     pub stale_because: Option<String>,
+    /// False if the server forbids keeping it.
+    pub may_be_stored: bool,
 }
 
 /// The download state that all loads in a process share.
@@ -124,7 +125,12 @@ impl Web {
             }
         });
         let (copy, stale_because) = fetched.map_err(FindError::Failed)??;
-        Ok(Download { blob: copy.blob, version: copy.metadata.digest, stale_because })
+        Ok(Download {
+            blob: copy.blob,
+            version: copy.metadata.digest,
+            stale_because,
+            may_be_stored: copy.may_be_stored,
+        })
     }
 
     /// Deletes a cached download that turned out to be damaged, so that the next load fetches it again.

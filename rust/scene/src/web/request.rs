@@ -11,7 +11,8 @@ use url::{Host, Url};
 
 use super::WebSettings;
 use super::body::{Body, is_web_page, may_be_stored};
-use super::store::{CachedDownload, Store, Validator, digest};
+use super::store::{CachedDownload, Store, Validator};
+use crate::cache_folder::digest;
 use crate::cancel::{CANCELLED, Cancel, POLL};
 use crate::error::FindError;
 use crate::limits::too_large;

@@ -1,24 +1,19 @@
 //! The download cache on disk: for each URL, a body and the metadata that revalidates it.
 //!
-//! Files are named by a hash, so that no access key in a URL is written to disk. A body gets its final name only when
-//! it is complete. That name has the content's hash too, since Windows cannot replace a file that a load has open.
+//! Files are named by a hash, so that no access key in a URL is written to disk. A body's name has the content's hash
+//! too, since Windows cannot replace a file that a load has open.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
-use ring::digest::{Context, Digest, SHA256};
+use ring::digest::{Context, SHA256};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 use url::Url;
 
 use crate::blob::Blob;
-
-/// Where files cannot be locked, a partial download that has not grown for this long was left by a process that died.
-const ABANDONED: Duration = Duration::from_secs(10 * 60);
-/// The length of a hash in hexadecimal.
-const KEY_LENGTH: usize = 64;
+use crate::cache_folder::{self, digest, files, hex, key_of};
 
 pub struct Store {
     folder: PathBuf,
@@ -28,6 +23,8 @@ pub struct Store {
 pub struct CachedDownload {
     pub blob: Blob,
     pub metadata: Metadata,
+    /// False if the server forbids keeping it.
+    pub may_be_stored: bool,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -98,9 +95,8 @@ impl Store {
         let path = [self.body_path(&metadata)?, self.folder.join(format!("{}.body", self.key))];
         let path = path.into_iter().find(|path| path.is_file())?;
         let blob = File::open(&path).and_then(Blob::of_file).ok().filter(|blob| blob.size() == metadata.size)?;
-        // A body's modification time records its last use, for eviction.
-        _ = File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
-        Some(CachedDownload { blob, metadata })
+        cache_folder::mark_used(&path);
+        Some(CachedDownload { blob, metadata, may_be_stored: true })
     }
 
     pub fn forget(&self) {
@@ -118,11 +114,7 @@ impl Store {
     }
 
     pub fn begin(&self, max_bytes: u64) -> io::Result<PartialDownload> {
-        fs::create_dir_all(&self.folder)?;
-        remove_abandoned_parts(&self.folder);
-        let file = tempfile::Builder::new().prefix(&self.key).suffix(".part").tempfile_in(&self.folder)?;
-        // The lock ends with the process, which tells other processes that the file is abandoned.
-        _ = file.as_file().try_lock();
+        let file = cache_folder::begin(&self.folder, &self.key)?;
         Ok(PartialDownload { file, hash: Context::new(&SHA256), size: 0, max_bytes, start: Vec::new() })
     }
 
@@ -140,13 +132,11 @@ impl Store {
         let room = cache_bytes.filter(|&room| metadata.size <= room);
         if let Some((room, path)) = room.zip(self.body_path(&metadata)) {
             trim(&self.folder, room);
-            // On Windows a lock would keep other loads from reading the file.
-            _ = part.file.as_file().unlock();
-            if part.file.persist(&path).is_ok() || path.is_file() {
+            if cache_folder::finish(part.file, &path) {
                 self.write_metadata(&metadata).inspect_err(|_| self.forget())?;
             }
         }
-        Ok(CachedDownload { blob, metadata })
+        Ok(CachedDownload { blob, metadata, may_be_stored: cache_bytes.is_some() })
     }
 
     fn facts_path(&self) -> PathBuf {
@@ -168,48 +158,7 @@ impl Store {
 
 /// Deletes the least recently used downloads until the rest fit, with those that are under way.
 pub fn trim(folder: &Path, max_bytes: u64) {
-    remove_abandoned_parts(folder);
-    let mut total: u64 = files(folder, "part").map(|(_, facts)| facts.len()).sum();
-    let mut bodies: Vec<_> = files(folder, "body").collect();
-    bodies.sort_by_key(|(_, facts)| std::cmp::Reverse(facts.modified().ok()));
-    for (path, facts) in bodies {
-        total += facts.len();
-        if let Some(key) = key_of(&path).filter(|_| total > max_bytes || max_bytes == 0) {
-            _ = fs::remove_file(folder.join(format!("{key}.facts")));
-            _ = fs::remove_file(&path);
-        }
+    for key in cache_folder::trim(folder, "body", max_bytes) {
+        _ = fs::remove_file(folder.join(format!("{key}.facts")));
     }
-}
-
-fn remove_abandoned_parts(folder: &Path) {
-    for (path, facts) in files(folder, "part") {
-        let is_abandoned = match File::open(&path).map(|file| file.try_lock_shared()) {
-            Ok(Ok(())) => true,
-            Ok(Err(TryLockError::WouldBlock)) => false,
-            _ => facts.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED)),
-        };
-        if is_abandoned {
-            _ = fs::remove_file(path);
-        }
-    }
-}
-
-/// The cache's own files that have this extension. Anything else in the folder is left alone.
-fn files(folder: &Path, extension: &str) -> impl Iterator<Item = (PathBuf, fs::Metadata)> {
-    let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let own = paths.filter(move |path| key_of(path).is_some() && path.extension().is_some_and(|own| own == extension));
-    // On Windows, a folder's listing has an outdated size for a file that is open.
-    own.filter_map(|path| path.metadata().ok().map(|facts| (path, facts)))
-}
-
-fn key_of(path: &Path) -> Option<&str> {
-    path.file_name()?.to_str()?.get(..KEY_LENGTH).filter(|key| key.bytes().all(|byte| byte.is_ascii_hexdigit()))
-}
-
-pub fn digest(bytes: &[u8]) -> String {
-    hex(ring::digest::digest(&SHA256, bytes))
-}
-
-fn hex(digest: Digest) -> String {
-    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -113,6 +113,6 @@ fn every_sampler_gets_mipmaps_and_keeps_its_sharpness() {
     let model = changed(&Limits::default(), |json| {
         json["samplers"] = json!([{}, { "magFilter": 9729, "minFilter": 9728 }, { "magFilter": 9728 }]);
     });
-    let samplers = &split(&model.unwrap().glb).0["samplers"];
+    let samplers = &split(&model.unwrap().glb()).0["samplers"];
     assert_eq!([0, 1, 2].map(|at| samplers[at]["minFilter"].as_u64().unwrap()), [9987, 9987, 9986]);
 }

@@ -4,18 +4,19 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3, Vec4};
 use odori_motion::avatar::{AlphaMode, AvatarAsset};
 use odori_motion::pose::face::Face;
-use odori_sample::avatar::AvatarSpec;
 use odori_sample::mmd::{Bone, Material, MaterialOffset, MaterialOperation, Model, Morph, Offsets, Toon, Vertex};
 use odori_scene::cancel::Cancel;
 use odori_scene::export::ExportDependencies;
 use odori_scene::layers::LayerSource;
 use odori_scene::limits::Limits;
-use odori_scene::model::mmd::{AlphaMap, ImageFormat, PreparedMmd, prepare};
+use odori_scene::model::mmd::{CompiledMmd, compile};
 use odori_scene::share;
-use odori_scene::source::{Kind, Trust};
-use odori_testing::mmd::prepared;
+use odori_scene::source::{Kind, Settings, Trust};
+use odori_testing::mmd::compiled;
+use odori_testing::with_compiler;
+use png::ColorType;
 
-use crate::support::{World, all, scene_naming, zip};
+use crate::support::{World, all, png_of, scene_naming, zip};
 
 /// A triangle of its own for each material, whose UVs are about this U.
 fn triangles(materials: &[(Material, f32)]) -> Model {
@@ -34,15 +35,13 @@ fn triangles(materials: &[(Material, f32)]) -> Model {
     model
 }
 
+/// It is solid in its left half only.
 fn png() -> Vec<u8> {
-    AvatarSpec::default().to_mmd().textures.swap_remove(0).1
+    png_of(2, 1, ColorType::Rgba, &[0, 0, 0, 255, 0, 0, 0, 0])
 }
 
-/// Every texture is solid in its left half only, and stands for its format and its bytes.
-fn with_textures(model: &Model, read: &dyn Fn(&str) -> Result<Vec<u8>, String>) -> PreparedMmd<(ImageFormat, Vec<u8>)> {
-    let decode =
-        |format, bytes: &[u8]| Some(((format, bytes.to_vec()), AlphaMap::of_rgba(2, &[0, 0, 0, 255, 0, 0, 0, 0])));
-    prepare(&model.to_pmx(), &Limits::default(), read, &decode).unwrap()
+fn with_textures(model: &Model, read: &dyn Fn(&str) -> Result<Vec<u8>, String>) -> CompiledMmd {
+    with_compiler(&Settings::default(), |compiler| compile(&model.to_pmx(), read, compiler)).unwrap()
 }
 
 #[test]
@@ -53,18 +52,21 @@ fn only_the_vertices_that_morphs_move_pay_for_blend_shapes() {
     model.morphs = (0..50).map(|number| Morph::new(&number.to_string(), moving(0..30))).collect();
     model.morphs.push(Morph::new("body", moving(0..6000)));
     model.morphs.push(Morph::new("nothing", Offsets::Vertex(vec![(8000, Vec3::ZERO)])));
-    let meshes = prepared(&model.to_pmx()).meshes;
-    let sizes: Vec<_> = meshes.iter().map(|mesh| (mesh.surfaces[0].positions.len(), mesh.shapes.len())).collect();
+    let meshes = compiled(&model.to_pmx()).meshes;
+    let sizes: Vec<_> =
+        meshes.iter().map(|mesh| (mesh.surfaces[0].geometry.positions.len(), mesh.shapes.len())).collect();
     assert_eq!(sizes, [(3000, 0), (5970, 1), (30, 51)]);
 
     let limits = Limits { inflated_bytes: 100_000, ..Limits::default() };
-    let refused = prepare(&model.to_pmx(), &limits, &|_| unreachable!(), &|_, _| Some(((), None)));
+    let refused = with_compiler(&Settings { limits, ..Settings::default() }, |compiler| {
+        compile(&model.to_pmx(), &|_| unreachable!(), compiler)
+    });
     assert!(refused.err().unwrap().contains("inflated_size_mb"));
 }
 
 #[test]
 fn a_stage_with_more_materials_than_a_mesh_can_hold_gets_more_meshes() {
-    let meshes = prepared(&triangles(&vec![(Material::default(), 0.0); 300]).to_pmx()).meshes;
+    let meshes = compiled(&triangles(&vec![(Material::default(), 0.0); 300]).to_pmx()).meshes;
     assert_eq!(meshes.iter().map(|mesh| mesh.surfaces.len()).collect::<Vec<_>>(), [256, 44]);
 }
 
@@ -101,7 +103,7 @@ fn material_morphs_multiply_and_then_add_at_any_weight() {
         Morph::new("dim", change(-1, MaterialOperation::Multiply, 0.0)),
         Morph::new("half dim", Offsets::Group(vec![(1, 0.5)])),
     ];
-    let asset = AvatarAsset::new(Arc::new(prepared(&model.to_pmx()).description)).unwrap();
+    let asset = AvatarAsset::new(Arc::new(compiled(&model.to_pmx()).description)).unwrap();
     let mut face = Face::new(asset.face().clone());
     assert!(face.set_from_script("add", Some(2.0)) && face.set_from_script("half dim", Some(1.0)));
     face.finish();
@@ -122,10 +124,10 @@ fn textures_are_told_by_content_and_a_missing_one_is_a_warning() {
         _ => Err("there is no such file".into()),
     };
     let found = with_textures(&model, &read);
-    assert_eq!(found.materials[0].texture.as_ref().unwrap().0, ImageFormat::Png);
+    assert_eq!(found.textures[found.materials[0].texture.unwrap()].width, 2);
     assert_eq!(found.materials[0].toon, found.materials[1].toon);
-    let ramp = &found.materials[0].toon.as_ref().unwrap().1[18..];
-    assert_eq!((&ramp[45..48], &ramp[48..51], ramp.len()), (&[255; 3][..], &[225, 225, 245][..], 96));
+    let ramp = &found.textures[found.materials[0].toon.unwrap()];
+    assert_eq!((&ramp.data[60..68], ramp.height), (&[255, 255, 255, 255, 245, 225, 225, 255][..], 32));
     let warnings: Vec<_> = found.problems.iter().map(|problem| problem.1.as_str()).collect();
     assert!(
         matches!(warnings[..], [gone, text] if gone.contains("gone.png: there is no") && text.contains("not a BMP"))
@@ -147,7 +149,7 @@ fn a_bmp_with_run_length_compression_is_named_for_that() {
 fn credits_come_from_the_name_and_the_comment() {
     let comment = "PolyMo用モデルデータ\r\nモデリング　：甲\r\nデータ変換：乙\r\n";
     let meta =
-        prepared(&Model { name: "見本".into(), comment: comment.into(), ..Model::default() }.to_pmx()).description.meta;
+        compiled(&Model { name: "見本".into(), comment: comment.into(), ..Model::default() }.to_pmx()).description.meta;
     let meta = meta.unwrap();
     assert_eq!(
         (meta.name.as_str(), &meta.authors[..], meta.allows_redistribution),

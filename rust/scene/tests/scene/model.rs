@@ -11,7 +11,7 @@ use crate::support::{assert_fails, seeded};
 #[test]
 fn both_versions_give_the_same_humanoid_bones() {
     let [old, new] = [VrmVersion::V0, VrmVersion::V1].map(|version| {
-        prepare(&AvatarSpec { version, ..AvatarSpec::default() }.to_vrm(), &Limits::default(), &|_| unreachable!())
+        prepare(AvatarSpec { version, ..AvatarSpec::default() }.to_vrm(), &Limits::default(), &|_| unreachable!())
             .unwrap()
             .vrm
             .unwrap()
@@ -22,7 +22,7 @@ fn both_versions_give_the_same_humanoid_bones() {
 #[test]
 fn the_result_names_no_outside_file() {
     let model = changed(&Limits::default(), |json| json["images"][0] = json!({ "uri": "gone.png" })).unwrap();
-    assert!(!split(&model.glb).0.to_string().contains("\"uri\""));
+    assert!(!split(&model.glb()).0.to_string().contains("\"uri\""));
     assert_eq!(model.losses, ["images[0] is left blank: absent"]);
 }
 
@@ -63,7 +63,7 @@ fn a_sparse_accessor_stays_within_its_data_and_its_count() {
             "bufferViews": [{ "buffer": 0, "byteLength": 8 }],
             "accessors": [{ "componentType": 5126, "type": "SCALAR", "count": count, "sparse": sparse }],
         });
-        prepare(model.to_string().as_bytes(), &Limits::default(), &|_| Ok((3..11).collect())).map(|m| m.loaded_bytes)
+        prepare(model.to_string().as_bytes(), &Limits::default(), &|_| Ok((3..11).collect())).map(|m| m.mesh_bytes)
     };
     assert_eq!(with(5, 2), Ok(20));
     assert_fails(with(4, 2), "accessors[0].sparse");
@@ -87,7 +87,7 @@ fn old_univrms_ways_of_saying_none_are_left_out() {
             json!({ "attributes": { "NORMAL": -1 }, "material": -1, "targets": [target] });
     });
     assert_eq!(
-        split(&model.unwrap().glb).0["meshes"][0]["primitives"][0],
+        split(&model.unwrap().glb()).0["meshes"][0]["primitives"][0],
         json!({ "attributes": {}, "targets": [{}], "extras": { "targetNames": ["smile"] } })
     );
 }
@@ -98,7 +98,7 @@ fn every_surface_of_a_mesh_gets_the_same_named_shapes() {
         let named = json!({ "attributes": {}, "targets": [{}], "extras": { "targetNames": ["smile"] } });
         json["meshes"][0] = json!({ "primitives": [named, { "attributes": {}, "targets": [{}, {}] }] });
     });
-    let mesh = &split(&model.unwrap().glb).0["meshes"][0];
+    let mesh = &split(&model.unwrap().glb()).0["meshes"][0];
     assert_eq!(mesh["extras"]["targetNames"], json!(["smile", "morph_1"]));
     assert_eq!(mesh["primitives"][0]["extras"], mesh["extras"]);
     assert_eq!(mesh["primitives"][0]["targets"], json!([{}, {}]));
@@ -117,7 +117,7 @@ fn only_extensions_that_the_engine_must_know_stay_required() {
 fn parts_that_the_importer_takes_for_granted_are_checked() {
     let with = |mut model: Value| {
         model["asset"] = json!({ "version": "2.0" });
-        prepare(model.to_string().as_bytes(), &Limits::default(), &|_| unreachable!()).map(|m| split(&m.glb).0)
+        prepare(model.to_string().as_bytes(), &Limits::default(), &|_| unreachable!()).map(|m| split(&m.glb()).0)
     };
     assert_eq!(with(json!({ "scene": -1 })).unwrap().get("scene"), None);
     assert_fails(with(json!({ "cameras": [{}] })), "cameras[0] has no type");
@@ -129,7 +129,7 @@ fn parts_that_the_importer_takes_for_granted_are_checked() {
 fn a_crowd_of_namesakes_is_numbered() {
     let model = json!({ "asset": { "version": "2.0" }, "nodes": vec![json!({ "name": "leaf" }); 101] });
     let model = prepare(model.to_string().as_bytes(), &Limits::default(), &|_| unreachable!()).unwrap();
-    let nodes = &split(&model.glb).0["nodes"];
+    let nodes = &split(&model.glb()).0["nodes"];
     assert_eq!([&nodes[99]["name"], &nodes[100]["name"]], ["leaf", "leaf_100"]);
 }
 
@@ -144,7 +144,7 @@ fn an_animation_too_long_to_bake_is_refused() {
     });
     let ending_at = |end: f32| {
         let times = [0.0, end].map(f32::to_le_bytes).concat();
-        prepare(model.to_string().as_bytes(), &Limits::default(), &|_| Ok(times.clone())).map(|m| m.loaded_bytes)
+        prepare(model.to_string().as_bytes(), &Limits::default(), &|_| Ok(times.clone())).map(|m| m.mesh_bytes)
     };
     assert_eq!(ending_at(3600.0), Ok(8));
     assert_fails(ending_at(1e8), "with its animations baked");
@@ -184,6 +184,6 @@ proptest! {
             pointers(json, String::new(), &mut all);
             *json.pointer_mut(place.get::<String>(&all)).unwrap() = value;
         });
-        prop_assert!(result.map_or_else(|cause| !cause.is_empty(), |model| split(&model.glb).0["buffers"][0]["uri"].is_null()));
+        prop_assert!(result.map_or_else(|cause| !cause.is_empty(), |model| split(&model.glb()).0["buffers"][0]["uri"].is_null()));
     }
 }

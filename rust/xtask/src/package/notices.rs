@@ -16,7 +16,8 @@ const PREFACE: &str = "\
 Odori's libraries contain Rust's standard library (MIT OR Apache-2.0) and the crates below, unchanged. Each crate's
 source is at the address given. The captions' font has its licence in captions/japanese.LICENSE.txt.
 
-mmd-anim-physics-bullet contains Bullet Physics (Zlib, https://github.com/bulletphysics/bullet3). The Linux and Android
+mmd-anim-physics-bullet contains Bullet Physics (Zlib, https://github.com/bulletphysics/bullet3), and ctt-etcpak
+contains etcpak (BSD-3-Clause, https://github.com/wolfpld/etcpak). The Linux and Android
 libraries contain LLVM's libc++, libc++abi and libunwind (Apache-2.0 WITH LLVM-exception, https://llvm.org).
 ";
 

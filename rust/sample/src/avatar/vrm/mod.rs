@@ -3,6 +3,8 @@
 mod v0;
 mod v1;
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::expressions::morph_targets;
@@ -14,9 +16,11 @@ use super::rig::Rig;
 use super::{AvatarSpec, VrmVersion};
 use crate::model::gltf::Gltf;
 use crate::model::mesh::Mesh;
+use crate::model::paint::weave_normals;
 
 const AUTHOR: &str = "Odori";
 const FACE_MESH: usize = 1;
+const HEAVY_BODY_MESHES: usize = 11;
 /// The gaze angle at which the eyes stop, and how far the eye bones have then turned.
 const GAZE_INPUT_DEGREES: f32 = 30.0;
 const GAZE_BONE_DEGREES: f32 = 10.0;
@@ -24,16 +28,25 @@ const GAZE_BONE_DEGREES: f32 = 10.0;
 pub fn write(spec: &AvatarSpec) -> Vec<u8> {
     let rig = Rig::new(spec);
     let mut gltf = Gltf::new();
-    Material::add_textures(&mut gltf, Palette::numbered(spec.palette));
+    Material::add_textures(&mut gltf, Palette::numbered(spec.palette), spec.is_heavy);
     gltf.json["materials"] = Material::ALL.map(Material::to_gltf).into();
     add_skeleton(&mut gltf, &rig);
-    let body = add_body(&mut gltf, &rig);
+    let mut pieces = body_pieces(&rig).into_iter();
+    let body = add_body(&mut gltf, &rig, "karada", pieces.next().unwrap_or_default());
     let face = add_face(&mut gltf, &rig);
+    let mut roots = vec![0, body, face];
+    for (number, parts) in pieces.enumerate() {
+        roots.push(add_body(&mut gltf, &rig, &format!("karada{}", number + 2), parts));
+    }
+    if spec.is_heavy {
+        let normals = gltf.texture("weave", &weave_normals(2048));
+        gltf.json["materials"][Material::Outfit as usize]["normalTexture"] = json!({ "index": normals });
+    }
     match spec.version {
         VrmVersion::V0 => v0::extend(&mut gltf.json, &rig),
         VrmVersion::V1 => v1::extend(&mut gltf.json, &rig, face),
     }
-    gltf.into_glb(&[0, body, face])
+    gltf.into_glb(&roots)
 }
 
 fn add_skeleton(gltf: &mut Gltf, rig: &Rig) {
@@ -47,14 +60,42 @@ fn add_skeleton(gltf: &mut Gltf, rig: &Rig) {
         }
         gltf.push("nodes", node);
     }
-    let inverse_binds = gltf.matrices(&rig.inverse_binds());
-    gltf.push("skins", json!({ "joints": all, "skeleton": 0, "inverseBindMatrices": inverse_binds }));
+    add_skin(gltf, rig, &all);
 }
 
-fn add_body(gltf: &mut Gltf, rig: &Rig) -> usize {
-    let surfaces = fit(figure::body(&rig.bones), rig);
+fn add_skin(gltf: &mut Gltf, rig: &Rig, joints: &[usize]) -> usize {
+    let all = rig.inverse_binds();
+    let inverse_binds = gltf.matrices(&joints.iter().map(|&joint| all[joint]).collect::<Vec<_>>());
+    gltf.push("skins", json!({ "joints": joints, "skeleton": 0, "inverseBindMatrices": inverse_binds }))
+}
+
+/// Adds a skin of the joints that move these surfaces and of their ancestors, and renumbers the vertices' joints for it.
+fn add_own_skin(gltf: &mut Gltf, rig: &Rig, surfaces: &mut [(usize, Mesh)]) -> usize {
+    let mut influences: Vec<_> =
+        surfaces.iter_mut().flat_map(|surface| &mut surface.1.vertices).flat_map(|it| &mut it.influences).collect();
+    let lineage = |joint: usize| std::iter::successors(Some(joint), |&joint| rig.joints[joint].parent);
+    let joints: BTreeSet<_> = influences.iter().flat_map(|influence| lineage(influence.0)).collect();
+    for influence in &mut influences {
+        influence.0 = joints.range(..influence.0).count();
+    }
+    add_skin(gltf, rig, &Vec::from_iter(joints))
+}
+
+/// The parts of each of the body's meshes.
+fn body_pieces(rig: &Rig) -> Vec<Vec<Part>> {
+    let count = if rig.spec.is_heavy { HEAVY_BODY_MESHES } else { 1 };
+    let mut pieces: Vec<_> = (0..count).map(|_| Vec::new()).collect();
+    for (number, part) in figure::body(&rig.bones).into_iter().enumerate() {
+        pieces[number % count].push(part);
+    }
+    pieces
+}
+
+fn add_body(gltf: &mut Gltf, rig: &Rig, name: &str, parts: Vec<Part>) -> usize {
+    let mut surfaces = fit(parts, rig);
+    let skin = if rig.spec.is_heavy { add_own_skin(gltf, rig, &mut surfaces) } else { 0 };
     let primitives: Vec<_> = surfaces.iter().map(|(material, mesh)| gltf.primitive(mesh, *material)).collect();
-    add_skinned(gltf, json!({ "name": "karada", "primitives": primitives }))
+    add_skinned(gltf, json!({ "name": name, "primitives": primitives }), skin)
 }
 
 fn add_face(gltf: &mut Gltf, rig: &Rig) -> usize {
@@ -68,13 +109,13 @@ fn add_face(gltf: &mut Gltf, rig: &Rig) -> usize {
         primitive["extras"] = extras.clone();
         primitives.push(primitive);
     }
-    add_skinned(gltf, json!({ "name": "kao", "primitives": primitives, "extras": extras }))
+    add_skinned(gltf, json!({ "name": "kao", "primitives": primitives, "extras": extras }), 0)
 }
 
-fn add_skinned(gltf: &mut Gltf, mesh: Value) -> usize {
+fn add_skinned(gltf: &mut Gltf, mesh: Value, skin: usize) -> usize {
     let name = mesh["name"].clone();
     let mesh = gltf.push("meshes", mesh);
-    gltf.push("nodes", json!({ "name": name, "mesh": mesh, "skin": 0 }))
+    gltf.push("nodes", json!({ "name": name, "mesh": mesh, "skin": skin }))
 }
 
 /// Takes parts out of design space, and joins them into one mesh for each material.

@@ -35,7 +35,7 @@ pub fn read(json: &Value) -> Vec<(Material, Option<Toon>)> {
     items(&json["materials"]).iter().map(describe).collect()
 }
 
-fn alpha_mode(material: &Value) -> AlphaMode {
+pub fn alpha_mode(material: &Value) -> AlphaMode {
     match material["alphaMode"].as_str() {
         Some("MASK") => AlphaMode::Mask,
         Some("BLEND") => AlphaMode::Blend,

@@ -171,7 +171,7 @@ pub enum Wrap {
 }
 
 impl Sampler {
-    pub(super) fn read(sampler: &Value) -> Self {
+    pub(in crate::model) fn read(sampler: &Value) -> Self {
         let wrap = ["wrapS", "wrapT"].map(|key| match index(&sampler[key]) {
             Some(33071) => Wrap::Clamp,
             Some(33648) => Wrap::Mirror,

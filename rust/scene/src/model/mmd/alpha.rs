@@ -2,6 +2,8 @@
 
 use glam::Vec2;
 
+use crate::texture::Pixels;
+
 /// Painters leave specks of nearly full alpha in what is meant to be solid.
 const SOLID: u8 = 250;
 /// A material that would need more samples than this is simply taken to be see-through.
@@ -15,14 +17,9 @@ pub struct AlphaMap {
 
 impl AlphaMap {
     /// `None` if every texel is solid.
-    pub fn of_rgba(width: usize, pixels: &[u8]) -> Option<Self> {
-        let alphas: Vec<_> = pixels.as_chunks::<4>().0.iter().map(|pixel| pixel[3]).collect();
-        let size = [width, alphas.len().checked_div(width)?];
-        alphas.iter().any(|&alpha| alpha < SOLID).then_some(Self { size, alphas })
-    }
-
-    pub fn is_blank(&self) -> bool {
-        self.alphas.iter().all(|&alpha| alpha == 0)
+    pub fn of(pixels: &Pixels) -> Option<Self> {
+        let size = [pixels.width() as usize, pixels.height() as usize];
+        pixels.alphas().any(|alpha| alpha < SOLID).then(|| Self { size, alphas: pixels.alphas().collect() })
     }
 
     /// Samples each triangle at about every texel. The texture repeats.

@@ -2,6 +2,7 @@
 
 use odori_motion::avatar::{AlphaMode, Material, Shading};
 use odori_motion::formats::mmd_model::{Format, MaterialOffset, MmdModel, ModelMaterial, Offsets, ToonRamp};
+use serde::{Deserialize, Serialize};
 
 use super::textures::Textures;
 use super::uv_morphs::UvMorphs;
@@ -11,7 +12,8 @@ const FIRST_PRIORITY_OF_SCENERY: i32 = -128;
 const FIRST_PRIORITY_OF_CHARACTER: i32 = -64;
 const LAST_PRIORITY: i32 = 126;
 
-pub struct MmdMaterial<T> {
+#[derive(Serialize, Deserialize)]
+pub struct MmdMaterial {
     /// Its triangles have gone into the meshes.
     pub given: ModelMaterial,
     pub description: Material,
@@ -19,31 +21,28 @@ pub struct MmdMaterial<T> {
     pub is_accessory: bool,
     /// For a blended material. Its edge has the next one.
     pub priority: i32,
-    pub texture: Option<T>,
-    pub sphere: Option<T>,
-    pub toon: Option<T>,
+    /// These are indices of the model's textures.
+    pub texture: Option<usize>,
+    pub sphere: Option<usize>,
+    pub toon: Option<usize>,
     pub uv_morphs: UvMorphs,
 }
 
-pub fn read<T: Clone>(
-    model: &MmdModel,
-    uv_morphs: Vec<UvMorphs>,
-    textures: &mut Textures<T>,
-) -> Result<Vec<MmdMaterial<T>>, String> {
+pub fn read(model: &MmdModel, uv_morphs: Vec<UvMorphs>, textures: &mut Textures) -> Vec<MmdMaterial> {
     let is_character = odori_motion::avatar::mmd::roles_of(&model.bones).iter().any(|(_, bone)| bone.is_some());
     let mut priority = if is_character { FIRST_PRIORITY_OF_CHARACTER } else { FIRST_PRIORITY_OF_SCENERY };
     let mut materials = Vec::new();
     for ((index, given), uv_morphs) in model.materials.iter().enumerate().zip(uv_morphs) {
-        let texture = given.texture.as_deref().map(|path| textures.get(path)).transpose()?.flatten();
-        let sphere = given.sphere.as_ref().map(|sphere| textures.get(&sphere.0)).transpose()?.flatten();
+        let texture = given.texture.as_deref().and_then(|path| textures.find(path));
+        let sphere = given.sphere.as_ref().and_then(|sphere| textures.find(&sphere.0));
         let toon = match &given.toon {
             ToonRamp::None => None,
-            ToonRamp::Shared(number) => textures.shared_toon(*number),
-            ToonRamp::File(path) => textures.get(path)?,
+            ToonRamp::Shared(number) => Some(textures.shared_toon(*number)),
+            ToonRamp::File(path) => textures.find(path),
         };
 
         let uvs = given.triangles.iter().map(|triangle| triangle.map(|vertex| model.vertices[vertex as usize].uv));
-        let alphas = texture.as_ref().and_then(|texture| texture.1.as_ref());
+        let alphas = texture.and_then(|texture| textures.alphas(texture));
         let has_holes = alphas.is_some_and(|alphas| !uv_morphs.morphs.is_empty() || !alphas.is_solid_under(uvs));
         let fades = offsets_of(model, index).any(|offset| offset.diffuse.w < f32::from(offset.multiplies));
         let grows_edge = offsets_of(model, index).any(|offset| !offset.multiplies && offset.edge_size > 0.0);
@@ -55,7 +54,6 @@ pub fn read<T: Clone>(
             has_outline: given.has_edge && (given.edge_size > 0.0 || grows_edge),
             ..Material::default()
         };
-        let [texture, sphere, toon] = [texture, sphere, toon].map(|loaded| loaded.map(|loaded| loaded.0.clone()));
         let own_priority = priority.min(LAST_PRIORITY);
         priority += i32::from(is_blended) * (1 + i32::from(description.has_outline));
         materials.push(MmdMaterial {
@@ -69,7 +67,7 @@ pub fn read<T: Clone>(
             uv_morphs,
         });
     }
-    Ok(materials)
+    materials
 }
 
 /// What the morphs do to one material.

@@ -7,9 +7,11 @@ use glam::{Vec2, Vec3};
 use odori_motion::METRES_PER_UNIT;
 use odori_motion::avatar::mmd::UniqueNames;
 use odori_motion::formats::mmd_model::{MmdModel, Offsets};
+use serde::{Deserialize, Serialize};
 
 use super::uv_morphs::UvMorphs;
 use crate::limits::{Limits, too_large};
+use crate::model::{Geometry, ShapeOffsets};
 
 /// The engine's limit for one mesh.
 const MAX_SURFACES: usize = 256;
@@ -19,6 +21,7 @@ const SHAPE_VERTEX_BYTES: u64 = 20;
 /// Another mesh is another draw call, so a material's moving triangles are split again only to save this much.
 const MIN_SAVING: u64 = 1 << 20;
 
+#[derive(Serialize, Deserialize)]
 pub struct MmdMesh {
     pub name: String,
     /// There is just one if the mesh has shapes.
@@ -26,27 +29,19 @@ pub struct MmdMesh {
     pub shapes: Vec<MmdShape>,
 }
 
-/// In metres.
-#[derive(Default)]
+#[derive(Serialize, Deserialize)]
 pub struct MmdSurface {
     pub material: usize,
-    pub positions: Vec<Vec3>,
-    pub normals: Vec<Vec3>,
-    pub uvs: Vec<Vec2>,
-    /// Each vertex's first entry in its material's table of UV morphs, and its edge's scale.
-    pub second_uvs: Vec<Vec2>,
-    /// Four for each vertex, or none in a model without bones.
-    pub bones: Vec<i32>,
-    pub weights: Vec<f32>,
-    pub indices: Vec<i32>,
+    /// In metres. A second UV is the vertex's first entry in its material's table of UV morphs, and its edge's scale.
+    pub geometry: Geometry,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct MmdShape {
     pub morph: usize,
     /// The same in every mesh, and no other morph's.
     pub name: String,
-    /// Vertices of the mesh's surface, with how far they move.
-    pub offsets: Vec<(usize, Vec3)>,
+    pub offsets: ShapeOffsets,
 }
 
 impl MmdMesh {
@@ -59,7 +54,7 @@ impl MmdMesh {
     }
 
     fn vertex_count(&self) -> u64 {
-        self.surfaces.iter().map(|surface| surface.positions.len() as u64).sum()
+        self.surfaces.iter().map(|surface| surface.geometry.positions.len() as u64).sum()
     }
 }
 
@@ -83,8 +78,11 @@ pub fn split(model: &MmdModel, uv_morphs: &[UvMorphs], limits: &Limits) -> Resul
                     offsets.entry(morph).or_default().push((own, offset * METRES_PER_UNIT));
                 }
             }
-            let shapes =
-                offsets.into_iter().map(|(morph, offsets)| MmdShape { morph, name: names[morph].clone(), offsets });
+            let shapes = offsets.into_iter().map(|(morph, positions)| MmdShape {
+                morph,
+                name: names[morph].clone(),
+                offsets: ShapeOffsets { positions, ..ShapeOffsets::default() },
+            });
             let name = format!("Morphs{}", morphing.len() + 1);
             let mesh = MmdMesh { name, surfaces: vec![surface], shapes: shapes.collect() };
             bytes += mesh.bytes();
@@ -113,7 +111,7 @@ pub fn split(model: &MmdModel, uv_morphs: &[UvMorphs], limits: &Limits) -> Resul
 
 /// Also returns the model's index of each of the surface's vertices.
 fn surface(model: &MmdModel, material: usize, triangles: &[Triangle], uv_morphs: &UvMorphs) -> (MmdSurface, Vec<u32>) {
-    let (mut surface, mut vertices) = (MmdSurface { material, ..MmdSurface::default() }, Vec::new());
+    let (mut surface, mut vertices) = (Geometry::default(), Vec::new());
     let mut own_indices = HashMap::new();
     for &index in triangles.as_flattened() {
         surface.indices.push(*own_indices.entry(index).or_insert_with(|| {
@@ -132,7 +130,7 @@ fn surface(model: &MmdModel, material: usize, triangles: &[Triangle], uv_morphs:
             surface.weights.extend(vertex.weights);
         }
     }
-    (surface, vertices)
+    (MmdSurface { material, geometry: surface }, vertices)
 }
 
 /// For each vertex, the morphs that move it, and how far.

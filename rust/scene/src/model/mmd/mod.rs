@@ -16,26 +16,41 @@ use odori_motion::avatar::{AvatarDescription, BlendShape, Surface};
 use odori_motion::formats::mmd_model::{self, Format, MmdModel};
 use odori_motion::pose::rigid_bodies::let_hang;
 use odori_motion::problem::Severity;
+use serde::{Deserialize, Serialize};
 
-pub use alpha::AlphaMap;
 pub use materials::MmdMaterial;
 pub use meshes::{MmdMesh, MmdSurface};
-pub use textures::{Decode, ImageFormat, texture_paths, textures_of};
+pub use textures::{texture_paths, textures_of};
 pub use uv_morphs::UV_MORPH_TABLE_WIDTH;
 
-use crate::limits::Limits;
+use super::compiler::{Compiled, Compiler};
 use crate::progress;
-use textures::Textures;
+use crate::texture::Texture;
+use alpha::AlphaMap;
+use textures::TextureFiles;
 
-/// `T` is the engine's texture.
-pub struct PreparedMmd<T> {
+#[derive(Serialize, Deserialize)]
+pub struct CompiledMmd {
     /// Its meshes and materials are in the order of those below.
     pub description: AvatarDescription,
     pub meshes: Vec<MmdMesh>,
-    pub materials: Vec<MmdMaterial<T>>,
-    /// An estimate of the memory that the model takes once loaded.
-    pub loaded_bytes: u64,
+    pub materials: Vec<MmdMaterial>,
+    pub textures: Vec<Texture>,
     pub problems: Vec<(Severity, String)>,
+}
+
+impl CompiledMmd {
+    /// An estimate of the memory that the model takes once loaded.
+    pub fn loaded_bytes(&self) -> u64 {
+        let textures = self.textures.iter().map(|texture| texture.data.len() as u64);
+        textures.chain(self.meshes.iter().map(MmdMesh::bytes)).sum()
+    }
+}
+
+impl Compiled for CompiledMmd {
+    fn textures_mut(&mut self) -> impl Iterator<Item = &mut Texture> {
+        self.textures.iter_mut()
+    }
 }
 
 pub fn is_mmd_model(bytes: &[u8]) -> bool {
@@ -43,25 +58,24 @@ pub fn is_mmd_model(bytes: &[u8]) -> bool {
 }
 
 /// `read_beside` reads a file that the model refers to. A texture that cannot be used is only a warning.
-pub fn prepare<T: Clone>(
+pub fn compile(
     bytes: &[u8],
-    limits: &Limits,
     read_beside: &dyn Fn(&str) -> Result<Vec<u8>, String>,
-    decode: Decode<T>,
-) -> Result<PreparedMmd<T>, String> {
+    compiler: Compiler,
+) -> Result<CompiledMmd, String> {
     progress::stage(0.2);
-    let mut model = mmd_model::read(bytes)?;
+    let model = mmd_model::read(bytes)?;
+    let files = TextureFiles::read(&model, &compiler.settings.limits, read_beside)?;
+    let content: Vec<_> = std::iter::once(bytes).chain(files.content()).collect();
+    compiler.cached(&content, || compile_anew(model, &files, compiler))
+}
+
+fn compile_anew(mut model: MmdModel, files: &TextureFiles, compiler: Compiler) -> Result<CompiledMmd, String> {
     let mut problems = std::mem::take(&mut model.problems);
     let uv_morphs = uv_morphs::by_material(&model, &mut problems);
-    let meshes = meshes::split(&model, &uv_morphs, limits)?;
-    let (count, begun) = (textures_of(&model).len(), std::cell::Cell::new(0));
-    let read_texture = |path: &str| {
-        begun.set(begun.get() + 1);
-        progress::stage(0.2 + 0.5 * begun.get() as f32 / count.max(begun.get()) as f32);
-        read_beside(path)
-    };
-    let mut textures = Textures::new(limits, &read_texture, decode);
-    let materials = materials::read(&model, uv_morphs, &mut textures)?;
+    let meshes = meshes::split(&model, &uv_morphs, &compiler.settings.limits)?;
+    let mut textures = files.compile(&model, compiler)?;
+    let materials = materials::read(&model, uv_morphs, &mut textures);
 
     progress::stage(0.85);
     let mut description = describe(&model, &meshes, &materials);
@@ -74,11 +88,10 @@ pub fn prepare<T: Clone>(
     let_hang(&mut description);
 
     problems.extend(textures.warnings.into_iter().map(|warning| (Severity::Warning, warning)));
-    let loaded_bytes = textures.bytes + meshes.iter().map(MmdMesh::bytes).sum::<u64>();
-    Ok(PreparedMmd { description, meshes, materials, loaded_bytes, problems })
+    Ok(CompiledMmd { description, meshes, materials, textures: textures.list, problems })
 }
 
-fn describe<T>(model: &MmdModel, meshes: &[MmdMesh], materials: &[MmdMaterial<T>]) -> AvatarDescription {
+fn describe(model: &MmdModel, meshes: &[MmdMesh], materials: &[MmdMaterial]) -> AvatarDescription {
     let mmd = MmdDescription {
         bones: model.bones.clone(),
         bodies: model.bodies.clone(),

@@ -12,10 +12,10 @@ use super::{MmdMaterial, MmdMesh};
 const MAX_EFFECTS: usize = 2_000_000;
 const TINTED: [&str; 3] = ["texture", "sphere", "toon"];
 
-pub fn add_expressions<T>(
+pub fn add_expressions(
     model: &MmdModel,
     meshes: &[MmdMesh],
-    materials: &[MmdMaterial<T>],
+    materials: &[MmdMaterial],
     description: &mut AvatarDescription,
 ) -> Result<(), String> {
     let mut shapes = vec![Vec::new(); model.morphs.len()];
@@ -38,9 +38,9 @@ pub fn add_expressions<T>(
     Ok(())
 }
 
-struct Builder<'a, T> {
+struct Builder<'a> {
     model: &'a MmdModel,
-    materials: &'a [MmdMaterial<T>],
+    materials: &'a [MmdMaterial],
     /// Each morph's blend shapes.
     shapes: Vec<Vec<usize>>,
     values: Vec<MaterialValue>,
@@ -48,7 +48,7 @@ struct Builder<'a, T> {
     effects: usize,
 }
 
-impl<T> Builder<'_, T> {
+impl Builder<'_> {
     /// Adds a share of a morph. As in MMD, a group within a group does nothing.
     fn add(&mut self, expression: &mut Expression, morph: usize, ratio: f32) -> Result<(), String> {
         self.spend(self.shapes[morph].len())?;

@@ -29,19 +29,17 @@ pub fn number_of(path: &str) -> Option<u8> {
     }
 }
 
-/// A ramp as a TGA file that is one texel wide.
-pub fn file(number: u8) -> Vec<u8> {
-    const TRUE_COLOR: u8 = 2;
-    const FROM_THE_TOP: u8 = 0x20;
-    let mut bytes = vec![0, 0, TRUE_COLOR, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, ROWS, 0, 24, FROM_THE_TOP];
+/// A ramp's RGBA texels, from the top.
+pub fn ramp(number: u8) -> Vec<[u8; 4]> {
+    let mut texels = Vec::new();
     let stops = stops(number);
     for row in 0..ROWS {
         let next = stops.partition_point(|stop| stop.0 < row);
         let ((start, from), (end, to)) = (stops[next.saturating_sub(1)], stops[next.min(stops.len() - 1)]);
         let share = if end > start { f32::from(row - start) / f32::from(end - start) } else { 0.0 };
-        bytes.extend(
-            [2, 1, 0].map(|at| (f32::from(from[at]) * (1.0 - share) + f32::from(to[at]) * share).round() as u8),
-        );
+        let [r, g, b] =
+            [0, 1, 2].map(|at| (f32::from(from[at]) * (1.0 - share) + f32::from(to[at]) * share).round() as u8);
+        texels.push([r, g, b, u8::MAX]);
     }
-    bytes
+    texels
 }

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::Vec2;
 use odori_motion::formats::mmd_model::{MmdModel, Offsets};
 use odori_motion::problem::Severity;
+use serde::{Deserialize, Serialize};
 
 /// As many weights as the shader has.
 const MAX_PER_MATERIAL: usize = 32;
 pub const UV_MORPH_TABLE_WIDTH: usize = 1024;
 
 /// The UV morphs that move one material's vertices.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct UvMorphs {
     /// The morph that each of the shader's weights belongs to.
     pub morphs: Vec<usize>,

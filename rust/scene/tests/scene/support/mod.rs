@@ -229,3 +229,14 @@ pub fn patched(mut bytes: Vec<u8>, from: &[u8], to: &[u8]) -> Vec<u8> {
     }
     bytes
 }
+
+pub fn png_of(width: u32, height: u32, color: png::ColorType, texels: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width, height);
+    encoder.set_color(color);
+    if texels.len() == 2 * color.samples() * (width * height) as usize {
+        encoder.set_depth(png::BitDepth::Sixteen);
+    }
+    encoder.write_header().unwrap().write_image_data(texels).unwrap();
+    bytes
+}

@@ -1,0 +1,76 @@
+use odori_scene::texture::{Channels, Compression, ImageFormat, Pixels, Texture, TextureSettings, Usage};
+use png::ColorType;
+use proptest::prelude::*;
+
+use crate::support::{png_of, seeded};
+
+fn gradient(width: u32, height: u32, alpha: u8) -> Pixels {
+    let texel = |at: u32| [(at % width * 255 / width) as u8, (at / width * 255 / height) as u8, 40, alpha];
+    Pixels::new(width, height, (0..width * height).flat_map(texel).collect()).unwrap()
+}
+
+fn compressing(compression: Compression) -> TextureSettings {
+    TextureSettings { compression: Some(compression), max_size: None }
+}
+
+#[test]
+fn every_kind_of_png_becomes_rgba() {
+    for (color, texel, expected) in [
+        (ColorType::Grayscale, &[9][..], [9, 9, 9, 255]),
+        (ColorType::GrayscaleAlpha, &[9, 7], [9, 9, 9, 7]),
+        (ColorType::Rgb, &[1, 2, 3], [1, 2, 3, 255]),
+        (ColorType::Rgb, &[1, 1, 2, 2, 3, 3], [1, 2, 3, 255]),
+        (ColorType::Rgba, &[1, 2, 3, 4], [1, 2, 3, 4]),
+    ] {
+        let bytes = png_of(1, 1, color, texel);
+        assert_eq!(ImageFormat::Png.decode(&bytes, &|_, _| None).unwrap().rgba(), expected, "{color:?}");
+        assert!(ImageFormat::Png.decode(&bytes[..45], &|_, _| None).is_none());
+    }
+}
+
+#[test]
+fn a_mipmap_is_the_mean_of_its_texels_whatever_their_alpha() {
+    let pixels = Pixels::new(2, 2, [[200, 0, 0, 0], [0, 100, 0, 0], [0, 0, 40, 0], [0, 0, 0, 80]].concat()).unwrap();
+    assert_eq!(Texture::new(pixels, Usage::Color, TextureSettings::default()).data[16..], [50, 25, 10, 20]);
+}
+
+#[test]
+fn a_texture_gets_the_channels_that_it_needs_and_ramps_stay_raw() {
+    for (size, alpha, usage, expected) in [
+        ([512, 256], 255, Usage::Color, Some(Channels::Rgb)),
+        ([512, 256], 254, Usage::Color, Some(Channels::Rgba)),
+        ([512, 256], 254, Usage::Opaque, Some(Channels::Rgb)),
+        ([512, 256], 255, Usage::Normals, Some(Channels::Rg)),
+        ([512, 256], 255, Usage::Exact, None),
+        ([256, 256], 255, Usage::Color, None),
+        ([4096, 32], 255, Usage::Color, None),
+    ] {
+        let texture = Texture::new(gradient(size[0], size[1], alpha), usage, compressing(Compression::Etc2));
+        assert_eq!(texture.blocks.map(|blocks| blocks.1), expected, "{size:?}, {alpha}, {usage:?}");
+    }
+}
+
+#[test]
+fn the_size_cap_halves_a_texture_until_it_fits() {
+    let settings = TextureSettings { compression: None, max_size: Some(100) };
+    let sizes = [[100, 7], [101, 7], [30, 800]].map(|[width, height]| {
+        let texture = Texture::new(gradient(width, height, 255), Usage::Color, settings);
+        [texture.width, texture.height]
+    });
+    assert_eq!(sizes, [[100, 7], [50, 3], [3, 100]]);
+}
+
+proptest! {
+    #![proptest_config(seeded(12))]
+
+    #[test]
+    fn a_texture_of_any_size_has_whole_blocks_down_to_one_texel(width in 260..700u32, height in 260..400u32, is_bc: bool) {
+        let compression = if is_bc { Compression::Bc } else { Compression::Etc2 };
+        let texture = Texture::new(gradient(width, height, 255), Usage::Color, compressing(compression));
+        prop_assert_eq!([texture.width, texture.height], [width, height].map(|side| side.next_multiple_of(4)));
+        let blocks = |side: u32, level: u32| (side >> level).max(1).div_ceil(4) as usize;
+        let levels = 0..=texture.width.max(texture.height).ilog2();
+        let bytes: usize = levels.map(|level| 8 * blocks(texture.width, level) * blocks(texture.height, level)).sum();
+        prop_assert_eq!(texture.data.len(), bytes);
+    }
+}
