@@ -3,6 +3,7 @@ extends "res://tests/support/case.gd"
 ## Runs: exported, godot-vrm
 ## Runs: exported, as-android
 
+const Textures = preload("res://tests/support/textures.gd")
 const SCRIPTED = "res://dances/scripted.txt"
 
 var warnings = Array(OS.get_environment("ODORI_EXPORT_WARNINGS").split("\n"))
@@ -40,6 +41,16 @@ func test_avatars_are_toon_shaded_whether_loaded_or_imported():
 		above(body.shader.get_shader_uniform_list().size(), 20, "the shader finds its includes")
 		check("blink" in own.get_expression_names())
 	near(joints(player), joints(loaded), 1e-3)
+
+
+func test_imported_models_are_compressed_for_android_alone():
+	for path in ["res://avatar.tscn", "res://sample/mmd/avatar.pmx"]:
+		var model = load(path).instantiate()
+		var images = Textures.images_of(model)
+		var formats = images.map(func(image): return image.get_format())
+		equal(Image.FORMAT_ETC2_RGB8 in formats, "as-android" in mode, "%s: %s" % [path, formats])
+		check(images.any(func(image): return not image.is_compressed()), "the small ones stay raw")
+		model.free()
 
 
 func test_an_mmd_model_has_its_textures_and_its_shader():

@@ -240,3 +240,20 @@ func test_every_corpus_motion_plays_on_every_corpus_avatar():
 				player.seek(motion.get_length() * step / 40)
 				is_finite = is_finite and joints(player).all(func(at): return at.is_finite() and at.length() < 100)
 			check(is_finite and errors(player).is_empty(), "%s: %s" % [model, errors(player)])
+
+
+func test_a_still_bone_is_not_written_again_unless_something_has_moved_it():
+	var player = await new_player()
+	var skeleton = player.get_skeleton()
+	var bones = range(skeleton.get_bone_count()).filter(func(bone): return bone not in spring_bones(player))
+	player.seek(10)
+	player.play()
+	await frames(2)
+	var before = bones.map(skeleton.get_bone_pose_rotation)
+	await frames(1)
+	var still = bones.filter(func(bone): return skeleton.get_bone_pose_rotation(bone) == before[bones.find(bone)])
+	var finger = player.find_humanoid_bone("LeftLittleDistal")
+	check(finger in still and player.find_humanoid_bone("LeftUpperArm") not in still)
+	skeleton.set_bone_pose_rotation(finger, Quaternion(Vector3.UP, 1))
+	await frames(1)
+	near(skeleton.get_bone_pose_rotation(finger), before[bones.find(finger)], 1e-5)

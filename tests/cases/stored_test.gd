@@ -1,7 +1,9 @@
 extends "res://tests/support/case.gd"
 ## Files that a release wrote must open whole in every later one.
 
-const FILES = ["0.1.tscn", "0.1-game.tscn", "0.2.tscn", "0.2-contacts.tscn", "0.2-rhythm.tscn", "0.2-studio.tscn"]
+const FILES = [
+	"0.1.tscn", "0.1-game.tscn", "0.2.tscn", "0.2-contacts.tscn", "0.2-rhythm.tscn", "0.2-studio.tscn", "0.2-quest.tscn"
+]
 
 
 ## This comes first, so that it is the first scene of the game.

@@ -2,12 +2,17 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Instant;
 
 use godot::classes::Skeleton3D;
 use godot::prelude::*;
+use rustix::time::{ClockId, clock_gettime};
+
+use crate::backend::direct::Bones;
 
 static COUNT: AtomicI64 = AtomicI64::new(0);
 static BYTES: AtomicI64 = AtomicI64::new(0);
+static QUERY_NANOSECONDS: AtomicI64 = AtomicI64::new(0);
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
@@ -47,12 +52,48 @@ impl OdoriAllocations {
     }
 }
 
+#[derive(GodotClass)]
+#[class(no_init)]
+struct OdoriClocks;
+
+#[godot_api]
+impl OdoriClocks {
+    #[func]
+    fn cpu_microseconds() -> i64 {
+        let time = clock_gettime(ClockId::ProcessCPUTime);
+        time.tv_sec * 1_000_000 + time.tv_nsec / 1000
+    }
+
+    #[func]
+    fn query_microseconds() -> i64 {
+        QUERY_NANOSECONDS.load(Ordering::Relaxed) / 1000
+    }
+}
+
+/// Counts the time until it is dropped as that of a physics query.
+pub struct QueryTimer(Instant);
+
+impl QueryTimer {
+    pub fn start() -> Self {
+        Self(Instant::now())
+    }
+}
+
+impl Drop for QueryTimer {
+    fn drop(&mut self) {
+        QUERY_NANOSECONDS.fetch_add(self.0.elapsed().as_nanos() as i64, Ordering::Relaxed);
+    }
+}
+
 /// A baseline for the cost of any player: it writes changing rotations and computes nothing.
 #[derive(GodotClass)]
 #[class(base = Node, init)]
 struct OdoriFloor {
     skeletons: Vec<(Gd<Skeleton3D>, Vec<i32>)>,
     angle: f32,
+    /// Whether it calls the engine as Odori's writer does, without gdext's checks.
+    #[var]
+    is_direct: bool,
 }
 
 #[godot_api]
@@ -69,6 +110,12 @@ impl INode for OdoriFloor {
         self.angle += delta;
         let rotation = Quaternion::from_axis_angle(Vector3::UP, self.angle);
         for (skeleton, bones) in &mut self.skeletons {
+            if let Some(skeleton) = Bones::of(skeleton).filter(|_| self.is_direct) {
+                for &bone in &*bones {
+                    skeleton.set_rotation(bone, rotation);
+                }
+                continue;
+            }
             let skeleton = &mut **skeleton;
             for &bone in &*bones {
                 skeleton.set_bone_pose_rotation(bone, rotation);

@@ -1,6 +1,7 @@
 //! Converts between the engine's values and plain Rust ones.
 
 use glam::{Affine3A, Quat, Vec3, Vec4};
+use godot::classes::{DisplayServer, RenderingServer};
 use godot::prelude::*;
 use serde_json::Value;
 
@@ -203,3 +204,11 @@ impl FromGodot for OrNull {
 
 // SAFETY: the only value that is used as a default is `null`, which nothing can change.
 unsafe impl godot::meta::GodotImmutable for OrNull {}
+
+pub fn is_headless() -> bool {
+    DisplayServer::singleton().get_name() == "headless"
+}
+
+pub fn is_compatibility() -> bool {
+    RenderingServer::singleton().get_current_rendering_method() == "gl_compatibility"
+}

@@ -1,11 +1,13 @@
 //! The project settings under `odori/`. They are read when a load starts, so a script may change them at run time.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
-use godot::classes::{Os, ProjectSettings};
+use godot::classes::{Os, ProjectSettings, RenderingServer};
 use godot::prelude::*;
 use odori_scene::limits::{Limits, MEGABYTE};
 use odori_scene::source::Settings;
+use odori_scene::texture::{Compression, TextureSettings};
 use odori_scene::web::WebSettings;
 
 /// The feature tag of an Android export that has no INTERNET permission.
@@ -20,6 +22,11 @@ fn defaults() -> Vec<(&'static str, Variant)> {
         ("loading/resource_folder", "res://resources".to_variant()),
         ("loading/use_godot_vrm", true.to_variant()),
         ("loading/toon_shading", true.to_variant()),
+        ("loading/compress_textures", false.to_variant()),
+        ("loading/compress_textures.android", true.to_variant()),
+        ("loading/max_texture_size", count(0)),
+        ("loading/cache_folder", "user://odori/models".to_variant()),
+        ("loading/cache_size_mb", count(512)),
         ("web/enabled", web.enabled.to_variant()),
         ("web/allowed_hosts", PackedStringArray::new().to_variant()),
         ("web/timeout", web.timeout.as_secs_f64().to_variant()),
@@ -72,8 +79,46 @@ pub fn limits() -> Limits {
     }
 }
 
+fn folder(name: &str) -> PathBuf {
+    ProjectSettings::singleton().globalize_path(&get::<GString>(name)).to_string().into()
+}
+
+pub fn textures() -> TextureSettings {
+    TextureSettings {
+        compression: if get("loading/compress_textures") { device_compression() } else { None },
+        max_size: size_cap(get("loading/max_texture_size")),
+    }
+}
+
+/// The settings that an export with these feature tags will have.
+pub fn textures_for_export(features: &PackedStringArray) -> TextureSettings {
+    let project = ProjectSettings::singleton();
+    let setting =
+        |name: &str| project.get_setting_with_override_and_custom_features(&format!("odori/{name}"), features);
+    let compression = if features.contains("mobile") { Compression::Etc2 } else { Compression::Bc };
+    TextureSettings {
+        compression: setting("loading/compress_textures").booleanize().then_some(compression),
+        max_size: size_cap(setting("loading/max_texture_size").try_to_relaxed().unwrap_or_default()),
+    }
+}
+
+fn size_cap(setting: f64) -> Option<u32> {
+    Some(setting as u32).filter(|&size| size > 0)
+}
+
+/// Every mobile GPU has ETC2. Some also report BC, which their drivers may only emulate.
+fn device_compression() -> Option<Compression> {
+    let has = |feature: &str| RenderingServer::singleton().has_os_feature(feature);
+    if Os::singleton().has_feature("mobile") {
+        Some(Compression::Etc2)
+    } else if has("s3tc") {
+        Some(Compression::Bc)
+    } else {
+        has("etc2").then_some(Compression::Etc2)
+    }
+}
+
 pub fn for_load(zip_password: &GString) -> Settings {
-    let cache_folder = ProjectSettings::singleton().globalize_path(&get::<GString>("web/cache_folder"));
     Settings {
         limits: limits(),
         web: WebSettings {
@@ -84,10 +129,13 @@ pub fn for_load(zip_password: &GString) -> Settings {
                 .map(GString::to_string)
                 .collect(),
             timeout: Duration::try_from_secs_f64(get::<f64>("web/timeout").clamp(0.05, 3600.0)).unwrap_or_default(),
-            cache_folder: cache_folder.to_string().into(),
+            cache_folder: folder("web/cache_folder"),
             cache_bytes: bytes("web/cache_size_mb"),
             lacks_permission: Os::singleton().has_feature(NO_INTERNET),
         },
+        textures: textures(),
+        compiled_folder: folder("loading/cache_folder"),
+        compiled_bytes: bytes("loading/cache_size_mb"),
         resource_folder: get::<GString>("loading/resource_folder").to_string(),
         zip_password: zip_password.to_string(),
         sequential: get("loading/sequential"),

@@ -13,7 +13,12 @@ use crate::convert::{ToPlain, ancestors, transform_within};
 pub struct Binds(Vec<(i32, Transform3D)>);
 
 impl Binds {
-    fn index(&mut self, bind: (i32, Transform3D)) -> i32 {
+    pub fn all(&self) -> &[(i32, Transform3D)] {
+        &self.0
+    }
+
+    /// Adds the bind if it is new.
+    pub fn index(&mut self, bind: (i32, Transform3D)) -> i32 {
         self.0.iter().position(|own| *own == bind).unwrap_or_else(|| {
             self.0.push(bind);
             self.0.len() - 1

@@ -1,10 +1,13 @@
-//! Writes poses to a skeleton, over whatever else poses it.
+//! Writes poses to a skeleton, over whatever else poses it, skipping the bones that have not changed.
 
-use godot::classes::Skeleton3D;
 use godot::prelude::*;
 use odori_motion::pose::{EvaluationInput, Pose};
 
+use super::direct::Bones;
 use crate::convert::{ToEngine, ToPlain};
+
+/// A still finger's rotation varies by this much as its hand turns, since both are solved in the dancer's space.
+const ROUNDING: f32 = 3e-7;
 
 #[derive(Default)]
 pub struct BoneWriter {
@@ -30,13 +33,14 @@ struct Channel<T> {
 trait BoneValue: Copy + PartialEq {
     fn in_pose(pose: &Pose, bone: usize) -> Option<Self>;
     fn put_in(self, pose: &mut Pose, bone: usize);
-    fn read(skeleton: &Skeleton3D, bone: i32) -> Self;
-    fn write(self, skeleton: &mut Skeleton3D, bone: i32);
+    fn read(skeleton: Bones, bone: i32) -> Self;
+    fn write(self, skeleton: Bones, bone: i32);
     fn blend(self, other: Self, weight: f32) -> Self;
+    fn is_near(self, other: Self) -> bool;
 }
 
 impl BoneWriter {
-    pub fn write(&mut self, skeleton: &mut Skeleton3D, pose: &Pose, input: &EvaluationInput) {
+    pub fn write(&mut self, skeleton: Bones, pose: &Pose, input: &EvaluationInput) {
         self.next_watched = if self.next_watched + 1 < self.rotations.len() { self.next_watched + 1 } else { 0 };
         self.is_animated |= self.rotations.get(self.next_watched).is_some_and(|it| it.is_overwritten(skeleton));
         if self.is_animated || input.influence < 1.0 {
@@ -55,13 +59,13 @@ impl BoneWriter {
     }
 
     /// Replaces each value that the pose has with the underlying one, and returns whether any has changed.
-    pub fn read_underlying(&mut self, skeleton: &Skeleton3D, pose: &mut Pose) -> bool {
+    pub fn read_underlying(&mut self, skeleton: Bones, pose: &mut Pose) -> bool {
         self.update_bases(skeleton);
         let has_rotated = read_underlying(&self.rotations, skeleton, pose);
         read_underlying(&self.translations, skeleton, pose) || has_rotated
     }
 
-    fn update_bases(&mut self, skeleton: &Skeleton3D) {
+    fn update_bases(&mut self, skeleton: Bones) {
         for channel in &mut self.rotations {
             self.is_animated |= channel.update_base(skeleton);
         }
@@ -72,13 +76,13 @@ impl BoneWriter {
 
     /// Whether something else has posed a driven bone since the last write. Reading is far cheaper than writing, which
     /// makes the skeleton update.
-    pub fn is_overwritten(&self, skeleton: &Skeleton3D) -> bool {
+    pub fn is_overwritten(&self, skeleton: Bones) -> bool {
         self.rotations.iter().any(|channel| channel.is_overwritten(skeleton))
             || self.translations.iter().any(|channel| channel.is_overwritten(skeleton))
     }
 
     /// Gives each driven bone the value that it would have without the dance.
-    pub fn restore(&mut self, skeleton: &mut Skeleton3D) {
+    pub fn restore(&mut self, skeleton: Bones) {
         for channel in self.rotations.drain(..) {
             channel.restore(skeleton);
         }
@@ -88,7 +92,7 @@ impl BoneWriter {
     }
 }
 
-fn read_underlying<T: BoneValue>(channels: &[Channel<T>], skeleton: &Skeleton3D, pose: &mut Pose) -> bool {
+fn read_underlying<T: BoneValue>(channels: &[Channel<T>], skeleton: Bones, pose: &mut Pose) -> bool {
     let mut has_changed = false;
     for bone in 0..pose.bone_count() {
         let Some(old) = T::in_pose(pose, bone) else { continue };
@@ -104,12 +108,7 @@ fn read_underlying<T: BoneValue>(channels: &[Channel<T>], skeleton: &Skeleton3D,
 
 /// Writes a pose's rotations or translations. `channels` is sorted by bone, and is updated to hold only the bones that
 /// the pose sets.
-fn write<T: BoneValue>(
-    channels: &mut Vec<Channel<T>>,
-    skeleton: &mut Skeleton3D,
-    pose: &Pose,
-    input: &EvaluationInput,
-) {
+fn write<T: BoneValue>(channels: &mut Vec<Channel<T>>, skeleton: Bones, pose: &Pose, input: &EvaluationInput) {
     let mut next = 0;
     for bone in 0..pose.bone_count() {
         let is_known = channels.get(next).is_some_and(|channel| channel.bone == bone as i32);
@@ -130,13 +129,7 @@ fn write<T: BoneValue>(
 }
 
 #[cold]
-fn add_channel<T: BoneValue>(
-    channels: &mut Vec<Channel<T>>,
-    at: usize,
-    skeleton: &Skeleton3D,
-    pose: &Pose,
-    bone: usize,
-) {
+fn add_channel<T: BoneValue>(channels: &mut Vec<Channel<T>>, at: usize, skeleton: Bones, pose: &Pose, bone: usize) {
     let wanted = (0..pose.bone_count()).filter(|&bone| T::in_pose(pose, bone).is_some()).count();
     channels.reserve_exact(wanted.saturating_sub(channels.len()));
     let current = T::read(skeleton, bone as i32);
@@ -144,14 +137,18 @@ fn add_channel<T: BoneValue>(
 }
 
 impl<T: BoneValue> Channel<T> {
-    fn write(&mut self, skeleton: &mut Skeleton3D, value: T, input: &EvaluationInput) {
-        self.written = if input.influence < 1.0 { self.base.blend(value, input.influence) } else { value };
-        self.written.write(skeleton, self.bone);
+    fn write(&mut self, skeleton: Bones, value: T, input: &EvaluationInput) {
+        let value = if input.influence < 1.0 { self.base.blend(value, input.influence) } else { value };
+        if value.is_near(self.written) && !self.is_overwritten(skeleton) {
+            return;
+        }
+        self.written = value;
+        value.write(skeleton, self.bone);
     }
 
     /// Takes the bone's value as the base if something else has written it, and returns whether it did. Blending over
     /// the last frame's own result would creep to full weight.
-    fn update_base(&mut self, skeleton: &Skeleton3D) -> bool {
+    fn update_base(&mut self, skeleton: Bones) -> bool {
         let current = T::read(skeleton, self.bone);
         let is_overwritten = current != self.written;
         if is_overwritten {
@@ -160,11 +157,11 @@ impl<T: BoneValue> Channel<T> {
         is_overwritten
     }
 
-    fn is_overwritten(&self, skeleton: &Skeleton3D) -> bool {
+    fn is_overwritten(&self, skeleton: Bones) -> bool {
         T::read(skeleton, self.bone) != self.written
     }
 
-    fn restore(mut self, skeleton: &mut Skeleton3D) {
+    fn restore(mut self, skeleton: Bones) {
         self.update_base(skeleton);
         self.base.write(skeleton, self.bone);
     }
@@ -179,16 +176,20 @@ impl BoneValue for Quaternion {
         pose.set_rotation(bone, self.plain());
     }
 
-    fn read(skeleton: &Skeleton3D, bone: i32) -> Self {
-        skeleton.get_bone_pose_rotation(bone)
+    fn read(skeleton: Bones, bone: i32) -> Self {
+        skeleton.rotation(bone)
     }
 
-    fn write(self, skeleton: &mut Skeleton3D, bone: i32) {
-        skeleton.set_bone_pose_rotation(bone, self);
+    fn write(self, skeleton: Bones, bone: i32) {
+        skeleton.set_rotation(bone, self);
     }
 
     fn blend(self, other: Self, weight: f32) -> Self {
         self.plain().slerp(other.plain(), weight).engine()
+    }
+
+    fn is_near(self, other: Self) -> bool {
+        self.plain().abs_diff_eq(other.plain(), ROUNDING)
     }
 }
 
@@ -201,15 +202,19 @@ impl BoneValue for Vector3 {
         pose.set_translation(bone, self.plain());
     }
 
-    fn read(skeleton: &Skeleton3D, bone: i32) -> Self {
-        skeleton.get_bone_pose_position(bone)
+    fn read(skeleton: Bones, bone: i32) -> Self {
+        skeleton.position(bone)
     }
 
-    fn write(self, skeleton: &mut Skeleton3D, bone: i32) {
-        skeleton.set_bone_pose_position(bone, self);
+    fn write(self, skeleton: Bones, bone: i32) {
+        skeleton.set_position(bone, self);
     }
 
     fn blend(self, other: Self, weight: f32) -> Self {
         self.lerp(other, weight)
+    }
+
+    fn is_near(self, other: Self) -> bool {
+        self == other
     }
 }

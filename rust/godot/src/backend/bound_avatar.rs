@@ -3,6 +3,7 @@
 use godot::classes::BoneAttachment3D;
 
 use super::bone_writer::BoneWriter;
+use super::direct::Bones;
 use super::face_writer::FaceWriter;
 use super::hidden::HiddenNodes;
 use super::modifiers::Modifiers;
@@ -38,8 +39,8 @@ impl BoundAvatar {
 
     /// Undoes every write to the bones and the face.
     pub fn restore(&mut self) {
-        if self.avatar.is_current() {
-            self.bones.restore(&mut self.avatar.skeleton);
+        if let Some(skeleton) = Bones::of(&self.avatar.skeleton).filter(|_| self.avatar.is_current()) {
+            self.bones.restore(skeleton);
             self.face.restore(self.avatar.asset.description());
             // An attachment follows its bone only at the end of the frame, and the editor may save the scene before.
             if is_editor() && self.avatar.skeleton.is_inside_tree() {
@@ -63,6 +64,7 @@ impl BoundAvatar {
     }
 
     pub(super) fn is_overwritten(&self) -> bool {
-        self.bones.is_overwritten(&self.avatar.skeleton) || self.face.is_overwritten(self.avatar.asset.description())
+        Bones::of(&self.avatar.skeleton).is_some_and(|skeleton| self.bones.is_overwritten(skeleton))
+            || self.face.is_overwritten(self.avatar.asset.description())
     }
 }

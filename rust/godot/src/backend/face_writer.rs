@@ -5,6 +5,7 @@ use godot::prelude::*;
 use odori_motion::avatar::{AvatarDescription, BlendShape};
 use odori_motion::pose::face::Face;
 
+use super::direct::Shapes;
 use super::material_writer::MaterialWriter;
 use crate::assets::avatar::Avatar;
 
@@ -40,8 +41,9 @@ impl FaceWriter {
         if std::mem::replace(&mut self.generation, face.generation()) != face.generation() {
             self.restore(description);
         }
+        let mut reader = ShapeReader::new(&self.meshes);
         for (index, weight) in face.shapes() {
-            let Some(found) = self.read_shape(&description.blend_shapes[index]) else { continue };
+            let Some((mesh, found)) = reader.read(&description.blend_shapes[index]) else { continue };
             let shape = &mut self.shapes[index];
             if found != shape.written {
                 shape.base = found;
@@ -52,7 +54,7 @@ impl FaceWriter {
                 false => weight,
             };
             if found != shape.written {
-                self.write_shape(&description.blend_shapes[index], self.shapes[index].written);
+                mesh.set_weight(description.blend_shapes[index].index, shape.written);
             }
         }
         self.materials.write(face.values(), face.clock());
@@ -61,30 +63,41 @@ impl FaceWriter {
     /// Whether something else, such as an AnimationPlayer, has set a shape since the last write.
     pub fn is_overwritten(&self, description: &AvatarDescription) -> bool {
         let mut driven = self.shapes.iter().zip(&description.blend_shapes).filter(|(shape, _)| !shape.written.is_nan());
-        driven.any(|(shape, blend_shape)| self.read_shape(blend_shape).is_some_and(|found| found != shape.written))
+        let mut reader = ShapeReader::new(&self.meshes);
+        driven.any(|(shape, blend_shape)| reader.read(blend_shape).is_some_and(|(_, found)| found != shape.written))
     }
 
     /// Restores every blend shape and material that this writer has changed.
     pub fn restore(&mut self, description: &AvatarDescription) {
+        let mut reader = ShapeReader::new(&self.meshes);
         for (index, blend_shape) in description.blend_shapes.iter().enumerate() {
             let was_written = !std::mem::replace(&mut self.shapes[index].written, f32::NAN).is_nan();
-            if was_written && self.read_shape(blend_shape).is_some() {
-                self.write_shape(blend_shape, self.shapes[index].base);
+            if was_written && let Some((mesh, _)) = reader.read(blend_shape) {
+                mesh.set_weight(blend_shape.index, self.shapes[index].base);
             }
         }
         self.materials.restore();
     }
+}
 
-    /// A blend shape's current weight, or `None` once its mesh has been freed or replaced.
-    fn read_shape(&self, shape: &BlendShape) -> Option<f32> {
-        let mesh = &**self.meshes[shape.mesh].as_ref().filter(|mesh| mesh.is_instance_valid())?;
-        (shape.index < mesh.get_blend_shape_count()).then(|| mesh.get_blend_shape_value(shape.index))
+/// Shapes are in the order of their meshes, so this keeps the last mesh that it has checked.
+struct ShapeReader<'a> {
+    meshes: &'a [Option<Gd<MeshInstance3D>>],
+    last: Option<(usize, Shapes<'a>)>,
+}
+
+impl<'a> ShapeReader<'a> {
+    fn new(meshes: &'a [Option<Gd<MeshInstance3D>>]) -> Self {
+        Self { meshes, last: None }
     }
 
-    /// Call this only after `read_shape` has confirmed that the shape still exists.
-    fn write_shape(&mut self, shape: &BlendShape, weight: f32) {
-        if let Some(mesh) = &mut self.meshes[shape.mesh] {
-            mesh.set_blend_shape_value(shape.index, weight);
-        }
+    /// A blend shape's mesh and its current weight, or `None` once that mesh has been freed or replaced.
+    fn read(&mut self, shape: &BlendShape) -> Option<(Shapes<'a>, f32)> {
+        let mesh = match self.last {
+            Some((index, mesh)) if index == shape.mesh => mesh,
+            _ => Shapes::of(self.meshes[shape.mesh].as_ref()?)?,
+        };
+        self.last = Some((shape.mesh, mesh));
+        Some((mesh, mesh.weight(shape.index)?))
     }
 }

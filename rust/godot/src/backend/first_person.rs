@@ -57,7 +57,13 @@ impl WornAvatar {
                     if !in_head.contains(&true) {
                         continue;
                     }
-                    instance.get_skin().map(|_| without_head(&instance, &mesh, &in_head))
+                    if instance.get_skin().is_none() {
+                        None
+                    } else if has_head(&mesh, &in_head) {
+                        Some(without_head(&instance, &mesh, &in_head))
+                    } else {
+                        continue;
+                    }
                 }
             };
             if let Some(part) = visible_part.filter(|part| part.get_surface_count() > 0) {
@@ -127,6 +133,16 @@ fn add_copy(original: &mut Gd<MeshInstance3D>, mesh: &Gd<Mesh>, shadows: ShadowC
         copy.set_skeleton_path(&format!("../{}", original.get_skeleton_path()));
     }
     original.add_child_ex(&copy).internal(InternalMode::BACK).done();
+}
+
+/// Whether the head moves any vertex. A skin is shared by all of an avatar's meshes, so its binds do not tell.
+fn has_head(mesh: &Gd<Mesh>, in_head: &[bool]) -> bool {
+    (0..mesh.get_surface_count()).any(|surface| {
+        let arrays = mesh.surface_get_arrays(surface);
+        let mut influences =
+            array::<i32>(&arrays, ArrayType::BONES).into_iter().zip(array::<f32>(&arrays, ArrayType::WEIGHTS));
+        influences.any(|(bind, weight)| weight > 0.0 && in_head.get(bind as usize) == Some(&true))
+    })
 }
 
 /// The triangles that the head does not move, without blend shapes. `in_head` has an item for each of the skin's binds.

@@ -9,12 +9,12 @@ use godot::classes::light_3d::Param;
 use godot::classes::sky::RadianceSize;
 use godot::classes::{
     DirectionalLight3D, Environment, Gradient, GradientTexture2D, MeshInstance3D, PlaneMesh, ProceduralSkyMaterial,
-    RenderingServer, Sky, StandardMaterial3D, WorldEnvironment,
+    Sky, StandardMaterial3D, WorldEnvironment,
 };
 use godot::prelude::*;
 use odori_scene::format::{Backdrop, Look, Rgb};
 
-use crate::convert::{ToEngine, alive};
+use crate::convert::{ToEngine, alive, is_compatibility};
 
 const FLOOR_WIDTH: f32 = 30.0;
 /// The floor lies this far under a stage's own, so that the two do not flicker.
@@ -47,7 +47,7 @@ pub struct LookRig {
     pub floor: InstanceId,
     environment: Gd<Environment>,
     sky: Gd<ProceduralSkyMaterial>,
-    floor_material: Gd<StandardMaterial3D>,
+    pub floor_material: Gd<StandardMaterial3D>,
 }
 
 impl Shading {
@@ -186,8 +186,4 @@ fn new_floor(material: &Gd<StandardMaterial3D>) -> Gd<MeshInstance3D> {
 
 fn color([r, g, b]: Rgb) -> Color {
     Color::from_rgba8(r, g, b, u8::MAX)
-}
-
-fn is_compatibility() -> bool {
-    RenderingServer::singleton().get_current_rendering_method() == "gl_compatibility"
 }

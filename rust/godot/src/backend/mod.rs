@@ -5,6 +5,7 @@
 pub mod attach;
 pub mod bodies;
 pub mod camera;
+pub mod direct;
 pub mod first_person;
 pub mod grip;
 pub mod hidden;
@@ -15,6 +16,7 @@ pub mod music;
 pub mod part;
 pub mod scene_lights;
 pub mod shared_skin;
+pub mod walls;
 
 mod bone_writer;
 mod bound_avatar;
@@ -42,6 +44,7 @@ pub use bound_avatar::BoundAvatar;
 
 use crate::assets::loading;
 use crate::convert::{alive, drawn_transform};
+use direct::Bones;
 use grip::Grip;
 use modifiers::RunLatePasses;
 use music::MusicPlayer;
@@ -162,14 +165,23 @@ impl Backend for EngineBackend {
     }
 
     fn read_underlying(&mut self, dancer: DancerId, pose: &mut Pose) -> bool {
-        self.avatar_mut(dancer).is_some_and(|bound| bound.bones.read_underlying(&bound.avatar.skeleton, pose))
+        let Some(bound) = self.avatar_mut(dancer) else { return false };
+        Bones::of(&bound.avatar.skeleton).is_some_and(|skeleton| bound.bones.read_underlying(skeleton, pose))
     }
 
     fn write_pose(&mut self, dancer: DancerId, pose: &Pose, input: &EvaluationInput) {
         let DancerNodes { avatar: Some(bound), grips, .. } = &mut self.dancers[dancer] else { return };
-        bound.bones.write(&mut bound.avatar.skeleton, pose, input);
+        let Some(skeleton) = Bones::of(&bound.avatar.skeleton) else { return };
+        bound.bones.write(skeleton, pose, input);
         if !grips.is_empty() {
             self.moved_grips.push(grips.clone());
+        }
+    }
+
+    fn update_global_poses(&mut self, dancer: DancerId) {
+        if let Some(bound) = self.avatar_mut(dancer) {
+            // Whichever bone is named, this updates all that have changed. Unlike the other ways, it emits no signal.
+            bound.avatar.skeleton.force_update_bone_child_transform(0);
         }
     }
 

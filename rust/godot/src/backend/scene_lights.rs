@@ -8,7 +8,7 @@ use godot::classes::{DirectionalLight3D, Environment, Image, ImageTexture, Rende
 use godot::prelude::*;
 
 use crate::assets::{mmd, toon};
-use crate::convert::alive;
+use crate::convert::{alive, is_compatibility};
 
 /// As many as the engine draws.
 const MAX_SUNS: usize = 8;
@@ -37,7 +37,7 @@ struct SkyLight {
 impl SceneLights {
     /// `None` on the other renderers.
     pub fn new() -> Option<Self> {
-        (RenderingServer::singleton().get_current_rendering_method() == "gl_compatibility").then(|| Self {
+        is_compatibility().then(|| Self {
             suns: Vec::new(),
             shaders: toon::all_shader_paths()
                 .chain(mmd::all_shader_paths())

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use godot::classes::{AnimationPlayer, AudioStream, AudioStreamPlayer, TriangleMesh};
+use godot::classes::{AnimationPlayer, AudioStream, AudioStreamPlayer};
 use godot::prelude::*;
 use odori_motion::playback::{Music, SceneClock};
 use odori_motion::runtime::{DancerId, SceneId};
@@ -16,6 +16,7 @@ use super::{Server, call, with};
 use crate::assets::loading::{self, AssetCache, ModelCache};
 use crate::backend::camera::CameraRig;
 use crate::backend::music::MusicPlayer;
+use crate::backend::walls::Walls;
 use crate::convert::{alive, is_editor};
 
 pub struct SceneState {
@@ -28,7 +29,7 @@ pub struct SceneState {
     /// Whether each shot is framed for the first dancer, in place of that scale.
     pub is_camera_fitted: bool,
     /// The backgrounds that the automatic camera keeps in front of, each with its triangles.
-    pub walls: Vec<(InstanceId, Gd<TriangleMesh>)>,
+    pub walls: Vec<Walls>,
 }
 
 /// Where a scene's files come from. A session loads motions and avatars in the same way.

@@ -1,7 +1,6 @@
 //! Works out a scene's camera shot, which may depend on its dancers.
 
-use glam::{Affine3A, Vec3A};
-use godot::classes::TriangleMesh;
+use glam::Affine3A;
 use godot::prelude::*;
 use odori_motion::clip::CameraPose;
 use odori_motion::pose::automatic_camera::{self, Beat, MAX_PERFORMERS, Performer};
@@ -10,7 +9,7 @@ use odori_motion::runtime::{DancerId, SceneId};
 
 use super::Server;
 use crate::backend::camera::CameraRig;
-use crate::convert::{ToEngine, ToPlain, alive};
+use crate::convert::{ToPlain, alive};
 
 impl Server {
     pub(super) fn shot(&mut self, id: SceneId, rig: &CameraRig, time: f64) -> Option<CameraPose> {
@@ -44,10 +43,10 @@ impl Server {
         let scene = alive::<Node3D>(self.scenes[id].node)?;
         let (size, to_world) = (scene.get_viewport()?.get_visible_rect().size, scene.get_global_transform().plain());
         let walls = |from, direction| {
-            let rooms = self.scenes[id].walls.iter().filter_map(|(node, walls)| {
-                let node = alive::<Node3D>(*node).filter(|node| node.is_inside_tree())?;
-                distance_to(walls, node.get_global_transform().plain().inverse() * to_world, from, direction)
-            });
+            let rooms = self.scenes[id]
+                .walls
+                .iter()
+                .filter_map(|walls| Some(walls.distance(walls.inverse_transform()? * to_world, from, direction)));
             rooms.fold(f32::INFINITY, f32::min)
         };
         let shot = automatic_camera::shot(time, beat, &performers[..count], size.x.max(1.0) / size.y.max(1.0), &walls);
@@ -71,13 +70,4 @@ impl Server {
         let to_world = avatar.skeleton.get_global_transform().plain() * avatar.rig().to_skeleton;
         Some((self.runtime.subjects(dancer)?, scene.get_global_transform().plain().inverse() * to_world))
     }
-}
-
-/// How far a ray in the scene's space goes before it meets the walls, whose space `to_walls` leads to.
-fn distance_to(walls: &TriangleMesh, to_walls: Affine3A, from: Vec3A, direction: Vec3A) -> Option<f32> {
-    const FURTHEST: f32 = 200.0;
-    let [start, end] =
-        [from, from + direction * FURTHEST].map(|point| to_walls.transform_point3(point.into()).engine());
-    let hit = walls.intersect_segment(start, end).get("position")?.try_to::<Vector3>().ok()?;
-    Some(FURTHEST * start.distance_to(hit) / start.distance_to(end))
 }

@@ -5,6 +5,7 @@ use godot::classes::{BaseMaterial3D, Material, Texture2D};
 use godot::prelude::*;
 use odori_motion::avatar::{self, AlphaMode};
 
+use crate::assets::materials::textures_of;
 use crate::assets::mmd::{USUAL_LIGHT, is_mmd_material};
 use crate::assets::toon::{self, Parameters};
 
@@ -124,12 +125,7 @@ pub fn passes(material: &Gd<Material>) -> impl Iterator<Item = Gd<Material>> + u
 
 /// The textures that a pass samples by UV, each with its property's name.
 pub fn textures(pass: &Gd<Material>) -> Vec<(String, Gd<Texture2D>)> {
-    let names = pass
-        .get_property_list()
-        .iter_shared()
-        .map(|property| property.get_or_nil("name").to_string())
-        .collect::<Vec<_>>();
-    let matcap = Parameters::of(pass).map(|names| names.matcap_texture);
-    let by_uv = names.into_iter().filter(|name| Some(name.as_str()) != matcap);
-    by_uv.filter_map(|name| pass.get(&name).try_to().ok().map(|texture| (name, texture))).collect()
+    let (matcap, mut textures) = (Parameters::of(pass).map(|names| names.matcap_texture), textures_of(pass));
+    textures.retain(|(name, _)| Some(name.as_str()) != matcap);
+    textures
 }

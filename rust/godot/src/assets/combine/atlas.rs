@@ -4,13 +4,16 @@ use std::cell::OnceCell;
 
 use godot::classes::base_material_3d::{CullMode, Flags, ShadingMode, Transparency};
 use godot::classes::image::{Format, Interpolation};
-use godot::classes::{Image, ImageTexture, Material, StandardMaterial3D, Texture2D};
+use godot::classes::{ImageTexture, Material, StandardMaterial3D, Texture2D};
 use godot::prelude::*;
 use odori_scene::combine::{ATLAS_PADDING, AtlasLayout};
+use odori_scene::texture::{Pixels, Texture, Usage};
 
 use super::appearance::{Appearance, textures};
 use crate::assets::mmd::{USUAL_LIGHT, is_mmd_material};
+use crate::assets::textures::to_image;
 use crate::assets::toon::{Parameters, transform_property};
+use crate::settings;
 
 const FLAT_NORMAL: [u8; 4] = [128, 128, 255, 255];
 
@@ -59,14 +62,14 @@ impl Atlas {
             (appearance.albedo.as_ref(), [r, g, b, a], is_single && !appearance.is_cutout)
         });
         let has_mipmaps = appearances.iter().any(|appearance| appearance.uses_mipmaps);
-        let color = paint(&layout, colors, [255; 4], has_mipmaps)?;
+        let color = paint(&layout, colors, Usage::Color, has_mipmaps)?;
         let has_normals = distinct.iter().any(|appearance| appearance.normal.is_some());
         let normal = has_normals
             .then(|| {
                 paint(
                     &layout,
                     distinct.iter().map(|appearance| (appearance.normal.as_ref(), [1.0; 4], true)),
-                    FLAT_NORMAL,
+                    Usage::Normals,
                     has_mipmaps,
                 )
             })
@@ -174,13 +177,13 @@ impl Atlas {
             let (Color { r, g, b, .. }, texture) = &appearance.shade;
             (texture.as_ref(), [*r, *g, *b, 1.0], true)
         });
-        self.shade.get_or_init(|| paint(&self.layout, cells, [255; 4], self.has_mipmaps))
+        self.shade.get_or_init(|| paint(&self.layout, cells, Usage::Color, self.has_mipmaps))
     }
 
     fn outline_widths(&self, appearances: &[Appearance]) -> &Option<Gd<Texture2D>> {
         let cells = self.first_in_each_cell(appearances).map(|it| (it.outline_widths.as_ref(), [1.0; 4], true));
         let is_needed = appearances.iter().any(|appearance| appearance.outline_widths.is_some());
-        self.outline_widths.get_or_init(|| is_needed.then(|| paint(&self.layout, cells, [255; 4], false)).flatten())
+        self.outline_widths.get_or_init(|| is_needed.then(|| paint(&self.layout, cells, Usage::Color, false)).flatten())
     }
 
     fn first_in_each_cell<'a>(&self, appearances: &'a [Appearance]) -> impl Iterator<Item = &'a Appearance> {
@@ -197,13 +200,14 @@ impl Atlas {
     }
 }
 
-/// Paints one atlas. Each item of `cells` has a texture (`None` paints `blank`), a tint, and whether to make it opaque.
+/// Paints one atlas. Each item of `cells` has a texture (`None` paints a blank), a tint, and whether to make it opaque.
 fn paint<'a>(
     layout: &AtlasLayout,
     cells: impl Iterator<Item = (Option<&'a Gd<Texture2D>>, [f32; 4], bool)>,
-    blank: [u8; 4],
+    usage: Usage,
     has_mipmaps: bool,
 ) -> Option<Gd<Texture2D>> {
+    let blank = if usage == Usage::Normals { FLAT_NORMAL } else { [255; 4] };
     let [width, height] = layout.size.map(|side| side as usize);
     let (mut pixels, padding) = (vec![blank; width * height], ATLAS_PADDING as usize);
     for ((texture, tint, is_opaque), (corner, size)) in cells.zip(&layout.cells) {
@@ -219,10 +223,10 @@ fn paint<'a>(
             pixels[y * width + x] = [r, g, b, if is_opaque { 255 } else { a }];
         }
     }
-    let mut image =
-        Image::create_from_data(width as i32, height as i32, false, Format::RGBA8, &pixels.as_flattened().into())?;
-    if has_mipmaps {
-        image.generate_mipmaps();
+    let pixels = Pixels::new(width as u32, height as u32, pixels.into_flattened())?;
+    let mut image = to_image(Texture::new(pixels, usage, settings::textures()))?;
+    if !has_mipmaps {
+        image.clear_mipmaps();
     }
     Some(ImageTexture::create_from_image(&image)?.upcast())
 }

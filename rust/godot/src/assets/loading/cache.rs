@@ -249,10 +249,12 @@ impl ModelCache {
         }
     }
 
-    /// Deletes the downloads that are kept on disk.
+    /// Deletes the downloads that are kept on disk, and the compiled models, which may have been made from them.
     #[func]
     fn clear_downloads() {
-        Web::clear_cache(&settings::for_load(&GString::new()).web);
+        let settings = settings::for_load(&GString::new());
+        Web::clear_cache(&settings.web);
+        odori_scene::model::clear_compiled(&settings);
     }
 
     #[func]

@@ -2,20 +2,21 @@
 
 use std::f32::consts::PI;
 
-use godot::classes::{GltfDocument, GltfState, ImporterMeshInstance3D, MeshInstance3D, Shader};
+use godot::classes::mesh::PrimitiveType;
+use godot::classes::{GltfDocument, GltfState, ImporterMesh, ImporterMeshInstance3D, MeshInstance3D, Shader};
 use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::problem::Problem;
 use odori_scene::cancel::Cancel;
-use odori_scene::limits::Limits;
-use odori_scene::model::{self, PreparedModel, Vrm, VrmVersion};
+use odori_scene::model::{self, PreparedModel, Primitive, Vrm, VrmVersion};
 use odori_scene::progress;
 use odori_scene::source::{Asset, Finder};
 
+use super::compiling::{finder_for_import, with_compiler};
 use super::resources::Kept;
 use super::toon_materials::{SHADERS, ToonMaterials};
-use super::{Model, godot_vrm, images, workers};
-use crate::assets::{avatar, toon};
+use super::{Model, godot_vrm, images, skins, workers};
+use crate::assets::{avatar, surfaces, textures, toon};
 use crate::convert::subtree;
 use crate::settings;
 
@@ -26,8 +27,8 @@ const GENERATE_TANGENTS: u32 = 8;
 pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<Problem>) -> Result<Model, String> {
     progress::stage(0.1);
     let read_beside = |path: &str| finder.read_beside(asset, path);
-    let mut import = Import::new(bytes, &finder.settings.limits, &read_beside, asset.name(), problems)?;
-    finder.cancel.check()?;
+    let mut import = Import::new(bytes, finder, &read_beside, asset.name(), problems)?;
+    progress::stage(0.9);
 
     let _renderer = workers::lock_renderer(&finder.cancel)?;
     let (root, state) = match import.try_godot_vrm(&finder.cancel)? {
@@ -40,7 +41,7 @@ pub fn load(bytes: Vec<u8>, finder: &Finder, asset: &Asset, problems: &mut Vec<P
     };
     progress::stage(1.0);
     let root = import.describe(root, &state);
-    Model::of_file(root, &asset.address.file_name(), import.model.vrm.is_none(), import.model.loaded_bytes)
+    Model::of_file(root, &asset.address.file_name(), import.model.vrm.is_none(), import.loaded_bytes, &finder.cancel)
 }
 
 /// Builds a model's nodes on the calling thread, for the editor's importer. `rename` runs before their paths are stored.
@@ -50,9 +51,8 @@ pub fn import(
     rename: fn(&Gd<Node3D>),
     problems: &mut Vec<Problem>,
 ) -> Result<Gd<Node3D>, String> {
-    let limits = settings::for_load(&GString::new()).limits;
     let read_beside = |_: &str| Err("a VRM must hold its own data".into());
-    let mut import = Import::new(bytes, &limits, &read_beside, path.into(), problems)?;
+    let mut import = Import::new(bytes, &finder_for_import(), &read_beside, path.into(), problems)?;
     let (root, state) = import.built_in(|path| try_load(path).ok())?;
     rename(&root);
     Ok(import.describe(root, &state))
@@ -67,6 +67,10 @@ type Imported = (Gd<Node3D>, Gd<GltfState>);
 
 struct Import<'a> {
     model: PreparedModel,
+    /// What has been compiled, in the order of the file. The rest is left to Godot.
+    images: VarArray,
+    meshes: Vec<Option<Vec<Primitive>>>,
+    loaded_bytes: u64,
     name: String,
     problems: &'a mut Vec<Problem>,
 }
@@ -74,12 +78,12 @@ struct Import<'a> {
 impl<'a> Import<'a> {
     fn new(
         bytes: Vec<u8>,
-        limits: &Limits,
+        finder: &Finder,
         read_beside: &dyn Fn(&str) -> Result<Vec<u8>, String>,
         name: String,
         problems: &'a mut Vec<Problem>,
     ) -> Result<Self, String> {
-        let model = model::prepare(&bytes, limits, read_beside)?;
+        let mut model = model::prepare(bytes, &finder.settings.limits, read_beside)?;
         // A user may have registered extensions of their own.
         let is_unknown = |name: &&String| !GltfDocument::get_supported_gltf_extensions().contains(*name);
         if let Some(name) = model.required_extensions.iter().find(is_unknown) {
@@ -87,7 +91,11 @@ impl<'a> Import<'a> {
         }
         problems.extend(model.losses.iter().map(|loss| Problem::error(&name, loss)));
         problems.extend(model.vrm.iter().flat_map(|vrm| &vrm.warnings).map(|text| Problem::warning(&name, text)));
-        Ok(Self { model, name, problems })
+        // godot-vrm shows the thumbnail in its `vrm_meta`.
+        let compiled = with_compiler(finder, |compiler| model.compile(godot_vrm::is_used(), compiler))?;
+        let loaded_bytes = model.mesh_bytes + compiled.texture_bytes();
+        let images = compiled.textures.into_iter().map(|texture| texture.and_then(textures::to_image).to_variant());
+        Ok(Self { model, images: images.collect(), meshes: compiled.meshes, loaded_bytes, name, problems })
     }
 
     /// `None` if godot-vrm is not to be used, or has failed. The only error is cancellation.
@@ -106,7 +114,7 @@ impl<'a> Import<'a> {
 
     fn through_godot_vrm(&self, addon: &Kept, vrm: &Vrm) -> Result<Imported, String> {
         let mut state = godot_vrm::new_state(vrm, addon)?;
-        let root = generate(self.model.glb_for_godot_vrm(vrm)?, &mut state, &ToonMaterials::default())?;
+        let root = self.generate(&self.model.glb_for_godot_vrm(vrm), &mut state, &ToonMaterials::default())?;
         if let Err(cause) = godot_vrm::check_result(&root, &state, &self.model.toons) {
             root.free();
             return Err(cause);
@@ -121,7 +129,7 @@ impl<'a> Import<'a> {
         Ok((root, state))
     }
 
-    /// This uses up the model's data, so it is the last attempt.
+    /// This uses up the toon materials' values, so it is the last attempt.
     fn built_in(&mut self, shader: impl Fn(&str) -> Option<Gd<Shader>>) -> Result<Imported, String> {
         let toons = if wants_toon() { std::mem::take(&mut self.model.toons) } else { Vec::new() };
         let materials = ToonMaterials::new(&toons, shader).unwrap_or_else(|path| {
@@ -129,7 +137,7 @@ impl<'a> Import<'a> {
             ToonMaterials::default()
         });
         let mut state = GltfState::new_gd();
-        let mut root = generate(std::mem::take(&mut self.model.glb), &mut state, &materials)?;
+        let mut root = self.generate(&self.model.glb(), &mut state, &materials)?;
         if self.model.vrm.as_ref().is_some_and(|vrm| vrm.version == VrmVersion::V0) {
             root = rotated_180(root);
         }
@@ -153,24 +161,45 @@ impl<'a> Import<'a> {
     fn warn(&mut self, message: String) {
         self.problems.push(Problem::warning(&self.name, message));
     }
+
+    fn generate(&self, glb: &[u8], state: &mut Gd<GltfState>, materials: &ToonMaterials) -> Result<Gd<Node3D>, String> {
+        // The default would write the textures into the project when run in the editor.
+        state.set_handle_binary_image(GltfState::HANDLE_BINARY_EMBED_AS_UNCOMPRESSED);
+        // Makes godot-vrm skip this load, in case the user has registered it for their own loads.
+        state.set_additional_data(godot_vrm::PROCESSED, &true.to_variant());
+        images::provide(state, &self.images);
+        let (mut document, glb) = (GltfDocument::new_gd(), PackedByteArray::from(glb));
+        let error = document.append_from_buffer_ex(&glb, "", &*state).flags(GENERATE_TANGENTS).done();
+        if error != Error::OK {
+            return Err(format!("Godot's glTF importer refused it ({})", error.as_str()));
+        }
+        for (mesh, primitives) in state.get_meshes().iter_shared().zip(&self.meshes) {
+            if let Some((mesh, primitives)) = mesh.get_mesh().zip(primitives.as_ref()) {
+                replace_stand_ins(mesh, primitives);
+            }
+        }
+        skins::merge(state);
+        materials.apply(state);
+        let root = document.generate_scene(&*state).ok_or("Godot's glTF importer made no scene of it")?;
+        convert_meshes(&root);
+        Ok(root.try_cast().unwrap_or_else(|root| wrapped(&root)))
+    }
 }
 
-fn generate(glb: Vec<u8>, state: &mut Gd<GltfState>, materials: &ToonMaterials) -> Result<Gd<Node3D>, String> {
-    // The default would write the textures into the project when run in the editor.
-    state.set_handle_binary_image(GltfState::HANDLE_BINARY_EMBED_AS_UNCOMPRESSED);
-    // Makes godot-vrm skip this load, in case the user has registered it for their own loads.
-    state.set_additional_data(godot_vrm::PROCESSED, &true.to_variant());
-    images::make_mipmaps(state);
-    let (mut document, glb) = (GltfDocument::new_gd(), PackedByteArray::from(glb));
-    let error = document.append_from_buffer_ex(&glb, "", &*state).flags(GENERATE_TANGENTS).done();
-    if error != Error::OK {
-        return Err(format!("Godot's glTF importer refused it ({})", error.as_str()));
+/// Gives a mesh its real surfaces. It keeps the names and the materials that Godot has given it.
+fn replace_stand_ins(mut mesh: Gd<ImporterMesh>, primitives: &[Primitive]) {
+    let shape_names: Vec<_> = (0..mesh.get_blend_shape_count()).map(|shape| mesh.get_blend_shape_name(shape)).collect();
+    let slot = |surface| (mesh.get_surface_name(surface), mesh.get_surface_material(surface));
+    let slots: Vec<_> = (0..mesh.get_surface_count()).map(slot).collect();
+    mesh.clear();
+    for name in &shape_names {
+        mesh.add_blend_shape(name);
     }
-    progress::stage(0.85);
-    materials.apply(state);
-    let root = document.generate_scene(&*state).ok_or("Godot's glTF importer made no scene of it")?;
-    convert_meshes(&root);
-    Ok(root.try_cast().unwrap_or_else(|root| wrapped(&root)))
+    for (primitive, (name, material)) in primitives.iter().zip(slots) {
+        let (arrays, shapes) = surfaces::arrays(&primitive.geometry, primitive.shapes.iter());
+        let surface = mesh.add_surface_ex(PrimitiveType::TRIANGLES, &arrays);
+        surface.blend_shapes(&shapes).material(material.as_ref()).name(&name).done();
+    }
 }
 
 /// Replaces each `ImporterMeshInstance3D` with a `MeshInstance3D`. In the editor, Godot leaves this step to its import

@@ -1,6 +1,4 @@
-//! Decodes the images of Odori's glTF loads, with the mipmaps that Godot's run-time importer leaves out.
-//!
-//! Making them here, before an image becomes a texture, saves reading it back from the GPU.
+//! Gives Godot's glTF importer the images that have been compiled, and mipmaps for any that it decodes itself.
 
 use std::sync::Mutex;
 
@@ -8,12 +6,13 @@ use godot::classes::{GltfDocument, GltfState, IGltfDocumentExtension, Image, Tex
 use godot::global::Error;
 use godot::prelude::*;
 use odori_motion::threads::lock;
-use odori_scene::progress;
+use odori_scene::texture::ImageFormat;
 
-use crate::convert::{alive, is_editor};
+use crate::assets::textures;
+use crate::convert::{alive, is_editor, meta_of};
 
-/// Metadata that marks a `GltfState` as one of Odori's. The extension is registered for the user's loads too.
-const META: &str = "odori_mipmaps";
+/// Metadata with a `GltfState`'s compiled images. The extension is registered for the user's loads too, which lack it.
+const META: &str = "odori_images";
 
 static REGISTERED: Mutex<Option<InstanceId>> = Mutex::new(None);
 
@@ -29,8 +28,9 @@ pub fn unregister() {
     }
 }
 
-pub fn make_mipmaps(state: &mut Gd<GltfState>) {
-    state.set_meta(META, &true.to_variant());
+/// `images` are in the file's order, and have null for each that is left to Godot.
+pub fn provide(state: &mut Gd<GltfState>, images: &VarArray) {
+    state.set_meta(META, &images.to_variant());
 }
 
 /// The indices of the images that no decoder could read.
@@ -39,11 +39,9 @@ pub fn undecoded(state: &Gd<GltfState>) -> Vec<usize> {
     (0..images.len()).filter(|&number| images.at(number).try_to::<Gd<Texture2D>>().is_err()).collect()
 }
 
-/// Images take about half of a model's load, and its meshes come after the last.
-fn report_next_image(state: &Gd<GltfState>) {
-    let count = state.get_json().get_or_nil("images").try_to::<AnyArray>().map_or(0, |images| images.len());
-    let begun = state.get_images().len() + 1;
-    progress::stage(if begun < count { 0.1 + 0.5 * begun as f32 / count as f32 } else { 0.75 });
+/// The importer asks for the images in order, so the next is the first that it does not have yet.
+fn next_compiled(state: &Gd<GltfState>) -> Option<Gd<Image>> {
+    meta_of::<VarArray>(state, META)?.get(state.get_images().len())?.try_to().ok()
 }
 
 #[derive(GodotClass)]
@@ -66,20 +64,15 @@ impl IGltfDocumentExtension for OdoriImageDecoder {
         _: Gd<Self>,
         state: Option<Gd<GltfState>>,
         data: PackedByteArray,
-        mime_type: GString,
+        _mime_type: GString,
         image: Option<Gd<Image>>,
     ) -> Error {
         let Some(mut image) = image else { return Error::OK };
-        if let Some(state) = state.filter(|state| state.has_meta(META)) {
-            report_next_image(&state);
-        }
-        let decoded = match mime_type.to_string().as_str() {
-            "image/png" => image.load_png_from_buffer(&data),
-            "image/jpeg" => image.load_jpg_from_buffer(&data),
-            "image/webp" => image.load_webp_from_buffer(&data),
-            _ => Error::ERR_SKIP,
-        };
-        if decoded == Error::OK {
+        if let Some(compiled) = state.as_ref().and_then(next_compiled) {
+            image.copy_from(&compiled);
+        } else if let Some(decoded) = ImageFormat::of(data.as_slice()).and_then(|format| textures::load(format, &data))
+        {
+            image.copy_from(&decoded);
             image.generate_mipmaps();
         }
         Error::OK

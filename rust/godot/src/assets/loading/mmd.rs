@@ -2,19 +2,19 @@
 
 use godot::prelude::*;
 use odori_motion::problem::Problem;
-use odori_scene::cancel::Cancel;
-use odori_scene::model::mmd::prepare;
+use odori_scene::model::mmd::{CompiledMmd, compile};
 use odori_scene::progress;
 use odori_scene::source::{Asset, Finder, Kind, Trust};
 
+use super::compiling::{finder_for_import, with_compiler};
 use super::toon_materials::SHADERS;
 use super::{Model, workers};
-use crate::assets::mmd::{self, Prepared};
+use crate::assets::mmd;
 
 /// Loads a model on a worker.
 pub fn load(bytes: &[u8], finder: &Finder, asset: &Asset, problems: &mut Vec<Problem>) -> Result<Model, String> {
     let model = read(bytes, finder, asset, problems)?;
-    let (cancel, loaded_bytes) = (&finder.cancel, model.loaded_bytes);
+    let (cancel, loaded_bytes) = (&finder.cancel, model.loaded_bytes());
     cancel.check()?;
     let mut paths: Vec<_> = model.description.materials.iter().flat_map(mmd::shader_paths).collect();
     paths.sort();
@@ -24,22 +24,19 @@ pub fn load(bytes: &[u8], finder: &Finder, asset: &Asset, problems: &mut Vec<Pro
     let _renderer = workers::lock_renderer(cancel)?;
     cancel.wait_for(&SHADERS)?.load(paths, cancel)?;
     let root = mmd::build(model, |path| cancel.wait_for(&SHADERS).ok()?.get(path))?;
-    Model::of_file(root, &asset.address.file_name(), false, loaded_bytes)
+    Model::of_file(root, &asset.address.file_name(), false, loaded_bytes, cancel)
 }
 
 /// Builds a model's nodes on the calling thread, for the editor's importer.
 pub fn import(bytes: &[u8], path: &str, problems: &mut Vec<Problem>) -> Result<Gd<Node3D>, String> {
-    let finder = super::finder(&"res://".into(), &GString::new())(Cancel::default());
+    let finder = finder_for_import();
     let asset = finder.find(path, Kind::Model, Trust::Application).map_err(|error| error.cause().to_owned())?;
     mmd::build(read(bytes, &finder, &asset, problems)?, |path| try_load(path).ok())
 }
 
-fn read(bytes: &[u8], finder: &Finder, asset: &Asset, problems: &mut Vec<Problem>) -> Result<Prepared, String> {
-    let decode = |format, bytes: &[u8]| {
-        let _renderer = workers::lock_renderer(&finder.cancel).ok()?;
-        mmd::decode(format, bytes)
-    };
-    let mut model = prepare(bytes, &finder.settings.limits, &|path| finder.read_beside(asset, path), &decode)?;
+fn read(bytes: &[u8], finder: &Finder, asset: &Asset, problems: &mut Vec<Problem>) -> Result<CompiledMmd, String> {
+    let mut model =
+        with_compiler(finder, |compiler| compile(bytes, &|path| finder.read_beside(asset, path), compiler))?;
     problems.extend(model.problems.drain(..).map(|(severity, message)| Problem {
         severity,
         path: asset.name(),

@@ -3,6 +3,7 @@
 mod builder;
 mod cache;
 mod colliders;
+mod compiling;
 mod gltf;
 mod godot_vrm;
 mod host;
@@ -11,10 +12,12 @@ mod mmd;
 mod model;
 mod music;
 mod packs;
+mod pipelines;
 mod polling;
 mod resources;
 mod scenes;
 mod shared;
+mod skins;
 mod toon_materials;
 mod workers;
 
@@ -36,6 +39,7 @@ pub use godot_vrm::{
 pub use mmd::import as import_mmd;
 pub use model::Model;
 pub use music::without_loop;
+pub use pipelines::draw_once;
 pub use polling::{frame_number, poll_soon};
 pub use scenes::inline_layer;
 pub use shared::Shared;

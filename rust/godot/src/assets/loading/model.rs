@@ -13,7 +13,7 @@ use odori_scene::format::{CombineMode, CombineOptions};
 
 use super::colliders::{Colliders, walls_of};
 use super::shared::Shared;
-use super::workers;
+use super::{pipelines, workers};
 use crate::assets::avatar;
 use crate::assets::combine::combine;
 use crate::convert::find_all;
@@ -61,14 +61,21 @@ impl Model {
     }
 
     /// Packs the nodes that were made of a file, and frees them.
-    pub fn of_file(mut root: Gd<Node3D>, file_name: &str, is_plain_gltf: bool, bytes: u64) -> Result<Self, String> {
+    pub fn of_file(
+        mut root: Gd<Node3D>,
+        file_name: &str,
+        is_plain_gltf: bool,
+        bytes: u64,
+        cancel: &Cancel,
+    ) -> Result<Self, String> {
         root.set_name(file_name.rsplit_once('.').map(|name| name.0).filter(|stem| !stem.is_empty()).unwrap_or("Model"));
         let asset = find_all(&root.clone().upcast()).iter().find_map(avatar::stored_asset);
-        Ok(Self { asset, ..Self::pack(root.upcast(), is_plain_gltf, bytes)? })
+        Ok(Self { asset, ..Self::pack(root.upcast(), is_plain_gltf, bytes, cancel)? })
     }
 
-    /// Packs a tree of nodes, and frees it.
-    fn pack(root: Gd<Node>, is_plain_gltf: bool, bytes: u64) -> Result<Self, String> {
+    /// Packs a tree of nodes, and frees it. Call this on a worker.
+    fn pack(root: Gd<Node>, is_plain_gltf: bool, bytes: u64, cancel: &Cancel) -> Result<Self, String> {
+        pipelines::compile(&root, cancel);
         let mut scene = PackedScene::new_gd();
         let error = scene.pack(&root);
         root.free();
@@ -90,7 +97,7 @@ impl Model {
         let Ok(_renderer) = workers::lock_renderer(cancel) else { return Vec::new() };
         let Some(copy) = self.scene.get().instantiate() else { return Vec::new() };
         let notes = combine(&copy, options);
-        match Self::pack(copy, self.is_plain_gltf, self.bytes) {
+        match Self::pack(copy, self.is_plain_gltf, self.bytes, cancel) {
             Ok(model) => {
                 let combined = Combined { options: options.clone(), model: Arc::new(model), notes: notes.clone() };
                 lock(&self.combined).push(combined);
@@ -128,24 +135,23 @@ impl Model {
 
     /// Builds `colliders` if they are missing. Call this on a worker, since it waits for frames to pass.
     pub fn make_colliders(&self, cancel: &Cancel) {
-        if self.colliders.get().is_none()
-            && let Ok(_renderer) = workers::lock_renderer(cancel)
-            && let Some(copy) = self.scene.get().instantiate()
-        {
-            if let Some(colliders) = Colliders::of(&copy, cancel) {
-                _ = self.colliders.set(colliders);
-            }
-            copy.free();
-        }
+        self.measure(&self.colliders, cancel, |copy| Colliders::of(copy, cancel));
     }
 
     /// Builds `walls` if they are missing. Call this on a worker.
     pub fn make_walls(&self, cancel: &Cancel) {
-        if self.walls.get().is_none()
+        self.measure(&self.walls, cancel, |copy| Some(walls_of(copy)));
+    }
+
+    /// Fills an empty cell with what `read` finds in a copy of the model.
+    fn measure<T>(&self, cell: &OnceLock<T>, cancel: &Cancel, read: impl FnOnce(&Gd<Node>) -> Option<T>) {
+        if cell.get().is_none()
             && let Ok(_renderer) = workers::lock_renderer(cancel)
             && let Some(copy) = self.scene.get().instantiate()
         {
-            _ = self.walls.set(walls_of(&copy));
+            if let Some(found) = read(&copy) {
+                _ = cell.set(found);
+            }
             copy.free();
         }
     }

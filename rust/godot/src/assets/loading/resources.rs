@@ -86,6 +86,12 @@ pub fn load_all(paths: &[String], cancel: &Cancel) -> Result<Vec<Option<Gd<Resou
     }
     let (reply, result) = channel();
     lock(&REQUESTS).push(Request { paths: started, reply, busy_at: is_new.then(Instant::now) });
+    // A shader needs nothing of the main thread, so a model's load need not sit out the settling time for it.
+    let shaders: Option<Vec<_>> =
+        paths.iter().map(|path| loader.get_cached_ref(path).filter(|it| it.is_class("Shader")).map(Some)).collect();
+    if let Some(shaders) = shaders {
+        return Ok(shaders);
+    }
     loop {
         cancel.check()?;
         if let Ok(resources) = result.recv_timeout(POLL_INTERVAL) {

@@ -4,11 +4,13 @@ use std::sync::mpsc::Sender;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use godot::classes::{DisplayServer, RenderingServer};
-use godot::prelude::*;
+use godot::classes::RenderingServer;
+use godot::obj::Singleton;
 use odori_motion::threads::lock;
 use odori_scene::cancel::Cancel;
 use odori_scene::pool::{self, LoadPool, TaskFailed};
+
+use crate::convert::is_headless;
 
 static POOL: Mutex<Option<LoadPool>> = Mutex::new(None);
 
@@ -59,7 +61,7 @@ fn yield_to_frames() {
 /// lock, so two workers at once could be given the same object.
 pub fn lock_renderer(cancel: &Cancel) -> Result<Option<MutexGuard<'static, ()>>, String> {
     static RENDERER: Mutex<()> = Mutex::new(());
-    (DisplayServer::singleton().get_name() == "headless").then(|| cancel.wait_for(&RENDERER)).transpose()
+    is_headless().then(|| cancel.wait_for(&RENDERER)).transpose()
 }
 
 pub fn shut_down() {

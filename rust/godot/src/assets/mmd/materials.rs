@@ -34,10 +34,11 @@ pub fn is_mmd_material(material: &Gd<Material>) -> bool {
 }
 
 pub fn build(
-    material: &MmdMaterial<Gd<Texture2D>>,
+    material: &MmdMaterial,
+    textures: &[Option<Gd<Texture2D>>],
     shader: impl Fn(&str) -> Option<Gd<Shader>>,
 ) -> Result<Gd<Material>, String> {
-    let (parameters, mut next_pass) = (parameters(material), None);
+    let (parameters, mut next_pass) = (parameters(material, textures), None);
     for (index, path) in shader_paths(&material.description).into_iter().enumerate().rev() {
         let mut pass = ShaderMaterial::new_gd();
         pass.set_name(&material.given.name);
@@ -54,8 +55,9 @@ pub fn build(
     next_pass.ok_or_else(|| "a material has no pass".into())
 }
 
-fn parameters(material: &MmdMaterial<Gd<Texture2D>>) -> Vec<(&'static str, Variant)> {
+fn parameters(material: &MmdMaterial, textures: &[Option<Gd<Texture2D>>]) -> Vec<(&'static str, Variant)> {
     let (given, vector4) = (&material.given, |vector: glam::Vec4| Vector4::from_array(vector.into()).to_variant());
+    let texture = |index: Option<usize>| index.and_then(|index| textures[index].clone()).to_variant();
     let sphere_mode = match given.sphere.as_ref().filter(|_| material.sphere.is_some()) {
         None => 0,
         Some((_, SphereMode::Multiply)) => 1,
@@ -66,10 +68,10 @@ fn parameters(material: &MmdMaterial<Gd<Texture2D>>) -> Vec<(&'static str, Varia
         ("specular", vector4(given.specular)),
         ("ambient", given.ambient.engine().to_variant()),
         ("is_accessory", material.is_accessory.to_variant()),
-        ("base_texture", material.texture.to_variant()),
-        ("sphere_texture", material.sphere.to_variant()),
+        ("base_texture", texture(material.texture)),
+        ("sphere_texture", texture(material.sphere)),
         ("sphere_mode", sphere_mode.to_variant()),
-        ("toon_texture", material.toon.to_variant()),
+        ("toon_texture", texture(material.toon)),
         ("casts_shadow", given.casts_shadow.to_variant()),
         ("receives_shadow", given.receives_shadow.to_variant()),
         ("edge_color", vector4(given.edge_color)),

@@ -1,18 +1,16 @@
 //! Makes the nodes, meshes and materials of a PMX, PMD or `.x` model.
 
-mod images;
 mod materials;
 mod meshes;
 
-use godot::classes::{MeshInstance3D, Shader, Skeleton3D, Skin, Texture2D};
+use godot::classes::{MeshInstance3D, Shader, Skeleton3D, Skin};
 use godot::prelude::*;
 use odori_motion::avatar::Skeleton;
-use odori_scene::model::mmd::PreparedMmd;
+use odori_scene::model::mmd::CompiledMmd;
 
-pub use images::decode;
 pub use materials::{all_shader_paths, is_mmd_material, shader_paths};
 
-use super::avatar;
+use super::{avatar, textures};
 use crate::convert::{ToEngine, subtree};
 
 /// Metadata that marks the root of an MMD model. Saved scenes hold this name.
@@ -21,11 +19,10 @@ pub const MMD_META: &str = "odori_mmd";
 /// The grey of MMD's default light, as a gamma value.
 pub const USUAL_LIGHT: f32 = 154.0 / 255.0;
 
-pub type Prepared = PreparedMmd<Gd<Texture2D>>;
-
 /// Fails if `shader` does not find one of `shader_paths`.
-pub fn build(model: Prepared, shader: impl Fn(&str) -> Option<Gd<Shader>>) -> Result<Gd<Node3D>, String> {
-    let materials = model.materials.iter().map(|material| materials::build(material, &shader));
+pub fn build(model: CompiledMmd, shader: impl Fn(&str) -> Option<Gd<Shader>>) -> Result<Gd<Node3D>, String> {
+    let textures: Vec<_> = model.textures.into_iter().map(textures::upload).collect();
+    let materials = model.materials.iter().map(|material| materials::build(material, &textures, &shader));
     let materials = materials.collect::<Result<Vec<_>, _>>()?;
 
     let mut root = Node3D::new_alloc();

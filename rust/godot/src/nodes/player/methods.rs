@@ -188,7 +188,7 @@ impl VmdPlayer {
         players::read(self.id, Playback::length)
     }
 
-    /// Returns the skeleton that the player drives, or `null` if the avatar has no humanoid skeleton.
+    /// Returns the skeleton that the player drives, or `null` if the avatar is neither a humanoid nor an MMD model.
     #[func(gd_self)]
     fn get_skeleton(this: Gd<Self>) -> Option<Gd<Skeleton3D>> {
         avatars::get_for_script(id_of(&this)).map(|avatar| avatar.skeleton)

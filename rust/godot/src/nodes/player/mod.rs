@@ -40,7 +40,8 @@ pub struct VmdPlayer {
     #[export]
     #[var(get, set)]
     motion: PhantomVar<Option<Gd<DanceMotion>>>,
-    /// The avatar: a node with a humanoid [Skeleton3D] at or below it. If empty, the player's parent is used.
+    /// The avatar: a node with the [Skeleton3D] of a humanoid or an MMD model at or below it. If empty, the player's parent
+    /// is used.
     #[export]
     #[var(get, set)]
     target: PhantomVar<Option<Gd<Node>>>,
@@ -183,6 +184,11 @@ pub struct VmdPlayer {
     #[var(set)]
     #[init(val = true)]
     springs_enabled: bool,
+    /// Steps the springs or rigid bodies 30 times a second in place of 60, for about half the cost. Hair then lags a
+    /// little more, and passes through a fast limb more easily.
+    #[export]
+    #[var(set)]
+    springs_half_rate: bool,
 
     /// Controls level of detail: a dancer that is small on screen or far off it is posed less often, and then without
     /// fingers, face and springs. A small one also loses its outlines. A higher value reduces detail sooner; 0 never
@@ -192,6 +198,11 @@ pub struct VmdPlayer {
     #[init(val = 1.0)]
     #[var(set)]
     lod_bias: f32,
+    /// With this off the avatar has no toon outlines, whatever its size. They can double its draw calls.
+    #[export]
+    #[var(set)]
+    #[init(val = true)]
+    outlines_enabled: bool,
     /// Lets dancers with the same model, motion, options and time be skinned by one skeleton, during which their faces
     /// do not move. Calling [method get_skeleton], or adding an attachment or a modifier, gives a dancer its own
     /// skeleton back.
@@ -466,6 +477,18 @@ impl VmdPlayer {
     #[func]
     fn set_springs_enabled(&mut self, enabled: bool) {
         self.springs_enabled = enabled;
+        self.send_settings();
+    }
+
+    #[func]
+    fn set_springs_half_rate(&mut self, enabled: bool) {
+        self.springs_half_rate = enabled;
+        self.send_settings();
+    }
+
+    #[func]
+    fn set_outlines_enabled(&mut self, enabled: bool) {
+        self.outlines_enabled = enabled;
         self.send_settings();
     }
 

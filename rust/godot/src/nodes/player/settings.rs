@@ -77,6 +77,8 @@ impl VmdPlayer {
             has_gaze_target: self.gaze_mode != enums::GAZE_MOTION,
             auto_blink: self.auto_blink,
             has_springs: self.springs_enabled,
+            are_springs_at_half_rate: self.springs_half_rate,
+            has_outlines: self.outlines_enabled,
             lod_bias: self.lod_bias,
             may_share_skeleton: self.share_skeleton,
             scene_delay: self.scene_delay,

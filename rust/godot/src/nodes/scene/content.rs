@@ -1,6 +1,6 @@
 //! The nodes and data that a load has made, all of which an unload removes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use godot::classes::node::InternalMode;
@@ -14,6 +14,7 @@ use super::entries::Entry;
 use super::files::Loaded;
 use super::media::{self, Media};
 use super::prepare::Prepared;
+use crate::assets::loading;
 use crate::convert::alive;
 use crate::problems;
 use crate::server;
@@ -71,7 +72,11 @@ impl Content {
 
     /// Logs the problems that are new.
     pub fn report(&mut self, mut found: Vec<Problem>) {
-        found.retain(|problem| !self.problems.contains(problem));
+        if found.is_empty() {
+            return;
+        }
+        let known: HashSet<_> = self.problems.iter().collect();
+        found.retain(|problem| !known.contains(problem));
         problems::log(&found);
         self.problems.extend(found);
     }
@@ -142,7 +147,12 @@ impl DanceScene {
             alive::<Node>(content.root)
         });
         match (root, node) {
-            (Some(mut root), Some(node)) => root.add_child_ex(&node).force_readable_name(true).done(),
+            (Some(mut root), Some(node)) => {
+                root.add_child_ex(&node).force_readable_name(true).done();
+                if node.is_instance_valid() {
+                    loading::draw_once(&node);
+                }
+            }
             (None, Some(node)) => node.free(),
             (_, None) => {}
         }

@@ -24,9 +24,8 @@ use crate::assets::loading::{self, AssetCache, Assets, Item, Shared, Task};
 use crate::convert::{alive, is_editor};
 use crate::server::{self, scenes};
 
-const FRAME_BUDGET: Duration = Duration::from_millis(4);
-/// Finishing a load poses the dancers and settles their physics, so it needs most of a frame for itself.
-const BUDGET_BEFORE_FINISH: Duration = Duration::from_millis(1);
+/// No entry is begun after this much of a frame. One takes about a millisecond.
+const FRAME_BUDGET: Duration = Duration::from_micros(1500);
 
 #[derive(Default)]
 pub struct Loading {
@@ -134,8 +133,12 @@ impl DanceScene {
             has_lip_sync: self.lip_sync,
             has_camera_motion: self.camera_motion.is_some(),
             has_automatic_camera: self.camera_automatic,
-            is_in_xr: self.base().get_viewport().is_some_and(|viewport| viewport.is_using_xr()),
+            is_in_xr: self.is_in_xr(),
         }
+    }
+
+    pub(super) fn is_in_xr(&self) -> bool {
+        self.base().get_viewport().is_some_and(|viewport| viewport.is_using_xr())
     }
 
     /// With `keeps_calls`, an earlier call of `play` or `pause` overrides autoplay.
@@ -254,9 +257,10 @@ impl DanceScene {
         let mut outcome = None;
         while let Some(scene) = current().filter(|scene| update.is_none() && scene.bind().content.loaded.is_some()) {
             outcome = Self::build_next(scene, generation);
+            // Finishing gets a frame of its own. It poses the dancers and settles their physics, and the dance must not
+            // start before their first drawing, which may compile shaders.
             let is_built = current().is_some_and(|scene| scene.bind().has_built_every_entry());
-            let budget = if is_built { BUDGET_BEFORE_FINISH } else { FRAME_BUDGET };
-            if outcome.is_some() || started.elapsed() > budget {
+            if outcome.is_some() || is_built || started.elapsed() > FRAME_BUDGET {
                 break;
             }
         }

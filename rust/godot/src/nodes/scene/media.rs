@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use godot::classes::{AudioStream, Camera3D, DirectionalLight3D, TriangleMesh};
+use godot::classes::{AudioStream, Camera3D, DirectionalLight3D};
 use godot::prelude::*;
 use odori_motion::clip::Clip;
 use odori_motion::runtime::SceneId;
@@ -15,6 +15,7 @@ use crate::assets::loading;
 use crate::assets::mmd::MMD_META;
 use crate::backend::camera::CameraRig;
 use crate::backend::look::{KeyLight, LookRig, Shading};
+use crate::backend::walls::Walls;
 use crate::convert::{alive, ancestors, is_editor, subtree};
 use crate::server::{self, avatars, scenes};
 
@@ -92,8 +93,7 @@ impl DanceScene {
         }
 
         let viewer = this.get_viewport().and_then(|viewport| viewport.get_camera_3d());
-        let is_xr = this.get_viewport().is_some_and(|viewport| viewport.is_using_xr())
-            || viewer.as_ref().is_some_and(|viewer| viewer.is_class("XRCamera3D"));
+        let is_xr = this.bind().is_in_xr() || viewer.as_ref().is_some_and(|viewer| viewer.is_class("XRCamera3D"));
         let (is_current, earlier_viewer) = {
             let scene = &mut *this.bind_mut();
             scene.content.media.camera = rig.camera;
@@ -159,6 +159,9 @@ impl DanceScene {
             }
         };
         this.bind_mut().content.media.look = Some(rig.clone());
+        if this.bind().first_floor.is_none() {
+            this.bind_mut().first_floor = Some(rig.floor_material.clone().upcast());
+        }
         let has_light_keys = scenes::with_state(id, |state| state.visuals.camera.as_ref()?.light).is_some();
         rig.show(look, shading(loaded), has_light_keys);
         if let Some(node) = node {
@@ -166,10 +169,11 @@ impl DanceScene {
         }
     }
 
-    fn walls(&self) -> Vec<(InstanceId, Gd<TriangleMesh>)> {
+    fn walls(&self) -> Vec<Walls> {
         let Some(loaded) = &self.content.loaded else { return Vec::new() };
         let walls_of = |(name, entry): &(String, _)| {
-            Some((self.content.backgrounds.find(name)?.instance, model(loaded, entry)?.walls.get()?.as_ref()?.get()))
+            let triangles = model(loaded, entry)?.walls.get()?.as_ref()?.get();
+            Some(Walls::new(self.content.backgrounds.find(name)?.instance, triangles))
         };
         loaded.definition.backgrounds.iter().filter_map(walls_of).collect()
     }

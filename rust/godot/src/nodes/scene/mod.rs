@@ -15,7 +15,7 @@ mod progress;
 mod save;
 mod update;
 
-use godot::classes::{AudioStream, AudioStreamPlayer3D};
+use godot::classes::{AudioStream, AudioStreamPlayer3D, Material};
 use godot::prelude::*;
 use odori_motion::playback::SceneClock;
 use odori_motion::runtime::SceneId;
@@ -42,7 +42,7 @@ use load::Loading;
 #[derive(GodotClass)]
 #[class(base = Node3D, init, tool)]
 pub struct DanceScene {
-    /// Scene files, zips, folders or URLs, each applied over the ones before it.
+    /// Scene files, zips, folders, loose models, motions and music, or URLs, each applied over the ones before it.
     /// They load when the node first enters the tree, and after that on [method load_scene] or [method update_scene].
     #[export]
     #[var(set, hint = TYPE_STRING, hint_string = "4/13:*.json,*.zip")]
@@ -172,6 +172,8 @@ pub struct DanceScene {
     id: SceneId,
     audio_player_id: Option<InstanceId>,
     content: Content,
+    /// Godot drops a shader with its last material. This one keeps the floor's from being compiled for every load.
+    first_floor: Option<Gd<Material>>,
     loading: Loading,
     saves: Vec<save::Save>,
     base: Base<Node3D>,
@@ -216,7 +218,8 @@ impl DanceScene {
     #[signal]
     fn external_control_ended();
 
-    /// Emitted when a [method save_scene] has ended. `problems` lists the files that it had to leave out.
+    /// Emitted when a [method save_scene] has ended. `problems` lists the files that it had to leave out, and those whose
+    /// licence may forbid sharing.
     #[signal]
     fn save_finished(error: i32, problems: Array<VarDictionary>);
 
