@@ -62,7 +62,7 @@ func screenshot(path: String, size: Vector2i) -> String:
 	if image == null or image.is_empty():
 		return tr("The graphics driver cannot draw a picture of this size.")
 	var result := image.save_png(path) if path.get_extension().to_lower() == "png" else image.save_jpg(path, 0.95)
-	return "" if result == OK else tr("%s cannot be written: %s") % [path, error_string(result)]
+	return "" if result == OK else Writer.failure(result, path)
 
 
 ## Returns why it has failed, or "". Afterwards the scene is as it was.
@@ -74,15 +74,19 @@ func record(film: Film) -> String:
 	if (film.span.y - film.span.x) * film.rate < 0.5:
 		return tr("There is nothing to film in this range.")
 	if not DirAccess.dir_exists_absolute(film.path.get_base_dir()):
-		return tr("%s cannot be written: %s") % [film.path, error_string(ERR_FILE_BAD_PATH)]
+		return Writer.failure(ERR_FILE_BAD_PATH, film.path)
 	# Video codecs keep colour for each two pixels.
 	film.size = film.size.snappedi(2).clampi(2, MAX_SIDE)
 	is_cancelled = false
 	is_busy = true
 	var before := _take_scene(film)
-	_writer = AviWriter.new() if film.format() == "avi" else (PngWriter.new() if film.format() == "png" else null)
-	if _writer == null:
-		_writer = FfmpegWriter.new()
+	match film.format():
+		"avi":
+			_writer = AviWriter.new()
+		"png":
+			_writer = PngWriter.new()
+		_:
+			_writer = FfmpegWriter.new()
 	await _write(film)
 	var error := _writer.error
 	if error or is_cancelled:

@@ -21,4 +21,8 @@ var error := ""
 
 func check(result: Error, path: String) -> void:
 	if result != OK and not error:
-		error = tr("%s cannot be written: %s") % [path, error_string(result)]
+		error = failure(result, path)
+
+
+static func failure(result: Error, path: String) -> String:
+	return TranslationServer.translate("%s cannot be written: %s") % [path, error_string(result)]

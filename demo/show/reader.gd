@@ -41,8 +41,12 @@ static func errors(result: Dictionary) -> PackedStringArray:
 	var lines := PackedStringArray()
 	for problem: Dictionary in result.problems:
 		if problem.severity == "error":
-			lines.append("{path}: {message}".format(problem))
+			lines.append(line_of(problem))
 	return lines
+
+
+static func line_of(problem: Dictionary) -> String:
+	return "{path}: {message}".format(problem)
 
 
 func _answer_to(question: Variant) -> Dictionary:

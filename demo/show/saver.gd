@@ -6,6 +6,7 @@ signal finished(message: String, has_problems: bool)
 const Dialogs := preload("res://demo/ui/dialogs.gd")
 const Document := preload("res://demo/show/document.gd")
 const Keys := preload("res://demo/show/keys.gd")
+const Reader := preload("res://demo/show/reader.gd")
 const Settings := preload("res://demo/settings.gd")
 const FILTERS: PackedStringArray = ["*.json;Scene file, which refers to its files", "*.zip;One zip to share"]
 
@@ -47,7 +48,7 @@ func save_to(path: String, password := "") -> void:
 		[(tr("Saved %s.") if result[0] == OK else tr("%s was not saved.")) % path.get_file()]
 	)
 	for problem: Dictionary in result[1]:
-		lines.append("{path}: {message}".format(problem))
+		lines.append(Reader.line_of(problem))
 	if result[0] == OK:
 		settings.add_saved(path)
 		document.mark_saved(path, saved)

@@ -121,7 +121,8 @@ func _add_pack(drop: Drop, path: String, parts: Array[Part], readme: String) -> 
 func _add_scene(drop: Drop, path: String) -> void:
 	var layer: Variant = path
 	var found := await reader.read([path], false)
-	if found.error == OK and await _is_trusted(path, found, drop.questions):
+	var is_own := settings.has_saved(path)
+	if found.error == OK and await _may_reach_outside(path, found, is_own, drop.questions):
 		found = await reader.read([path], false, false)
 		layer = found.definition
 	if found.error != OK:
@@ -130,24 +131,26 @@ func _add_scene(drop: Drop, path: String) -> void:
 		return
 	drop.used.append(path)
 	var scene: Dictionary = found.definition
-	if drop.opens or settings.has_saved(path) or _is_whole(scene):
+	if drop.opens or is_own or _is_whole(scene):
 		drop.scenes.append(layer)
 		drop.scene_paths.append(path)
 		if drop.scenes.size() == 1:
 			drop.title = Part.name_of(path)
-			drop.own_file = path if settings.has_saved(path) else ""
+			drop.own_file = path if is_own else ""
 	else:
 		drop.overrides.append(layer)
 
 
 ## A scene file may reach only its own folder and the library, unless the viewer saved it or the user allows more.
-func _is_trusted(path: String, found: Dictionary, questions: Drop.Questions) -> bool:
+func _may_reach_outside(path: String, found: Dictionary, is_own: bool, questions: Drop.Questions) -> bool:
 	var outside := PackedStringArray()
 	for problem: Dictionary in found.problems:
 		if "outside the scene's folders" in problem.message:
 			outside.append(str(problem.path))
-	if outside.is_empty() or settings.has_saved(path) or questions == Drop.Questions.NONE:
-		return not outside.is_empty() and settings.has_saved(path)
+	if outside.is_empty():
+		return false
+	if is_own or questions == Drop.Questions.NONE:
+		return is_own
 	var question := tr("%s uses files outside its folder. Allow that only if you trust it.") % path.get_file()
 	return await dialogs.confirm("%s\n\n%s" % [question, "\n".join(outside)], "Allow")
 

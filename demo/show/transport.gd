@@ -15,7 +15,7 @@ var section := Vector2.ZERO:
 		section = value
 		_update()
 		section_changed.emit()
-## A playlist and a recording need the show to end.
+## A playlist and Godot's movie mode need the show to end.
 var must_end := false:
 	set(value):
 		must_end = value

@@ -2,6 +2,7 @@ extends HBoxContainer
 ## The menus, undo and redo, the show's name, its problems, and which camera films it.
 
 const Commands := preload("res://demo/ui/commands.gd")
+const Reader := preload("res://demo/show/reader.gd")
 const Viewer := preload("res://demo/viewer.gd")
 const Widgets := preload("res://demo/ui/widgets.gd")
 
@@ -62,7 +63,7 @@ func _problem_lines() -> PackedStringArray:
 	var lines := PackedStringArray()
 	for problem in _viewer.dance.get_problems():
 		if problem.severity != "info":
-			lines.append("{path}: {message}".format(problem))
+			lines.append(Reader.line_of(problem))
 	return lines
 
 

@@ -2,6 +2,7 @@ extends Node3D
 ## The viewer in a headset: its session, its menu, its pointer and its scale.
 
 const Captions := preload("res://addons/odori/captions/captions.gd")
+const Governor := preload("res://demo/xr/governor.gd")
 const Grabber := preload("res://demo/xr/grabber.gd")
 const Keys := preload("res://demo/show/keys.gd")
 const Menu := preload("res://demo/xr/menu.gd")
@@ -12,8 +13,11 @@ const MENU_BUTTONS: Array[StringName] = [&"menu_button", &"by_button"]
 ## From the eyes.
 const MENU_OFFSET := Vector3(0, -0.35, -1.0)
 const SEATS: Array[float] = [-2.1, -1.4, -0.7, 0.7, 1.4, 2.1]
+## A Quest's, for a runtime that does not tell its own.
+const USUAL_REFRESH_RATE := 72.0
 
 var interface: XRInterface
+var governor := Governor.new()
 var menu: Menu
 var shows_menu: bool:
 	get:
@@ -21,6 +25,7 @@ var shows_menu: bool:
 
 var _pointing: XRController3D
 var _grabber: Grabber
+var _has_focus := true
 var _was_playing := false
 var _has_seat := false
 
@@ -38,6 +43,7 @@ func _ready() -> void:
 		hand.button_pressed.connect(_on_button.bind(hand))
 		hand.button_released.connect(_on_release.bind(hand))
 	_add_menu()
+	_add_governor()
 	($Captions/Panel/Captions as Captions).scene = _dance
 	_viewer.together.sync.left_hand = rig.hands[0].get_node("Wrist")
 	_viewer.together.sync.right_hand = rig.hands[1].get_node("Wrist")
@@ -71,6 +77,21 @@ func _add_menu() -> void:
 	var blend_modes := interface.get_supported_environment_blend_modes()
 	menu.passthrough.visible = XRInterface.XR_ENV_BLEND_MODE_ALPHA_BLEND in blend_modes
 	menu.passthrough.toggled.connect(_show_passthrough)
+
+
+func _add_governor() -> void:
+	governor.dance = _dance
+	governor.sync = _viewer.together.sync
+	governor.sync.visitor_appeared.connect(governor.apply.unbind(2))
+	governor.refresh_rate = _refresh_rate
+	governor.is_excused = func() -> bool: return _viewer.is_loading() or not _has_focus
+	governor.noticed.connect(_viewer.noticed.emit)
+	add_child(governor)
+
+
+func _refresh_rate() -> float:
+	var open_xr := interface as OpenXRInterface
+	return open_xr.display_refresh_rate if open_xr and open_xr.display_refresh_rate > 0 else USUAL_REFRESH_RATE
 
 
 func _on_button(button: StringName, hand: XRController3D) -> void:
@@ -120,6 +141,7 @@ func _show_table_top(is_on: bool) -> void:
 func _on_loaded() -> void:
 	for dancer in _dance.get_dancer_names():
 		_dance.get_player(dancer).gaze_mode = VmdPlayer.GAZE_CAMERA
+	governor.apply()
 	_show_scenery()
 
 
@@ -161,12 +183,14 @@ func _on_session_changed() -> void:
 
 ## Friends are not kept waiting.
 func _on_unfocused() -> void:
+	_has_focus = false
 	if _dance.is_playing() and not _viewer.together.is_active():
 		_was_playing = true
 		_dance.pause()
 
 
 func _on_focused() -> void:
+	_has_focus = true
 	if _was_playing:
 		_was_playing = false
 		_dance.play()

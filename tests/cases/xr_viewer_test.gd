@@ -239,9 +239,46 @@ func test_join_is_on_the_menu_and_the_controllers_become_hands():
 		Vector3.ZERO,
 		XRPose.XR_TRACKING_CONFIDENCE_HIGH
 	)
+	headset.governor.level = headset.governor.Level.HALF_RATE_PHYSICS
 	var player = (await viewer.together.sync.visitor_appeared)[1]
 	await frames(3)
+	equal([player.outlines_enabled, player.springs_half_rate], [false, true], "a visitor gives up what dancers have")
 	near(joint(player, "RightHand"), headset.rig.hands[1].get_node("Wrist").global_position, 0.002)
 	runtime.session_visible.emit()
 	check(viewer.dance.is_playing(), "friends are not kept waiting")
 	viewer.together.leave()
+
+
+func test_late_frames_cost_outlines_then_shadows_then_physics_and_a_quiet_spell_brings_them_back():
+	await start()
+	var governor = headset.governor
+	var notices = record(viewer.noticed)
+	governor.set_process(false)
+	var run = func(seconds, rate):
+		for frame in int(seconds * rate):
+			governor.count_frame(1.0 / rate)
+	var kept = func():
+		var player = viewer.dance.get_player(viewer.dance.get_dancer_names()[0])
+		var light = viewer.dance.find_child("KeyLight", true, false)
+		return [player.outlines_enabled, light.shadow_caster_mask != 0, not player.springs_half_rate]
+	governor.count_frame(3.0)
+	run.call(3.5, 72)
+	equal(kept.call(), [true, true, true], "one long frame")
+	for expected in [[false, true, true], [false, false, true], [false, false, false], [false, false, false]]:
+		run.call(1.01, 36)
+		equal(kept.call(), expected)
+	viewer.dance.load_scene()
+	await viewer.dance.load_finished
+	equal(kept.call(), [false, false, false], "after a load")
+
+	run.call(12, 72)
+	equal(kept.call(), [false, false, true])
+	run.call(1.01, 36)
+	run.call(14, 72)
+	equal(kept.call(), [false, false, false], "a failed try doubles the wait")
+	run.call(55, 72)
+	equal(kept.call(), [true, true, true])
+	runtime.session_visible.emit()
+	run.call(5, 10)
+	equal(kept.call(), [true, true, true], "while the headset is off")
+	equal(notices.size(), 3)

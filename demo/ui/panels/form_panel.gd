@@ -9,6 +9,7 @@ const Keys := preload("res://demo/show/keys.gd")
 const Part := preload("res://demo/show/part.gd")
 const Viewer := preload("res://demo/viewer.gd")
 const Widgets := preload("res://demo/ui/widgets.gd")
+const MOTION_RATES := {"30 fps": 30.0, "60 fps": 60.0}
 
 var viewer: Viewer
 var form := Form.new()

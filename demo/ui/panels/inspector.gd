@@ -7,7 +7,6 @@ const FormPanel := preload("res://demo/ui/panels/form_panel.gd")
 const Keys := preload("res://demo/show/keys.gd")
 const Part := preload("res://demo/show/part.gd")
 const Viewer := preload("res://demo/viewer.gd")
-const RATES := {"30 fps": 30.0, "60 fps": 60.0}
 const BONES := {"Right hand": "RightHand", "Left hand": "LeftHand", "Head": "Head", "Chest": "Chest", "Hips": "Hips"}
 const GROUND_SUFFIX := "_with_ground"
 const GROUND_FLAG := 4
@@ -86,7 +85,7 @@ func _add_dance() -> void:
 			_document.put.bind(path, [])
 		)
 	add_number("Delay", _panel.key(animation + ["DelayTime"], 0.0), [-3600, 3600, 0.05], "s")
-	add_choice("Made at", _panel.key(animation + ["FrameRate"], 30.0), RATES)
+	add_choice("Made at", _panel.key(animation + ["FrameRate"], 30.0), FormPanel.MOTION_RATES)
 	add_toggle("Mirror", _panel.key(animation + ["Mirror"], false))
 	add_toggle("Stand on the stage's ground", Field.new(_has_ground, _set_ground))
 	add_toggle("Keep claps and contacts", _panel.key(animation + ["Options", "KeepContacts"], true))

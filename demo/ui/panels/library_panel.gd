@@ -18,6 +18,8 @@ var shown := PackedStringArray()
 var _viewer: Viewer
 var _files := PackedStringArray()
 var _folder := ""
+## The recent and the favourite files when the list was last filled.
+var _remembered: Array[PackedStringArray] = []
 var _search := LineEdit.new()
 var _shelf := Widgets.options("Shelf")
 var _list := Widgets.list("Files")
@@ -110,6 +112,7 @@ func _fill() -> void:
 		files = files.filter(Catalog.is_of_kind.bind(shelf))
 	shown = files.filter(func(path: String) -> bool: return Catalog.matches(path.trim_prefix(_folder), _search.text))
 	var favourites := _viewer.settings.paths("favourites")
+	_remembered = _remembered_now()
 	_list.clear()
 	for path in shown:
 		var thumbnail := _viewer.thumbnails.picture_of(path)
@@ -119,6 +122,10 @@ func _fill() -> void:
 	if selected in shown:
 		_list.select(shown.find(selected))
 	_show_selection()
+
+
+func _remembered_now() -> Array[PackedStringArray]:
+	return [_viewer.settings.paths("recent"), _viewer.settings.paths("favourites")]
 
 
 func _title_of(path: String) -> String:
@@ -167,5 +174,5 @@ func _ask_for_search() -> void:
 func _on_settings_changed() -> void:
 	if _folder != _viewer.settings.library_folder():
 		scan()
-	elif is_visible_in_tree():
+	elif is_visible_in_tree() and _remembered != _remembered_now():
 		_fill()

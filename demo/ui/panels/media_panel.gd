@@ -4,7 +4,6 @@ extends "res://demo/ui/panels/form_panel.gd"
 const MUSIC := ["Audio", "AudioFilePath"]
 const CAMERA := ["Camera", "AnimationFilePath"]
 const LIGHT := ["Camera", "LightFilePath"]
-const RATES := {"30 fps": 30.0, "60 fps": 60.0}
 
 
 func _ready() -> void:
@@ -20,7 +19,7 @@ func _ready() -> void:
 	)
 	var for_motion: Array[Control] = [
 		form.add_number("Delay", key(["Camera", "DelayTime"], 0.0), [-3600, 3600, 0.05], "s"),
-		form.add_choice("Made at", key(["Camera", "FrameRate"], 30.0), RATES),
+		form.add_choice("Made at", key(["Camera", "FrameRate"], 30.0), MOTION_RATES),
 		form.add_toggle("Fit to the first dancer", key(["Camera", "Fit"], false)),
 	]
 	for control in for_motion:
