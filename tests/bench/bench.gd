@@ -1,11 +1,14 @@
 extends "res://tests/support/case.gd"
-## The base of the benchmarks.
+## The base of the benchmarks. A time is a Vector2 of microseconds: on the wall clock, and of CPU over all threads.
 
 const ROUNDS = 7
 const FRAMES = 120
 
 var godette = corpus() + "/vrm/godette_vrm0.vrm"
 var dance = DanceMotion.load_from_file(corpus() + "/vmd/dance_magic_of_xyz.vmd")
+var avatar_path = (
+	OS.get_environment("ODORI_AVATAR") if OS.has_environment("ODORI_AVATAR") else fixture("avatar_heavy.vrm")
+)
 var cache = ModelCache.new()
 var body_only = {"springs_enabled": false, "face_map": write("no face.txt", "")}
 
@@ -75,23 +78,58 @@ func bake(model):
 	return animation
 
 
-## The median microseconds of a whole frame with each crowd, from rounds that take turns. Frees the crowds.
+## The median time of a whole frame with each crowd, from rounds that take turns. Frees the crowds.
 func race(crowds, frame_count = FRAMES):
 	var times = crowds.map(func(_crowd): return [])
 	for turn_number in ROUNDS:
 		for index in crowds.size():
 			add_child(crowds[index])
 			await frames(10)
-			var start = Time.get_ticks_usec()
-			await frames(frame_count)
-			times[index].append(float(Time.get_ticks_usec() - start) / frame_count)
+			times[index].append(await time_of(frames.bind(frame_count)) / frame_count)
 			remove_child(crowds[index])
 	for group in crowds:
 		group.free()
 	return times.map(median)
 
 
+func time_of(work):
+	var cpu_start = cpu_microseconds()
+	var start = Time.get_ticks_usec()
+	await work.call()
+	var wall = Time.get_ticks_usec() - start
+	return Vector2(wall, cpu_microseconds() - cpu_start)
+
+
+## Over all threads. For a release, which lacks the class, Linux's own count in hundredths of a second is used.
+func cpu_microseconds():
+	if ClassDB.class_exists("OdoriClocks"):
+		return ClassDB.class_call_static("OdoriClocks", "cpu_microseconds")
+	var fields = FileAccess.open("/proc/self/stat", FileAccess.READ).get_line().rsplit(") ", true, 1)[1].split(" ")
+	return (int(fields[11]) + int(fields[12])) * 10000
+
+
+## The time to load a model into a new cache. Frames rest between them, as a paced game's do.
+func time_of_load(path):
+	cache = ModelCache.new()
+	var ends = record(cache.request_finished)
+	var load_it = func():
+		cache.request(path)
+		while ends.is_empty():
+			await frames(1)
+			OS.delay_usec(1000)
+	var time = await time_of(load_it)
+	equal(ends[0][1], OK, path)
+	return time
+
+
+func print_ratio(what, time, other):
+	var ratio = time / other
+	print("%s: %.2f, and %.2f in CPU time (%d us against %d)" % [what, ratio.x, ratio.y, time.x, other.x])
+
+
 func median(values):
+	if values[0] is Vector2:
+		return Vector2(median(values.map(func(time): return time.x)), median(values.map(func(time): return time.y)))
 	values.sort()
 	return values[values.size() / 2]
 
@@ -100,6 +138,8 @@ func median(values):
 func check_allocations(group, what):
 	add_child(group)
 	await frames(30)
+	# On one core, the workers that plan contacts run only while the frames rest.
+	OS.delay_msec(500)
 	var before = ClassDB.class_call_static("OdoriAllocations", "count")
 	await frames(300)
 	var count = ClassDB.class_call_static("OdoriAllocations", "count") - before

@@ -9,7 +9,8 @@ func run():
 		var crowds = [
 			crowd(godette, count, add_player.bind(body_only)),
 			crowd(godette, count, add_animator.bind(animation)),
-			floor_crowd(count)
+			floor_crowd(count, false),
+			floor_crowd(count, true),
 		]
 		if count == 1000:
 			crowds.append(crowd(godette, count, add_shadow))
@@ -17,16 +18,12 @@ func run():
 			await check_allocations(crowds[0], "body only")
 		var times = await race(crowds, clampi(12000 / count, 15, 300))
 		costs[count] = times[0] / count
-		var figures = [count, times[0] / times[1], times[0] / times[2]] + times.slice(0, 3)
-		print("%d distinct dancers: %.2fx AnimationPlayer's time, %.2fx the floor (%d us against %d and %d)" % figures)
+		print_ratio("%d distinct dancers, against AnimationPlayer" % count, times[0], times[1])
+		print_ratio("%d distinct dancers, against the floor" % count, times[0], times[2])
+		print_ratio("%d distinct dancers, against a floor of direct calls" % count, times[0], times[3])
 		if count == 1000:
-			print(
-				(
-					"1000 in 10 poses, skeletons shared: %.0fx faster than AnimationPlayers (%d us)"
-					% [times[1] / times[3], times[3]]
-				)
-			)
-	print("Cost per distinct dancer at 1000: %.2fx that at 100" % (costs[1000] / costs[100]))
+			print_ratio("1000 AnimationPlayers, against 1000 dancers that share 10 skeletons", times[1], times[4])
+	print_ratio("Cost per distinct dancer at 1000, against 100", costs[1000], costs[100])
 	measure_memory()
 
 
@@ -34,8 +31,9 @@ func add_shadow(avatar, start):
 	add_player(avatar, floorf(start / dance.get_length() * 12.5) * 7, body_only.merged({"share_skeleton": true}))
 
 
-func floor_crowd(count):
+func floor_crowd(count, is_direct):
 	var writer = ClassDB.instantiate("OdoriFloor")
+	writer.is_direct = is_direct
 	var profile = SkeletonProfileHumanoid.new()
 	var add = func(avatar, _start):
 		var player = VmdPlayer.new()

@@ -12,11 +12,31 @@ func run():
 	var grounded = crowd(godette, 100, add_player.bind(body_only.merged({"ground_enabled": true})))
 	await check_allocations(grounded, "with ground")
 	var queries = await count_queries(grounded)
-	var times = await race([grounded, crowd(godette, 100, add_player.bind(body_only))])
-	var added = times[0] - times[1]
-	var casting = queries * ray_cost()
-	var figures = [100 * (added - casting) / times[1], 100 * added / times[1], queries / 100]
-	print("Ground adds %.0f%% to a dancer's frame besides its queries, and %.0f%% with them (%.1f a tick)" % figures)
+	var flat = crowd(godette, 100, add_player.bind(body_only))
+	var with_queries = []
+	var without_queries = []
+	var plain = []
+	for turn_number in ROUNDS:
+		add_child(grounded)
+		await frames(30)
+		var before = query_microseconds()
+		with_queries.append(await time_of(frames.bind(FRAMES)) / FRAMES)
+		without_queries.append(with_queries[-1] - Vector2.ONE * (query_microseconds() - before) / FRAMES)
+		remove_child(grounded)
+		add_child(flat)
+		await frames(30)
+		plain.append(await time_of(frames.bind(FRAMES)) / FRAMES)
+		remove_child(flat)
+	grounded.free()
+	flat.free()
+	print_ratio("100 dancers with ground, less its queries, against none", median(without_queries), median(plain))
+	print_ratio(
+		"The same with its %.1f queries a dancer and tick" % (queries / 100), median(with_queries), median(plain)
+	)
+
+
+func query_microseconds():
+	return ClassDB.class_call_static("OdoriClocks", "query_microseconds")
 
 
 func count_queries(group):
@@ -28,13 +48,3 @@ func count_queries(group):
 		total += Performance.get_custom_monitor("Odori/ground_queries")
 	remove_child(group)
 	return total / 300
-
-
-## Microseconds for one ray that hits the slope.
-func ray_cost():
-	var query = PhysicsRayQueryParameters3D.create(Vector3.UP * 0.4, Vector3.DOWN * 0.4)
-	var space: PhysicsDirectSpaceState3D = get_world_3d().direct_space_state
-	var start = Time.get_ticks_usec()
-	for cast in 100000:
-		space.intersect_ray(query)
-	return (Time.get_ticks_usec() - start) / 100000.0

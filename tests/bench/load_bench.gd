@@ -48,7 +48,7 @@ func film_automatically(definition):
 		remove_child(scenes[-1])
 	await check_allocations(scenes[1], "six dancers under the automatic camera")
 	var times = await race(scenes)
-	print("The automatic camera on six dancers: %.2f times the frame without it" % (times[1] / times[0]))
+	print_ratio("Six dancers under the automatic camera, against without it", times[1], times[0])
 
 
 ## The frames after the load count too, since the first pose builds the physics and settles it.

@@ -6,7 +6,7 @@ func run():
 	var mixing = crowd(godette, 100, add_mixing_player)
 	await check_allocations(mixing, "with two tracks")
 	var times = await race([mixing, crowd(godette, 100, add_player.bind(body_only))])
-	print("100 dancers with two tracks: %.2fx the time with one (%d us against %d)" % ([times[0] / times[1]] + times))
+	print_ratio("100 dancers with two tracks, against one", times[0], times[1])
 
 
 func add_mixing_player(avatar, start):

@@ -16,9 +16,8 @@ func run():
 	var times = await race(
 		[ours, crowd(godette, 50, add_animator.bind(animation)), crowd(godette, 50, add_simulator)], 60
 	)
-	print("50 Godettes with face and springs: %d us a frame" % times[0])
-	print("  %.1fx faster than AnimationPlayer with godot-vrm's springs (%d us)" % [times[1] / times[0], times[1]])
-	print("  %.1fx faster than with SpringBoneSimulator3D for the springs (%d us)" % [times[2] / times[0], times[2]])
+	print_ratio("50 AnimationPlayers with godot-vrm's springs, against our face and springs", times[1], times[0])
+	print_ratio("50 of our dancers with SpringBoneSimulator3D, against our springs", times[2], times[0])
 
 
 ## Our body and face, with the same chains and colliders in Godot's own simulator.
