@@ -56,8 +56,7 @@ impl IEditorExportPlugin for OdoriExporter {
         // A dance reads many files itself, and a saved scene uses what was imported from them, so both may be needed.
         if is_loadable(&path) && FileAccess::file_exists(&format!("{path}.import")) {
             self.imported.insert(own);
-        } else if has_extension(&path, &["wav"]) && !is_loadable(&path) {
-            // The engine would fail to pack what it could not import.
+        } else if is_unreadable_by_engine(&path) {
             self.search.needs.files.insert(own);
             self.base_mut().skip();
         } else if !self.packed.insert(own) {
@@ -111,4 +110,14 @@ impl OdoriExporter {
             preset.has("permissions/internet") && !preset.get("permissions/internet").booleanize()
         })
     }
+}
+
+/// The engine would fail to pack a WAV that it could not import. When textures are compressed it also loads every
+/// resource, and would warn of scene JSON that has comments or is not UTF-8.
+fn is_unreadable_by_engine(path: &str) -> bool {
+    if has_extension(path, &["json"]) {
+        return read_file(&path.into())
+            .is_ok_and(|bytes| serde_json::from_slice::<serde_json::Value>(bytes.as_slice()).is_err());
+    }
+    has_extension(path, &["wav"]) && !is_loadable(path)
 }

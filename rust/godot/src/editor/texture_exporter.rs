@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 
 use godot::classes::base_material_3d::TextureFilter;
 use godot::classes::image::Format;
-use godot::classes::{
-    BaseMaterial3D, EditorExportPlatform, IEditorExportPlugin, ImageTexture, Material, MeshInstance3D,
-};
+use godot::classes::{BaseMaterial3D, EditorExportPlatform, IEditorExportPlugin, Material, MeshInstance3D, Texture2D};
 use godot::prelude::*;
 use odori_scene::source::{MMD_EXTENSIONS, has_extension};
 use odori_scene::texture::{Texture, TextureSettings, Usage};
@@ -55,15 +53,11 @@ impl IEditorExportPlugin for OdoriTextureExporter {
         if !has_extension(&path, &["vrm"]) && !has_extension(&path, &MMD_EXTENSIONS) {
             return None;
         }
-        for (mut texture, usage) in usages(&scene).into_values() {
-            // A table of UV morphs holds floats.
-            let image =
-                texture.get_image().filter(|image| !image.is_compressed() && image.get_format() != Format::RGBAF);
-            let pixels = image.and_then(|image| textures::pixels_of(image.duplicate_resource()));
-            if let Some(image) =
-                pixels.and_then(|pixels| textures::to_image(Texture::new(pixels, usage, self.settings)))
-            {
-                texture.set_image(&image);
+        // A headless editor ignores a texture's new image, so the materials are given new textures.
+        for Stored { texture, usage, slots } in stored_textures(&scene).into_values() {
+            let Some(compiled) = compile(&texture, usage, self.settings) else { continue };
+            for (mut pass, property) in slots {
+                pass.set(&property, &compiled.to_variant());
             }
         }
         Some(scene)
@@ -75,23 +69,35 @@ impl IEditorExportPlugin for OdoriTextureExporter {
     }
 }
 
-/// The textures that are stored in a model's own scene, each with what it is for.
-fn usages(scene: &Gd<Node>) -> BTreeMap<InstanceId, (Gd<ImageTexture>, Usage)> {
+/// A texture that is stored in a model's own scene.
+struct Stored {
+    texture: Gd<Texture2D>,
+    usage: Usage,
+    /// Each pass that shows it, with the name of the property.
+    slots: Vec<(Gd<Material>, String)>,
+}
+
+fn stored_textures(scene: &Gd<Node>) -> BTreeMap<InstanceId, Stored> {
     let mut found = BTreeMap::new();
     for instance in find_all::<MeshInstance3D>(scene) {
-        let surfaces = 0..instance.get_surface_override_material_count();
-        for pass in surfaces.flat_map(|surface| passes(instance.get_active_material(surface))) {
-            for (property, texture) in textures_of(&pass) {
-                let Some(texture) = texture.try_cast::<ImageTexture>().ok().filter(|it| it.is_built_in()) else {
-                    continue;
-                };
+        // A material that has a file of its own is shared with the editor.
+        let own_passes = |surface| passes(instance.get_active_material(surface)).take_while(|pass| pass.is_built_in());
+        for pass in (0..instance.get_surface_override_material_count()).flat_map(own_passes) {
+            for (property, texture) in textures_of(&pass).into_iter().filter(|(_, texture)| texture.is_built_in()) {
                 let usage = usage_of(&pass, &property);
-                let known = found.entry(texture.instance_id()).or_insert((texture, usage));
-                known.1 = known.1.max(usage);
+                let stored = found.entry(texture.instance_id()).or_insert(Stored { texture, usage, slots: Vec::new() });
+                stored.usage = stored.usage.max(usage);
+                stored.slots.push((pass.clone(), property));
             }
         }
     }
     found
+}
+
+fn compile(texture: &Gd<Texture2D>, usage: Usage, settings: TextureSettings) -> Option<Gd<Texture2D>> {
+    // A table of UV morphs holds floats.
+    let image = texture.get_image().filter(|image| !image.is_compressed() && image.get_format() != Format::RGBAF)?;
+    textures::upload(Texture::new(textures::pixels_of(image.duplicate_resource())?, usage, settings))
 }
 
 fn usage_of(pass: &Gd<Material>, property: &str) -> Usage {
