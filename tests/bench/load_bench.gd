@@ -13,6 +13,7 @@ func run():
 	var cold = []
 	var warm = []
 	var longest = []
+	var longest_cold = []
 	var moves = []
 	for turn_number in ROUNDS:
 		var scene = new_scene(definition, {"parent_path": corpus(), "model_cache": ModelCache.new(), "autoplay": true})
@@ -20,10 +21,12 @@ func run():
 			var measured = await measure(scene)
 			times.append(measured.total)
 			longest.append(measured.longest)
+		longest_cold.append(longest[-2])
 		moves.append(move_in_place(scene, turn_number + 1))
 		scene.free()
-	print("Loading six avatars and a stage: longest frame %.1f ms, over %d loads" % [longest.max(), longest.size()])
-	var figures = [median(cold) / median(warm), median(warm), median(cold)]
+	var figures = [longest.max(), longest.size(), median(longest_cold)]
+	print("Loading six avatars and a stage: longest frame %.1f ms over %d loads; %.1f in the median cold one" % figures)
+	figures = [median(cold) / median(warm), median(warm), median(cold)]
 	print("Warm reload: %.0fx faster than a cold load (%.1f ms against %.0f)" % figures)
 	print("A move in place: %.0fx faster than a warm reload (%.2f ms)" % [median(warm) / median(moves), median(moves)])
 	await load_mmd_model()
