@@ -1,30 +1,46 @@
-//! Block compression, with etcpak. An exported Godot has no encoder.
+//! Block compression. An exported Godot has no encoder.
 
-use ctt_etcpak::{Surface, bc1, bc3, bc5, eac_rg, etc2_rgb, etc2_rgba};
+use block_compression::CompressionVariant;
+use block_compression::encode::compress_rgba8;
+use ctt_etcpak::{Surface, eac_rg, etc2_rgb, etc2_rgba};
 
 use super::{Channels, Compression, Pixels};
 
 pub const SIDE: u32 = 4;
 
-/// Appends the blocks of one mipmap to `data`.
-pub fn encode(pixels: Pixels, compression: Compression, channels: Channels, data: &mut Vec<u8>) {
+/// The blocks of one mipmap.
+pub fn encode(pixels: Pixels, compression: Compression, channels: Channels) -> Vec<u8> {
     let [width, height] = [pixels.width(), pixels.height()].map(|side| side.next_multiple_of(SIDE));
-    let mut texels = padded(pixels, width, height);
-    if compression == Compression::Etc2 {
-        // The ETC encoders take blue first.
-        for texel in texels.as_chunks_mut::<4>().0 {
-            texel.swap(0, 2);
-        }
+    let texels = padded(pixels, width, height);
+    match compression {
+        Compression::Bc => encode_bc(&texels, width, height, channels),
+        Compression::Etc2 => encode_etc2(texels, width, height, channels),
+    }
+}
+
+/// etcpak's BC encoder is many times faster than this one, but it tints skin and is 3 to 5 dB worse.
+fn encode_bc(texels: &[u8], width: u32, height: u32, channels: Channels) -> Vec<u8> {
+    let variant = match channels {
+        Channels::Rg => CompressionVariant::BC5,
+        Channels::Rgb => CompressionVariant::BC1,
+        Channels::Rgba => CompressionVariant::BC3,
+    };
+    let mut blocks = vec![0; variant.blocks_byte_size(width, height)];
+    compress_rgba8(variant, texels, &mut blocks, width, height, 4 * width);
+    blocks
+}
+
+fn encode_etc2(mut texels: Vec<u8>, width: u32, height: u32, channels: Channels) -> Vec<u8> {
+    // The encoder takes blue first.
+    for texel in texels.as_chunks_mut::<4>().0 {
+        texel.swap(0, 2);
     }
     let surface = Surface::new(&texels, width, height);
-    data.extend(match (compression, channels) {
-        (Compression::Bc, Channels::Rg) => bc5::compress_blocks(&surface),
-        (Compression::Bc, Channels::Rgb) => bc1::compress_blocks(&surface),
-        (Compression::Bc, Channels::Rgba) => bc3::compress_blocks(&surface),
-        (Compression::Etc2, Channels::Rg) => eac_rg::compress_blocks(&surface),
-        (Compression::Etc2, Channels::Rgb) => etc2_rgb::compress_blocks(&surface, false),
-        (Compression::Etc2, Channels::Rgba) => etc2_rgba::compress_blocks(&surface, false),
-    });
+    match channels {
+        Channels::Rg => eac_rg::compress_blocks(&surface),
+        Channels::Rgb => etc2_rgb::compress_blocks(&surface, false),
+        Channels::Rgba => etc2_rgba::compress_blocks(&surface, false),
+    }
 }
 
 /// Repeats the last column and the last row, to fill the last blocks.

@@ -124,7 +124,7 @@ impl Texture {
         let pixels = pixels.stretched(width, height);
         let (mipmaps, mut data) = (pixels.mipmaps(), Vec::new());
         for level in std::iter::once(pixels).chain(mipmaps) {
-            blocks::encode(level, compression, channels, &mut data);
+            data.extend(blocks::encode(level, compression, channels));
         }
         Self { width, height, blocks: Some((compression, channels)), data }
     }

@@ -1,3 +1,5 @@
+use block_compression::CompressionVariant;
+use block_compression::decode::decompress_blocks_as_rgba8;
 use odori_scene::texture::{Channels, Compression, ImageFormat, Pixels, Texture, TextureSettings, Usage};
 use png::ColorType;
 use proptest::prelude::*;
@@ -47,6 +49,34 @@ fn a_texture_gets_the_channels_that_it_needs_and_ramps_stay_raw() {
     ] {
         let texture = Texture::new(gradient(size[0], size[1], alpha), usage, compressing(Compression::Etc2));
         assert_eq!(texture.blocks.map(|blocks| blocks.1), expected, "{size:?}, {alpha}, {usage:?}");
+    }
+}
+
+#[test]
+fn an_alpha_that_is_not_read_does_not_change_the_colours() {
+    let stripes = |gap_alpha: u8| {
+        let texel = |at: u32| if at % 5 < 2 { [250, 240, 90, 255] } else { [0, 0, 0, gap_alpha] };
+        Pixels::new(512, 256, (0..512 * 256).flat_map(texel).collect()).unwrap()
+    };
+    for compression in [Compression::Bc, Compression::Etc2] {
+        let [clear, solid] =
+            [0, 255].map(|alpha| Texture::new(stripes(alpha), Usage::Opaque, compressing(compression)));
+        assert!(clear == solid, "{compression:?}");
+    }
+}
+
+#[test]
+fn bc_keeps_the_shading_of_skin_without_a_tint() {
+    let texel = |at: u32| [0, 1, 2].map(|channel| [232, 180, 172][channel] + (at % 512 / 32) as u8);
+    let rgba: Vec<u8> = (0..512 * 256).map(texel).flat_map(|[red, green, blue]| [red, green, blue, 255]).collect();
+    let texture =
+        Texture::new(Pixels::new(512, 256, rgba.clone()).unwrap(), Usage::Color, compressing(Compression::Bc));
+    let mut decoded = vec![0; rgba.len()];
+    decompress_blocks_as_rgba8(CompressionVariant::BC1, 512, 256, &texture.data[..rgba.len() / 8], &mut decoded);
+    for channel in 0..4 {
+        let mean =
+            |texels: &[u8]| texels[channel..].iter().step_by(4).map(|&it| f64::from(it)).sum::<f64>() / 131_072.0;
+        assert!((mean(&decoded) - mean(&rgba)).abs() < 1.5, "{channel}: {} for {}", mean(&decoded), mean(&rgba));
     }
 }
 
