@@ -2,17 +2,16 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::time::Instant;
 
 use godot::classes::Skeleton3D;
 use godot::prelude::*;
 use rustix::time::{ClockId, clock_gettime};
 
 use crate::backend::direct::Bones;
+use crate::backend::query_timer::QueryTimer;
 
 static COUNT: AtomicI64 = AtomicI64::new(0);
 static BYTES: AtomicI64 = AtomicI64::new(0);
-static QUERY_NANOSECONDS: AtomicI64 = AtomicI64::new(0);
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
@@ -66,22 +65,7 @@ impl OdoriClocks {
 
     #[func]
     fn query_microseconds() -> i64 {
-        QUERY_NANOSECONDS.load(Ordering::Relaxed) / 1000
-    }
-}
-
-/// Counts the time until it is dropped as that of a physics query.
-pub struct QueryTimer(Instant);
-
-impl QueryTimer {
-    pub fn start() -> Self {
-        Self(Instant::now())
-    }
-}
-
-impl Drop for QueryTimer {
-    fn drop(&mut self) {
-        QUERY_NANOSECONDS.fetch_add(self.0.elapsed().as_nanos() as i64, Ordering::Relaxed);
+        QueryTimer::total_microseconds()
     }
 }
 

@@ -14,6 +14,8 @@ pub mod look;
 pub mod modifiers;
 pub mod music;
 pub mod part;
+#[cfg(feature = "benchmarking")]
+pub mod query_timer;
 pub mod scene_lights;
 pub mod shared_skin;
 pub mod walls;

@@ -118,7 +118,7 @@ impl Terrain for PhysicsTerrain<'_> {
     fn ray(&mut self, from: Vec3A, to: f32) -> Option<Hit> {
         let [from, to] = self.begin_cast(from, to);
         #[cfg(feature = "benchmarking")]
-        let _timer = crate::benchmarking::QueryTimer::start();
+        let _timer = super::query_timer::QueryTimer::start();
         let Queries { space, ray, .. } = self.queries;
         ray.set_from(from);
         ray.set_to(to);
@@ -129,7 +129,7 @@ impl Terrain for PhysicsTerrain<'_> {
     fn sphere(&mut self, from: Vec3A, to: f32) -> Option<Hit> {
         let [from, to] = self.begin_cast(from, to);
         #[cfg(feature = "benchmarking")]
-        let _timer = crate::benchmarking::QueryTimer::start();
+        let _timer = super::query_timer::QueryTimer::start();
         let Queries { space, sweep, sphere, .. } = self.queries;
         let space = space.as_mut().filter(|space| space.is_instance_valid())?;
         let to_bottom = (to - from).normalized_or_zero() * sphere.get_radius();
