@@ -168,8 +168,12 @@ func test_monitors_time_each_stage_that_runs():
 
 
 func outlined_surfaces(player):
+	return outlined_surfaces_of(meshes(player))
+
+
+func outlined_surfaces_of(instances):
 	var found = []
-	for mesh in meshes(player):
+	for mesh in instances:
 		found += range(mesh.mesh.get_surface_count()).map(mesh.get_active_material).filter(func(own): return own.next_pass)
 	return found.size()
 
@@ -200,3 +204,31 @@ func test_outlines_go_when_a_dancer_is_small_and_come_back():
 	await frames(3)
 	equal(players.map(outlined_surfaces), counts)
 	check(meshes(players[1]).any(func(mesh): return mesh.get_surface_override_material(0) == own_material))
+
+
+func test_outlines_enabled_reaches_parts_and_a_dancer_that_has_never_played():
+	var player = await new_player()
+	var never_played = VmdPlayer.new()
+	var cache = ModelCache.new()
+	cache.request(fixture("avatar.vrm"))
+	await cache.request_finished
+	var avatars = range(3).map(func(_index): return cache.instantiate(fixture("avatar.vrm")))
+	var count = func(avatar): return outlined_surfaces_of(avatar.find_children("*", "MeshInstance3D", true, false))
+	var full = count.call(avatars[0])
+	above(full, 0)
+	add_child(avatars[0])
+	avatars[0].add_child(never_played)
+	player.attach_part(avatars[1])
+	never_played.outlines_enabled = false
+	player.outlines_enabled = false
+	await frames(3)
+	player.attach_part(avatars[2])
+	await frames(3)
+	equal(avatars.map(count), [0, 0, 0])
+	avatars[2].reparent(self)
+	await frames(3)
+	equal(avatars.map(count), [0, 0, full], "a part that is taken off")
+	never_played.outlines_enabled = true
+	player.outlines_enabled = true
+	await frames(3)
+	equal(avatars.map(count), [full, full, full])

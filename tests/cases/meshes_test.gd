@@ -39,6 +39,15 @@ func test_twelve_skins_become_one():
 	below(skins.keys()[0].get_bind_count(), player.get_skeleton().get_bone_count())
 
 
+func test_combined_meshes_share_one_skin():
+	var entry = dancer("avatar_heavy.vrm", "dance.vmd", {}, {"Options": {"MeshCombineMode": "ByMaterial"}})
+	var scene = await open({"Motions": {"a": entry}})
+	var references = meshes(scene.get_player("a")).map(func(instance): return instance.get_skin_reference())
+	var skins = references.filter(is_instance_valid).map(func(reference): return reference.get_skin())
+	above(skins.size(), 1)
+	equal(skins.count(skins[0]), skins.size())
+
+
 func test_a_bone_that_two_skins_bind_differently_keeps_both_binds():
 	var glb = Glb.new(fixture("avatar_heavy.vrm"))
 	var view = glb.json.bufferViews[glb.json.accessors[glb.json.skins[2].inverseBindMatrices].bufferView]

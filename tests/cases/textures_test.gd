@@ -112,6 +112,12 @@ func test_a_later_load_reads_the_disk_and_survives_its_damage():
 	equal(entries(), [])
 
 
+func test_an_empty_cache_folder_turns_the_cache_off():
+	set_setting("odori/loading/cache_folder", "")
+	await images_of(heavy, true)
+	equal(Array(DirAccess.open(".").get_files()).filter(func(file): return file.ends_with(".model")), [])
+
+
 func test_a_model_from_a_locked_zip_is_not_kept():
 	var scene = await open({"Motions": {"a": dancer()}})
 	scene.save_scene(scratch.path_join("locked.zip"), "secret")

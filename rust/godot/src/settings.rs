@@ -135,7 +135,11 @@ pub fn for_load(zip_password: &GString) -> Settings {
         },
         textures: textures(),
         compiled_folder: folder("loading/cache_folder"),
-        compiled_bytes: bytes("loading/cache_size_mb"),
+        compiled_bytes: if get::<GString>("loading/cache_folder").is_empty() {
+            0
+        } else {
+            bytes("loading/cache_size_mb")
+        },
         resource_folder: get::<GString>("loading/resource_folder").to_string(),
         zip_password: zip_password.to_string(),
         sequential: get("loading/sequential"),

@@ -51,15 +51,16 @@ impl AtlasLayout {
             let shrunk =
                 |side: u32| ((side as f32 * 0.85f32.powi(attempt)) as u32).max(1).next_multiple_of(ATLAS_PADDING);
             let sizes: Vec<_> = sizes.iter().map(|size| size.map(shrunk)).collect();
-            let widths = (6..=LARGEST_ATLAS.ilog2()).map(|power| 1 << power);
-            widths.filter_map(|width| Self::shelved(&sizes, width)).find(|layout| layout.size[1] <= layout.size[0])
+            (6..=LARGEST_ATLAS.ilog2()).find_map(|power| Self::shelved(&sizes, 1 << power))
         })
     }
 
+    /// `None` unless they fit in a square of this width.
     fn shelved(sizes: &[[u32; 2]], width: u32) -> Option<Self> {
         let mut order: Vec<_> = (0..sizes.len()).collect();
         order.sort_by_key(|&index| std::cmp::Reverse(sizes[index][1]));
-        let (mut cells, mut x, mut shelf, mut height) = (vec![Default::default(); sizes.len()], 0, 0, 0);
+        let mut cells = vec![Default::default(); sizes.len()];
+        let (mut x, mut shelf, mut used_width, mut height) = (0, 0, 0, 0);
         for index in order {
             let [wide, tall] = sizes[index].map(|side| side + 2 * ATLAS_PADDING);
             if x + wide > width {
@@ -67,7 +68,8 @@ impl AtlasLayout {
             }
             cells[index] = ([x + ATLAS_PADDING, shelf + ATLAS_PADDING], sizes[index]);
             (x, height) = (Some(x + wide).filter(|&end| end <= width)?, height.max(shelf + tall));
+            used_width = used_width.max(x);
         }
-        Some(Self { size: [width, height.next_power_of_two()], cells })
+        (height <= width).then_some(Self { size: [used_width, height], cells })
     }
 }

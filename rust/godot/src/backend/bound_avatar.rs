@@ -1,15 +1,17 @@
 //! An avatar that a dancer drives, with a record of the changes made to its nodes.
 
-use godot::classes::BoneAttachment3D;
+use godot::classes::{BoneAttachment3D, Skeleton3D};
+use godot::prelude::*;
 
 use super::bone_writer::BoneWriter;
 use super::direct::Bones;
 use super::face_writer::FaceWriter;
 use super::hidden::HiddenNodes;
+use super::material_writer::MaterialWriter;
 use super::modifiers::Modifiers;
 use super::shared_skin::SharedSkin;
 use super::terrain::Queries;
-use crate::assets::avatar::Avatar;
+use crate::assets::avatar::{Avatar, stored_description};
 use crate::convert::{find_all, is_editor};
 
 /// Dropping it leaves the pose as it is, and undoes everything else.
@@ -19,6 +21,8 @@ pub struct BoundAvatar {
     pub hidden: HiddenNodes,
     pub(super) bones: BoneWriter,
     pub(super) face: FaceWriter,
+    /// For the outlines of the attached parts.
+    part_materials: Vec<MaterialWriter>,
     pub(super) ground: Option<Box<Queries>>,
     pub(super) shared_skin: Option<SharedSkin>,
 }
@@ -32,6 +36,7 @@ impl BoundAvatar {
             hidden: HiddenNodes::default(),
             bones,
             face,
+            part_materials: Vec::new(),
             ground: None,
             shared_skin: None,
         }
@@ -48,6 +53,23 @@ impl BoundAvatar {
                     attachment.on_skeleton_update();
                 }
             }
+        }
+    }
+
+    /// These parts' outlines go and return with the avatar's own.
+    pub fn set_parts(&mut self, parts: &[Gd<Node>]) {
+        self.part_materials.clear();
+        for skeleton in parts.iter().flat_map(find_all::<Skeleton3D>) {
+            if let Some(description) = stored_description(&skeleton) {
+                self.part_materials.push(MaterialWriter::new(description, &skeleton));
+            }
+        }
+        self.show_outlines(self.face.materials.are_outlines_shown());
+    }
+
+    pub(super) fn show_outlines(&mut self, are_shown: bool) {
+        for materials in std::iter::once(&mut self.face.materials).chain(&mut self.part_materials) {
+            materials.show_outlines(are_shown);
         }
     }
 

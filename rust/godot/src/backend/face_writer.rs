@@ -29,7 +29,7 @@ impl FaceWriter {
         let description = avatar.asset.description();
         let meshes: Vec<_> = description.meshes.iter().map(|path| avatar.skeleton.try_get_node_as(path)).collect();
         Self {
-            materials: MaterialWriter::new(avatar, meshes.clone()),
+            materials: MaterialWriter::new(description.clone(), &avatar.skeleton),
             meshes,
             shapes: vec![Shape { written: f32::NAN, base: 0.0 }; description.blend_shapes.len()],
             generation: 0,

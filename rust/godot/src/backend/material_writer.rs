@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use glam::Vec4;
-use godot::classes::{Material, MeshInstance3D};
+use godot::classes::{Material, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
 use odori_motion::avatar::AvatarDescription;
 use odori_motion::threads::lock;
 
-use crate::assets::avatar::{Avatar, to_value};
+use crate::assets::avatar::to_value;
 use crate::assets::toon::UV_TIME;
 use crate::convert::{alive, meta_of};
 
@@ -45,11 +45,10 @@ struct MaterialCopy {
 }
 
 impl MaterialWriter {
-    pub fn new(avatar: &Avatar, meshes: Vec<Option<Gd<MeshInstance3D>>>) -> Self {
-        let description = avatar.asset.description().clone();
+    pub fn new(description: Arc<AvatarDescription>, skeleton: &Gd<Skeleton3D>) -> Self {
         let writer = Self {
-            skeleton: avatar.skeleton.instance_id(),
-            meshes,
+            skeleton: skeleton.instance_id(),
+            meshes: description.meshes.iter().map(|path| skeleton.try_get_node_as(path)).collect(),
             values: description.material_values.iter().map(|value| ((&value.property).into(), value.base)).collect(),
             clock: (UV_TIME.into(), 0.0),
             copies: description.materials.iter().map(|_| None).collect(),
@@ -100,6 +99,10 @@ impl MaterialWriter {
         }
         self.clock.1 = 0.0;
         self.show_outlines(self.are_outlines_shown);
+    }
+
+    pub fn are_outlines_shown(&self) -> bool {
+        self.are_outlines_shown
     }
 
     pub fn show_outlines(&mut self, are_shown: bool) {

@@ -195,7 +195,7 @@ impl Backend for EngineBackend {
 
     fn show_outlines(&mut self, dancer: DancerId, are_shown: bool) {
         if let Some(bound) = self.avatar_mut(dancer) {
-            bound.face.materials.show_outlines(are_shown);
+            bound.show_outlines(are_shown);
         }
     }
 

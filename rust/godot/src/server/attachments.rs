@@ -27,7 +27,7 @@ pub(super) fn scan(id: DancerId) {
     // godot-vrm gives every avatar an attachment on the head, which holds only a marker.
     let is_marker = |child: &Gd<Node>| child.get_child_count() == 1 && child.has_node("LookOffset");
     let has_attachments = children.iter_shared().any(|child| child.is_class("BoneAttachment3D") && !is_marker(&child));
-    let has_parts = children.iter_shared().any(|child| child.has_meta(ATTACHED_META));
+    let parts: Vec<_> = children.iter_shared().filter(|child| child.has_meta(ATTACHED_META)).collect();
     let (grips, loose_parts) = (Grip::find_all(&avatar), part::find_loose(&avatar.skeleton));
     let scripted = modifiers::find_scripted(&avatar.skeleton);
 
@@ -35,10 +35,11 @@ pub(super) fn scan(id: DancerId) {
         server.add_grips(id, &grips);
         let bound = server.backend.avatar_mut(id)?;
         bound.modifiers.set_scripted(scripted);
+        bound.set_parts(&parts);
         bound.share_new_meshes();
         let dancer = server.runtime.dancer_mut(id)?;
         (dancer.surroundings.has_modifiers, dancer.surroundings.has_attachments) = (has_modifiers, has_attachments);
-        dancer.surroundings.has_parts = has_parts;
+        dancer.surroundings.has_parts = !parts.is_empty();
         (!loose_parts.is_empty()).then(|| dancer.spring_clock())
     });
     for root in loose_parts {

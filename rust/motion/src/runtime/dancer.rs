@@ -111,11 +111,11 @@ impl Dancer {
         self.is_active
     }
 
-    /// Whether it has something to write, and no avatar to write it to.
+    /// Whether it has something to write or outlines to hide, and no avatar to do that to.
     pub fn needs_avatar(&self) -> bool {
         let wants_pose = self.pending.redraw.is_some() || !self.playback.is_stopped();
         let has_work = (wants_pose && self.playback.has_something_to_show()) || !self.expressions.is_empty();
-        (has_work || self.settings.is_always_active) && self.asset().is_none()
+        (has_work || self.settings.is_always_active || !self.settings.has_outlines) && self.asset().is_none()
     }
 
     /// Whether it is posed only because it is always active.

@@ -28,7 +28,10 @@ impl Runtime {
     /// lowered, and 0 for one whose outlines are turned off.
     fn pixels_tall(&self, id: DancerId, view: Option<&View>, backend: &mut impl Backend) -> Option<f32> {
         let dancer = &self.dancers[id];
-        let binding = dancer.binding.as_ref().filter(|binding| binding.asset.has_outlines())?;
+        let binding = dancer.binding.as_ref()?;
+        if !binding.asset.has_outlines() && !dancer.surroundings.has_parts && !binding.are_outlines_hidden {
+            return None;
+        }
         if !dancer.surroundings.is_avatar_in_world || !backend.is_avatar_current(id) {
             return None;
         }

@@ -92,11 +92,12 @@ impl ImageFormat {
 
 impl Texture {
     pub fn new(mut pixels: Pixels, usage: Usage, settings: TextureSettings) -> Self {
+        // A texture that only the cap makes small is no ramp.
+        let (width, height) = (pixels.width(), pixels.height());
+        let is_large = width.saturating_mul(height) > MAX_RAW_PIXELS && width.min(height) >= MIN_COMPRESSED_SIDE;
         while settings.max_size.is_some_and(|max| pixels.width().max(pixels.height()) > max.max(1)) {
             pixels = pixels.halved();
         }
-        let (width, height) = (pixels.width(), pixels.height());
-        let is_large = width.saturating_mul(height) > MAX_RAW_PIXELS && width.min(height) >= MIN_COMPRESSED_SIDE;
         match settings.compression.filter(|_| is_large && usage != Usage::Exact) {
             Some(compression) => Self::compressed(pixels, usage, compression),
             None => Self::raw(pixels),

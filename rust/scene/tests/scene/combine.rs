@@ -15,6 +15,12 @@ fn exclusion_wins_and_a_backslash_escapes() {
     assert_eq!(kept(&["!Hat*", "!hatx"]), ["!Bag", "*"]);
 }
 
+#[test]
+fn an_atlas_is_no_larger_than_its_cells_need() {
+    assert_eq!(AtlasLayout::new(&[[1024, 1024]]).unwrap().size, [1040, 1040]);
+    assert_eq!(AtlasLayout::new(&[[512, 512], [1024, 1024]]).unwrap().size, [1568, 1040]);
+}
+
 proptest! {
     #![proptest_config(seeded(100))]
 

@@ -90,6 +90,15 @@ fn the_size_cap_halves_a_texture_until_it_fits() {
     assert_eq!(sizes, [[100, 7], [50, 3], [3, 100]]);
 }
 
+#[test]
+fn a_lower_size_cap_never_takes_more_memory() {
+    let bytes = [1024, 512, 256, 128, 32, 4, 1].map(|cap| {
+        let settings = TextureSettings { compression: Some(Compression::Etc2), max_size: Some(cap) };
+        Texture::new(gradient(1024, 512, 255), Usage::Color, settings).data.len()
+    });
+    assert!(bytes.is_sorted_by(|larger, smaller| larger >= smaller), "{bytes:?}");
+}
+
 proptest! {
     #![proptest_config(seeded(12))]
 

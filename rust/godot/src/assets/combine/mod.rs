@@ -31,6 +31,7 @@ pub fn combine(root: &Gd<Node>, options: &CombineOptions) -> Vec<String> {
     if options.mode != CombineMode::ByMaterial {
         share_textures(&mut pieces, options, original.as_ref(), &mut notes);
     }
+    let skin = binds.to_skin();
     for group in Group::ALL {
         let own: Vec<_> = pieces.iter().filter(|piece| piece.group == group).collect();
         if own.is_empty() {
@@ -41,7 +42,7 @@ pub fn combine(root: &Gd<Node>, options: &CombineOptions) -> Vec<String> {
         instance.set_mesh(&merge::mesh(&own));
         match skeleton.clone().filter(|_| !own[0].bones.is_empty()) {
             Some(mut skeleton) => {
-                instance.set_skin(&binds.to_skin());
+                instance.set_skin(&skin);
                 instance.set_skeleton_path("..");
                 skeleton.add_child(&instance);
             }
@@ -72,6 +73,9 @@ fn take_pieces(
             pieces.extend(own.into_iter().filter(|piece| materials.keeps(&[piece.material.get_name().to_string()])));
         }
         instance.set_mesh(Gd::null_arg());
+        // The skeleton would go on updating an empty node's skin.
+        instance.set_skeleton_path("");
+        instance.set_skin(Gd::null_arg());
     }
     pieces
 }
