@@ -2,6 +2,7 @@
 
 use std::io::Cursor;
 
+use fast_image_resize::ResizeAlg::{Convolution, Nearest};
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
 use png::{ColorType, Transformations};
@@ -63,6 +64,24 @@ impl Pixels {
         }
     }
 
+    /// Multiplies each channel by its factor.
+    pub fn tint(&mut self, factors: [f32; 4]) {
+        let table = |factor: f32| -> [u8; 256] { std::array::from_fn(|value| (value as f32 * factor + 0.5) as u8) };
+        let tables = factors.map(table);
+        for pixel in self.rgba.as_chunks_mut::<4>().0 {
+            for (value, table) in pixel.iter_mut().zip(&tables) {
+                *value = table[usize::from(*value)];
+            }
+        }
+    }
+
+    /// At the size of an atlas's cell. A texture is enlarged only by a few texels, or else is a palette, whose edges
+    /// must stay sharp.
+    pub fn fitted(&self, width: u32, height: u32) -> Self {
+        let is_shrunk = width < self.width || height < self.height;
+        self.resized(width, height, if is_shrunk { Convolution(FilterType::Bilinear) } else { Nearest })
+    }
+
     /// Each half the size of the one before, down to one pixel.
     pub(super) fn mipmaps(&self) -> Vec<Self> {
         let next = |level: &Self| (level.width.max(level.height) > 1).then(|| level.halved());
@@ -70,22 +89,22 @@ impl Pixels {
     }
 
     pub(super) fn halved(&self) -> Self {
-        self.resized((self.width / 2).max(1), (self.height / 2).max(1), FilterType::Box)
+        self.resized((self.width / 2).max(1), (self.height / 2).max(1), Convolution(FilterType::Box))
     }
 
     pub(super) fn stretched(self, width: u32, height: u32) -> Self {
         if (width, height) == (self.width, self.height) {
             self
         } else {
-            self.resized(width, height, FilterType::CatmullRom)
+            self.resized(width, height, Convolution(FilterType::CatmullRom))
         }
     }
 
-    fn resized(&self, width: u32, height: u32, filter: FilterType) -> Self {
+    fn resized(&self, width: u32, height: u32, algorithm: ResizeAlg) -> Self {
         let source = ImageRef::new(self.width, self.height, &self.rgba, PixelType::U8x4).expect("the size is checked");
         let mut resized = Image::new(width, height, PixelType::U8x4);
         // An opaque material shows the colour under an alpha of zero, so that must not be lost.
-        let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(filter)).use_alpha(false);
+        let options = ResizeOptions::new().resize_alg(algorithm).use_alpha(false);
         Resizer::new().resize(&source, &mut resized, &options).expect("both images have the same kind of pixel");
         Self { width, height, rgba: resized.into_vec() }
     }

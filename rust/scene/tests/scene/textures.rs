@@ -99,6 +99,16 @@ fn a_lower_size_cap_never_takes_more_memory() {
     assert!(bytes.is_sorted_by(|larger, smaller| larger >= smaller), "{bytes:?}");
 }
 
+#[test]
+fn an_atlas_cell_keeps_a_palettes_edges_and_averages_what_it_shrinks() {
+    let palette = Pixels::new(2, 1, vec![200, 0, 0, 255, 0, 100, 0, 255]).unwrap();
+    assert_eq!(palette.fitted(4, 1).rgba()[4..12], *palette.rgba());
+    let mut shrunk = palette.fitted(1, 1);
+    assert_eq!(shrunk.rgba(), [100, 50, 0, 255]);
+    shrunk.tint([0.5, 8.0, 1.0, 0.2]);
+    assert_eq!(shrunk.rgba(), [50, 255, 0, 51]);
+}
+
 proptest! {
     #![proptest_config(seeded(12))]
 

@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 
 use godot::classes::base_material_3d::{CullMode, Flags, ShadingMode, Transparency};
-use godot::classes::image::{Format, Interpolation};
 use godot::classes::{ImageTexture, Material, StandardMaterial3D, Texture2D};
 use godot::prelude::*;
 use odori_scene::combine::{ATLAS_PADDING, AtlasLayout};
@@ -11,7 +10,7 @@ use odori_scene::texture::{Pixels, Texture, Usage};
 
 use super::appearance::{Appearance, textures};
 use crate::assets::mmd::{USUAL_LIGHT, is_mmd_material};
-use crate::assets::textures::to_image;
+use crate::assets::textures::{pixels_of, to_image};
 use crate::assets::toon::{Parameters, transform_property};
 use crate::settings;
 
@@ -212,15 +211,20 @@ fn paint<'a>(
     let (mut pixels, padding) = (vec![blank; width * height], ATLAS_PADDING as usize);
     for ((texture, tint, is_opaque), (corner, size)) in cells.zip(&layout.cells) {
         let ([left, top], [wide, tall]) = (corner.map(|at| at as usize), size.map(|side| side as usize));
-        let bytes = texture.and_then(|texture| resized(texture, wide as i32, tall as i32)).unwrap_or_default();
-        let source: &[[u8; 4]] = bytes.as_slice().as_chunks().0;
-        for (y, x) in (top - padding..top + tall + padding)
-            .flat_map(|y| (left - padding..left + wide + padding).map(move |x| (y, x)))
-        {
-            let nearest = y.saturating_sub(top).min(tall - 1) * wide + x.saturating_sub(left).min(wide - 1);
-            let texel = source.get(nearest).unwrap_or(&blank);
-            let [r, g, b, a] = [0, 1, 2, 3].map(|channel| (f32::from(texel[channel]) * tint[channel] + 0.5) as u8);
-            pixels[y * width + x] = [r, g, b, if is_opaque { 255 } else { a }];
+        let source = texture.and_then(|texture| pixels_of(texture.get_image()?.duplicate_resource()));
+        let source = source.or_else(|| Pixels::new(1, 1, blank.into()))?;
+        let mut cell = source.fitted(size[0], size[1]);
+        cell.tint(tint);
+        if is_opaque {
+            cell.make_opaque();
+        }
+        let rows: Vec<_> = cell.rgba().as_chunks().0.chunks(wide).collect();
+        for y in top - padding..top + tall + padding {
+            let row = rows[y.saturating_sub(top).min(tall - 1)];
+            let start = y * width + left;
+            pixels[start - padding..start].fill(row[0]);
+            pixels[start..start + wide].copy_from_slice(row);
+            pixels[start + wide..start + wide + padding].fill(row[wide - 1]);
         }
     }
     let pixels = Pixels::new(width as u32, height as u32, pixels.into_flattened())?;
@@ -229,21 +233,4 @@ fn paint<'a>(
         image.clear_mipmaps();
     }
     Some(ImageTexture::create_from_image(&image)?.upcast())
-}
-
-fn resized(texture: &Gd<Texture2D>, width: i32, height: i32) -> Option<PackedByteArray> {
-    let mut image = texture.get_image()?.duplicate_resource();
-    if image.is_compressed() {
-        image.decompress();
-    }
-    image.clear_mipmaps();
-    image.convert(Format::RGBA8);
-    // A texture is enlarged only by a few texels, or else is a palette, whose edges must stay sharp.
-    let filter = if width < image.get_width() || height < image.get_height() {
-        Interpolation::TRILINEAR
-    } else {
-        Interpolation::NEAREST
-    };
-    image.resize_ex(width, height).interpolation(filter).done();
-    Some(image.get_data())
 }
