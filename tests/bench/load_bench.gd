@@ -30,6 +30,7 @@ func run():
 	print("Warm reload: %.0fx faster than a cold load (%.1f ms against %.0f)" % figures)
 	print("A move in place: %.0fx faster than a warm reload (%.2f ms)" % [median(warm) / median(moves), median(moves)])
 	await load_mmd_model()
+	await combine_at_72_fps()
 	await film_automatically(definition)
 
 
@@ -52,6 +53,19 @@ func film_automatically(definition):
 	await check_allocations(scenes[1], "six dancers under the automatic camera")
 	var times = await race(scenes)
 	print_ratio("Six dancers under the automatic camera, against without it", times[1], times[0])
+
+
+## A worker that reads meshes and materials back waits for the main thread, so the frame rate matters.
+func combine_at_72_fps():
+	for mode in ["ByMaterial", "ByMaterialAndAtlasTextures", "IntoSingleMesh"]:
+		await time_of_load(avatar_path)
+		var ends = record(cache.request_finished)
+		var start = Time.get_ticks_msec()
+		cache.request(avatar_path, {"MeshCombineMode": mode})
+		while ends.is_empty():
+			await frames(1)
+			OS.delay_usec(12900)
+		print("Combining a loaded avatar at 72 fps, %s: %d ms" % [mode, Time.get_ticks_msec() - start])
 
 
 ## The frames after the load count too, since the first pose builds the physics and settles it.

@@ -15,6 +15,7 @@ mod packs;
 mod pipelines;
 mod polling;
 mod resources;
+mod round_trips;
 mod scenes;
 mod shared;
 mod skins;
@@ -76,6 +77,7 @@ pub fn unregister() {
 }
 
 pub fn end_frame() {
+    round_trips::serve();
     resources::hand_over_loaded();
     polling::poll_waiting();
 }

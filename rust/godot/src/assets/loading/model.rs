@@ -12,6 +12,7 @@ use odori_scene::cancel::Cancel;
 use odori_scene::format::{CombineMode, CombineOptions};
 
 use super::colliders::{Colliders, walls_of};
+use super::round_trips::RoundTrips;
 use super::shared::Shared;
 use super::{pipelines, workers};
 use crate::assets::avatar;
@@ -96,7 +97,9 @@ impl Model {
         }
         let Ok(_renderer) = workers::lock_renderer(cancel) else { return Vec::new() };
         let Some(copy) = self.scene.get().instantiate() else { return Vec::new() };
+        let round_trips = RoundTrips::begin();
         let notes = combine(&copy, options);
+        drop(round_trips);
         match Self::pack(copy, self.is_plain_gltf, self.bytes, cancel) {
             Ok(model) => {
                 let combined = Combined { options: options.clone(), model: Arc::new(model), notes: notes.clone() };
