@@ -20,7 +20,7 @@ fn full_paths_name_the_same_files_and_none_that_the_scene_was_refused() {
     });
     let scene = world.load(&[&world.write("show/s.json", json!({ "Motions": dancers }).to_string())]);
     let full = scene.json_with_full_paths();
-    assert_eq!(full["Motions"]["found"]["Model"]["ModelFilePath"], model);
+    assert_eq!(full["Motions"]["found"]["Model"]["ModelFilePath"], model.replace('\\', "/"));
     assert_eq!(full["Motions"]["found"]["Animation"]["AnimationFilePath"], json!(["absent.vmd"]));
     assert!(!full.to_string().contains("private"), "{full}");
 
@@ -39,7 +39,7 @@ fn a_json_can_refer_to_its_files_and_copy_none() {
     for (file, written) in [
         ("parent/shows/near/a.vrm", "near/a.vrm".to_owned()),
         ("parent/avatars/a.vrm", "../avatars/a.vrm".to_owned()),
-        ("downloads/a.vrm", world.path("downloads/a.vrm")),
+        ("downloads/a.vrm", world.path("downloads/a.vrm").replace('\\', "/")),
     ] {
         let layer = LayerSource::Inline(serde_json::from_str(&scene_naming(&world.write(file, file))).unwrap());
         share::save(&mut world.finder(Default::default()), &[layer], saved.as_ref(), "", false).unwrap();
