@@ -27,10 +27,10 @@ struct Shape {
 impl FaceWriter {
     pub fn new(avatar: &Avatar) -> Self {
         let description = avatar.asset.description();
-        let meshes: Vec<_> = description.meshes.iter().map(|path| avatar.skeleton.try_get_node_as(path)).collect();
+        let materials = MaterialWriter::new(description.clone(), &avatar.skeleton);
         Self {
-            materials: MaterialWriter::new(description.clone(), &avatar.skeleton),
-            meshes,
+            meshes: materials.meshes.clone(),
+            materials,
             shapes: vec![Shape { written: f32::NAN, base: 0.0 }; description.blend_shapes.len()],
             generation: 0,
         }

@@ -24,7 +24,7 @@ static WITHOUT_OUTLINE: Mutex<BTreeMap<InstanceId, InstanceId>> = Mutex::new(BTr
 pub struct MaterialWriter {
     description: Arc<AvatarDescription>,
     skeleton: InstanceId,
-    meshes: Vec<Option<Gd<MeshInstance3D>>>,
+    pub(super) meshes: Vec<Option<Gd<MeshInstance3D>>>,
     /// Each material value's property, with what it was last set to.
     values: Vec<(StringName, Vec4)>,
     /// The property for UV animation's time, with what it was last set to.

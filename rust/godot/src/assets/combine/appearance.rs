@@ -5,7 +5,7 @@ use godot::classes::{BaseMaterial3D, Material, Texture2D};
 use godot::prelude::*;
 use odori_motion::avatar::{self, AlphaMode};
 
-use crate::assets::materials::textures_of;
+use crate::assets::materials::{passes, textures_of};
 use crate::assets::mmd::{USUAL_LIGHT, is_mmd_material};
 use crate::assets::toon::{self, Parameters};
 
@@ -36,8 +36,8 @@ impl Appearance {
             Err(_) => Self::toon(material, description)?,
         };
         let is_shared = |texture: Gd<Texture2D>| [&appearance.albedo, &appearance.normal].contains(&&Some(texture));
-        let has_only_shared_maps =
-            passes(material).flat_map(|pass| textures(&pass)).all(|(_, texture)| is_shared(texture));
+        let with_outline = passes(Some(material.clone())).take(2);
+        let has_only_shared_maps = with_outline.flat_map(|pass| textures(&pass)).all(|(_, texture)| is_shared(texture));
         // Odori's shader can move each of its other textures' UVs back.
         appearance.can_share_maps = has_only_shared_maps || Parameters::of(material) == Some(&toon::OWN);
         appearance.uses_mipmaps &=
@@ -116,11 +116,6 @@ impl Appearance {
             can_share_maps: false,
         })
     }
-}
-
-/// A material, followed by its outline pass if it has one.
-pub fn passes(material: &Gd<Material>) -> impl Iterator<Item = Gd<Material>> + use<> {
-    std::iter::successors(Some(material.clone()), |pass| pass.get_next_pass()).take(2)
 }
 
 /// The textures that a pass samples by UV, each with its property's name.
